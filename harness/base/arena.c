@@ -1,0 +1,85 @@
+#include "base/arena.h"
+
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Each allocation is its own block of the heap, so that sanitizers see its ends. */
+struct block {
+    struct block *next;
+    max_align_t bytes[];
+};
+
+struct arena {
+    struct block *blocks;
+};
+
+static void *checked(void *memory)
+{
+    if (!memory) {
+        (void)fputs("texcost: out of host memory\n", stderr);
+        abort();
+    }
+    return memory;
+}
+
+struct arena *arena_create(void)
+{
+    return checked(calloc(1, sizeof(struct arena)));
+}
+
+void arena_destroy(struct arena *arena)
+{
+    if (!arena)
+        return;
+    while (arena->blocks) {
+        struct block *next = arena->blocks->next;
+        free(arena->blocks);
+        arena->blocks = next;
+    }
+    free(arena);
+}
+
+void *arena_alloc(struct arena *arena, size_t count, size_t size)
+{
+    size_t bytes = 0;
+    bool overflow = __builtin_mul_overflow(count, size, &bytes) ||
+                    __builtin_add_overflow(bytes, sizeof(struct block), &bytes);
+    struct block *block = checked(overflow ? NULL : calloc(1, bytes));
+    block->next = arena->blocks;
+    arena->blocks = block;
+    return block->bytes;
+}
+
+char *arena_copy(struct arena *arena, const char *bytes, size_t length)
+{
+    char *copy = arena_alloc(arena, length + 1, 1);
+    if (length)
+        memcpy(copy, bytes, length);
+    return copy;
+}
+
+char *arena_format(struct arena *arena, const char *format, ...)
+{
+    char *formatted = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&formatted, format, arguments);
+    va_end(arguments);
+    char *copy = arena_copy(arena, checked(length < 0 ? NULL : formatted), (size_t)length);
+    free(formatted);
+    return copy;
+}
+
+/* The capacity is implied: the count, rounded up to a power of two. */
+void *arena_grow(struct arena *arena, void *items, size_t count, size_t size)
+{
+    if (count & (count - 1))
+        return items;
+    void *grown = arena_alloc(arena, count ? 2 * count : 1, size);
+    if (count)
+        memcpy(grown, items, count * size);
+    return grown;
+}

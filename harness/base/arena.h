@@ -1,0 +1,43 @@
+/* Memory with one owner and one lifetime: everything in an arena is freed with it.
+ * Host memory running out aborts the process, which the supervisor reports as a lost worker. */
+#pragma once
+
+#include <stddef.h>
+
+struct arena;
+
+struct arena *arena_create(void);
+void arena_destroy(struct arena *arena);
+
+/* Zeroed, aligned for any type, and never NULL. */
+__attribute__((returns_nonnull)) void *arena_alloc(struct arena *arena, size_t count, size_t size);
+#define ARENA_NEW(arena, type, count) ((type *)arena_alloc(arena, count, sizeof(type)))
+
+/* A terminated copy of `length` bytes. */
+char *arena_copy(struct arena *arena, const char *bytes, size_t length);
+__attribute__((format(printf, 2, 3))) char *arena_format(struct arena *arena, const char *format,
+                                                         ...);
+
+/* A growing array. All zeros is the empty list. Growing moves the items. */
+#define LIST(type)                                                                                 \
+    struct {                                                                                       \
+        __typeof__(type) *items;                                                                   \
+        size_t count;                                                                              \
+    }
+
+/* Appends a zeroed item and yields its address. */
+#define LIST_ADD(arena, list)                                                                      \
+    ((list)->items = arena_grow(arena, (list)->items, (list)->count,                               \
+                                sizeof(__typeof__(*(list)->items))),                               \
+     &(list)->items[(list)->count++])
+
+#define LIST_EACH(item, list)                                                                      \
+    for (__typeof__((list)->items)(item) = (list)->items;                                          \
+         (item) && (item) < (list)->items + (list)->count; (item)++)
+
+#define COUNT_OF(array) (sizeof(array) / sizeof(__typeof__((array)[0])))
+
+__attribute__((returns_nonnull)) void *arena_grow(struct arena *arena, void *items, size_t count,
+                                                  size_t size);
+
+typedef LIST(const char *) string_list;

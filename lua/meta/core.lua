@@ -1,0 +1,270 @@
+---@meta texcost.core
+-- The harness as Lua sees it (harness/bind/). Its functions raise a texcost.Failure.
+
+---@class texcost.core
+---@field version string
+---@field executable string this program's path
+local core = {}
+
+---@class texcost.Failure
+---@field kind "input"|"system"|"no-gpu"|"fault"
+---@field message string
+
+-- Programs ----------------------------------------------------------------------------------
+
+---@class texcost.CompileRequest
+---@field source string an absolute path
+---@field compiler "auto"|"nvrtc"|"nvcc"
+---@field arch string
+---@field defines string[] each NAME=VALUE, sorted
+---@field options string[]
+---@field include string[] absolute paths
+---@field kernels string[] names as the user spelt them; those with template arguments are instantiated
+
+---@param request texcost.CompileRequest
+---@return texcost.Program
+function core.compile(request) end
+
+---@class texcost.Type
+---@field kind "opaque"|"signed"|"unsigned"|"float"|"bool"|"enum"|"pointer"|"texture"|"surface"|"struct"|"array"
+---@field name string
+---@field size integer
+---@field element texcost.Type? of an array; the target of a pointer, without its fields
+---@field count integer?
+---@field fields texcost.Field[]?
+---@field enumerators { name: string, value: integer }[]?
+---@field ptx boolean? all that is known is what PTX declares: an integer may be signed, a pointer or a handle
+
+---@class texcost.Field
+---@field name string
+---@field offset integer
+---@field bit_offset integer?
+---@field bit_size integer?
+---@field type texcost.Type
+
+---@class texcost.Kernel
+---@field symbol string
+---@field name string demangled, without return type and parameters: `ns::k<float, 4>`
+---@field signature string demangled, with them
+---@field params texcost.Field[]
+---@field param_bytes integer
+---@field max_threads integer? from __launch_bounds__
+---@field required_block integer[]? from .reqntid
+---@field dynamic_shared boolean whether it uses an `extern __shared__` array
+---@field globals string[] the symbols of the globals that it uses
+
+---@class texcost.Global
+---@field symbol string
+---@field name string demangled: `ns::table`
+---@field space "constant"|"device"|"reference" a legacy texture or surface reference holds one handle
+---@field type texcost.Type
+---@field initialized boolean whether the source gives it a value
+
+---@class texcost.ProgramInfo
+---@field compiler "nvrtc"|"nvcc"|"ptx"
+---@field kernels texcost.Kernel[]
+---@field globals texcost.Global[]
+---@field instances table<string, string> the symbol of each requested kernel that was instantiated
+---@field sources { path: string, hash: string }[] the source, and the user's headers that it includes
+
+---Where an instruction's handle comes from, as far as the PTX shows it.
+---@class texcost.HandleOrigin
+---@field kernel string? with this symbol, `offset` counts into its parameters
+---@field global string? with this symbol, `offset` counts into the global
+---@field offset integer
+
+---@class texcost.StaticSite
+---@field name string
+---@field file string?
+---@field line integer?
+---@field function string `tex3D<float>`; for inline PTX, the opcode
+---@field texel string? `float`
+---@field instructions integer
+---@field geometry "1d"|"2d"|"3d"|"layered1"|"layered2"|"cube"|"layered_cube"|"other"
+---@field integer_coordinates boolean
+---@field level_mode "base"|"level"|"gradient"
+---@field gather boolean
+---@field result "float"|"signed"|"unsigned"|"half"
+---@field origins texcost.HandleOrigin[]
+
+---@class texcost.SiteSetting
+---@field name string
+---@field file string? from `at`: the end of a path
+---@field first_line integer?
+---@field last_line integer?
+---@field value number[]? a channel each, in stored units
+---@field keep boolean?
+
+---@class texcost.Resources
+---@field registers integer
+---@field spill_bytes integer
+---@field stack_bytes integer
+---@field shared_bytes integer
+---@field constant_bytes integer
+
+---@class texcost.Program
+local Program = {}
+
+---@return texcost.ProgramInfo
+function Program:info() end
+
+---The fetch sites of one kernel, and what `ptxas -v` says of it.
+---@param symbol string
+---@return { sites: texcost.StaticSite[], findings: texcost.Finding[], resources: texcost.Resources }
+function Program:survey(symbol) end
+
+-- Plans: the one description of a case that the harness is handed ---------------------------
+
+---Each call gives the next piece of the contents, then nil. Every `open` starts from the beginning.
+---@alias texcost.Stream fun(): string?
+
+---@class texcost.Patch eight bytes to fill in with an address or a handle
+---@field offset integer
+---@field kind "buffer"|"texture"|"surface"
+---@field index integer into the plan's list of that kind, from 1
+---@field add integer? bytes past the start of a buffer
+
+---@class texcost.Blob
+---@field bytes string
+---@field patches texcost.Patch[]
+
+---@class texcost.BufferPlan
+---@field name string?
+---@field bytes integer with row padding
+---@field floats integer? the size of a scalar, if the buffer holds floating-point numbers
+---@field open (fun(): texcost.Stream)? exactly `bytes` bytes; zeros if absent
+---@field patches texcost.Patch[]
+
+---@class texcost.TexturePlan
+---@field name string?
+---@field label string for reports: `uchar 32x32x32 linear`
+---@field where string the script's `file:line`, for errors
+---@field kind "unsigned"|"signed"|"float"
+---@field bits integer
+---@field channels integer
+---@field memory "array"|"linear"|"pitch"
+---@field size integer[] one to three extents, x first, without layers and faces
+---@field layers integer 0 if not layered
+---@field cubemap boolean
+---@field levels integer 0 if not mipmapped
+---@field filter "point"|"linear"
+---@field mip_filter "point"|"linear"
+---@field address ("wrap"|"clamp"|"mirror"|"border")[] three
+---@field border integer[] four: the bits of the descriptor's borderColor
+---@field normalized boolean
+---@field read "element"|"normalized"
+---@field buffer integer? linear and pitched memory are always views of one of the plan's buffers
+---@field offset integer? bytes
+---@field pitch integer? bytes
+---@field open (fun(): texcost.Stream)? an array's texels: by level, layer, face, z, y and x, unpadded
+
+---@class texcost.LaunchPlan
+---@field kernel string a symbol
+---@field where string
+---@field grid integer[] three
+---@field block integer[] three
+---@field shared integer
+---@field setup boolean these come first
+---@field args texcost.Blob all parameters, `param_bytes` long
+---@field globals { symbol: string, value: texcost.Blob }[] each as long as the global
+
+---@class texcost.Plan
+---@field program texcost.Program
+---@field buffers texcost.BufferPlan[]
+---@field textures texcost.TexturePlan[]
+---@field surfaces { texture: integer, level: integer }[]
+---@field launches texcost.LaunchPlan[]
+---@field variants { name: string, source: string? }[] besides `texture`; `source` is a user's file
+---@field sites texcost.SiteSetting[]
+---@field all_sites boolean measure every site, not only the busiest eight
+---@field cache "warm"|"cold"
+---@field counters boolean
+
+---Checks a plan and finds its sites, with no GPU: the static part of a case.
+---@param plan texcost.Plan
+---@return texcost.Case
+function core.check(plan) end
+
+---Fills the compile cache with the builds that measuring a plan will probably ask for.
+---@param plan texcost.Plan
+function core.anticipate(plan) end
+
+-- The device --------------------------------------------------------------------------------
+
+---@class texcost.Limits extents in texels, x first, then layers
+---@field texture_alignment integer bytes
+---@field pitch_alignment integer bytes
+---@field linear integer
+---@field pitch integer[] width, height, and the largest pitch in bytes
+---@field array1 integer[]
+---@field array2 integer[]
+---@field array3 integer[]
+---@field layered1 integer[]
+---@field layered2 integer[]
+---@field cube integer[]
+---@field layered_cube integer[] width and faces
+---@field shared_bytes integer a block's most, with opting in
+
+---@param ordinal integer
+---@return texcost.Device
+function core.open_device(ordinal) end
+
+---@class texcost.Device
+local Device = {}
+
+---@return texcost.DeviceInfo
+---@return texcost.Limits
+function Device:info() end
+
+---Creates the context, which takes long enough that compiling should start before it.
+function Device:start() end
+
+---@class texcost.Entry a plan, and how to run it
+---@field plan texcost.Plan
+---@field skip table<string, string> steps that ended an earlier worker, and how
+---@field baseline boolean? the others get their time's ratio to this one
+---@field inspect (fun(variant: string, read: fun(buffer: integer, offset: integer, bytes: integer): string))? sees the buffers after one run of each variant
+
+---Measures cases in one race. `announce` hears of each step before it runs.
+---@param entries texcost.Entry[]
+---@param seed integer
+---@param announce fun(entry: integer, step: string)
+---@return texcost.Case[]
+function Device:measure(entries, seed, announce) end
+
+-- The system --------------------------------------------------------------------------------
+
+---@return { cuda: string, nvrtc: string? }
+function core.toolkit() end
+
+---@param name string a path in the repository, such as `lua/texcost/report/page.css`
+---@return string? contents
+function core.embedded(name) end
+
+---Replaces a file whole or not at all, and makes its folders.
+---@param path string
+---@param contents string
+function core.write_file(path, contents) end
+
+---@param path string
+function core.make_folder(path) end
+
+---@param path string
+---@return string? absolute nil if there is no such file
+function core.real_path(path) end
+
+---@param bytes string
+---@return string hex
+function core.hash(bytes) end
+
+---@param stream "stdout"|"stderr"
+---@return boolean
+function core.is_terminal(stream) end
+
+---@return number seconds on a steady clock
+function core.now() end
+
+---@return integer
+function core.processors() end
+
+return core

@@ -1,0 +1,113 @@
+---@meta
+-- Format 1 of result.json; docs/results.md explains it. In memory, what was not measured is nil.
+
+---@class texcost.Estimate
+---@field value number
+---@field low number
+---@field high number
+
+---@class texcost.DeviceInfo
+---@field name string
+---@field arch string
+---@field driver string the CUDA version that the driver supports
+---@field multiprocessors integer
+---@field l2_bytes integer
+---@field clock_mhz number the card's nominal clocks
+---@field memory_clock_mhz number
+
+---@class texcost.Finding
+---@field code string
+---@field site string?
+---@field variant string?
+---@field message string
+
+---@class texcost.Check
+---@field name "block-counts"|"addresses"|"flat-output"|"occupancy"|"arithmetic"|"values"|"self-race"
+---@field outcome "passed"|"failed"|"not-checkable"
+---@field site string?
+---@field variant string?
+---@field detail string
+
+---@class texcost.Site
+---@field name string
+---@field file string? relative to the experiment's folder (for stats: as given), where it lies below it
+---@field line integer?
+---@field function string
+---@field texel string?
+---@field instructions integer
+---@field texture string? `uchar 32x32x32 linear`, or `16 x float 64x64 linear`
+---@field fetches integer?
+---@field outside number?
+---@field kept boolean?
+---@field constant number[]? the dummy's value for each channel, in stored units
+---@field cost texcost.Estimate?
+---@field cost_basis ("data"|"flat")?
+
+---@class texcost.Counters
+---@field l1_hit_rate number?
+---@field l2_hit_rate number?
+---@field dram_bytes number?
+---@field float_instructions number?
+
+---@class texcost.Variant `texture`, `dummy`, `gmem`, `cached`, a user's own, or `flat` where values steer
+---@field time_us texcost.Estimate?
+---@field ratio texcost.Estimate? its time over that of `texture`, round by round
+---@field gb_per_s texcost.Estimate?
+---@field registers integer?
+---@field spill_bytes integer?
+---@field stack_bytes integer?
+---@field shared_bytes integer?
+---@field constant_bytes integer?
+---@field occupancy number? the share of a multiprocessor's threads that can be resident
+---@field matches boolean?
+---@field worst_error number? as a multiple of the filter's precision
+---@field counters texcost.Counters?
+---@field samples_us number[]?
+
+---@class texcost.Case
+---@field index integer its place in the whole sweep, from 1
+---@field params table<string, number|string|boolean>
+---@field kernel string
+---@field compiler string?
+---@field status "ok"|"failed"|"untimed"
+---@field error string?
+---@field cache ("warm"|"cold")?
+---@field launches { kernel: string, grid: integer[], block: integer[] }[]? the timed ones
+---@field bytes number? moved, as the script declares it
+---@field texture_bytes integer?
+---@field footprint_bytes integer? textures and buffers, to set against the L2 cache
+---@field cost texcost.Estimate?
+---@field cost_basis ("data"|"flat")?
+---@field miss_cost texcost.Estimate? with `cached`: the part of the cost that is cache misses
+---@field work_difference number? where values steer: how far the flat run's block counts are from the real run's
+---@field ratio texcost.Estimate? its time over its baseline case's
+---@field noise texcost.Estimate? the baseline's time over its own
+---@field rounds integer?
+---@field clock_mhz number? the multiprocessors' clock, measured after the race
+---@field verdict { code: string, message: string }?
+---@field sites texcost.Site[]
+---@field variants table<string, texcost.Variant>
+---@field checks texcost.Check[]
+---@field findings texcost.Finding[]
+---@field truth texcost.Estimate? selfcheck: the known cost
+---@field literal texcost.Estimate? selfcheck: what a literal in place of the fetch reads
+
+---@class texcost.Source
+---@field path string as in texcost.Site.file
+---@field hash string
+---@field text string? for files with sites, so that a report needs nothing else
+
+---@class texcost.Result
+---@field format integer
+---@field command "run"|"stats"|"selfcheck"
+---@field name string the experiment's
+---@field created string UTC, ISO 8601
+---@field versions { texcost: string, cuda: string?, nvrtc: string? }
+---@field device texcost.DeviceInfo?
+---@field arch string
+---@field seed integer?
+---@field axes { name: string, values: (number|string|boolean)[] }[]
+---@field baseline table<string, number|string|boolean>?
+---@field total_cases integer in the whole sweep; `cases` has fewer in a shard or an unfinished run
+---@field sources texcost.Source[] the script first
+---@field cases texcost.Case[]

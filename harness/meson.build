@@ -1,0 +1,29 @@
+core_folders = ['base', 'compile', 'data', 'gpu', 'measure', 'ptx']
+core_sources = run_command(list_sources, '*.c', core_folders, check: true).stdout().split()
+main_sources = run_command(list_sources, '*.c', 'bind', 'main.c', check: true).stdout().split()
+
+embedded_files = custom_target('embedded_files',
+  output: 'embedded_files.c',
+  depfile: 'embedded_files.d',
+  command: [embed, meson.project_source_root(), '@OUTPUT@', '@DEPFILE@'],
+)
+
+core_needs = [
+  toolkit_dep,
+  dependency('libdw'),
+  dependency('libpng'),
+  dependency('libxxhash'),
+  dependency('threads'),
+  cc.find_library('stdc++'), # for __cxa_demangle
+  cc.find_library('dl'),
+  cc.find_library('m'),
+]
+
+remembered_toolkit = get_option('remember_toolkit') ? toolkit_root : ''
+core = static_library('texcost', core_sources, embedded_files,
+  c_args: '-DTEXCOST_BUILD_TOOLKIT="@0@"'.format(remembered_toolkit),
+  dependencies: core_needs,
+)
+core_dep = declare_dependency(link_with: core, include_directories: '.', dependencies: core_needs)
+
+main_sources = files(main_sources)

@@ -1,0 +1,15 @@
+cmocka = dependency('cmocka')
+
+foreach source : run_command(list_sources, '*_test.c', 'unit', check: true).stdout().split()
+  name = fs.stem(source)
+  test(name, executable(name, source, dependencies: [core_dep, cmocka]),
+    env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP', 'CUDA_HOME': toolkit_root},
+    workdir: meson.project_source_root(),
+    timeout: 300,
+  )
+endforeach
+
+if fs.exists('sampler/meson.build')
+  add_languages('cpp', native: false)
+  subdir('sampler')
+endif

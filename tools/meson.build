@@ -1,0 +1,21 @@
+list_sources = find_program('list-sources')
+embed = [find_program('lua5.4'), files('embed.lua')]
+
+found = run_command(find_program('find-toolkit'), get_option('toolkit'), check: false)
+if found.returncode() != 0
+  error('No CUDA Toolkit with cuda.h, nvrtc.h and cupti.h was found.',
+    'Set CUDA_HOME or -Dtoolkit=ROOT, or let ./dev build fetch one.')
+endif
+toolkit_lines = found.stdout().strip().split('\n')
+toolkit_root = toolkit_lines[0]
+summary('CUDA Toolkit', toolkit_root)
+
+# Headers only: every CUDA library is loaded at run time. They are searched last, because a conda
+# toolkit shares its include folder with its own copies of other libraries.
+toolkit_args = ['-idirafter' + meson.current_source_dir() / 'include']
+foreach line : toolkit_lines
+  if line != toolkit_root
+    toolkit_args += '-idirafter' + line
+  endif
+endforeach
+toolkit_dep = declare_dependency(compile_args: toolkit_args)

@@ -3,7 +3,7 @@ embed = [find_program('lua5.4'), files('embed.lua')]
 
 found = run_command(find_program('find-toolkit'), get_option('toolkit'), check: false)
 if found.returncode() != 0
-  error('No CUDA Toolkit with cuda.h, nvrtc.h and cupti.h was found.',
+  error('No CUDA Toolkit 12.6 or later, with NVRTC and CUPTI, was found.',
     'Set CUDA_HOME or -Dtoolkit=ROOT, or let ./dev build fetch one.')
 endif
 toolkit_lines = found.stdout().strip().split('\n')

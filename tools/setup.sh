@@ -1,0 +1,78 @@
+# shellcheck shell=bash disable=SC2034
+# Part of ./dev: installs what is missing, and says so first.
+
+BUILD_PACKAGES=(build-essential meson ninja-build pkg-config lua5.4 liblua5.4-dev lua-argparse
+    lua-dkjson lua-filesystem libdw-dev libpng-dev libxxhash-dev libcmocka-dev)
+TEST_PACKAGES=(lua-busted)
+LINT_PACKAGES=(git clang-format clang-tidy lua-check shellcheck)
+DEB_PACKAGES=(debhelper)
+
+# CUDA 12's machine code loads on the drivers of both 12 and 13.
+CONDA_TOOLKIT=(cuda-version=12.9 cuda-nvcc-impl cuda-nvrtc-dev cuda-cupti-dev cuda-cudart-dev)
+CONDA_LINTERS=(stylua lua-language-server)
+
+say() {
+    echo "dev: $*" >&2
+}
+
+die() {
+    say "$@"
+    exit 1
+}
+
+need_packages() {
+    if ! command -v dpkg-query >/dev/null; then
+        say "this is not Debian or Ubuntu, so install the equivalents of these yourself: $*"
+        return
+    fi
+    local package missing=() as_root=()
+    for package; do
+        [[ $(dpkg-query -Wf '${db:Status-Status}\n' "$package" 2>/dev/null) =~ (^|$'\n')installed ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]} > 0)) || return 0
+
+    if ((EUID != 0)); then
+        command -v sudo >/dev/null || die "as root, run: apt-get install ${missing[*]}"
+        as_root=(sudo)
+    fi
+    say "installing with apt-get: ${missing[*]}"
+    "${as_root[@]}" apt-get update -qq >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2
+}
+
+# Usage: conda_install FOLDER PACKAGE...    Fails if there is no conda client.
+conda_install() {
+    local prefix=$PWD/$1 client
+    shift
+    for client in micromamba mamba conda; do
+        command -v "$client" >/dev/null || continue
+        say "installing from conda-forge into $prefix: $*"
+        rm -rf "$prefix"
+        "$client" create --yes --quiet --prefix "$prefix" --override-channels \
+            --channel conda-forge "$@" >&2 || die "$client could not install $*"
+        return
+    done
+    return 1
+}
+
+# Exports CUDA_HOME, so that the build, the tests and the executable agree on the toolkit.
+need_toolkit() {
+    local found
+    if ! found=$(tools/find-toolkit || tools/find-toolkit "$PWD/.deps/cuda"); then
+        conda_install .deps/cuda "${CONDA_TOOLKIT[@]}" || die "no CUDA Toolkit was found.
+Install NVIDIA's CUDA Toolkit 12.6 or later, with NVRTC and CUPTI (the package cuda-toolkit of
+NVIDIA's apt repository), and set CUDA_HOME if it is not in /usr/local/cuda.
+Or install micromamba, mamba or conda, and run this again to take it from conda-forge."
+        found=$(tools/find-toolkit "$PWD/.deps/cuda") || die ".deps/cuda lacks the toolkit's headers"
+    fi
+    export CUDA_HOME=${found%%$'\n'*}
+}
+
+need_lua_linters() {
+    PATH=$PATH:$PWD/.deps/lint/bin
+    hash "${CONDA_LINTERS[@]}" 2>/dev/null && return
+    conda_install .deps/lint "${CONDA_LINTERS[@]}" || die "${CONDA_LINTERS[*]} are needed.
+Put them on PATH, or install micromamba, mamba or conda to take them from conda-forge."
+}

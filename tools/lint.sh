@@ -57,7 +57,8 @@ dev_lint() {
         [[ " ${CHECKS[*]} " == *" $check "* ]] || usage_error "there is no check '$check'"
     done
     need_packages "${BUILD_PACKAGES[@]}" "${LINT_PACKAGES[@]}"
-    need_lua_linters
+    need_stylua
+    need_conda_program lua-language-server lua-language-server
     git rev-parse --git-dir >/dev/null || die "lint needs a git checkout"
     if [[ ${checks[*]} == *clang-tidy* ]]; then
         configure
@@ -77,7 +78,7 @@ dev_format() {
         ((${#lint_paths[@]} == $# - 1)) || usage_error "format needs paths that exist"
     fi
     need_packages "${LINT_PACKAGES[@]}"
-    need_lua_linters
+    need_stylua
     on_files "$C_FILES" clang-format -i
     on_files "$LUA_FILES" stylua
 }

@@ -9,7 +9,8 @@ DEB_PACKAGES=(debhelper)
 
 # CUDA 12's machine code loads on the drivers of both 12 and 13.
 CONDA_TOOLKIT=(cuda-version=12.9 cuda-nvcc-impl cuda-nvrtc-dev cuda-cupti-dev cuda-cudart-dev)
-CONDA_LINTERS=(stylua lua-language-server)
+# conda-forge's stylua parses only Lua 5.1, so this is its author's build.
+NPM_STYLUA=@johnnymorganz/stylua-bin@2.5.2
 
 say() {
     echo "dev: $*" >&2
@@ -70,9 +71,19 @@ Or install micromamba, mamba or conda, and run this again to take it from conda-
     export CUDA_HOME=${found%%$'\n'*}
 }
 
-need_lua_linters() {
-    PATH=$PATH:$PWD/.deps/lint/bin
-    hash "${CONDA_LINTERS[@]}" 2>/dev/null && return
-    conda_install .deps/lint "${CONDA_LINTERS[@]}" || die "${CONDA_LINTERS[*]} are needed.
-Put them on PATH, or install micromamba, mamba or conda to take them from conda-forge."
+# Usage: need_conda_program PROGRAM PACKAGE
+need_conda_program() {
+    PATH=$PATH:$PWD/.deps/$2/bin
+    command -v "$1" >/dev/null || conda_install ".deps/$2" "$2" ||
+        die "$1 is needed. Put it on PATH, or install micromamba, mamba or conda."
+}
+
+need_stylua() {
+    PATH=$PWD/.deps/bin:$PATH
+    [[ -x .deps/bin/stylua ]] && return
+    need_conda_program npm nodejs
+    say "installing from npm into $PWD/.deps/stylua: $NPM_STYLUA"
+    npm install --no-audit --no-fund --ignore-scripts --prefix .deps/stylua "$NPM_STYLUA" >&2
+    mkdir -p .deps/bin
+    ln -sfr .deps/stylua/node_modules/@johnnymorganz/stylua-bin-linux-*/stylua .deps/bin/stylua
 }

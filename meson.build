@@ -30,6 +30,7 @@ texcost = executable('texcost', main_sources,
   install: true,
 )
 
+subdir('packaging')
 if get_option('tests')
   subdir('tests')
 endif

@@ -1,0 +1,242 @@
+-- What a result holds across its cases: its axes and variants, and what many cases say alike.
+
+local figures = require "texcost.report.figures"
+local json = require "texcost.result.json"
+local verdict = require "texcost.result.verdict"
+
+local survey = {}
+
+local VARIANT_ORDER = { texture = 1, flat = 2, dummy = 3, cached = 4, gmem = 5 }
+local MAX_RANGES = 6
+
+---The sweep's axes, then any other parameter that a case has.
+---@param result texcost.Result
+---@return string[]
+function survey.param_names(result)
+  local names, seen, others = {}, {}, {}
+  for _, axis in ipairs(result.axes) do
+    if not seen[axis.name] then
+      names[#names + 1], seen[axis.name] = axis.name, true
+    end
+  end
+  for _, case in ipairs(result.cases) do
+    for name in pairs(case.params) do
+      others[name] = not seen[name] or nil
+    end
+  end
+  local sorted = json.sorted_keys(others)
+  return table.move(sorted, 1, #sorted, #names + 1, names)
+end
+
+---The built-in variants in a fixed order, then the user's own by name.
+---@param cases texcost.Case[]
+---@return string[]
+function survey.variant_names(cases)
+  local names, seen = {}, {}
+  for _, case in ipairs(cases) do
+    for name in pairs(case.variants) do
+      if not seen[name] then
+        names[#names + 1], seen[name] = name, true
+      end
+    end
+  end
+  table.sort(names, function(a, b)
+    local first, second = VARIANT_ORDER[a] or math.huge, VARIANT_ORDER[b] or math.huge
+    return first < second or first == second and a < b
+  end)
+  return names
+end
+
+---@param case texcost.Case
+---@param name string?  `texture` if absent
+---@return texcost.Estimate?
+function survey.time(case, name)
+  local variant = case.variants[name or "texture"]
+  return variant and variant.time_us
+end
+
+---The one answer that all cases with an answer give; nil if they differ.
+---@generic T
+---@param cases texcost.Case[]
+---@param ask fun(case: texcost.Case): T?
+---@return T?
+function survey.common(cases, ask)
+  local common
+  for _, case in ipairs(cases) do
+    local answer = ask(case)
+    if common ~= nil and answer ~= nil and answer ~= common then
+      return nil
+    end
+    common = common or answer
+  end
+  return common
+end
+
+---@param params table<string, number|string|boolean>
+---@return string `filter=linear size=128`
+function survey.describe_params(params)
+  local words = {}
+  for place, name in ipairs(json.sorted_keys(params)) do
+    words[place] = name .. "=" .. figures.param(params[name])
+  end
+  return table.concat(words, " ")
+end
+
+---@param indices integer[] rising
+---@return string `cases 1-4, 7`
+function survey.describe_cases(indices)
+  local ranges, place = {}, 1
+  while place <= #indices and #ranges < MAX_RANGES do
+    local first = indices[place]
+    while indices[place + 1] == indices[place] + 1 do
+      place = place + 1
+    end
+    local last = indices[place]
+    ranges[#ranges + 1] = first == last and tostring(first) or first .. "-" .. last
+    place = place + 1
+  end
+  local rest = place <= #indices and (" and %d more"):format(#indices - place + 1) or ""
+  return (#indices == 1 and "case " or "cases ") .. table.concat(ranges, ", ") .. rest
+end
+
+---@class texcost.Remark something that one or more cases say
+---@field key string
+---@field label string
+---@field message string in the words of the first case
+---@field varies boolean? whether other cases word it differently
+---@field indices integer[]
+---@field outcome string? of a check
+
+---@param result texcost.Result
+---@param remarks_of fun(case: texcost.Case, add: fun(remark: table))
+---@return texcost.Remark[]
+local function gather(result, remarks_of)
+  local remarks, by_key = {}, {}
+  for _, case in ipairs(result.cases) do
+    local repeats = {}
+    remarks_of(case, function(remark)
+      -- Two remarks of one kind in one case are about different things, such as two textures.
+      repeats[remark.key] = (repeats[remark.key] or 0) + 1
+      local key = repeats[remark.key] .. ":" .. remark.key
+      if not by_key[key] then
+        remark.indices = {}
+        by_key[key], remarks[#remarks + 1] = remark, remark
+      end
+      local first = by_key[key]
+      first.indices[#first.indices + 1] = case.index
+      first.varies = first.varies or first.message ~= remark.message
+    end)
+  end
+  return remarks
+end
+
+local function label_with_subject(label, item)
+  local subject = item.site and item.variant and item.site .. ", " .. item.variant
+    or item.site
+    or item.variant
+  return subject and ("%s (%s)"):format(label, subject) or label
+end
+
+---@param result texcost.Result
+---@return texcost.Remark[]
+function survey.findings(result)
+  return gather(result, function(case, add)
+    for _, finding in ipairs(case.findings) do
+      local label = label_with_subject(finding.code, finding)
+      add { key = label, label = label, message = finding.message }
+    end
+  end)
+end
+
+---@param result texcost.Result
+---@return texcost.Remark[]
+function survey.checks(result)
+  return gather(result, function(case, add)
+    for _, check in ipairs(case.checks) do
+      local label, outcome = label_with_subject(check.name, check), check.outcome
+      add { key = outcome .. label, label = label, outcome = outcome, message = check.detail or "" }
+    end
+  end)
+end
+
+---@param result texcost.Result
+---@return texcost.Remark[]
+function survey.errors(result)
+  return gather(result, function(case, add)
+    if case.status == "failed" then
+      local message = case.error or "No cause was recorded."
+      add { key = message, label = "failed", message = message }
+    end
+  end)
+end
+
+---@param result texcost.Result
+---@return texcost.Remark[]
+function survey.verdicts(result)
+  return gather(result, function(case, add)
+    local given = case.verdict or verdict.of(case, result.device)
+    if given then
+      add { key = given.message, label = given.code, message = given.message }
+    end
+  end)
+end
+
+---Whether a case has a cost that its findings or its interval leave in doubt.
+---@param case texcost.Case
+---@return boolean
+function survey.is_inconclusive(case)
+  return case.cost ~= nil and verdict.doubt(case) ~= nil
+end
+
+---Which cases a remark is about; nil where the result has only one.
+---@param result texcost.Result
+---@param remark texcost.Remark
+---@return string?
+function survey.scope(result, remark)
+  if #result.cases < 2 then
+    return nil
+  end
+  local scope = #remark.indices == #result.cases and "all cases"
+    or survey.describe_cases(remark.indices)
+  return remark.varies and ("%s, as in case %d"):format(scope, remark.indices[1]) or scope
+end
+
+---@class texcost.Accuracy shares, against selfcheck's known answers
+---@field count integer
+---@field mean number
+---@field worst number
+---@field worst_case texcost.Case
+
+---@param cases texcost.Case[]
+---@param field "cost"|"literal"
+---@return texcost.Accuracy?
+function survey.accuracy(cases, field)
+  local accuracy = { count = 0, mean = 0, worst = -1 }
+  for _, case in ipairs(cases) do
+    if case.truth and case[field] then
+      local miss = math.abs(case[field].value - case.truth.value + 0.0)
+      accuracy.count = accuracy.count + 1
+      accuracy.mean = accuracy.mean + (miss - accuracy.mean) / accuracy.count
+      if miss > accuracy.worst then
+        accuracy.worst, accuracy.worst_case = miss, case
+      end
+    end
+  end
+  return accuracy.count > 0 and accuracy or nil
+end
+
+---Whether a selfcheck case's interval, widened by a point, holds the known cost.
+---@param case texcost.Case
+---@return boolean
+function survey.holds_truth(case)
+  local truth = case.truth.value
+  return case.cost.low - 0.01 <= truth and truth <= case.cost.high + 0.01
+end
+
+---@param case texcost.Case
+---@return string
+function survey.row_name(case)
+  return case.params.kernel ~= nil and figures.param(case.params.kernel) or case.kernel
+end
+
+return survey

@@ -1,0 +1,369 @@
+-- The tables that the terminal and the HTML page share, as text that is not yet laid out.
+
+local figures = require "texcost.report.figures"
+local survey = require "texcost.report.survey"
+
+local tables = {}
+
+local MAX_SITE_COLUMNS = 8
+
+---@class texcost.Cell
+---@field text string
+---@field dim boolean? a difference that lies inside the noise
+
+---@class texcost.Column
+---@field title string
+---@field left boolean? words, which may be clipped; otherwise figures
+---@field cells texcost.Cell[]
+
+---@class texcost.Table
+---@field columns texcost.Column[]
+---@field rows integer
+---@field notes table<integer, string> a remark after a row
+---@field caption string?
+
+---Each column is `{ title, cell_of }`. One with no cell in any row is left out.
+---@return texcost.Table
+local function build(items, columns, note_of)
+  local built = { columns = {}, rows = #items, notes = {} }
+  for _, column in ipairs(columns) do
+    local cells, is_used = {}, false
+    for row, item in ipairs(items) do
+      local text, dim = column[2](item)
+      is_used = is_used or text ~= nil
+      cells[row] = { text = text or "-", dim = dim or text == nil }
+    end
+    if is_used then
+      table.insert(built.columns, { title = column[1], left = column.left, cells = cells })
+    end
+  end
+  for row, item in ipairs(note_of and items or {}) do
+    built.notes[row] = note_of(item)
+  end
+  return built
+end
+
+---Makes the function that follows the keys into an item, and shows what it finds there.
+local function cell(show, ...)
+  local keys = { ... }
+  return function(value)
+    for _, key in ipairs(keys) do
+      value = value[key]
+      if value == nil then
+        return nil
+      end
+    end
+    return show(value)
+  end
+end
+
+local function show_cost(cost)
+  return (figures.cost(cost)), figures.holds(cost, 0)
+end
+
+local function show_interval(cost)
+  return select(2, figures.cost(cost)), true
+end
+
+local function show_ratio(ratio)
+  local is_noise = figures.holds(ratio, 1) and ratio.low < ratio.high
+  return (is_noise and "~" or "") .. figures.number(ratio.value) .. "x", is_noise
+end
+
+local function time_column(cases, names, ...)
+  local shortest = math.huge
+  for _, case in ipairs(cases) do
+    for _, name in ipairs(names) do
+      local time = survey.time(case, name)
+      shortest = math.min(shortest, time and time.value or shortest)
+    end
+  end
+  local unit, size = figures.time_unit(shortest)
+  local function show(time)
+    return figures.number(time.value / size)
+  end
+  return { "time " .. unit, cell(show, ...) }
+end
+
+local function explain_no_time(case, name)
+  for _, finding in ipairs(case.findings) do
+    if finding.variant == name then
+      return "no time: " .. finding.code
+    end
+  end
+  return nil
+end
+
+---How a variant compares with the texture, or why it has no time.
+---@param case texcost.Case
+---@param name string
+---@return string?
+function tables.variant_note(case, name)
+  local variant, words = case.variants[name], {}
+  if not variant.time_us then
+    return explain_no_time(case, name)
+  elseif variant.ratio and name ~= "texture" and name ~= "dummy" then
+    words[1] = figures.comparison(variant.ratio)
+  end
+  if variant.matches ~= nil then
+    words[#words + 1] = variant.matches and "values match" or "values differ"
+  end
+  if (variant.spill_bytes or 0) > 0 then
+    words[#words + 1] = ("spills %d B"):format(variant.spill_bytes)
+  end
+  return words[1] and table.concat(words, "; ")
+end
+
+local function variant_rows(case, wanted_field)
+  local rows = {}
+  for _, name in ipairs(survey.variant_names { case }) do
+    if not wanted_field or case.variants[name][wanted_field] then
+      rows[#rows + 1] = { name = name, variant = case.variants[name] }
+    end
+  end
+  return rows
+end
+
+---@param case texcost.Case
+---@return texcost.Table
+function tables.variants(case)
+  return build(variant_rows(case), {
+    { "variant", cell(tostring, "name"), left = true },
+    time_column({ case }, survey.variant_names { case }, "variant", "time_us"),
+    { "GB/s", cell(figures.number, "variant", "gb_per_s", "value") },
+    { "registers", cell(tostring, "variant", "registers") },
+  }, function(row)
+    return tables.variant_note(case, row.name)
+  end)
+end
+
+---@param case texcost.Case
+---@return texcost.Table
+function tables.counters(case)
+  return build(variant_rows(case, "counters"), {
+    { "counters", cell(tostring, "name"), left = true },
+    { "L1 hits", cell(figures.percent, "variant", "counters", "l1_hit_rate") },
+    { "L2 hits", cell(figures.percent, "variant", "counters", "l2_hit_rate") },
+    { "DRAM", cell(figures.bytes, "variant", "counters", "dram_bytes") },
+    { "float instructions", cell(figures.count, "variant", "counters", "float_instructions") },
+  })
+end
+
+local function place_of(site)
+  return site.file and site.file .. (site.line and ":" .. site.line or "")
+end
+
+---The sites as the compiler left them.
+---@param case texcost.Case
+---@return texcost.Table
+function tables.static_sites(case)
+  local function place_unless_name(site)
+    return place_of(site) ~= site.name and place_of(site) or nil
+  end
+  return build(case.sites, {
+    { "site", cell(tostring, "name"), left = true },
+    { "place", place_unless_name, left = true },
+    { "function", cell(tostring, "function"), left = true },
+    { "texel", cell(tostring, "texel"), left = true },
+    { "instructions", cell(tostring, "instructions") },
+    { "texture", cell(tostring, "texture"), left = true },
+  })
+end
+
+---The sites as they ran.
+---@param case texcost.Case
+---@return texcost.Table
+function tables.sites(case)
+  local costed = 0
+  local built = build(case.sites, {
+    { "site", cell(tostring, "name"), left = true },
+    { "texture", cell(tostring, "texture"), left = true },
+    { "fetches", cell(figures.count, "fetches") },
+    { "outside", cell(figures.percent, "outside") },
+    { "cost", cell(show_cost, "cost") },
+    { "interval", cell(show_interval, "cost") },
+  }, function(site)
+    costed = costed + (site.cost and 1 or 0)
+    return site.kept and "kept" or site.cost and site.cost_basis == "flat" and "flat" or nil
+  end)
+  built.caption = costed > 1 and "Site costs overlap, so they need not add up." or nil
+  return built
+end
+
+local function key_columns(result)
+  local columns = { { "case", cell(tostring, "index") } }
+  for _, name in ipairs(survey.param_names(result)) do
+    local is_numeric = true
+    for _, case in ipairs(result.cases) do
+      is_numeric = is_numeric and type(case.params[name] or 0) == "number"
+    end
+    columns[#columns + 1] = { name, cell(figures.param, "params", name), left = not is_numeric }
+  end
+  return columns
+end
+
+local function append(list, items)
+  return table.move(items, 1, #items, #list + 1, list)
+end
+
+local function varies(cases, field)
+  return nil == survey.common(cases, function(case)
+    return case[field]
+  end)
+end
+
+local function note_on_case(case)
+  if case.status == "failed" then
+    return "failed"
+  elseif survey.is_inconclusive(case) then
+    return "unsure"
+  end
+  return case.cost and case.cost_basis == "flat" and "flat" or nil
+end
+
+local function count_untimed_sites(case)
+  return case.status == "untimed" and tostring(#case.sites) or nil
+end
+
+local function untimed_registers(case)
+  local registers = case.status == "untimed" and (case.variants.texture or {}).registers
+  return registers and tostring(registers) or nil
+end
+
+local function explain_ratios(built)
+  local has_ratio, has_noise = false, false
+  for _, column in ipairs(built.columns) do
+    for _, entry in ipairs(column.left and {} or column.cells) do
+      has_ratio = has_ratio or entry.text:sub(-1) == "x"
+      has_noise = has_noise or entry.text:sub(1, 1) == "~"
+    end
+  end
+  if has_ratio then
+    built.caption = "Ratios are of times, so above 1x is slower"
+      .. (has_noise and "; ~ is no measurable difference." or ".")
+  end
+  return built
+end
+
+---A row for each case.
+---@param result texcost.Result
+---@return texcost.Table
+function tables.sweep(result)
+  local cases, columns = result.cases, key_columns(result)
+  if varies(cases, "footprint_bytes") then
+    columns[#columns + 1] = { "data", cell(figures.bytes, "footprint_bytes") }
+  end
+  if varies(cases, "cache") then
+    columns[#columns + 1] = { "cache", cell(tostring, "cache"), left = true }
+  end
+  append(columns, {
+    { "sites", count_untimed_sites },
+    { "registers", untimed_registers },
+    time_column(cases, { "texture" }, "variants", "texture", "time_us"),
+    { "GB/s", cell(figures.number, "variants", "texture", "gb_per_s", "value") },
+    { "vs base", cell(show_ratio, "ratio") },
+    { "cost", cell(show_cost, "cost") },
+    { "interval", cell(show_interval, "cost") },
+    { "misses", cell(show_cost, "miss_cost") },
+  })
+  local in_cost = { texture = true, dummy = true, flat = true, cached = true }
+  for _, name in ipairs(survey.variant_names(cases)) do
+    if not in_cost[name] then
+      local function show(variant)
+        if variant.ratio then
+          local text, dim = show_ratio(variant.ratio)
+          return variant.matches == false and text .. " (differs)" or text, dim
+        end
+        return nil
+      end
+      columns[#columns + 1] = { name, cell(show, "variants", name) }
+    end
+  end
+  return explain_ratios(build(cases, columns, note_on_case))
+end
+
+local function site_columns(cases)
+  local columns, seen = {}, {}
+  for _, case in ipairs(cases) do
+    for _, site in ipairs(#case.sites > 1 and case.sites or {}) do
+      local name = site.name
+      if site.cost and not seen[name] and #columns < MAX_SITE_COLUMNS then
+        local function cost_in(other)
+          for _, candidate in ipairs(other.sites) do
+            if candidate.name == name and candidate.cost then
+              return show_cost(candidate.cost)
+            end
+          end
+          return nil
+        end
+        seen[name], columns[#columns + 1] = true, { name, cost_in }
+      end
+    end
+  end
+  return columns
+end
+
+---Further tables with a row for each case: the sites' costs, and the counters.
+---@param result texcost.Result
+---@return texcost.Table[]
+function tables.sweep_details(result)
+  local function counter(show, name)
+    return cell(show, "variants", "texture", "counters", name)
+  end
+  local groups = {
+    { site_columns(result.cases), "Each site's cost. They overlap, so they need not add up." },
+    {
+      {
+        { "L1 hits", counter(figures.percent, "l1_hit_rate") },
+        { "L2 hits", counter(figures.percent, "l2_hit_rate") },
+        { "DRAM", counter(figures.bytes, "dram_bytes") },
+      },
+      "Counters of the texture variant.",
+    },
+  }
+  local details = {}
+  for _, group in ipairs(groups) do
+    local measured = build(result.cases, group[1])
+    if #measured.columns > 0 then
+      measured.columns = append(build(result.cases, key_columns(result)).columns, measured.columns)
+      measured.caption = group[2]
+      details[#details + 1] = measured
+    end
+  end
+  return details
+end
+
+---@param result texcost.Result
+---@return texcost.Table
+function tables.selfcheck(result)
+  local function error_of(field)
+    return function(case)
+      if not (case.truth and case[field]) then
+        return nil
+      end
+      local points = figures.points(case[field].value - case.truth.value)
+      return points:find("^[^-]*[1-9]") and "+" .. points or points
+    end
+  end
+  local function percent(share)
+    return figures.points(share) .. "%"
+  end
+  local built = build(result.cases, {
+    { "kernel", survey.row_name, left = true },
+    { "truth", cell(percent, "truth", "value") },
+    { "texcost", cell(percent, "cost", "value") },
+    { "interval", cell(show_interval, "cost") },
+    { "error", error_of("cost") },
+    { "literal", cell(percent, "literal", "value") },
+    { "error", error_of("literal") },
+  }, function(case)
+    if case.truth and case.cost and not survey.holds_truth(case) then
+      return "missed"
+    end
+    return note_on_case(case)
+  end)
+  built.caption = "Errors are in percentage points."
+  return built
+end
+
+return tables

@@ -1,0 +1,187 @@
+-- The report on standard output: the answer, the tables, what limits the answer, what to try.
+
+local grid = require "texcost.report.grid"
+local schema = require "texcost.result.schema"
+local survey = require "texcost.report.survey"
+local tables = require "texcost.report.tables"
+local text = require "texcost.report.text"
+local wording = require "texcost.report.wording"
+
+local terminal = {}
+
+local WIDTH = 80
+local MAX_ERRORS = 10
+local STYLES = { bold = "1", dim = "2", red = "31", yellow = "33" }
+
+---Lines in paragraphs. Whatever it is given is cleaned and fitted to the width.
+---@class texcost.Screen
+---@field lines string[]
+---@field paint texcost.Paint
+local Screen = {}
+Screen.__index = Screen
+
+local function new_screen(colour)
+  local function paint(style, clean)
+    return colour and style and ("\27[%sm%s\27[0m"):format(STYLES[style], clean) or clean
+  end
+  return setmetatable({ lines = {}, paint = paint }, Screen)
+end
+
+function Screen:gap()
+  if #self.lines > 0 and self.lines[#self.lines] ~= "" then
+    table.insert(self.lines, "")
+  end
+end
+
+function Screen:say(words, style)
+  for _, line in ipairs(text.wrap(text.clean(words), WIDTH)) do
+    table.insert(self.lines, self.paint(style, line))
+  end
+end
+
+---A label, then a message whose further lines are indented.
+function Screen:remark(label, message, style)
+  label = text.clean(label) .. ":"
+  for place, line in ipairs(text.wrap(label .. " " .. text.clean(message), WIDTH - 2)) do
+    if place == 1 and line:sub(1, #label) == label then
+      line = self.paint(style, label) .. line:sub(#label + 1)
+    end
+    table.insert(self.lines, place == 1 and line or "  " .. line)
+  end
+end
+
+---Keeps the lines and their indentation, since a compiler's message points with them.
+function Screen:quote(message)
+  for _, raw in ipairs(text.lines(message)) do
+    local line = text.clean(raw)
+    local pieces = line:find("^ ") and text.cut(line, WIDTH - 2) or text.wrap(line, WIDTH - 2)
+    for _, piece in ipairs(pieces) do
+      table.insert(self.lines, "  " .. piece)
+    end
+  end
+end
+
+function Screen:table(source)
+  local lines = grid.lines(source, WIDTH, self.paint)
+  table.move(lines, 1, #lines, #self.lines + 1, self.lines)
+  self:gap()
+end
+
+local function scoped(result, remark, label)
+  local scope = survey.scope(result, remark)
+  return scope and ("%s, %s"):format(label, scope) or label
+end
+
+local function show_errors(screen, result)
+  local errors = survey.errors(result)
+  for place = 1, math.min(#errors, MAX_ERRORS) do
+    screen:say(scoped(result, errors[place], "Failed") .. ":", "red")
+    screen:quote(errors[place].message)
+  end
+  if #errors > MAX_ERRORS then
+    screen:say(("The result file has %d more errors."):format(#errors - MAX_ERRORS))
+  end
+  screen:gap()
+end
+
+local function show_findings(screen, result)
+  for _, finding in ipairs(survey.findings(result)) do
+    screen:remark(scoped(result, finding, finding.label), finding.message, "yellow")
+  end
+  for _, check in ipairs(survey.checks(result)) do
+    if check.outcome ~= "passed" then
+      local failed = check.outcome == "failed"
+      local label = (failed and "Failed check " or "Could not check ") .. check.label
+      screen:remark(scoped(result, check, label), check.message, failed and "yellow" or "dim")
+    end
+  end
+  screen:gap()
+end
+
+local function show_verdicts(screen, result)
+  for _, verdict in ipairs(survey.verdicts(result)) do
+    local scope = survey.scope(result, verdict)
+    if scope then
+      screen:remark(scope:gsub("^%l", string.upper), verdict.message, "bold")
+    else
+      screen:say(verdict.message, "bold")
+    end
+  end
+end
+
+local function show_case(screen, case)
+  if case.status == "ok" then
+    screen:table(tables.variants(case))
+    screen:table(tables.sites(case))
+    screen:table(tables.counters(case))
+  else
+    screen:say(wording.resources(case))
+    screen:table(tables.static_sites(case))
+  end
+end
+
+local function show_run(screen, result)
+  if #result.cases == 1 then
+    show_case(screen, result.cases[1])
+  else
+    screen:table(tables.sweep(result))
+    for _, details in ipairs(tables.sweep_details(result)) do
+      screen:table(details)
+    end
+  end
+end
+
+local function show_kernels(screen, result)
+  for _, case in ipairs(result.cases) do
+    local alone = setmetatable({ cases = { case } }, { __index = result })
+    screen:say(case.kernel, "bold")
+    screen:say(wording.resources(case))
+    screen:table(tables.static_sites(case))
+    show_errors(screen, alone)
+    show_findings(screen, alone)
+  end
+end
+
+---@class texcost.TerminalOptions
+---@field colour boolean?
+---@field html_path string? where the fuller report is
+---@field recorded boolean? says that the figures come from an earlier run
+
+---@param result texcost.Result
+---@param options texcost.TerminalOptions?
+---@return string
+function terminal.render(result, options)
+  result, options = schema.complete(result), options or {}
+  local screen = new_screen(options.colour)
+  screen:say(wording.title(result) .. "   " .. wording.setting(result))
+  if options.recorded then
+    screen:say(wording.recorded(result), "yellow")
+  end
+  screen:say(wording.headline(result), "bold")
+  screen:gap()
+  if result.command == "stats" then
+    show_kernels(screen, result)
+  else
+    if result.command == "selfcheck" then
+      screen:table(tables.selfcheck(result))
+    else
+      show_run(screen, result)
+    end
+    for _, note in ipairs(wording.notes(result)) do
+      screen:say(note)
+    end
+    screen:gap()
+    show_errors(screen, result)
+    show_findings(screen, result)
+  end
+  if result.command == "run" then
+    show_verdicts(screen, result)
+  end
+  -- Never wrapped, so that it can be copied or clicked.
+  screen.lines[#screen.lines + 1] = options.html_path
+    and "Report: " .. text.clean(options.html_path)
+  screen:gap()
+  return table.concat(screen.lines, "\n")
+end
+
+return terminal

@@ -1,0 +1,126 @@
+-- Users' text made safe to show, and fitted to a width.
+
+local json = require "texcost.result.json"
+
+local text = {}
+
+local REPLACEMENT = "\u{FFFD}"
+
+---One line of valid UTF-8, with nothing that moves the cursor or reverses what follows.
+---@param raw string
+---@return string
+function text.clean(raw)
+  if not raw:find("[^ -~]") then
+    return raw
+  end
+  local cleaned = json.valid_utf8(raw):gsub("\r?\n", " "):gsub("\t", " ")
+  cleaned = cleaned:gsub("[\0-\31\127]", REPLACEMENT):gsub("\194[\128-\159]", REPLACEMENT)
+  cleaned =
+    cleaned:gsub("\226\128[\168-\174]", REPLACEMENT):gsub("\226\129[\166-\169]", REPLACEMENT)
+  return cleaned
+end
+
+---Splits at line ends as a compiler counts them, without a byte-order mark or a last empty line.
+---@param raw string
+---@return string[]
+function text.lines(raw)
+  local lines = {}
+  raw = raw:gsub("^\239\187\191", ""):gsub("\r\n?", "\n"):gsub("\n$", "")
+  for line in (raw .. "\n"):gmatch("([^\n]*)\n") do
+    lines[#lines + 1] = line
+  end
+  return lines
+end
+
+---The main blocks of characters that do not take one column: first, last, columns.
+local WIDTHS = {
+  { 0x0300, 0x036F, 0 },
+  { 0x1100, 0x115F, 2 },
+  { 0x2E80, 0xA4CF, 2 },
+  { 0xAC00, 0xD7A3, 2 },
+  { 0xF900, 0xFAFF, 2 },
+  { 0xFF00, 0xFF60, 2 },
+  { 0x1F300, 0x1FAFF, 2 },
+  { 0x20000, 0x3FFFD, 2 },
+}
+
+local function columns_of(code)
+  for _, range in ipairs(WIDTHS) do
+    if code <= range[2] then
+      return code >= range[1] and range[3] or 1
+    end
+  end
+  return 1
+end
+
+---@param clean string
+---@return integer columns
+function text.width(clean)
+  if not clean:find("[\128-\255]") then
+    return #clean
+  end
+  local width = 0
+  for _, code in utf8.codes(clean) do
+    width = width + columns_of(code)
+  end
+  return width
+end
+
+---Cuts into pieces of at most `width` columns.
+---@param clean string
+---@param width integer
+---@return string[]
+function text.cut(clean, width)
+  local pieces, from, used = {}, 1, 0
+  for position, code in utf8.codes(clean) do
+    local columns = columns_of(code)
+    if used + columns > width and used > 0 then
+      pieces[#pieces + 1], from, used = clean:sub(from, position - 1), position, 0
+    end
+    used = used + columns
+  end
+  pieces[#pieces + 1] = clean:sub(from)
+  return pieces
+end
+
+---Shortens in the middle, since paths and template names differ at their ends.
+---@param clean string
+---@param width integer at least 5
+---@return string
+function text.clip(clean, width)
+  if text.width(clean) <= width then
+    return clean
+  end
+  local head = text.cut(clean, (width - 2) // 2)[1]
+  local room, from = width - 2 - text.width(head), #clean + 1
+  while true do
+    local previous = utf8.offset(clean, -1, from)
+    room = room - columns_of(utf8.codepoint(clean, previous))
+    if room < 0 then
+      return head .. ".." .. clean:sub(from)
+    end
+    from = previous
+  end
+end
+
+---Fills lines of at most `width` columns. Runs of spaces inside a line are kept.
+---@param clean string
+---@param width integer
+---@return string[]
+function text.wrap(clean, width)
+  local lines, line = {}, nil
+  for gap, word in clean:gsub("%f[ ] +$", ""):gmatch("( *)([^ ]+)") do
+    if line and text.width(line) + #gap + text.width(word) <= width then
+      line = line .. gap .. word
+    else
+      lines[#lines + 1] = line
+      local pieces = text.cut(word, width)
+      line = table.remove(pieces)
+      table.move(pieces, 1, #pieces, #lines + 1, lines)
+    end
+  end
+  lines[#lines + 1] = line
+  return lines
+end
+
+return text

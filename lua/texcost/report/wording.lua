@@ -1,0 +1,299 @@
+-- The sentences that the terminal and the HTML page share.
+
+local figures = require "texcost.report.figures"
+local survey = require "texcost.report.survey"
+
+local wording = {}
+
+local MEANING = "the time that free fetches would save."
+
+local function describe_extent(extent)
+  local words, last = {}, #extent
+  while last > 1 and extent[last] == 1 do
+    last = last - 1
+  end
+  for axis = 1, last do
+    words[axis] = tostring(extent[axis])
+  end
+  return table.concat(words, "x")
+end
+
+local function describe_launches(case)
+  local launches = case.launches or {}
+  if #launches == 1 then
+    local launch = launches[1]
+    return ("%s x %s threads"):format(describe_extent(launch.grid), describe_extent(launch.block))
+  end
+  return #launches > 1 and #launches .. " launches" or nil
+end
+
+---The kernel's name, or the experiment's where the cases have several.
+---@param result texcost.Result
+---@return string
+function wording.title(result)
+  local kernel = result.command == "run"
+    and survey.common(result.cases, function(case)
+      return case.kernel ~= "" and case.kernel or nil
+    end)
+  return kernel or result.name
+end
+
+---@param result texcost.Result
+---@return string `NVIDIA H100, warm cache, 4096 x 256 threads`
+function wording.setting(result)
+  local cases, words = result.cases, {}
+  words[1] = result.device and result.device.name or result.arch
+  local cache = survey.common(cases, function(case)
+    return case.cache
+  end)
+  words[#words + 1] = cache and cache .. " cache"
+  if result.command == "run" then
+    local launches = survey.common(cases, describe_launches)
+    words[#words + 1] = launches
+    if #cases == 1 and next(cases[1].params) then
+      words[#words + 1] = survey.describe_params(cases[1].params)
+    end
+  end
+  return table.concat(words, ", ")
+end
+
+---@param result texcost.Result
+---@return string
+function wording.recorded(result)
+  return ("These figures were recorded on %s%s, not measured now."):format(
+    result.device and result.device.name or "another machine",
+    result.created and " on " .. result.created:sub(1, 10) or ""
+  )
+end
+
+local function headline_of_case(case)
+  local time = survey.time(case)
+  local of_time = time and " of " .. figures.time(time.value) or ""
+  if case.status == "failed" then
+    return "The case failed, so it has no cost."
+  elseif case.status == "untimed" then
+    return ("Not timed: the kernel compiles, and has %s."):format(
+      figures.plural(#case.sites, "site")
+    )
+  elseif not case.cost then
+    local took = time and ("The kernel takes %s. "):format(figures.time(time.value)) or ""
+    return took .. "No texture cost was measured."
+  end
+  local cost = figures.cost_with_interval(case.cost)
+  if case.cost_basis == "flat" then
+    local flat = survey.time(case, "flat")
+    of_time = (flat and " of " .. figures.time(flat.value) or "") .. " on flat data"
+  end
+  if survey.is_inconclusive(case) then
+    return ("Textures read as %s%s, which is not conclusive."):format(cost, of_time)
+  elseif figures.holds(case.cost, 0) then
+    return ("No measurable difference: textures cost %s%s."):format(cost, of_time)
+  elseif case.cost.value < 0 then
+    return ("Textures cost %s%s: it ran slower with free fetches."):format(cost, of_time)
+  end
+  return ("Textures cost %s%s: %s"):format(cost, of_time, MEANING)
+end
+
+local function count_status(cases, status)
+  local count = 0
+  for _, case in ipairs(cases) do
+    count = count + (case.status == status and 1 or 0)
+  end
+  return count
+end
+
+local function headline_of_sweep(cases)
+  local least, most, count = nil, nil, 0
+  for _, case in ipairs(cases) do
+    if case.cost then
+      count = count + 1
+      least = least and least.value <= case.cost.value and least or case.cost
+      most = most and most.value >= case.cost.value and most or case.cost
+    end
+  end
+  local untimed, failed = count_status(cases, "untimed"), count_status(cases, "failed")
+  local failures = failed > 0 and (" %d of %d cases failed."):format(failed, #cases) or ""
+  if least and most then
+    local low, high = figures.cost(least), figures.cost(most)
+    local range = low == high and low or low .. " to " .. high
+    return ("Textures cost %s in %s: %s"):format(range, figures.plural(count, "case"), MEANING)
+      .. failures
+  elseif untimed > 0 and untimed + failed == #cases then
+    return ("Not timed: %s compiled."):format(figures.plural(untimed, "case")) .. failures
+  end
+  return "No texture cost was measured." .. failures
+end
+
+local function headline_of_stats(cases)
+  local sites, fetching = 0, 0
+  for _, case in ipairs(cases) do
+    sites, fetching = sites + #case.sites, fetching + math.min(#case.sites, 1)
+  end
+  local kernels = figures.plural(#cases, "kernel")
+  if sites == 0 then
+    return ("No texture fetch in %s."):format(kernels)
+  end
+  local share = fetching < #cases and fetching .. " of " or ""
+  return ("%s in %s%s."):format(figures.plural(sites, "texture site"), share, kernels)
+end
+
+local function headline_of_selfcheck(cases)
+  local accuracy = survey.accuracy(cases, "cost")
+  if not accuracy then
+    return "No kernel was measured against its known cost."
+  end
+  return ("Against %s, the mean error is %s points and the worst %s (%s)."):format(
+    figures.plural(accuracy.count, "known answer"),
+    figures.points(accuracy.mean),
+    figures.points(accuracy.worst),
+    survey.row_name(accuracy.worst_case)
+  )
+end
+
+---The answer, in a sentence.
+---@param result texcost.Result
+---@return string
+function wording.headline(result)
+  if result.command == "stats" then
+    return headline_of_stats(result.cases)
+  elseif result.command == "selfcheck" then
+    return headline_of_selfcheck(result.cases)
+  elseif #result.cases == 1 then
+    return headline_of_case(result.cases[1])
+  end
+  return headline_of_sweep(result.cases)
+end
+
+local function note_on_misses(result)
+  local case = result.cases[1]
+  if #result.cases ~= 1 or not (case.miss_cost and case.cost) then
+    return nil
+  end
+  local form = case.miss_cost.low > 0 and "Cache misses take %s of the time; any other cost is"
+    or "Cache misses take no measurable time, %s; any cost is"
+  return form:format(figures.cost_with_interval(case.miss_cost)) .. " the unit's rate."
+end
+
+local function note_on_flat_data(result)
+  local indices, difference = {}, nil
+  for _, case in ipairs(result.cases) do
+    if case.cost and case.cost_basis == "flat" then
+      indices[#indices + 1] = case.index
+      difference = case.work_difference and math.max(difference or 0, case.work_difference)
+        or difference
+    end
+  end
+  if #indices == 0 then
+    return nil
+  end
+  local likeness = difference
+    and (" Its block counts differ from the real run's by %s%s."):format(
+      #indices > 1 and "up to " or "",
+      figures.percent(difference)
+    )
+  local form = "Fetched values steer the work%s, so the cost is against the flat run: real fetches "
+    .. "of a constant texture.%s"
+  return form:format(
+    #result.cases > 1 and " in " .. survey.describe_cases(indices) or "",
+    likeness or ""
+  )
+end
+
+local function note_on_footprint(result)
+  local l2_bytes = result.device and result.device.l2_bytes
+  local bytes = survey.common(result.cases, function(case)
+    return case.footprint_bytes
+  end)
+  if not bytes then
+    local varies = #result.cases > 1 and result.cases[1].footprint_bytes
+    return varies and l2_bytes and ("The L2 cache holds %s."):format(figures.bytes(l2_bytes)) or nil
+  elseif not l2_bytes then
+    return ("Textures and buffers take %s."):format(figures.bytes(bytes))
+  end
+  return ("Textures and buffers take %s, which %s the %s L2 cache."):format(
+    figures.bytes(bytes),
+    bytes <= l2_bytes and "fits" or "exceeds",
+    figures.bytes(l2_bytes)
+  )
+end
+
+local function note_on_baseline(result)
+  if not result.baseline then
+    return nil
+  end
+  local baseline = survey.describe_params(result.baseline)
+  local case = result.cases[1]
+  if #result.cases == 1 then
+    return case.ratio and ("Against %s: %s."):format(baseline, figures.comparison(case.ratio))
+  end
+  return ("The baseline is %s."):format(baseline)
+end
+
+local function note_on_truth(result)
+  local held, count = 0, 0
+  for _, case in ipairs(result.cases) do
+    if case.truth and case.cost then
+      held, count = held + (survey.holds_truth(case) and 1 or 0), count + 1
+    end
+  end
+  return count > 0
+    and ("%d of %d intervals, widened by 1 point, hold the truth."):format(held, count)
+end
+
+local function note_on_literal(result)
+  local accuracy = survey.accuracy(result.cases, "literal")
+  local form = "With a literal for each fetch, the mean error is %s points and the worst %s."
+  return accuracy and form:format(figures.points(accuracy.mean), figures.points(accuracy.worst))
+end
+
+local function note_on_shards(result)
+  return result.shards
+    and ("Merged from %d shards, which may have run on different cards of this model."):format(
+      result.shards
+    )
+end
+
+local function note_on_missing_cases(result)
+  local form = "Only %d of %d cases are here: merge the other shards with texcost report, or "
+    .. "finish the run with --resume."
+  return #result.cases < result.total_cases and form:format(#result.cases, result.total_cases)
+end
+
+local NOTES = {
+  run = {
+    note_on_missing_cases,
+    note_on_misses,
+    note_on_flat_data,
+    note_on_footprint,
+    note_on_baseline,
+    note_on_shards,
+  },
+  selfcheck = { note_on_truth, note_on_literal },
+  stats = {},
+}
+
+---What a reader must know beside the headline.
+---@param result texcost.Result
+---@return string[]
+function wording.notes(result)
+  local notes = {}
+  for _, note in ipairs(NOTES[result.command] or NOTES.run) do
+    notes[#notes + 1] = note(result) or nil
+  end
+  return notes
+end
+
+---What `ptxas -v` says of a kernel.
+---@param case texcost.Case
+---@return string
+function wording.resources(case)
+  local build, words = case.variants.texture or {}, {}
+  words[1] = build.registers and figures.plural(build.registers, "register")
+  for _, kind in ipairs { "spill", "stack", "shared", "constant" } do
+    local bytes = build[kind .. "_bytes"]
+    words[#words + 1] = bytes and ("%d B %s"):format(bytes, kind)
+  end
+  return table.concat(words, ", ")
+end
+
+return wording

@@ -1,0 +1,172 @@
+-- result.json: writing it for people to read, and loading it whatever has happened to it since.
+
+local failure = require "texcost.failure"
+local json = require "texcost.result.json"
+local merge = require "texcost.result.merge"
+local schema = require "texcost.result.schema"
+
+local store = {}
+
+store.FORMAT = 1
+store.MAX_BYTES = 512 << 20
+
+---`MIGRATIONS[n]` turns the parsed JSON of format n into that of format n + 1.
+---@type table<integer, fun(parsed: table): table>
+local MIGRATIONS = {}
+
+-- Writing -----------------------------------------------------------------------------------
+
+local write
+
+local function enclose(open, items, close, shape, indent)
+  if #items == 0 then
+    return open .. close
+  elseif shape.inline then
+    local space = open == "{" and " " or ""
+    return open .. space .. table.concat(items, ", ") .. space .. close
+  end
+  local inner = "\n  " .. indent
+  return open .. inner .. table.concat(items, "," .. inner) .. "\n" .. indent .. close
+end
+
+---@param ready table<string, string>? fields whose text is made already
+local function write_record(value, shape, indent, ready)
+  local items = {}
+  for _, field in ipairs(shape.fields) do
+    local name = field[1]
+    if value[name] ~= nil or field[3] ~= "rare" then
+      local text = ready and ready[name] or write(value[name], field[2], indent .. "  ")
+      items[#items + 1] = '"' .. name .. '": ' .. text
+    end
+  end
+  for _, key in ipairs(json.sorted_keys(value)) do
+    if not shape.named[key] then
+      items[#items + 1] = json.encode(tostring(key)) .. ": " .. json.encode(value[key])
+    end
+  end
+  return enclose("{", items, "}", shape, indent)
+end
+
+function write(value, shape, indent)
+  if type(value) ~= "table" or value == json.null then
+    return json.encode(value)
+  elseif shape.fields then
+    return write_record(value, shape, indent)
+  end
+  local items, inner = {}, indent .. "  "
+  if shape.kind == "list" then
+    for index, item in ipairs(value) do
+      items[index] = write(item, shape.item, inner)
+    end
+    return enclose("[", items, "]", shape, indent)
+  end
+  for index, key in ipairs(json.sorted_keys(value)) do
+    items[index] = json.encode(key) .. ": " .. write(value[key], shape.item, inner)
+  end
+  return enclose("{", items, "}", shape, indent)
+end
+
+local case_texts = setmetatable({}, { __mode = "k" })
+
+---The text of result.json. A sweep saves after every case, so each case's table is encoded only
+---once: to change a case that has been saved, replace it with another table.
+---@param result texcost.Result
+---@return string
+function store.encode(result)
+  local texts = {}
+  for place, case in ipairs(result.cases) do
+    case_texts[case] = case_texts[case]
+      or write(schema.tidy(case, schema.CASE), schema.CASE, "    ")
+    texts[place] = case_texts[case]
+  end
+  local head = {}
+  for key, value in pairs(result) do
+    head[key] = key == "cases" and {} or value
+  end
+  local ready = { cases = enclose("[", texts, "]", {}, "  ") }
+  return write_record(schema.tidy(head, schema.RESULT), schema.RESULT, "", ready) .. "\n"
+end
+
+-- Loading -----------------------------------------------------------------------------------
+
+local function refuse_size(path)
+  failure.input(
+    "%s is larger than %d MiB, the most that a result can be",
+    path,
+    store.MAX_BYTES >> 20
+  )
+end
+
+local function check_start(path, start)
+  if start:find("^\255\254") or start:find("^\254\255") then
+    failure.input("%s is saved as UTF-16; save it as UTF-8", path)
+  elseif not start:gsub("^\239\187\191", ""):find("^%s*{") then
+    failure.input("%s is not a texcost result: give the result.json that a run leaves", path)
+  end
+end
+
+-- In pieces, since the path may be a pipe, whose size shows only in the reading.
+local function read(path)
+  local file <close>, problem = io.open(path, "rb")
+  if not file then
+    failure.input("cannot read %s", problem)
+  end
+  ---@cast file -nil
+  local pieces, size = {}, 0
+  while true do
+    local piece, reason = file:read(1 << 20)
+    if reason then
+      failure.input("cannot read %s: %s", path, reason)
+    elseif not piece then
+      return table.concat(pieces)
+    elseif size == 0 then
+      check_start(path, piece)
+      if (file:seek("end") or 0) > store.MAX_BYTES then
+        refuse_size(path)
+      end
+      file:seek("set", #piece)
+    end
+    pieces[#pieces + 1], size = piece, size + #piece
+    if size > store.MAX_BYTES then
+      refuse_size(path)
+    end
+  end
+end
+
+local function migrate(path, parsed)
+  local format = type(parsed.format) == "number" and math.tointeger(parsed.format)
+  if not format or format < 1 then
+    failure.input('%s is not a texcost result: it has no "format" number', path)
+  elseif format > store.FORMAT then
+    local message = "%s has format %d, and this texcost reads up to format %d: update texcost"
+    failure.input(message, path, format, store.FORMAT)
+  end
+  for older = format, store.FORMAT - 1 do
+    parsed = MIGRATIONS[older](parsed)
+  end
+  parsed.format = store.FORMAT
+  return parsed
+end
+
+---Raises an input failure unless the file holds a result that every report can show.
+---@param path string
+---@return texcost.Result
+function store.load(path)
+  local text = read(path)
+  if text == "" then
+    failure.input("%s is empty", path)
+  end
+  local parsed, problem = json.parse(text)
+  if not problem then
+    parsed = migrate(path, parsed)
+    problem = schema.find_problem(parsed, schema.RESULT)
+  end
+  if problem then
+    failure.input("%s is damaged: %s", path, (problem:gsub("^%.", "")))
+  end
+  return schema.complete(parsed)
+end
+
+store.merge = merge.shards
+
+return store

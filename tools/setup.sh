@@ -40,7 +40,7 @@ need_packages() {
     say "installing with apt-get: ${missing[*]}"
     "${as_root[@]}" apt-get update -qq >&2
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-        apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2
+        apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
 }
 
 # Usage: conda_install FOLDER PACKAGE...    Fails if there is no conda client.

@@ -126,7 +126,7 @@ static void read_enumerators(struct reader *reader, Dwarf_Die *die, struct type 
         Dwarf_Attribute attribute;
         Dwarf_Sword value = 0;
         if (dwarf_formsdata(dwarf_attr(&child, DW_AT_const_value, &attribute), &value) == 0)
-            *LIST_ADD(reader->arena, type->enumerators) =
+            *LIST_ADD(reader->arena, &type->enumerators) =
                 (struct enumerator){unqualified(reader, dwarf_diename(&child)), value};
     }
 }
@@ -159,13 +159,13 @@ static void read_members(struct reader *reader, Dwarf_Die *die, struct type *typ
         /* NVIDIA's front end writes a base class as a member named __b_<class>. */
         bool merges = !member.name[0] || strncmp(member.name, "__b_", 4) == 0;
         if (!merges) {
-            *LIST_ADD(reader->arena, type->fields) = member;
+            *LIST_ADD(reader->arena, &type->fields) = member;
             continue;
         }
         for (size_t i = 0; i < member.type->fields.count; i++) {
             struct field inner = member.type->fields.items[i];
             inner.offset += member.offset;
-            *LIST_ADD(reader->arena, type->fields) = inner;
+            *LIST_ADD(reader->arena, &type->fields) = inner;
         }
     }
 }
@@ -284,7 +284,7 @@ static const struct type *read_type(struct reader *reader, Dwarf_Die *die, int d
         if (bucket->items[i].offset == offset)
             return bucket->items[i].type;
     const struct type *type = build_type(reader, die, depth, false);
-    *LIST_ADD(reader->arena, *bucket) = (struct known_type){offset, type};
+    *LIST_ADD(reader->arena, bucket) = (struct known_type){offset, type};
     return type;
 }
 
@@ -305,7 +305,7 @@ static void read_function(struct reader *reader, Dwarf_Die *die, struct declarat
             continue;
         struct field param = {.name = keep(reader, dwarf_diename(&child)),
                               .type = read_type_of(reader, &child, 0, false)};
-        *LIST_ADD(reader->arena, function->params) = param;
+        *LIST_ADD(reader->arena, &function->params) = param;
     }
 }
 
@@ -318,11 +318,11 @@ static void read_scope(struct reader *reader, Dwarf_Die *scope, struct layout *l
         if (tag == DW_TAG_namespace) {
             read_scope(reader, &child, layout);
         } else if (tag == DW_TAG_subprogram && symbol_of(&child)) {
-            read_function(reader, &child, LIST_ADD(reader->arena, layout->functions));
+            read_function(reader, &child, LIST_ADD(reader->arena, &layout->functions));
         } else if (tag == DW_TAG_variable && symbol_of(&child)) {
             struct declaration global = {.symbol = keep(reader, symbol_of(&child)),
                                          .type = read_type_of(reader, &child, 0, false)};
-            *LIST_ADD(reader->arena, layout->globals) = global;
+            *LIST_ADD(reader->arena, &layout->globals) = global;
         }
     }
 }

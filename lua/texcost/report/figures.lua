@@ -59,7 +59,7 @@ function figures.time(us)
 end
 
 local function fixed(value, decimals)
-  if not (math.abs(value) < 1e6) then
+  if not json.is_finite(value) or math.abs(value) >= 1e6 then
     return figures.number(value)
   end
   return (("%." .. decimals .. "f"):format(value):gsub("^%-(0%.?0*)$", "%1"))

@@ -88,7 +88,7 @@ end
 
 ---@param total integer
 ---@param is_terminal boolean
----@param surroundings { now: (fun(): number), stream: { write: function } }? another clock and stream
+---@param surroundings { now: (fun(): number), stream: { write: function } }? for tests
 ---@return texcost.ProgressBar
 function progress.new(total, is_terminal, surroundings)
   surroundings = surroundings or { now = require("texcost.core").now, stream = io.stderr }

@@ -73,11 +73,12 @@ function survey.common(cases, ask)
 end
 
 ---@param params table<string, number|string|boolean>
+---@param except string? a name to leave out
 ---@return string `filter=linear size=128`
-function survey.describe_params(params)
+function survey.describe_params(params, except)
   local words = {}
-  for place, name in ipairs(json.sorted_keys(params)) do
-    words[place] = name .. "=" .. figures.param(params[name])
+  for _, name in ipairs(json.sorted_keys(params)) do
+    words[#words + 1] = name ~= except and name .. "=" .. figures.param(params[name]) or nil
   end
   return table.concat(words, " ")
 end

@@ -6,6 +6,7 @@ local survey = require "texcost.report.survey"
 local tables = {}
 
 local MAX_SITE_COLUMNS = 8
+local OVERLAP = "Site costs overlap, so they need not add up."
 
 ---@class texcost.Cell
 ---@field text string
@@ -20,6 +21,7 @@ local MAX_SITE_COLUMNS = 8
 ---@field columns texcost.Column[]
 ---@field rows integer
 ---@field notes table<integer, string> a remark after a row
+---@field title string?
 ---@field caption string?
 
 ---Each column is `{ title, cell_of }`. One with no cell in any row is left out.
@@ -186,7 +188,7 @@ function tables.sites(case)
     costed = costed + (site.cost and 1 or 0)
     return site.kept and "kept" or site.cost and site.cost_basis == "flat" and "flat" or nil
   end)
-  built.caption = costed > 1 and "Site costs overlap, so they need not add up." or nil
+  built.caption = costed > 1 and OVERLAP or nil
   return built
 end
 
@@ -310,23 +312,21 @@ function tables.sweep_details(result)
   local function counter(show, name)
     return cell(show, "variants", "texture", "counters", name)
   end
+  local counters = {
+    { "L1 hits", counter(figures.percent, "l1_hit_rate") },
+    { "L2 hits", counter(figures.percent, "l2_hit_rate") },
+    { "DRAM", counter(figures.bytes, "dram_bytes") },
+  }
   local groups = {
-    { site_columns(result.cases), "Each site's cost. They overlap, so they need not add up." },
-    {
-      {
-        { "L1 hits", counter(figures.percent, "l1_hit_rate") },
-        { "L2 hits", counter(figures.percent, "l2_hit_rate") },
-        { "DRAM", counter(figures.bytes, "dram_bytes") },
-      },
-      "Counters of the texture variant.",
-    },
+    { site_columns(result.cases), title = "Each site's cost", caption = OVERLAP },
+    { counters, title = "Counters of the texture variant" },
   }
   local details = {}
   for _, group in ipairs(groups) do
     local measured = build(result.cases, group[1])
     if #measured.columns > 0 then
       measured.columns = append(build(result.cases, key_columns(result)).columns, measured.columns)
-      measured.caption = group[2]
+      measured.title, measured.caption = group.title, group.caption
       details[#details + 1] = measured
     end
   end

@@ -126,6 +126,7 @@ local function show_run(screen, result)
   else
     screen:table(tables.sweep(result))
     for _, details in ipairs(tables.sweep_details(result)) do
+      screen:say(details.title .. ":")
       screen:table(details)
     end
   end

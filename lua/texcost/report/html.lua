@@ -1,0 +1,211 @@
+-- report.html: one file that needs no network and no script.
+
+local bars = require "texcost.report.html.bars"
+local core = require "texcost.core"
+local figures = require "texcost.report.figures"
+local markup = require "texcost.report.html.markup"
+local schema = require "texcost.result.schema"
+local source = require "texcost.report.html.source"
+local survey = require "texcost.report.survey"
+local sweep = require "texcost.report.html.sweep"
+local tables = require "texcost.report.tables"
+local wording = require "texcost.report.wording"
+
+local fill, section = markup.fill, markup.section
+
+local html = {}
+
+---Up to this many cases, each has its bars and sites; the table of cases is always whole.
+local MAX_DETAILED_CASES = 64
+local MAX_ERRORS = 100
+
+local PAGE = [[
+<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>{} - texcost</title>
+<style>
+{}</style>
+</head>
+<body>
+<main>
+{}</main>
+</body>
+</html>
+]]
+
+local METHOD = [[
+<p>The cost is <code>1 &minus; time(dummy) / time(texture)</code>: the share of the kernel's time
+that would go if its fetches were free and all else stayed. It is not the texture unit's
+utilisation. In <code>dummy</code> each fetch is a run-time constant that still depends on the
+coordinates, so the compiler keeps the work around it. A site's cost replaces that site alone.</p>
+<p>The variants race in shuffled rounds from the same buffers, on the GPU's own timestamps. A figure
+is the median over the rounds. Brackets and whiskers show its interval, which for a cost also covers
+the dummy's own instructions.</p>
+]]
+
+local function paragraphs(sentences, template)
+  local parts = {}
+  for place, sentence in ipairs(sentences) do
+    parts[place] = fill(template, sentence)
+  end
+  return parts
+end
+
+local function scope_of(result, remark)
+  local scope = survey.scope(result, remark)
+  return scope and fill(" <small>{}</small>", scope) or false
+end
+
+local function render_header(result)
+  local verdicts = {}
+  for place, verdict in ipairs(result.command == "run" and survey.verdicts(result) or {}) do
+    verdicts[place] = { verdict.message, scope_of(result, verdict) }
+  end
+  return fill(
+    '<header><h1>{}</h1><p class="setting">{}</p>\n<p class="answer">{}</p>\n{}{}</header>\n',
+    wording.title(result),
+    wording.setting(result),
+    wording.headline(result),
+    paragraphs(verdicts, '<p class="verdict">{}</p>\n'),
+    paragraphs(wording.notes(result), '<p class="note">{}</p>\n')
+  )
+end
+
+local function render_static_case(case)
+  return { fill("<p>{}</p>", wording.resources(case)), markup.table(tables.static_sites(case)) }
+end
+
+local function render_case(case)
+  if case.status ~= "ok" then
+    return section("Sites", #case.sites > 0 and render_static_case(case))
+  end
+  return {
+    section("Variants", bars.render(case)),
+    section("Sites", markup.table(tables.sites(case))),
+    section("Counters", markup.table(tables.counters(case))),
+  }
+end
+
+local function render_folded_cases(cases)
+  local folds = {}
+  for _, case in ipairs(#cases <= MAX_DETAILED_CASES and cases or {}) do
+    if case.status == "ok" then
+      folds[#folds + 1] = fill(
+        "<details><summary>Case {}: {}</summary>{}{}{}</details>\n",
+        case.index,
+        survey.describe_params(case.params),
+        bars.render(case),
+        markup.table(tables.sites(case)),
+        markup.table(tables.counters(case))
+      )
+    end
+  end
+  local template = "<details><summary>Each case's variants and sites</summary>\n{}</details>\n"
+  return #folds > 0 and fill(template, folds)
+end
+
+local function render_sweep(result)
+  local parts = { markup.table(tables.sweep(result)) }
+  for _, details in ipairs(tables.sweep_details(result)) do
+    local template = "<details><summary>{}</summary>{}</details>\n"
+    parts[#parts + 1] = fill(template, details.title, markup.table(details))
+  end
+  parts[#parts + 1] = render_folded_cases(result.cases)
+  return { sweep.render(result), section("Cases", parts) }
+end
+
+local function render_measurements(result)
+  if result.command == "selfcheck" then
+    return section("Known answers", markup.table(tables.selfcheck(result)))
+  elseif result.command == "stats" then
+    local kernels = {}
+    for place, case in ipairs(result.cases) do
+      kernels[place] = { fill("<h3>{}</h3>", case.kernel), render_static_case(case) }
+    end
+    return section("Kernels", kernels)
+  end
+  return #result.cases == 1 and render_case(result.cases[1]) or render_sweep(result)
+end
+
+local function render_errors(result)
+  local errors, parts = survey.errors(result), {}
+  for place = 1, math.min(#errors, MAX_ERRORS) do
+    parts[place] = fill(
+      '<div class="remark failed"><b>Failed</b>{}{}</div>\n',
+      scope_of(result, errors[place]),
+      markup.preformatted(errors[place].message)
+    )
+  end
+  if #errors > MAX_ERRORS then
+    parts[#parts + 1] = fill("<p>The result file has {} more.</p>", #errors - MAX_ERRORS)
+  end
+  return parts
+end
+
+local function render_findings(result)
+  local parts = {}
+  for place, finding in ipairs(survey.findings(result)) do
+    local template = '<div class="remark"><b>{}</b>{}<p>{}</p></div>\n'
+    parts[place] = fill(template, finding.label, scope_of(result, finding), finding.message)
+  end
+  return parts
+end
+
+local OUTCOME_CLASSES = { passed = "passed", failed = "failed" }
+
+local function render_checks(result)
+  local rows = {}
+  for place, check in ipairs(survey.checks(result)) do
+    rows[place] = fill(
+      '<tr><td class="{}">{}<td>{}<td>{}{}\n',
+      OUTCOME_CLASSES[check.outcome] or "dim",
+      check.outcome:gsub("%-", " "),
+      check.label,
+      check.message,
+      scope_of(result, check)
+    )
+  end
+  return #rows > 0 and fill('<div class="scroll"><table class="checks">\n{}</table></div>', rows)
+end
+
+local function render_footer(result)
+  local versions, device, case = result.versions, result.device or {}, result.cases[1]
+  local facts = { "texcost " .. (versions.texcost or "") }
+  local function add(form, value)
+    facts[#facts + 1] = value and form:format(value)
+  end
+  add("%s", result.created)
+  add("%s", result.arch)
+  add("CUDA %s", versions.cuda)
+  add("driver for CUDA %s", device.driver)
+  add("seed %s", result.seed)
+  if #result.cases == 1 then
+    add("%s", case.compiler)
+    add("%s rounds", case.rounds)
+    add("%s MHz", case.clock_mhz and figures.number(case.clock_mhz))
+  end
+  return fill("<footer>{}</footer>\n", table.concat(facts, " \u{B7} "))
+end
+
+---@param result texcost.Result
+---@return string
+function html.render(result)
+  result = schema.complete(result)
+  local style = assert(core.embedded("lua/texcost/report/page.css"))
+  return fill(PAGE, wording.title(result), { html = style }, {
+    render_header(result),
+    section("Errors", render_errors(result)),
+    section("Findings", render_findings(result)),
+    render_measurements(result),
+    section("Source", source.render(result)),
+    section("Checks", render_checks(result)),
+    section("Method", result.command ~= "stats" and fill(METHOD)),
+    render_footer(result),
+  }).html
+end
+
+return html

@@ -1,0 +1,116 @@
+-- One chart of estimates against a sweep's axis, as inline SVG.
+
+local markup = require "texcost.report.html.markup"
+local text = require "texcost.report.text"
+
+local fill = markup.fill
+
+local chart = {}
+
+local WIDTH, HEIGHT = 440, 260
+local LEFT, RIGHT, TOP, BOTTOM = 52, 428, 20, 216
+---Keeps the first and last points off the frame.
+local INSET = 16
+---A series with more points than this is drawn as a line and a band, without markers.
+local MOST_MARKERS = 32
+
+---@class texcost.ChartPoint
+---@field x number from 0 to 1
+---@field estimate texcost.Estimate
+---@field label string
+
+---@class texcost.ChartSeries
+---@field colour integer
+---@field dashed boolean?
+---@field points texcost.ChartPoint[] from left to right
+
+---@class texcost.Chart
+---@field title string
+---@field x_title string
+---@field x_ticks { x: number, label: string }[]
+---@field joined boolean whether there is anything between two values of x
+---@field y texcost.Scale
+---@field y_label fun(value: number): string
+---@field series texcost.ChartSeries[]
+---@field l2 number? the x at which the data outgrows the L2 cache
+
+local function across(x)
+  return LEFT + INSET + x * (RIGHT - LEFT - 2 * INSET)
+end
+
+local function down(spec, value)
+  return BOTTOM - spec.y.place(value) * (BOTTOM - TOP)
+end
+
+local function draw_axes(spec)
+  local parts = {}
+  for _, tick in ipairs(spec.y.ticks) do
+    local y, class = down(spec, tick), tick == 0 and "zero" or "grid"
+    parts[#parts + 1] = fill('<path class="{}" d="M{} {}H{}"/>', class, LEFT, y, RIGHT)
+    parts[#parts + 1] =
+      fill('<text class="y" x="{}" y="{}">{}</text>', LEFT - 8, y + 4, spec.y_label(tick))
+  end
+  local room = math.max(7, 56 // math.max(#spec.x_ticks, 1))
+  for _, tick in ipairs(spec.x_ticks) do
+    local label = text.clip(text.clean(tick.label), room)
+    parts[#parts + 1] = fill('<text x="{}" y="{}">{}</text>', across(tick.x), BOTTOM + 18, label)
+  end
+  parts[#parts + 1] = fill('<text x="{}" y="{}">{}</text>', across(0.5), HEIGHT - 6, spec.x_title)
+  if spec.l2 then
+    local x = across(spec.l2)
+    local template = '<path class="l2" d="M{} {}V{}"/><text x="{}" y="{}">L2 size</text>'
+    parts[#parts + 1] = fill(template, x, TOP - 4, BOTTOM, x, TOP - 9)
+  end
+  return parts
+end
+
+local function trace(spec, points, bound)
+  local corners = {}
+  for place, point in ipairs(points) do
+    local at = bound == "low" and #points + 1 - place or place
+    corners[at] = ("%.1f,%.1f"):format(across(point.x), down(spec, point.estimate[bound]))
+  end
+  return table.concat(corners, " ")
+end
+
+local MARKER = '<path d="M{} {}V{}"/><circle cx="{}" cy="{}" r="3"><title>{}</title></circle>'
+
+local function draw_series(spec, series)
+  local points, parts = series.points, {}
+  if spec.joined then
+    parts[1] = fill('<polyline points="{}"/>', trace(spec, points, "value"))
+  end
+  if spec.joined and #points > MOST_MARKERS then
+    local band = trace(spec, points, "high") .. " " .. trace(spec, points, "low")
+    parts[#parts + 1] = fill('<polygon points="{}"/>', band)
+  else
+    for _, point in ipairs(points) do
+      local x, estimate = across(point.x), point.estimate
+      local low, high = down(spec, estimate.low), down(spec, estimate.high)
+      parts[#parts + 1] = fill(MARKER, x, low, high, x, down(spec, estimate.value), point.label)
+    end
+  end
+  return fill('<g class="c{}{}">{}</g>\n', series.colour, series.dashed and " dashed", parts)
+end
+
+---@param spec texcost.Chart
+---@return texcost.Markup
+function chart.render(spec)
+  local drawn = {}
+  for place, series in ipairs(spec.series) do
+    drawn[place] = draw_series(spec, series)
+  end
+  return fill(
+    '<figure><figcaption>{}</figcaption><svg class="chart" viewBox="0 0 {} {}" role="img" '
+      .. 'aria-label="{} against {}">\n{}\n{}</svg></figure>\n',
+    spec.title,
+    WIDTH,
+    HEIGHT,
+    spec.title,
+    spec.x_title,
+    draw_axes(spec),
+    drawn
+  )
+end
+
+return chart

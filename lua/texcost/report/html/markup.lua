@@ -1,0 +1,102 @@
+-- Building HTML in which a string is always text. Only this module makes markup.
+
+local text = require "texcost.report.text"
+
+local markup = {}
+
+local ESCAPES = { ["&"] = "&amp;", ["<"] = "&lt;", [">"] = "&gt;", ['"'] = "&quot;" }
+
+---@class texcost.Markup
+---@field html string
+
+---Text, markup, or a list of these. False stands for nothing.
+---@alias texcost.Content string|number|false|texcost.Markup|table|nil
+
+local function escape(value)
+  if type(value) == "number" then
+    return math.type(value) == "integer" and ("%d"):format(value) or ("%.1f"):format(value)
+  end
+  return (text.clean(value):gsub('[&<>"]', ESCAPES))
+end
+
+---@param content texcost.Content
+---@return string
+function markup.to_html(content)
+  if not content then
+    return ""
+  elseif type(content) ~= "table" then
+    return escape(content)
+  elseif content.html then
+    return content.html
+  end
+  local pieces = {}
+  for place = 1, #content do
+    pieces[place] = markup.to_html(content[place])
+  end
+  return table.concat(pieces)
+end
+
+---Fills each `{}` of a template, which must be the program's own and not a user's text.
+---@param template string
+---@param ... texcost.Content
+---@return texcost.Markup
+function markup.fill(template, ...)
+  local values, place = { ... }, 0
+  local html = template:gsub("{}", function()
+    place = place + 1
+    return markup.to_html(values[place])
+  end)
+  return { html = html }
+end
+
+---Text whose line breaks matter.
+---@param raw string
+---@return texcost.Markup
+function markup.preformatted(raw)
+  local lines = {}
+  for place, line in ipairs(text.lines(raw)) do
+    lines[place] = markup.fill("{}\n", line)
+  end
+  return markup.fill("<pre>{}</pre>", lines)
+end
+
+---@param source texcost.Table
+---@return texcost.Content
+function markup.table(source)
+  if #source.columns == 0 then
+    return false
+  end
+  local has_notes = next(source.notes) ~= nil
+  local head, rows = {}, {}
+  for place, column in ipairs(source.columns) do
+    head[place] = markup.fill(column.left and '<th class="l">{}' or "<th>{}", column.title)
+  end
+  for row = 1, source.rows do
+    local cells = { "<tr>" }
+    for place, column in ipairs(source.columns) do
+      local cell = column.cells[row]
+      local class = column.left and ' class="l"' or cell.dim and ' class="dim"' or ""
+      cells[place + 1] = "<td" .. class .. ">" .. escape(cell.text)
+    end
+    cells[#cells + 1] = has_notes and '<td class="l">' .. escape(source.notes[row] or "") or nil
+    rows[row] = { html = table.concat(cells) .. "\n" }
+  end
+  return markup.fill(
+    '<div class="scroll"><table><thead><tr>{}{}<tbody>\n{}</table></div>{}\n',
+    head,
+    has_notes and markup.fill("<td>"),
+    rows,
+    source.caption and markup.fill('<p class="caption">{}</p>', source.caption)
+  )
+end
+
+---Nothing, if there is nothing to put under the title.
+---@param title string
+---@param content texcost.Content
+---@return texcost.Content
+function markup.section(title, content)
+  local html = markup.to_html(content)
+  return html ~= "" and markup.fill("<section><h2>{}</h2>\n{}</section>\n", title, { html = html })
+end
+
+return markup

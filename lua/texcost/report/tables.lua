@@ -143,7 +143,7 @@ end
 ---@return texcost.Table
 function tables.counters(case)
   return build(variant_rows(case, "counters"), {
-    { "counters", cell(tostring, "name"), left = true },
+    { "variant", cell(tostring, "name"), left = true },
     { "L1 hits", cell(figures.percent, "variant", "counters", "l1_hit_rate") },
     { "L2 hits", cell(figures.percent, "variant", "counters", "l2_hit_rate") },
     { "DRAM", cell(figures.bytes, "variant", "counters", "dram_bytes") },

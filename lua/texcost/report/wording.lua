@@ -199,6 +199,15 @@ local function note_on_flat_data(result)
   )
 end
 
+local function note_on_doubts(result)
+  local indices = {}
+  for _, case in ipairs(#result.cases > 1 and result.cases or {}) do
+    indices[#indices + 1] = survey.is_inconclusive(case) and case.index or nil
+  end
+  return #indices > 0
+    and ("The cost is not conclusive in %s."):format(survey.describe_cases(indices))
+end
+
 local function note_on_footprint(result)
   local l2_bytes = result.device and result.device.l2_bytes
   local bytes = survey.common(result.cases, function(case)
@@ -262,6 +271,7 @@ end
 local NOTES = {
   run = {
     note_on_missing_cases,
+    note_on_doubts,
     note_on_misses,
     note_on_flat_data,
     note_on_footprint,

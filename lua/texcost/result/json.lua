@@ -50,17 +50,20 @@ function json.number(value)
   return digits:find("[.e]") and digits or digits .. ".0"
 end
 
+local function by_spelling(a, b)
+  return tostring(a) < tostring(b)
+end
+
 ---@generic K
 ---@param map table<K, any>
 ---@return K[]
 function json.sorted_keys(map)
-  local keys = {}
+  local keys, order = {}, nil
   for key in pairs(map) do
     keys[#keys + 1] = key
+    order = type(key) ~= "string" and by_spelling or order
   end
-  table.sort(keys, function(a, b)
-    return tostring(a) < tostring(b)
-  end)
+  table.sort(keys, order)
   return keys
 end
 
@@ -86,7 +89,8 @@ function json.encode(value)
   if kind == "number" then
     return json.is_finite(value) and json.number(value) or "null"
   elseif kind == "string" then
-    return dkjson.quotestring(json.valid_utf8(value))
+    local is_plain = not value:find("[^ !#-Z_a-~]")
+    return is_plain and '"' .. value .. '"' or dkjson.quotestring(json.valid_utf8(value))
   elseif kind == "boolean" then
     return tostring(value)
   elseif value == nil or value == json.null then

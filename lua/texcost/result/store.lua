@@ -29,14 +29,12 @@ local function enclose(open, items, close, shape, indent)
   return open .. inner .. table.concat(items, "," .. inner) .. "\n" .. indent .. close
 end
 
----@param ready table<string, string>? fields whose text is made already
-local function write_record(value, shape, indent, ready)
-  local items = {}
+local function write_record(value, shape, indent)
+  local items, inner = {}, indent .. "  "
   for _, field in ipairs(shape.fields) do
     local name = field[1]
     if value[name] ~= nil or field[3] ~= "rare" then
-      local text = ready and ready[name] or write(value[name], field[2], indent .. "  ")
-      items[#items + 1] = '"' .. name .. '": ' .. text
+      items[#items + 1] = '"' .. name .. '": ' .. write(value[name], field[2], inner)
     end
   end
   for _, key in ipairs(json.sorted_keys(value)) do
@@ -73,18 +71,22 @@ local case_texts = setmetatable({}, { __mode = "k" })
 ---@param result texcost.Result
 ---@return string
 function store.encode(result)
-  local texts = {}
-  for place, case in ipairs(result.cases) do
-    case_texts[case] = case_texts[case]
-      or write(schema.tidy(case, schema.CASE), schema.CASE, "    ")
-    texts[place] = case_texts[case]
-  end
   local head = {}
   for key, value in pairs(result) do
     head[key] = key == "cases" and {} or value
   end
-  local ready = { cases = enclose("[", texts, "]", {}, "  ") }
-  return write_record(schema.tidy(head, schema.RESULT), schema.RESULT, "", ready) .. "\n"
+  local frame = write(schema.tidy(head, schema.RESULT), schema.RESULT, "")
+  -- No string holds a raw line break, so this finds the field and nothing else.
+  local _, opened = frame:find('\n  "cases": [', 1, true)
+  local pieces = { frame:sub(1, opened) }
+  for place, case in ipairs(result.cases) do
+    case_texts[case] = case_texts[case]
+      or write(schema.tidy(case, schema.CASE), schema.CASE, "    ")
+    pieces[2 * place] = place == 1 and "\n    " or ",\n    "
+    pieces[2 * place + 1] = case_texts[case]
+  end
+  pieces[#pieces + 1] = (#pieces > 1 and "\n  " or "") .. frame:sub(opened + 1) .. "\n"
+  return table.concat(pieces)
 end
 
 -- Loading -----------------------------------------------------------------------------------

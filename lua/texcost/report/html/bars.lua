@@ -17,7 +17,8 @@ local MEANINGS = {
   gmem = "global memory",
 }
 
-local BAR = '<svg role="img" aria-label="{}"><rect class="{}" width="{}%" y="2" height="20" rx="3"/>'
+local BAR = '<svg role="img" aria-label="{}">'
+  .. '<rect class="{}" width="{}%" y="2" height="20" rx="3"/>'
   .. '<line x1="{}%" x2="{}%" y1="12" y2="12"/>'
   .. '<line x1="{}%" x2="{}%" y1="7" y2="17"/><line x1="{}%" x2="{}%" y1="7" y2="17"/></svg>'
 

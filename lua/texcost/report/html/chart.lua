@@ -75,7 +75,8 @@ end
 
 local MARKER = '<path d="M{} {}V{}"/><circle cx="{}" cy="{}" r="3"><title>{}</title></circle>'
 
-local function draw_series(spec, series)
+---@param shift number sideways, to keep the markers of one category apart
+local function draw_series(spec, series, shift)
   local points, parts = series.points, {}
   if spec.joined then
     parts[1] = fill('<polyline points="{}"/>', trace(spec, points, "value"))
@@ -85,7 +86,7 @@ local function draw_series(spec, series)
     parts[#parts + 1] = fill('<polygon points="{}"/>', band)
   else
     for _, point in ipairs(points) do
-      local x, estimate = across(point.x), point.estimate
+      local x, estimate = across(point.x) + shift, point.estimate
       local low, high = down(spec, estimate.low), down(spec, estimate.high)
       parts[#parts + 1] = fill(MARKER, x, low, high, x, down(spec, estimate.value), point.label)
     end
@@ -97,8 +98,9 @@ end
 ---@return texcost.Markup
 function chart.render(spec)
   local drawn = {}
+  local spacing = spec.joined and 0 or math.min(8, 200 / #spec.x_ticks / #spec.series)
   for place, series in ipairs(spec.series) do
-    drawn[place] = draw_series(spec, series)
+    drawn[place] = draw_series(spec, series, (place - (#spec.series + 1) / 2) * spacing)
   end
   return fill(
     '<figure><figcaption>{}</figcaption><svg class="chart" viewBox="0 0 {} {}" role="img" '

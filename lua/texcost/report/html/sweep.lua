@@ -99,19 +99,18 @@ local function find_crossing(line, axis, l2_bytes)
   return nil
 end
 
----One mark serves only if the lines all cross at about the same place.
+---The first line's crossing, and that line's label if another crosses elsewhere.
 local function find_l2(lines, axis, l2_bytes)
-  local mark
+  local mark, marked
   for _, line in ipairs(lines) do
     local crossing = find_crossing(line, axis, l2_bytes)
     if crossing and mark and math.abs(crossing - mark) > 0.02 then
-      return mark, true
-    end
-    if crossing and not mark then
-      mark, axis.marked = crossing, line.label
+      return mark, marked
+    elseif crossing and not mark then
+      mark, marked = crossing, line.label
     end
   end
-  return mark, false
+  return mark, nil
 end
 
 local function collect(lines, axis, measures)
@@ -191,7 +190,7 @@ local function draw_times(lines, axis)
   local title = ("Time in %s%s%s"):format(
     unit,
     y.is_log and ", log scale" or "",
-    has_gmem and " (hollow: gmem)" or ""
+    has_gmem and " (dashed or hollow: gmem)" or ""
   )
   return draw(axis, title, series, y, function(tick)
     return ("%g"):format(tick / size)
@@ -210,12 +209,12 @@ local function draw_axis(result, axis)
   local lines, count = group_into_lines(result.cases, axis)
   local l2_bytes, captions = result.device and result.device.l2_bytes, {}
   if l2_bytes and l2_bytes > 0 and axis.joined then
-    local differs
-    axis.l2, differs = find_l2(lines, axis, l2_bytes)
+    local only_for
+    axis.l2, only_for = find_l2(lines, axis, l2_bytes)
     captions[1] = axis.l2
       and ("The mark is where textures and buffers pass the %s of L2%s. "):format(
         figures.bytes(l2_bytes),
-        differs and ", for " .. axis.marked or ""
+        only_for and ", for " .. only_for or ""
       )
   end
   if count > #lines then
@@ -233,12 +232,22 @@ end
 ---@param result texcost.Result
 ---@return texcost.Content
 function sweep.render(result)
-  local sections = {}
+  local axes, numeric = {}, 0
   for _, name in ipairs(survey.param_names(result)) do
     local values, is_numeric = values_on(result.cases, name)
-    if #values > 1 and #sections < MAX_AXES then
-      sections[#sections + 1] = draw_axis(result, lay_out_axis(name, values, is_numeric))
+    if #values > 1 then
+      -- Curves say more than categories, so they come first.
+      numeric = numeric + (is_numeric and 1 or 0)
+      table.insert(
+        axes,
+        is_numeric and numeric or #axes + 1,
+        lay_out_axis(name, values, is_numeric)
+      )
     end
+  end
+  local sections = {}
+  for place = 1, math.min(#axes, MAX_AXES) do
+    sections[place] = draw_axis(result, axes[place])
   end
   return sections
 end

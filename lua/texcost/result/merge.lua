@@ -2,6 +2,7 @@
 
 local failure = require "texcost.failure"
 local json = require "texcost.result.json"
+local text = require "texcost.report.text"
 
 local merge = {}
 
@@ -41,11 +42,11 @@ local function new_agreement()
       failure.input(
         "cannot merge results that differ in %s:\n  %s: %s\n  %s: %s\n"
           .. "Report them one at a time, or run the shards again alike.",
-        what,
+        text.clean(what),
         first.path,
-        first.value,
+        text.clean(first.value),
         path,
-        value
+        text.clean(value)
       )
     end
   end

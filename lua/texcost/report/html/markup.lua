@@ -6,11 +6,10 @@ local markup = {}
 
 local ESCAPES = { ["&"] = "&amp;", ["<"] = "&lt;", [">"] = "&gt;", ['"'] = "&quot;" }
 
----@class texcost.Markup
----@field html string
+---@alias texcost.Markup { html: string }
 
 ---Text, markup, or a list of these. False stands for nothing.
----@alias texcost.Content string|number|false|texcost.Markup|table|nil
+---@alias texcost.Content string|number|false|table|nil
 
 local function escape(value)
   if type(value) == "number" then

@@ -28,7 +28,8 @@ local function logarithm(value)
   return math.log(math.max(value, 1e-300))
 end
 
----A linear axis that holds zero, and ends on round numbers.
+---A linear axis that holds zero, and ends on a round number. It goes only as far below zero as
+---the values do, since noise often takes a cost just under it.
 ---@param low number
 ---@param high number
 ---@return texcost.Scale
@@ -36,16 +37,16 @@ function scale.from_zero(low, high)
   low, high = math.max(math.min(low, 0.0), -1e15), math.min(math.max(high, 1e-9), 1e15)
   local step = 10 ^ math.floor(math.log((high - low) / 5, 10))
   for _, multiple in ipairs { 1, 2, 5, 10 } do
-    if (high - low) / (step * multiple) <= 5.001 then
+    if (high - low) / (step * multiple) <= 6 then
       step = step * multiple
       break
     end
   end
   local ticks = {}
-  for count = math.floor(low / step + 1e-6), math.ceil(high / step - 1e-6) do
+  for count = math.ceil(low / step - 1e-6), math.ceil(high / step - 1e-6) do
     ticks[#ticks + 1] = count * step
   end
-  return { ticks = ticks, place = between(ticks[1], ticks[#ticks], as_float) }
+  return { ticks = ticks, place = between(low, ticks[#ticks], as_float) }
 end
 
 local function thin(values)

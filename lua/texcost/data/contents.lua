@@ -1,0 +1,230 @@
+-- Turns each form of `data` into a stream of stored elements.
+
+local core = require "texcost.core"
+local element = require "texcost.data.element"
+local fit = require "texcost.data.fit"
+local object = require "texcost.experiment.object"
+local place = require "texcost.experiment.place"
+local script = require "texcost.experiment.script"
+local stream = require "texcost.data.stream"
+
+local contents = {}
+
+---@class texcost.Target what is to be filled
+---@field element texcost.Element
+---@field extents integer[] x first; layers and faces are the last
+---@field fail fun(format: string, ...: any)
+---@field at texcost.Place
+
+---`key` tells the objects of a case apart, for random numbers.
+---@alias texcost.Opener fun(key: integer): texcost.Stream
+
+---@type table<string, fun(data: any, target: texcost.Target): texcost.Opener>
+local FORMS = {}
+
+---@param stored texcost.Element
+---@param value any
+---@return string
+local function misfit(stored, value)
+  local expected = element.expectation(stored)
+  return ("expected %s for %s, found %s"):format(expected, stored.scalar, object.describe(value))
+end
+
+---@param target texcost.Target
+---@param make fun(first: integer, count: integer, key: integer): string
+---@return texcost.Opener
+local function generated(target, make)
+  return function(key)
+    local elements = stream.product(target.extents)
+    return stream.generate(elements, target.element.bytes, function(first, count)
+      return make(first, count, key)
+    end)
+  end
+end
+
+function FORMS.number(value, target)
+  local stored = target.element
+  local scalar = core.pack_scalars(stored, { value }, 1, 1)
+    or target.fail("%s", misfit(stored, value))
+  return generated(target, function(_, count)
+    return scalar:rep(count * stored.channels)
+  end)
+end
+
+---@param bytes string
+---@param target texcost.Target
+---@return texcost.Opener
+local function from_string(bytes, target)
+  local size = target.element.bytes
+  return generated(target, function(first, count)
+    return bytes:sub(first * size + 1, (first + count) * size)
+  end)
+end
+
+-- Packed at once: that checks each value, and the script is free to reuse its list.
+function FORMS.table(list, target)
+  local stored = target.element
+  local scalars = stream.product(target.extents) * stored.channels
+  if #list ~= scalars then
+    local shape = table.concat(target.extents, "x") .. " of " .. stored.name
+    target.fail("expected a flat list of %d numbers for %s, found %d", scalars, shape, #list)
+  end
+  local bytes, index = core.pack_scalars(stored, list, 1, scalars)
+  return from_string(bytes or target.fail("item %d: %s", index, misfit(stored, list[index])), target)
+end
+
+function FORMS.bytes(raw, target)
+  local bytes = stream.product(target.extents) * target.element.bytes
+  if #raw.bytes ~= bytes then
+    target.fail("expected %d bytes, found %d", bytes, #raw.bytes)
+  end
+  return from_string(raw.bytes, target)
+end
+
+function FORMS.file(source, target)
+  return fit.opener(source, target.element, target.extents)
+end
+
+---@param random texcost.Random
+---@param stored texcost.Element
+---@return number min
+---@return number max
+local function random_range(random, stored)
+  local min, max = 0, 1
+  if stored.kind ~= "float" then
+    min, max = element.range(stored)
+  end
+  min, max = random.min or min, random.max or max
+  for _, bound in ipairs { min, max } do
+    if not core.pack_scalars(stored, { bound }, 1, 1) then
+      place.fail(random.at, "tc.random: %s", misfit(stored, bound))
+    end
+  end
+  local wraps = stored.kind == "unsigned" and stored.bits == 64 and max < 0
+  if min > max and not wraps then
+    place.fail(random.at, "tc.random: min (%s) is above max (%s)", min, max)
+  end
+  return min, max
+end
+
+function FORMS.random(random, target)
+  local stored = target.element
+  local min, max = random_range(random, stored)
+  return generated(target, function(first, count, key)
+    -- Odd keys are the script's seeds, even ones the objects' own.
+    key = random.seed and 2 * random.seed + 1 or 2 * key
+    local channels = stored.channels
+    return core.random_scalars(stored, key, min, max, first * channels, count * channels)
+  end)
+end
+
+---@param extents integer[]
+---@param index integer
+---@return integer x
+---@return integer y
+---@return integer z
+local function coordinates(extents, index)
+  local width, height = extents[1], extents[2] or 1
+  return index % width, index // width % height, index // (width * height)
+end
+
+---@param at texcost.Place
+---@param target texcost.Target
+---@param index integer
+---@param problem string
+local function fail_at(at, target, index, problem)
+  local x, y, z = coordinates(target.extents, index)
+  place.fail(at, "the data function at (%d, %d, %d): %s", x, y, z, problem)
+end
+
+---@param action function
+---@param at texcost.Place
+---@param target texcost.Target
+---@param first integer
+---@param count integer
+---@return any[]
+local function tabulate(action, at, target, first, count)
+  local channels, width, height = target.element.channels, target.extents[1], target.extents[2]
+  local x, y, z = coordinates(target.extents, first)
+  local values = {}
+  for i = 0, count - 1 do
+    local r, g, b, a, surplus = action(x, y, z)
+    if type(r) == "table" then
+      r, g, b, a, surplus = table.unpack(r, 1, 5)
+    end
+    local slot = i * channels
+    values[slot + 1], values[slot + 2], values[slot + 3], values[slot + 4] = r, g, b, a
+    -- A second result for one channel is let by, since many of Lua's functions give one.
+    if channels > 1 and (surplus or values[slot + channels + 1]) then
+      fail_at(at, target, first + i, ("expected %d values, found more"):format(channels))
+    end
+    x = x + 1
+    if x == width then
+      x, y = 0, y + 1
+      if y == height then
+        y, z = 0, z + 1
+      end
+    end
+  end
+  return values
+end
+
+FORMS["function"] = function(action, target)
+  local stored, at = target.element, place.of_function(action) or target.at
+  return generated(target, function(first, count, key)
+    local values = script.call(at, function()
+      math.randomseed(key, first)
+      return tabulate(action, at, target, first, count)
+    end)
+    local bytes, index = core.pack_scalars(stored, values, 1, count * stored.channels)
+    if not bytes then
+      local channel = (index - 1) % stored.channels + 1
+      local problem = ("value %d of %d: "):format(channel, stored.channels)
+      problem = (stored.channels > 1 and problem or "") .. misfit(stored, values[index])
+      fail_at(at, target, first + (index - 1) // stored.channels, problem)
+    end
+    return bytes --[[@as string]]
+  end)
+end
+
+---Checks what can be checked without making the contents.
+---@param data any
+---@param target texcost.Target
+---@return texcost.Opener
+function contents.opener(data, target)
+  local make = FORMS[object.kind(data)]
+  if not make then
+    target.fail(
+      "expected a number, a list, a function, tc.random, tc.file or tc.bytes, found %s",
+      object.describe(data)
+    )
+  end
+  return make(data, target)
+end
+
+---Whether a mistake in this data may show only as it streams.
+---@param data any
+---@return boolean
+function contents.can_fail(data)
+  local kind = object.kind(data)
+  return kind == "function" or (kind == "file" and data.header ~= nil)
+end
+
+---The target for one field of a form.
+---@param spec texcost.Form
+---@param key string
+---@param stored texcost.Element
+---@param extents integer[]
+---@return texcost.Target
+function contents.target(spec, key, stored, extents)
+  return {
+    element = stored,
+    extents = extents,
+    at = spec.at,
+    fail = function(format, ...)
+      spec:fail(key, "%s: %s", key, format:format(...))
+    end,
+  }
+end
+
+return contents

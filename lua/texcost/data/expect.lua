@@ -1,0 +1,49 @@
+-- Compares what a run wrote with what the script says it should.
+
+local core = require "texcost.core"
+local save = require "texcost.data.save"
+local stream = require "texcost.data.stream"
+
+local expect = {}
+
+-- Of the buffer's largest value, by bits: room for sums that atomics add in another order.
+local TOLERANCE = { [16] = 2 ^ -8, [32] = 1e-5, [64] = 1e-12 }
+
+---@param buffer texcost.NamedBuffer
+---@param read texcost.Read
+---@return boolean matches
+---@return string detail
+local function compare_one(buffer, read)
+  local stored, take = buffer.element, stream.reader(save.stream(buffer, read))
+  local unequal, worst, magnitude = 0, 0, 0
+  for piece in buffer.expect() do
+    local count, difference, largest = core.compare_scalars(stored, piece, take(#piece))
+    unequal = unequal + count
+    worst, magnitude = math.max(worst, difference), math.max(magnitude, largest)
+  end
+  if unequal == 0 then
+    return true, buffer.name .. " is bit-equal"
+  elseif stored.kind == "float" and worst <= TOLERANCE[stored.bits] * magnitude then
+    return true, ("%s is equal within rounding (off by at most %.3g)"):format(buffer.name, worst)
+  end
+  local total = stream.product(buffer.size) * stored.channels
+  return false,
+    ("%s differs in %d of %d values, by up to %.3g"):format(buffer.name, unequal, total, worst)
+end
+
+---@param buffers texcost.NamedBuffer[]
+---@param read texcost.Read
+---@return { matches: boolean, detail: string }? outcome nil if no buffer expects anything
+function expect.compare(buffers, read)
+  local all, details = true, {}
+  for _, buffer in ipairs(buffers) do
+    if buffer.expect then
+      local matches, detail = compare_one(buffer, read)
+      all = all and matches
+      details[#details + 1] = detail
+    end
+  end
+  return #details > 0 and { matches = all, detail = table.concat(details, "; ") } or nil
+end
+
+return expect

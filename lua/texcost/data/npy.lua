@@ -1,0 +1,84 @@
+-- The header of NumPy's .npy format.
+
+local element = require "texcost.data.element"
+
+local npy = {}
+
+npy.MAGIC = "\x93NUMPY"
+
+local KINDS = { f = "float", i = "signed", u = "unsigned", b = "unsigned" }
+local LETTERS = { float = "f", signed = "i", unsigned = "u" }
+
+---@param shape string the inside of Python's tuple
+---@return integer[]? extents x first
+local function parse_shape(shape)
+  local extents = {}
+  for word in shape:gmatch("[^,%s]+") do
+    local extent = math.tointeger(tonumber(word:match("^(%d+)L?$") or ""))
+    if not extent then
+      return nil
+    end
+    table.insert(extents, 1, extent)
+  end
+  return #extents > 0 and extents or { 1 }
+end
+
+---@param extents integer[]
+---@return boolean
+local function order_matters(extents)
+  local long_axes = 0
+  for _, extent in ipairs(extents) do
+    long_axes = long_axes + (extent > 1 and 1 or 0)
+  end
+  return long_axes > 1
+end
+
+---@param head string the start of the file
+---@return texcost.FileHeader?
+---@return string? problem
+function npy.parse(head)
+  local version = head:byte(#npy.MAGIC + 1)
+  if head:sub(1, #npy.MAGIC) ~= npy.MAGIC or #head < 12 or version < 1 or version > 3 then
+    return nil, "it is not a .npy file of version 1 to 3"
+  end
+  local length, start = string.unpack(version == 1 and "<I2" or "<I4", head, #npy.MAGIC + 3)
+  local text = head:sub(start, start + length - 1):gsub('"', "'")
+  local dtype = text:match("'descr'%s*:%s*'([^']*)'") or text:match("'descr'%s*:%s*(%[)")
+  local order = text:match("'fortran_order'%s*:%s*(%a+)")
+  local shape = text:match("'shape'%s*:%s*%(([^()]*)%)")
+  local extents = shape and parse_shape(shape)
+  if #text < length or not (dtype and order and extents) then
+    return nil, "its .npy header is damaged"
+  end
+  local endian, letter, bytes = dtype:match("^([<>|=]?)([fiub])(%d)$")
+  local format = letter and element.of(KINDS[letter], 8 * tonumber(bytes) --[[@as integer]])
+  if not format then
+    local found = dtype == "[" and "a structured dtype" or ("the dtype '%s'"):format(dtype)
+    return nil, ("it has %s; save integers or real floats"):format(found)
+  elseif order ~= "False" and order_matters(extents) then
+    return nil, "it is in Fortran order; save numpy.ascontiguousarray(a) instead"
+  end
+  return { format = format, extents = extents, offset = start + length - 1, big = endian == ">" }
+end
+
+---@param stored texcost.Element
+---@param size integer[] x first
+---@return string
+function npy.header(stored, size)
+  local shape = { stored.channels > 1 and stored.channels or nil }
+  for _, extent in ipairs(size) do
+    table.insert(shape, 1, extent)
+  end
+  local text = ("{'descr': '%s%s%d', 'fortran_order': False, 'shape': (%s%s), }"):format(
+    stored.bits == 8 and "|" or "<",
+    LETTERS[stored.kind],
+    stored.bits // 8,
+    table.concat(shape, ", "),
+    #shape == 1 and "," or ""
+  )
+  -- The data begins on a multiple of 64 bytes.
+  local padding = -(#npy.MAGIC + 4 + #text + 1) % 64
+  return npy.MAGIC .. "\1\0" .. string.pack("<s2", text .. (" "):rep(padding) .. "\n")
+end
+
+return npy

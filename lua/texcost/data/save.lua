@@ -1,0 +1,63 @@
+-- Writes a case's named buffers as .npy files.
+
+local core = require "texcost.core"
+local failure = require "texcost.failure"
+local npy = require "texcost.data.npy"
+local stream = require "texcost.data.stream"
+
+local save = {}
+
+---@class texcost.NamedBuffer
+---@field name string
+---@field index integer in the plan
+---@field element texcost.Element
+---@field size integer[] x first
+---@field pitch integer the bytes from one row to the next
+---@field expect (fun(): texcost.Stream)? unpadded
+
+---@alias texcost.Read fun(buffer: integer, offset: integer, bytes: integer): string
+
+---What the device holds, without row padding.
+---@param buffer texcost.NamedBuffer
+---@param read texcost.Read
+---@return texcost.Stream
+function save.stream(buffer, read)
+  local rows = stream.product(buffer.size, 2)
+  local padded = stream.generate(rows * buffer.pitch, 1, function(offset, bytes)
+    return read(buffer.index, offset, bytes)
+  end)
+  return stream.repitch(padded, rows, buffer.pitch, buffer.size[1] * buffer.element.bytes)
+end
+
+---@param path string
+---@param buffer texcost.NamedBuffer
+---@param read texcost.Read
+local function write(path, buffer, read)
+  local partial = path .. ".partial"
+  local function check(ok, problem)
+    if not ok then
+      os.remove(partial)
+      failure.raise("system", "cannot write %s: %s", path, problem)
+    end
+    return ok
+  end
+  local file = check(io.open(partial, "wb"))
+  check(file:write(npy.header(buffer.element, buffer.size)))
+  for piece in save.stream(buffer, read) do
+    check(file:write(piece))
+  end
+  check(file:close())
+  check(os.rename(partial, path))
+end
+
+---@param buffers texcost.NamedBuffer[]
+---@param folder string
+---@param read texcost.Read
+function save.buffers(buffers, folder, read)
+  for _, buffer in ipairs(buffers) do
+    core.make_folder(folder)
+    write(("%s/%s.npy"):format(folder, buffer.name), buffer, read)
+  end
+end
+
+return save

@@ -1,0 +1,173 @@
+-- tc.buffer, and pointers into one.
+
+local contents = require "texcost.data.contents"
+local core = require "texcost.core"
+local element = require "texcost.data.element"
+local fit = require "texcost.data.fit"
+local form = require "texcost.experiment.form"
+local object = require "texcost.experiment.object"
+local place = require "texcost.experiment.place"
+local storage = require "texcost.experiment.storage"
+local stream = require "texcost.data.stream"
+
+local buffer = {}
+
+local FIELDS = { "type", "count", "size", "data", "name", "expect" }
+
+-- The types whose elements are handles or addresses, and the objects that each takes.
+local REFERENCES = {
+  texture = { texture = true },
+  surface = { surface = true },
+  pointer = { buffer = true, pointer = true },
+}
+
+---@class texcost.Buffer
+---@field type string
+---@field count integer elements, without padding
+---@field size integer[] x first
+---@field pitch integer bytes from one row to the next
+---@field bytes integer with padding
+---@field name string?
+---@field made texcost.Place
+---@field element texcost.Element
+---@field open texcost.Opener? unpadded
+---@field expect texcost.Opener?
+---@field can_fail boolean whether streaming may show a mistake
+---@field references table<integer, table> textures, surfaces and pointers, by byte offset
+local Buffer = {}
+
+---@class texcost.Pointer
+---@field buffer texcost.Buffer
+---@field offset integer bytes
+
+---Points at element `index`, from 0. In a buffer with padded rows, x runs fastest.
+---@param index integer
+---@return texcost.Pointer
+function Buffer:at(index)
+  local at = assert(place.innermost())
+  if object.kind(self) ~= "buffer" then
+    place.fail(at, "write buffer:at(n), with a colon")
+  end
+  local whole = object.integer(index) or -1
+  if whole < 0 or whole > self.count then
+    place.fail(at, "at: expected an element from 0 to %d, found %s", self.count, object.describe(index))
+  end
+  local width = self.size[1]
+  local offset = whole // width * self.pitch + whole % width * self.element.bytes
+  return object.new("pointer", { buffer = self, offset = offset })
+end
+Buffer.at = core.keep_caller(Buffer.at)
+
+---@param spec texcost.Form
+---@return integer[]?
+local function given_size(spec)
+  local count, size = spec:integer("count", 1), spec:extents("size")
+  if count and size then
+    spec:fail("size", "give count, or size for padded rows, but not both")
+  end
+  return count and { count } or size
+end
+
+---@param spec texcost.Form
+---@return texcost.Element
+---@return integer[] size
+local function read_shape(spec)
+  local data, kind = spec.values.data, object.kind(spec.values.data)
+  local stored, size = storage.element(spec), given_size(spec)
+  if kind == "file" and data.header then
+    local given = size
+    stored, size = fit.infer(data, { element = stored, size = size, rank = 3 })
+    -- Rows are padded only where the script asks for it.
+    size = given or { stream.product(assert(size)) }
+  elseif kind == "file" or kind == "bytes" then
+    stored = stored or element.named("uchar") --[[@as texcost.Element]]
+    size = size or { math.max(1, (kind == "file" and data.bytes or #data.bytes) // stored.bytes) }
+  elseif kind == "table" and stored and #data > 0 then
+    size = size or { math.max(1, #data // stored.channels) }
+  end
+  if not stored then
+    spec:require("type")
+  elseif not size then
+    spec:require("count")
+  end
+  return assert(stored), assert(size)
+end
+
+---@param spec texcost.Form
+---@param stored texcost.Element
+---@param size integer[]
+---@param pitch integer? padded if absent
+---@return texcost.Buffer
+function buffer.blank(spec, stored, size, pitch)
+  storage.check_bytes(spec, stored.bytes, size)
+  local row_bytes = size[1] * stored.bytes
+  pitch = pitch or (#size > 1 and storage.padded(row_bytes) or row_bytes)
+  storage.check_bytes(spec, pitch, { stream.product(size, 2) })
+  return object.new("buffer", {
+    made = spec.at,
+    type = stored.name,
+    element = stored,
+    size = size,
+    count = stream.product(size),
+    pitch = pitch,
+    bytes = pitch * stream.product(size, 2),
+    can_fail = false,
+    references = {},
+  }, Buffer)
+end
+
+---@param spec texcost.Form
+---@return texcost.Buffer
+local function of_references(spec)
+  local kind, list = spec.values.type, spec.values.data or {}
+  local length = object.list_length(list) or spec:refuse("data", ("a list of %ss"):format(kind))
+  local size = given_size(spec) or { length }
+  if #size > 1 or size[1] == 0 or (spec.values.data and size[1] ~= length) then
+    local count = size[1] > 0 and size[1] or "one or more"
+    spec:fail("data", "data: expected a list of %s %ss, found %d", count, kind, length)
+  end
+  local self = buffer.blank(spec, assert(element.named("ulonglong")), size)
+  self.type = kind
+  for index, item in ipairs(list) do
+    if REFERENCES[kind][object.kind(item)] then
+      self.references[8 * (index - 1)] = item
+    elseif object.kind(item) ~= "null" then
+      spec:fail("data", "data: item %d: expected a %s, found %s", index, kind, object.describe(item))
+    end
+  end
+  return self
+end
+
+---@param spec texcost.Form
+---@return texcost.Buffer
+local function of_numbers(spec)
+  local self, data = buffer.blank(spec, read_shape(spec)), spec.values.data
+  if data ~= nil then
+    self.open = contents.opener(data, contents.target(spec, "data", self.element, self.size))
+    self.can_fail = contents.can_fail(data)
+  end
+  if object.kind(data) == "bytes" and next(data.references) then
+    if #self.size > 1 then
+      spec:fail("size", "handles and pointers cannot lie in padded rows; give count")
+    end
+    self.references = data.references
+  end
+  return self
+end
+
+---@param at texcost.Place
+---@param values any
+---@return texcost.Buffer
+function buffer.new(at, values)
+  local spec = form.new(at, "tc.buffer", values, FIELDS)
+  local self = REFERENCES[values.type or false] and of_references(spec) or of_numbers(spec)
+  self.name = spec:name("name")
+  if values.expect ~= nil then
+    spec:require("name")
+    local target = contents.target(spec, "expect", self.element, self.size)
+    self.expect = contents.opener(values.expect, target)
+  end
+  return self
+end
+
+return buffer

@@ -1,0 +1,172 @@
+-- tc.experiment: checks all that does not depend on the point of the sweep.
+
+local form = require "texcost.experiment.form"
+local object = require "texcost.experiment.object"
+local place = require "texcost.experiment.place"
+local spelling = require "texcost.experiment.spelling"
+local variants = require "texcost.experiment.variants"
+
+local definition = {}
+
+-- stylua: ignore
+local FIELDS = {
+  "source", "kernel", "launch", "defines", "options", "include", "compiler", "sweep", "where",
+  "baseline", "variants", "sites", "all_sites", "cache", "counters",
+}
+
+---@alias texcost.Param number|string|boolean
+---@alias texcost.Axis { name: string, values: texcost.Param[] }
+
+---@class texcost.Experiment
+---@field path string absolute
+---@field folder string
+---@field name string
+---@field modules string[] the paths of the Lua files beside it that it requires
+---@field made texcost.Place
+---@field source string absolute
+---@field kernel any these four may be functions of the point
+---@field defines any
+---@field options any
+---@field launch any
+---@field include string[] absolute
+---@field compiler "auto"|"nvrtc"|"nvcc"
+---@field axes texcost.Axis[] in name order
+---@field where function?
+---@field baseline table<string, texcost.Param>?
+---@field variants texcost.VariantChoice[]
+---@field sites texcost.SiteSetting[]
+---@field all_sites boolean
+---@field cache "warm"|"cold"
+---@field counters boolean
+
+---The names of a field that is a table by name.
+---@param spec texcost.Form
+---@param key string
+---@return string[]
+local function sorted_names(spec, key)
+  local keys = object.sorted_keys(spec:typed(key, "table") or {})
+  for _, name in ipairs(keys) do
+    if type(name) ~= "string" then
+      spec:refuse(key, "a table by name")
+    end
+  end
+  return keys
+end
+
+---@param spec texcost.Form
+---@param name string
+---@return texcost.Axis
+local function read_axis(spec, name)
+  local given = spec.values.sweep[name]
+  local values, seen = type(given) == "table" and given or { given }, {}
+  local function fail(format, ...)
+    local at = place.field(place.field(spec.at, "sweep"), name)
+    place.fail(at, "sweep.%s: %s", name, format:format(...))
+  end
+  if not name:find("^[%a_][%w_]*$") then
+    fail("an axis's name has letters, digits and _")
+  elseif (object.list_length(values) or 0) == 0 then
+    fail("expected a list of one or more values, found %s", object.describe(given))
+  end
+  for _, value in ipairs(values) do
+    if not object.is_finite(value) and type(value) ~= "string" and type(value) ~= "boolean" then
+      fail("expected numbers, strings or booleans, found %s", object.describe(value))
+    elseif seen[value] then
+      fail("%s is listed twice", object.describe(value))
+    end
+    seen[value] = true
+  end
+  return { name = name, values = table.move(values, 1, #values, 1, {}) }
+end
+
+---@param spec texcost.Form
+---@param axes texcost.Axis[]
+---@return table<string, texcost.Param>?
+local function read_baseline(spec, axes)
+  local listed = {}
+  for _, axis in ipairs(axes) do
+    listed[axis.name] = {}
+    for _, value in ipairs(axis.values) do
+      listed[axis.name][value] = true
+    end
+  end
+  local names = sorted_names(spec, "baseline")
+  for _, name in ipairs(names) do
+    local value = spec.values.baseline[name]
+    if not listed[name] then
+      local suggestion = spelling.suggest(name, object.sorted_keys(listed))
+      spec:fail("baseline", "baseline: no sweep axis is named '%s'; %s", name, suggestion)
+    elseif not listed[name][value] then
+      spec:fail("baseline", "baseline: the axis %s has no value %s", name, object.describe(value))
+    end
+  end
+  return #names > 0 and spec.values.baseline or nil
+end
+
+---@param spec texcost.Form
+---@param name string
+---@return texcost.SiteSetting
+local function read_site(spec, name)
+  local at = place.field(place.field(spec.at, "sites"), name)
+  local site = form.new(at, "sites." .. name, spec.values.sites[name], { "at", "value", "keep" })
+  local setting =
+    { name = name, value = site:list("value", "number", 4), keep = site:typed("keep", "boolean") }
+  local lines = site:typed("at", "string")
+  if lines then
+    local file, first, last = lines:match("^(.+):(%d+)%-(%d+)$")
+    if not file then
+      file, first = lines:match("^(.+):(%d+)$")
+    end
+    first, last = tonumber(first or 0), tonumber(last or first or 0)
+    if first < 1 or last < first or last >= 1 << 31 then
+      site:refuse("at", '"file:line" or "file:first-last"')
+    end
+    setting.file, setting.first_line, setting.last_line = file:gsub("^%./", ""), first, last
+  end
+  return setting
+end
+
+---@param spec texcost.Form
+---@param key string
+---@param read fun(spec: texcost.Form, name: string): any
+---@return any[]
+local function read_each(spec, key, read)
+  local items = {}
+  for index, name in ipairs(sorted_names(spec, key)) do
+    items[index] = read(spec, name)
+  end
+  return items
+end
+
+---@param at texcost.Place
+---@param values any
+---@return texcost.Experiment
+function definition.new(at, values)
+  local spec = form.new(at, "tc.experiment", values, FIELDS)
+  spec:require("source", "launch")
+  local include = spec:list("include", "string") or {}
+  for index, folder in ipairs(include) do
+    include[index] = spec:existing("include", folder)
+  end
+  local axes = read_each(spec, "sweep", read_axis)
+  return object.new("experiment", {
+    made = at,
+    source = spec:existing("source", spec:typed("source", "string")),
+    kernel = values.kernel,
+    defines = values.defines,
+    options = values.options,
+    launch = values.launch,
+    include = include,
+    compiler = spec:choice("compiler", { "auto", "nvrtc", "nvcc" }),
+    axes = axes,
+    where = spec:typed("where", "function"),
+    baseline = read_baseline(spec, axes),
+    variants = variants.read(spec),
+    sites = read_each(spec, "sites", read_site),
+    all_sites = spec:typed("all_sites", "boolean") or false,
+    cache = spec:choice("cache", { "warm", "cold" }),
+    counters = spec:typed("counters", "boolean") or false,
+  }) --[[@as texcost.Experiment]]
+end
+
+return definition

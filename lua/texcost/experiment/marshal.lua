@@ -1,0 +1,243 @@
+-- Lays out arguments and globals as the compiler does.
+
+local contents = require "texcost.data.contents"
+local element = require "texcost.data.element"
+local object = require "texcost.experiment.object"
+local scalar = require "texcost.experiment.scalar"
+local spelling = require "texcost.experiment.spelling"
+
+local marshal = {}
+
+---Builds one texcost.Blob. A `path` names a value in messages: `argument 2 (p).origin[1]`.
+---@class texcost.Writer
+---@field resources texcost.CaseResources
+---@field spec texcost.Form the launch
+---@field key string the field of the launch that is being written
+---@field spans { offset: integer, bytes: string, path: string }[]
+---@field packed table<integer, { offset: integer, bytes: string, path: string }> bit-fields' bytes
+---@field patches texcost.Patch[]
+local Writer = {}
+Writer.__index = Writer
+
+local REFERENCES = { texture = true, surface = true, buffer = true, pointer = true }
+
+-- What each kind of handle or address takes, besides tc.null.
+local TAKES = {
+  pointer = { buffer = true, pointer = true, expected = "a buffer, buffer:at(n)" },
+  texture = { texture = true, expected = "a texture" },
+  surface = { surface = true, expected = "a tc.surface" },
+}
+
+---@param resources texcost.CaseResources
+---@param spec texcost.Form
+---@param key string
+---@return texcost.Writer
+function marshal.writer(resources, spec, key)
+  local self = { resources = resources, spec = spec, key = key, spans = {}, packed = {}, patches = {} }
+  return setmetatable(self, Writer)
+end
+
+---@param path string
+---@param declared texcost.Type
+---@param format string
+---@param ... any
+function Writer:fail(path, declared, format, ...)
+  self.spec:fail(self.key, "%s is %s: %s", path, declared.name, format:format(...))
+end
+
+---@param offset integer
+---@param bytes string
+---@param path string
+function Writer:put(offset, bytes, path)
+  self.spans[#self.spans + 1] = { offset = offset, bytes = bytes, path = path }
+end
+
+---Whether a plain integer can carry a handle or an address, as in PTX and in CuPy's kernels.
+---@param declared texcost.Type
+---@return boolean
+local function carries_reference(declared)
+  local counts = declared.name == "size_t" or declared.name == "ptrdiff_t"
+  local integer = declared.kind == "unsigned" or declared.kind == "signed"
+  return declared.size == 8
+    and ((integer and not counts) or declared.kind == "opaque" or declared.ptx == true)
+    and declared.kind ~= "float"
+end
+
+---@param declared texcost.Type
+---@param value any
+---@param offset integer
+---@param path string
+function Writer:reference(declared, value, offset, path)
+  local kind, takes = object.kind(value), TAKES[declared.kind]
+  if takes and not takes[kind] and kind ~= "null" then
+    self:fail(path, declared, "expected %s or tc.null, found %s", takes.expected, object.describe(value))
+  end
+  self:put(offset, ("\0"):rep(8), path)
+  if kind ~= "null" then
+    self.resources:patches({ [0] = value }, offset, self.patches)
+  end
+end
+
+---@param field texcost.Field
+---@param value any
+---@param offset integer
+---@param path string
+function Writer:bit_field(field, value, offset, path)
+  local whole, problem = scalar.integer(field.type, value, field.bit_size)
+  if not whole then
+    self:fail(path, field.type, "%s", problem)
+  end
+  for bit = 0, field.bit_size - 1 do
+    local position = (field.bit_offset or 0) + bit
+    local at = offset + position // 8
+    if not self.packed[at] then
+      self:put(at, "\0", path)
+      self.packed[at] = self.spans[#self.spans]
+    end
+    local span = self.packed[at]
+    span.bytes = string.char(span.bytes:byte() | (whole >> bit & 1) << position % 8)
+  end
+end
+
+---@param declared texcost.Type
+---@param value table
+---@param offset integer
+---@param path string
+function Writer:struct(declared, value, offset, path)
+  local fields, names = {}, {}
+  for index, field in ipairs(declared.fields or {}) do
+    -- A derived class's field comes after the base's that it hides.
+    fields[index], fields[field.name], names[index] = field, field, field.name
+  end
+  for _, key in ipairs(object.sorted_keys(value)) do
+    local field = fields[key]
+    if not field and type(key) == "number" then
+      self:fail(path, declared, "expected up to %d values, found %d", #names, math.max(#value, #names + 1))
+    elseif not field then
+      self:fail(path, declared, "unknown field '%s'; %s", key, spelling.suggest(key, names))
+    elseif field.bit_size then
+      self:bit_field(field, value[key], offset + field.offset, path .. "." .. field.name)
+    else
+      self:write(field.type, value[key], offset + field.offset, path .. "." .. field.name)
+    end
+  end
+end
+
+---What an array is made of, through nested arrays and vectors such as float4.
+---@param declared texcost.Type
+---@return texcost.Type
+local function leaf_of(declared)
+  while declared.kind == "array" do
+    declared = declared.element --[[@as texcost.Type]]
+  end
+  local vector = declared.kind == "struct" and element.named(declared.name)
+  return vector and vector.bytes == declared.size and declared.fields[1].type or declared
+end
+
+---@param declared texcost.Type
+---@param value table
+---@param offset integer
+---@param path string
+function Writer:array(declared, value, offset, path)
+  local item = assert(declared.element)
+  local first = object.kind(value[1])
+  -- As in C, a flat list may fill `float m[3][4]` or `float4 m[3]`.
+  if first ~= "table" and first ~= "bytes" and first ~= "file" and first ~= "nil" then
+    item = leaf_of(declared)
+  end
+  local count = declared.size // math.max(1, item.size)
+  for _, key in ipairs(object.sorted_keys(value)) do
+    if math.type(key) ~= "integer" or key < 1 then
+      self:fail(path, declared, "expected a list from 1, found the key %s", object.describe(key))
+    elseif key > count then
+      self:fail(path, declared, "expected up to %d values, found %d", count, math.max(key, #value))
+    end
+    self:write(item, value[key], offset + (key - 1) * item.size, ("%s[%d]"):format(path, key))
+  end
+end
+
+---Fills an array as `data` fills a buffer; a raw file can fill anything.
+---@param declared texcost.Type
+---@param data any
+---@param offset integer
+---@param path string
+function Writer:data(declared, data, offset, path)
+  local leaf, extents, inner = leaf_of(declared), {}, declared
+  while inner.kind == "array" do
+    table.insert(extents, 1, inner.count)
+    inner = inner.element --[[@as texcost.Type]]
+  end
+  local stored = element.of(leaf.kind, 8 * leaf.size, inner.size // math.max(1, leaf.size))
+  if object.kind(data) == "file" and not (stored and data.header) then
+    stored, extents = element.named("uchar"), { declared.size }
+  elseif not stored or #extents == 0 or #extents > 3 then
+    self:fail(path, declared, "only an array of numbers takes %s", object.describe(data))
+  end
+  local open = contents.opener(data, {
+    element = assert(stored),
+    extents = extents,
+    at = self.spec.at,
+    fail = function(...)
+      self:fail(path, declared, ...)
+    end,
+  })
+  for piece in open(self.resources:next_key()) do
+    self:put(offset, piece, path)
+    offset = offset + #piece
+  end
+end
+
+---@param declared texcost.Type
+---@param value any
+---@param offset integer
+---@param path string
+function Writer:write(declared, value, offset, path)
+  local kind = object.kind(value)
+  if kind == "bytes" then
+    if #value.bytes ~= declared.size then
+      self:fail(path, declared, "expected %d bytes, found %d", declared.size, #value.bytes)
+    end
+    self:put(offset, value.bytes, path)
+    self.resources:patches(value.references, offset, self.patches)
+  elseif TAKES[declared.kind] or ((REFERENCES[kind] or kind == "null") and carries_reference(declared)) then
+    self:reference(declared, value, offset, path)
+  elseif kind == "file" or kind == "random" or kind == "function" then
+    self:data(declared, value, offset, path)
+  elseif declared.kind == "struct" or declared.kind == "array" then
+    if kind ~= "table" then
+      local expected = declared.kind == "array" and "a list" or "a table of its fields"
+      self:fail(path, declared, "expected %s, found %s", expected, object.describe(value))
+    end
+    self[declared.kind](self, declared, value, offset, path)
+  elseif declared.kind == "opaque" then
+    if kind ~= "table" or next(value) then
+      local found = object.describe(value)
+      self:fail(path, declared, "only its size is known: expected tc.bytes of %d, found %s", declared.size, found)
+    end
+  else
+    local bytes, problem = scalar.pack(declared, value)
+    self:put(offset, bytes or self:fail(path, declared, "%s", problem), path)
+  end
+end
+
+---What was not written is zero.
+---@param size integer
+---@return texcost.Blob
+function Writer:finish(size)
+  table.sort(self.spans, function(a, b)
+    return a.offset < b.offset or (a.offset == b.offset and a.path < b.path)
+  end)
+  local parts, written = {}, 0
+  for index, span in ipairs(self.spans) do
+    if span.offset < written then
+      local other = self.spans[index - 1].path
+      self.spec:fail(self.key, "%s and %s share their bytes: give one of them", other, span.path)
+    end
+    parts[index] = ("\0"):rep(span.offset - written) .. span.bytes
+    written = span.offset + #span.bytes
+  end
+  assert(written <= size, "a field lies past the end of its type")
+  return { bytes = table.concat(parts) .. ("\0"):rep(size - written), patches = self.patches }
+end
+
+return marshal

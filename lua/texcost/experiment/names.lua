@@ -1,0 +1,103 @@
+-- Finds a kernel or global by the name that a user gives it.
+
+local spelling = require "texcost.experiment.spelling"
+
+local names = {}
+
+---@alias texcost.Named { symbol: string, name: string, signature: string? }
+
+---A name without the scopes that the source does not spell.
+---@param name string
+---@return string
+function names.spelt(name)
+  return (name:gsub("%(anonymous namespace%)::", ""):gsub("_INTERNAL_[%w_]*::", ""))
+end
+
+---@param name string
+---@return string
+local function squeezed(name)
+  return (names.spelt(name):gsub("%s+", ""):gsub("^::", ""))
+end
+
+---@param name string
+---@param wanted string
+---@return boolean
+local function ends_with(name, wanted)
+  return ("::" .. name):sub(-#wanted - 2) == "::" .. wanted
+end
+
+-- From the strictest to the loosest. The first that anything passes decides.
+---@type (fun(item: texcost.Named, wanted: string): boolean)[]
+local TESTS = {
+  function(item, wanted)
+    return squeezed(item.name) == wanted
+  end,
+  function(item, wanted)
+    return item.symbol == wanted
+  end,
+  function(item, wanted)
+    local signature = squeezed(((item.signature or ""):gsub("^void ", "")))
+    return ends_with(squeezed(item.name), wanted) or ends_with(signature, wanted)
+  end,
+  function(item, wanted)
+    return ends_with((squeezed(item.name):gsub("%b<>", "")), wanted)
+  end,
+}
+
+---@generic T: texcost.Named
+---@param items T[]
+---@param wanted string
+---@param noun string
+---@return T?
+---@return string? problem
+function names.find(items, wanted, noun)
+  local compact = squeezed(wanted)
+  for _, test in ipairs(TESTS) do
+    local found, spellings = nil, {}
+    for _, item in ipairs(items) do
+      if test(item, compact) then
+        found, spellings[#spellings + 1] = item, names.spelt(item.signature or item.name)
+      end
+    end
+    if #spellings == 1 then
+      return found
+    elseif found then
+      table.sort(spellings)
+      return nil, ("'%s' names more than one %s: %s"):format(wanted, noun, spelling.list(spellings))
+    end
+  end
+  local all = {}
+  for index, item in ipairs(items) do
+    all[index] = names.spelt(item.name)
+  end
+  table.sort(all)
+  return nil, ("no %s is named '%s'; %s"):format(noun, wanted, spelling.suggest(wanted, all))
+end
+
+---@param info texcost.ProgramInfo
+---@param wanted string
+---@return texcost.Kernel?
+---@return string? problem
+function names.kernel(info, wanted)
+  for _, kernel in ipairs(info.kernels) do
+    if kernel.symbol == (info.instances or {})[wanted] then
+      return kernel
+    end
+  end
+  local kernel, problem = names.find(info.kernels, wanted, "kernel")
+  if not kernel and not wanted:find("<") and info.compiler ~= "ptx" then
+    problem = ("%s (a template needs its arguments: '%s<...>')"):format(problem, wanted)
+  end
+  return kernel, problem
+end
+
+---The plainest name that finds an item again.
+---@param items texcost.Named[]
+---@param item texcost.Named
+---@return string
+function names.shortest(items, item)
+  local name = names.spelt(item.name)
+  return names.find(items, name, "") == item and name or item.symbol
+end
+
+return names

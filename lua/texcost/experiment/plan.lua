@@ -1,0 +1,148 @@
+-- Turns one point of an experiment into the plan that the harness is handed.
+
+local core = require "texcost.core"
+local form = require "texcost.experiment.form"
+local launch = require "texcost.experiment.launch"
+local limits = require "texcost.experiment.limits"
+local names = require "texcost.experiment.names"
+local object = require "texcost.experiment.object"
+local resources = require "texcost.experiment.resources"
+local script = require "texcost.experiment.script"
+local variants = require "texcost.experiment.variants"
+
+local plan = {}
+
+local PER_POINT = { "kernel", "defines", "options" }
+
+---@class texcost.PlanSettings the command line's, which win over the script's
+---@field arch string
+---@field limits texcost.Limits?
+---@field variants string[]?
+---@field cache ("warm"|"cold")?
+---@field counters boolean?
+---@field all_sites boolean?
+
+---@class texcost.PlanExtras
+---@field kernel string the first timed kernel, for display
+---@field bytes number? moved by the timed launches
+---@field info texcost.ProgramInfo
+---@field buffers texcost.NamedBuffer[]
+---@field verify fun() streams data functions and files once, to raise their mistakes without a GPU
+
+---@param experiment texcost.Experiment
+---@param params table
+---@return texcost.Form
+local function evaluate_fields(experiment, params)
+  local values = {}
+  for _, key in ipairs(PER_POINT) do
+    values[key] = script.evaluate(experiment.made, experiment[key], params)
+  end
+  return form.new(experiment.made, "tc.experiment", values, PER_POINT)
+end
+
+---@param value number|string|true
+---@return string
+local function macro_text(value)
+  if math.type(value) == "float" and tonumber(tostring(value)) ~= value then
+    return ("%.17g"):format(value)
+  end
+  return value == true and "1" or tostring(value)
+end
+
+---@param spec texcost.Form
+---@return string[]
+local function read_defines(spec)
+  local given, defines = spec:typed("defines", "table") or {}, {}
+  for _, name in ipairs(object.sorted_keys(given)) do
+    local value = given[name]
+    local kind = type(value)
+    if type(name) ~= "string" or not name:gsub("%([%w_, .]*%)$", ""):find("^[%a_][%w_]*$") then
+      spec:refuse("defines", "macros by name, as in { TILE = 8 }", name)
+    elseif kind ~= "number" and kind ~= "boolean" and (kind ~= "string" or value:find("[\r\n%z]")) then
+      spec:refuse("defines", ("a number, boolean or one line of text for %s"):format(name), value)
+    elseif value then
+      defines[#defines + 1] = name .. "=" .. macro_text(value)
+    end
+  end
+  return defines
+end
+
+---@param experiment texcost.Experiment
+---@param spec texcost.Form
+---@param launches texcost.Launch[]
+---@param arch string
+---@return texcost.Program
+local function compile(experiment, spec, launches, arch)
+  local kernels = {}
+  for _, item in ipairs(launches) do
+    kernels[item.kernel or spec:typed("kernel", "string") or spec:require("kernel")] = true
+  end
+  return core.compile {
+    source = experiment.source,
+    compiler = experiment.compiler,
+    arch = arch,
+    defines = read_defines(spec),
+    options = spec:list("options", "string") or {},
+    include = experiment.include,
+    kernels = object.sorted_keys(kernels),
+  }
+end
+
+---@param spec texcost.Form
+---@param launches texcost.Launch[]
+---@param info texcost.ProgramInfo
+---@param reached texcost.CaseResources
+---@return texcost.LaunchPlan[]
+---@return texcost.PlanExtras
+local function bind_launches(spec, launches, info, reached)
+  local binding, plans = { info = info, resources = reached, set = {} }, {}
+  local extras = { info = info, buffers = reached.named }
+  for index, item in ipairs(launches) do
+    local kernel, problem = names.kernel(info, item.kernel or spec.values.kernel)
+    if not kernel then
+      (item.kernel and item.spec or spec):fail("kernel", "%s", problem)
+    end
+    plans[index] = launch.bind(item, assert(kernel), binding)
+    if not item.setup then
+      extras.kernel = extras.kernel or names.spelt(kernel.name)
+      extras.bytes = item.bytes and item.bytes + (extras.bytes or 0) or extras.bytes
+    end
+  end
+  function extras.verify()
+    for _, open in ipairs(reached.fallible) do
+      local next_piece = open()
+      repeat
+      until not next_piece()
+    end
+  end
+  return plans, extras
+end
+
+---@param experiment texcost.Experiment
+---@param point texcost.Point
+---@param settings texcost.PlanSettings
+---@return texcost.Plan
+---@return texcost.PlanExtras
+function plan.make(experiment, point, settings)
+  local chosen = variants.choose(experiment.variants, settings.variants)
+  local spec = evaluate_fields(experiment, point.params)
+  local launches = launch.read(experiment, point.params)
+  local program = compile(experiment, spec, launches, settings.arch)
+  local reached = resources.new(settings.limits or limits.DOCUMENTED)
+  local bound, extras = bind_launches(spec, launches, program:info(), reached)
+  return {
+    program = program,
+    buffers = reached.buffers,
+    textures = reached.textures,
+    surfaces = reached.surfaces,
+    launches = bound,
+    variants = chosen,
+    sites = experiment.sites,
+    all_sites = settings.all_sites or experiment.all_sites,
+    cache = settings.cache or experiment.cache,
+    counters = settings.counters or experiment.counters,
+  },
+    extras
+end
+
+return plan

@@ -1,0 +1,160 @@
+-- The buffers, textures and surfaces that a case reaches, numbered in the order that it does.
+
+local limits = require "texcost.experiment.limits"
+local object = require "texcost.experiment.object"
+local place = require "texcost.experiment.place"
+local stream = require "texcost.data.stream"
+local texture = require "texcost.experiment.texture"
+
+local resources = {}
+
+---@class texcost.CaseResources
+---@field buffers texcost.BufferPlan[]
+---@field textures texcost.TexturePlan[]
+---@field surfaces { texture: integer, level: integer }[]
+---@field named texcost.NamedBuffer[]
+---@field fallible (fun(): texcost.Stream)[] the contents that may show a mistake as they stream
+---@field limits texcost.Limits
+---@field indices table<table, integer>
+---@field keys integer
+local Resources = {}
+Resources.__index = Resources
+
+---@param device texcost.Limits
+---@return texcost.CaseResources
+function resources.new(device)
+  return setmetatable({
+    buffers = {},
+    textures = {},
+    surfaces = {},
+    named = {},
+    fallible = {},
+    limits = device,
+    indices = {},
+    keys = 0,
+  }, Resources)
+end
+
+---A key for random contents that no other object of the case has.
+---@return integer
+function Resources:next_key()
+  self.keys = self.keys + 1
+  return self.keys
+end
+
+---@param open texcost.Opener?
+---@param can_fail boolean?
+---@return (fun(): texcost.Stream)?
+function Resources:keyed(open, can_fail)
+  if not open then
+    return nil
+  end
+  local key = self:next_key()
+  local function open_keyed()
+    return open(key)
+  end
+  self.fallible[#self.fallible + 1] = can_fail and open_keyed or nil
+  return open_keyed
+end
+
+---@param buffer texcost.Buffer
+---@param index integer
+function Resources:name_buffer(buffer, index)
+  for _, other in ipairs(self.named) do
+    if other.name == buffer.name then
+      place.fail(place.field(buffer.made, "name"), "two buffers are named '%s'", buffer.name)
+    end
+  end
+  table.insert(self.named, {
+    name = buffer.name,
+    index = index,
+    element = buffer.element,
+    size = buffer.size,
+    pitch = buffer.pitch,
+    expect = buffer.expect and function()
+      return buffer.expect(0)
+    end,
+  })
+end
+
+---@param buffer texcost.Buffer
+---@return integer
+function Resources:add_buffer(buffer)
+  local stored, open = buffer.element, self:keyed(buffer.open, buffer.can_fail)
+  local rows, row_bytes = stream.product(buffer.size, 2), buffer.size[1] * stored.bytes
+  local patches = self:patches(buffer.references, 0, {})
+  table.insert(self.buffers, {
+    name = buffer.name,
+    bytes = buffer.bytes,
+    floats = stored.kind == "float" and stored.bits // 8 or nil,
+    open = open and function()
+      return stream.repitch(open(), rows, row_bytes, buffer.pitch)
+    end,
+    patches = patches,
+  })
+  if buffer.name then
+    self:name_buffer(buffer, #self.buffers)
+  end
+  return #self.buffers
+end
+
+---@param source texcost.Texture
+---@return integer
+function Resources:add_texture(source)
+  limits.check_texture(source, self.limits)
+  local plan = {
+    name = source.name,
+    label = texture.label(source),
+    where = place.format(source.made),
+    kind = source.element.kind,
+    bits = source.element.bits,
+    channels = source.element.channels,
+    memory = source.memory,
+    size = source.size,
+    layers = source.layers,
+    cubemap = source.cubemap,
+    levels = source.levels,
+    buffer = source.buffer and self:index(source.buffer),
+    offset = source.offset,
+    pitch = source.pitch,
+    open = self:keyed(source.open, source.can_fail),
+  }
+  for mode, value in pairs(source.sampling) do
+    plan[mode] = value
+  end
+  table.insert(self.textures, plan)
+  return #self.textures
+end
+
+---@param surface texcost.Surface
+---@return integer
+function Resources:add_surface(surface)
+  table.insert(self.surfaces, { texture = self:index(surface.texture), level = surface.level })
+  return #self.surfaces
+end
+
+---@param item table a buffer, texture or surface
+---@return integer index in the plan's list of its kind
+function Resources:index(item)
+  self.indices[item] = self.indices[item] or self["add_" .. object.kind(item)](self, item)
+  return self.indices[item]
+end
+
+---Appends a patch for each reference.
+---@param references table<integer, table> by byte offset
+---@param base integer
+---@param patches texcost.Patch[]
+---@return texcost.Patch[] patches
+function Resources:patches(references, base, patches)
+  for _, offset in ipairs(object.sorted_keys(references)) do
+    local item, add = references[offset], nil
+    if object.kind(item) == "pointer" then
+      item, add = item.buffer, item.offset
+    end
+    local patch = { offset = base + offset, kind = object.kind(item), index = self:index(item), add = add }
+    patches[#patches + 1] = patch
+  end
+  return patches
+end
+
+return resources

@@ -1,0 +1,117 @@
+-- Runs a user's Lua, so that its errors name a line and carry no traceback.
+
+local failure = require "texcost.failure"
+local place = require "texcost.experiment.place"
+
+local script = {}
+
+-- Several processes load one script, and must describe the same cases.
+local SEED = 1
+
+---@param thrown any
+---@param fallback texcost.Place
+---@return texcost.Failure
+local function explain(thrown, fallback)
+  if type(thrown) == "table" and thrown.kind and thrown.message then
+    return thrown
+  end
+  local at, text = place.innermost() or fallback, tostring(thrown)
+  -- Lua's own prefix holds a shortened absolute path.
+  local file, line, rest = text:match("^([^\n]-):(%d+): (.*)$")
+  local tail = file and file:gsub("^%.%.%.", "")
+  if tail and at.path:sub(-#tail) == tail then
+    at, text = { path = at.path, folder = at.folder, line = tonumber(line) }, rest
+  end
+  return { kind = "input", message = ("%s: %s"):format(place.format(at), text) }
+end
+
+---Calls a script's function, with math.random in a known state.
+---@param at texcost.Place blamed if no line of a script is on the stack
+---@param action function
+---@param ... any
+---@return any
+function script.call(at, action, ...)
+  math.randomseed(SEED)
+  local ok, result = xpcall(action, function(thrown)
+    return explain(thrown, at)
+  end, ...)
+  if not ok then
+    error(result, 0)
+  end
+  return result
+end
+
+---Calls a function of the sweep's point; any other value stands for itself.
+---@param at texcost.Place
+---@param value any
+---@param params table
+---@return any
+function script.evaluate(at, value, params)
+  if type(value) ~= "function" then
+    return value
+  end
+  local copy = {}
+  for name, param in pairs(params) do
+    copy[name] = param
+  end
+  return script.call(at, value, copy)
+end
+
+---@param path string
+---@param folder string
+---@param environment table
+---@return function
+local function compile(path, folder, environment)
+  place.register(path, folder)
+  local chunk, problem = loadfile(path, "t", environment)
+  if not chunk then
+    local line, text = tostring(problem):match("^.-:(%d+): (.*)$")
+    if not line then
+      failure.input("%s is not a Lua script that can be read: %s", path, problem)
+    end
+    place.fail({ path = path, folder = folder, line = tonumber(line) }, "%s", text)
+  end
+  return chunk --[[@as function]]
+end
+
+---Standard output is for results.
+---@param ... any
+local function print_aside(...)
+  local words = table.pack(...)
+  for i = 1, words.n do
+    words[i] = tostring(words[i])
+  end
+  io.stderr:write(table.concat(words, "\t"), "\n")
+end
+
+---Runs a script, with globals of its own and a `require` that looks beside it first.
+---@param path string absolute
+---@param folder string
+---@return any result
+---@return string[] modules the paths of the neighbours that it has required
+function script.run(path, folder)
+  local environment = setmetatable({ print = print_aside }, { __index = _G })
+  local loaded, modules = {}, {}
+  function environment.require(name)
+    local stem = folder .. "/" .. tostring(name):gsub("%.", "/")
+    for _, candidate in ipairs { stem .. ".lua", stem .. "/init.lua" } do
+      local file <close> = loaded[name] == nil and name ~= "texcost" and io.open(candidate) or nil
+      if file then
+        modules[#modules + 1] = candidate
+        loaded[name] = compile(candidate, folder, environment)(name, candidate) or true
+      end
+    end
+    if loaded[name] then
+      return loaded[name]
+    end
+    local found, module = pcall(require, name)
+    if not found then
+      error(("%s (looked in %s too)"):format(tostring(module):match("[^\n]*[^\n:]"), folder), 2)
+    end
+    return module
+  end
+  local at = { path = path, folder = folder, line = 1 }
+  return script.call(at, compile(path, folder, environment)), modules
+end
+
+return script

@@ -1,0 +1,44 @@
+-- What textures and buffers have in common: an element, a size and rows.
+
+local element = require "texcost.data.element"
+local spelling = require "texcost.experiment.spelling"
+
+local storage = {}
+
+-- A multiple of every device's alignment, for pitches and for the start of a view.
+local ROW_ALIGNMENT = 512
+local MOST_BYTES = 2 ^ 40
+
+---@param spec texcost.Form
+---@return texcost.Element?
+function storage.element(spec)
+  local name = spec:typed("type", "string")
+  local stored = name and element.named(name)
+  if name and not stored then
+    local suggestion = spelling.suggest(name:gsub("%d+$", ""), element.SCALAR_NAMES)
+    spec:fail("type", "unknown type '%s'; %s, with 2 to 4 appended for a vector", name, suggestion)
+  end
+  return stored
+end
+
+---Refuses a size that no device holds, before arithmetic on it can overflow.
+---@param spec texcost.Form
+---@param item_bytes number
+---@param extents integer[]
+function storage.check_bytes(spec, item_bytes, extents)
+  local bytes = 1.0 * item_bytes
+  for _, extent in ipairs(extents) do
+    bytes = bytes * extent
+  end
+  if bytes > MOST_BYTES then
+    spec:fail("size", "it would take %.3g bytes; the limit is 2^40 (1 TiB)", bytes)
+  end
+end
+
+---@param row_bytes integer
+---@return integer
+function storage.padded(row_bytes)
+  return row_bytes + -row_bytes % ROW_ALIGNMENT
+end
+
+return storage

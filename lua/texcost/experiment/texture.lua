@@ -1,0 +1,269 @@
+-- tc.texture and tc.surface: a texture's shape, memory and contents.
+
+local buffer = require "texcost.experiment.buffer"
+local contents = require "texcost.data.contents"
+local fit = require "texcost.data.fit"
+local form = require "texcost.experiment.form"
+local mipmap = require "texcost.data.mipmap"
+local object = require "texcost.experiment.object"
+local place = require "texcost.experiment.place"
+local sampling = require "texcost.experiment.sampling"
+local storage = require "texcost.experiment.storage"
+local stream = require "texcost.data.stream"
+
+local texture = {}
+
+-- stylua: ignore
+local FIELDS = {
+  "type", "size", "memory", "buffer", "offset", "pitch", "layers", "cubemap", "levels", "filter",
+  "mip_filter", "address", "border", "normalized", "read", "data", "name",
+}
+
+---@class texcost.Texture
+---@field type string
+---@field size integer[] x first
+---@field memory "array"|"linear"|"pitch"
+---@field layers integer
+---@field cubemap boolean
+---@field levels integer
+---@field buffer texcost.Buffer? what linear and pitched memory view
+---@field offset integer?
+---@field pitch integer? bytes
+---@field name string?
+---@field made texcost.Place
+---@field element texcost.Element
+---@field sampling texcost.Sampling
+---@field open texcost.Opener? of an array
+---@field can_fail boolean? whether streaming may show a mistake
+
+---@class texcost.Surface
+---@field texture texcost.Texture
+---@field level integer
+
+---@param self texcost.Texture
+---@return integer? images layers times faces; nil for a plain texture
+local function images_of(self)
+  if self.layers > 0 or self.cubemap then
+    return math.max(1, self.layers) * (self.cubemap and 6 or 1)
+  end
+end
+
+---@param data any
+---@return any[]? levels where the script gives each level
+local function explicit_levels(data)
+  return object.kind(data) == "table" and data.levels or nil
+end
+
+---@param spec texcost.Form
+---@param self texcost.Texture
+local function find_viewed(spec, self)
+  local viewed, offset = spec.values.buffer, spec:integer("offset", 0)
+  if object.kind(viewed) == "pointer" then
+    self.buffer, self.offset = viewed.buffer, viewed.offset + (offset or 0)
+  elseif viewed ~= nil then
+    self.buffer, self.offset = spec:typed("buffer", "buffer"), offset or 0
+  elseif offset then
+    spec:fail("offset", "offset is for a view: give the buffer too")
+  end
+  if self.buffer and spec.values.data ~= nil then
+    spec:fail("data", "a view has its buffer's contents: give data to the buffer")
+  end
+end
+
+---The size of a view that gives none: all of its buffer from the offset on.
+---@param spec texcost.Form
+---@param self texcost.Texture
+---@param stored texcost.Element
+---@return integer[]
+local function remaining_size(spec, self, stored)
+  local viewed = assert(self.buffer)
+  local bytes = viewed.bytes - self.offset
+  if #viewed.size == 1 or spec.values.memory == "linear" then
+    return { math.max(1, bytes // stored.bytes) }
+  end
+  local width = viewed.size[1] * viewed.element.bytes // stored.bytes
+  return { math.max(1, width), math.max(1, bytes // viewed.pitch) }
+end
+
+---@param spec texcost.Form
+---@param self texcost.Texture
+local function read_shape(spec, self)
+  local stored, size, data = storage.element(spec), spec:extents("size"), spec.values.data
+  data = object.kind(explicit_levels(data)) == "table" and data.levels[1] or data
+  if self.cubemap and size and #size == 1 then
+    size[2] = size[1]
+  end
+  if self.buffer then
+    stored = stored or self.buffer.element
+    size = size or remaining_size(spec, self, stored)
+  elseif object.kind(data) == "file" then
+    local images = images_of(self)
+    local rank = spec.values.memory == "linear" and 1
+      or (images or spec.values.memory == "pitch") and 2
+      or 3
+    local wanted = { element = stored, size = size, images = images, texture = true, rank = rank }
+    stored, size = fit.infer(data, wanted)
+  end
+  if not (stored and size) then
+    return spec:require(stored and "size" or "type")
+  elseif stored.channels == 3 then
+    spec:fail("type", "a texel has 1, 2 or 4 channels, not 3; use %s4", stored.scalar)
+  elseif stored.bits == 64 then
+    spec:fail("type", "a texel's channels have up to 32 bits; store %s as int2", stored.scalar)
+  end
+  storage.check_bytes(spec, stored.bytes * math.max(1.0, self.layers), size)
+  self.element, self.type, self.size = stored, stored.name, size
+end
+
+---@param spec texcost.Form
+---@param self texcost.Texture
+local function check_array(spec, self)
+  local size, shape = self.size, table.concat(self.size, "x")
+  if self.buffer then
+    spec:fail("memory", 'a view of a buffer is "linear" or "pitch" memory, not an array')
+  elseif spec.values.pitch then
+    spec:fail("pitch", 'an array has no pitch; use memory = "pitch"')
+  elseif self.cubemap and (#size ~= 2 or size[1] ~= size[2]) then
+    spec:fail("size", "size: a cubemap's faces are square, found %s", shape)
+  elseif self.layers > 0 and #size == 3 then
+    spec:fail("layers", "size: a layer has one or two extents, found %s", shape)
+  elseif self.levels > mipmap.most_levels(size) then
+    local most = mipmap.most_levels(size)
+    spec:fail("levels", "levels: %s has at most %d, found %d", shape, most, self.levels)
+  end
+end
+
+---@param spec texcost.Form
+---@param self texcost.Texture
+---@param level integer
+---@param data any
+---@return texcost.Opener
+local function open_level(spec, self, level, data)
+  local extents = mipmap.size(self.size, level)
+  extents[#extents + 1] = images_of(self)
+  if data == nil then
+    data = object.new("random", { at = spec.at })
+  end
+  self.can_fail = self.can_fail or contents.can_fail(data)
+  return contents.opener(data, contents.target(spec, "data", self.element, extents))
+end
+
+---@param spec texcost.Form
+---@param self texcost.Texture
+local function fill_array(spec, self)
+  local levels, given = math.max(1, self.levels), explicit_levels(spec.values.data)
+  if not given then
+    local base = open_level(spec, self, 0, spec.values.data)
+    self.open = function(key)
+      return mipmap.stream(base(key), self.element, self.size, images_of(self) or 1, levels)
+    end
+    return
+  elseif object.list_length(given) ~= levels then
+    spec:fail("data", "data: expected %d level(s), found %s", levels, object.describe(given))
+  end
+  local openers = {}
+  for index, data in ipairs(given) do
+    openers[index] = open_level(spec, self, index - 1, data)
+  end
+  self.open = function(key)
+    return stream.chain(levels, function(index)
+      return openers[index](key + ((index - 1) << 32))
+    end)
+  end
+end
+
+---@param spec texcost.Form
+---@param self texcost.Texture
+local function check_flat(spec, self)
+  local rank = self.memory == "linear" and 1 or 2
+  for _, key in ipairs { "layers", "cubemap", "levels" } do
+    if spec.values[key] then
+      spec:fail(key, '%s needs memory = "array", not "%s"', key, self.memory)
+    end
+  end
+  if #self.size ~= rank then
+    local found = table.concat(self.size, "x")
+    spec:fail("size", 'size: "%s" memory has %d extent(s), found %s', self.memory, rank, found)
+  elseif rank == 1 and spec.values.pitch then
+    spec:fail("pitch", "linear memory has no pitch; give a size of two extents")
+  end
+end
+
+---Linear and pitched memory view a buffer: the script's, or else one of their own.
+---@param spec texcost.Form
+---@param self texcost.Texture
+local function make_view(spec, self)
+  check_flat(spec, self)
+  local row_bytes, pitch = self.size[1] * self.element.bytes, spec:integer("pitch", 1)
+  if not self.buffer then
+    self.buffer, self.offset = buffer.blank(spec, self.element, self.size, pitch), 0
+    self.buffer.open = open_level(spec, self, 0, spec.values.data)
+    self.buffer.can_fail = self.can_fail
+  end
+  if self.memory == "pitch" then
+    self.pitch = pitch or (#self.buffer.size > 1 and self.buffer.pitch or row_bytes)
+    if self.pitch < row_bytes then
+      spec:fail("pitch", "a row takes %d bytes, but the pitch is %d", row_bytes, self.pitch)
+    end
+  end
+  local last = 1.0 * self.offset + row_bytes + (self.pitch or 0.0) * ((self.size[2] or 1) - 1.0)
+  if last > self.buffer.bytes then
+    spec:fail("size", "the view ends at byte %.0f, but its buffer has %d", last, self.buffer.bytes)
+  end
+end
+
+---@param at texcost.Place
+---@param values any
+---@return texcost.Texture
+function texture.new(at, values)
+  local spec = form.new(at, "tc.texture", values, FIELDS)
+  local self = object.new("texture", {
+    made = at,
+    name = spec:typed("name", "string"),
+    layers = spec:integer("layers", 1) or 0,
+    cubemap = spec:typed("cubemap", "boolean") or false,
+    levels = spec:integer("levels", 1) or 0,
+  }) --[[@as texcost.Texture]]
+  find_viewed(spec, self)
+  read_shape(spec, self)
+  self.sampling = sampling.read(spec, self.element)
+  local viewing = self.buffer and (#self.size == 1 and "linear" or "pitch")
+  self.memory = spec:choice("memory", { "array", "linear", "pitch" }, values.memory or viewing)
+  if self.memory == "array" then
+    check_array(spec, self)
+    fill_array(spec, self)
+  else
+    make_view(spec, self)
+  end
+  return self
+end
+
+---@param self texcost.Texture
+---@return string label such as `uchar 32x32x32 linear`
+function texture.label(self)
+  local words = { self.type, table.concat(self.size, "x") }
+  words[#words + 1] = self.cubemap and "cubemap" or nil
+  words[#words + 1] = self.layers > 0 and ("%d layers"):format(self.layers) or nil
+  words[#words + 1] = self.levels > 1 and ("%d levels"):format(self.levels) or nil
+  words[#words + 1] = self.memory == "linear" and "point" or self.sampling.filter
+  return table.concat(words, " ")
+end
+
+---@param at texcost.Place
+---@param over any
+---@param level any
+---@return texcost.Surface
+function texture.surface(at, over, level)
+  if object.kind(over) ~= "texture" then
+    place.fail(at, "tc.surface: expected a texture, found %s", object.describe(over))
+  elseif over.memory ~= "array" then
+    place.fail(at, 'tc.surface: expected memory = "array", found "%s"', over.memory)
+  end
+  local whole, last = object.integer(level or 0) or -1, math.max(1, over.levels) - 1
+  if whole < 0 or whole > last then
+    place.fail(at, "tc.surface: expected a level from 0 to %d, found %s", last, object.describe(level))
+  end
+  return object.new("surface", { texture = over, level = whole })
+end
+
+return texture

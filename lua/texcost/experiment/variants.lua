@@ -1,0 +1,95 @@
+-- tc.variant, and which variants a case measures.
+
+local failure = require "texcost.failure"
+local form = require "texcost.experiment.form"
+local object = require "texcost.experiment.object"
+local spelling = require "texcost.experiment.spelling"
+
+local variants = {}
+
+local BUILT_IN = { "texture", "dummy", "gmem", "cached" }
+local DEFAULT = { "texture", "dummy", "gmem" }
+local RESERVED = { texture = true, dummy = true, gmem = true, cached = true, flat = true, probe = true }
+
+---@class texcost.VariantChoice
+---@field name string
+---@field source string? a user's file
+
+---@param at texcost.Place
+---@param values any
+---@return texcost.VariantChoice
+function variants.new(at, values)
+  local spec = form.new(at, "tc.variant", values, { "name", "source" })
+  spec:require("name", "source")
+  local name = spec:typed("name", "string")
+  if #name > 40 or not name:find("^%a[%w_-]*$") then
+    spec:refuse("name", "up to 40 letters, digits, _ and - that begin with a letter")
+  elseif RESERVED[name] then
+    spec:fail("name", "the name '%s' is reserved for a built-in variant", name)
+  end
+  local source = spec:existing("source", spec:typed("source", "string"))
+  return object.new("variant", { name = name, source = source })
+end
+
+---@param name any
+---@param own texcost.VariantChoice[]
+---@return texcost.VariantChoice?
+---@return string? problem
+local function find(name, own)
+  local known = table.move(BUILT_IN, 1, #BUILT_IN, 1, {})
+  for _, variant in ipairs(own) do
+    if variant.name == name then
+      return variant
+    end
+    known[#known + 1] = variant.source and variant.name
+  end
+  for _, built_in in ipairs(BUILT_IN) do
+    if built_in == name then
+      return { name = name }
+    end
+  end
+  return nil, ("unknown variant '%s'; %s"):format(name, spelling.suggest(name, known))
+end
+
+---@param spec texcost.Form the experiment
+---@return texcost.VariantChoice[]
+function variants.read(spec)
+  local given, expected = spec.values.variants or DEFAULT, "a list of names and tc.variant"
+  if not object.list_length(given) then
+    spec:refuse("variants", expected)
+  end
+  local list, seen = {}, {}
+  for index, item in ipairs(given) do
+    if type(item) == "string" then
+      local built_in, problem = find(item, {})
+      item = built_in or spec:fail("variants", "%s", problem)
+    elseif object.kind(item) ~= "variant" then
+      spec:refuse("variants", expected, item)
+    end
+    if seen[item.name] then
+      spec:fail("variants", "the variant '%s' is listed twice", item.name)
+    end
+    list[index], seen[item.name] = item, true
+  end
+  return list
+end
+
+---The variants to measure besides `texture`.
+---@param listed texcost.VariantChoice[] the script's
+---@param picked string[]? from the command line, which wins
+---@return texcost.VariantChoice[]
+function variants.choose(listed, picked)
+  local chosen, seen = {}, { texture = true }
+  for _, item in ipairs(picked or listed) do
+    local variant, problem = find(picked and item or item.name, listed)
+    if not variant then
+      failure.input("--variants: %s", problem)
+    elseif not seen[variant.name] then
+      seen[variant.name] = true
+      chosen[#chosen + 1] = { name = variant.name, source = variant.source }
+    end
+  end
+  return chosen
+end
+
+return variants

@@ -1,0 +1,163 @@
+-- What an experiment's script requires. docs/experiments.md is the reference.
+
+local buffer = require "texcost.experiment.buffer"
+local core = require "texcost.core"
+local definition = require "texcost.experiment.definition"
+local file = require "texcost.data.file"
+local literal = require "texcost.experiment.literal"
+local object = require "texcost.experiment.object"
+local place = require "texcost.experiment.place"
+local spelling = require "texcost.experiment.spelling"
+local texture = require "texcost.experiment.texture"
+local variants = require "texcost.experiment.variants"
+
+---@class tc
+local tc = {}
+
+---@alias tc.Point table<string, any> a value for each axis of the sweep
+---@alias tc.Extents integer|integer[] up to three, x first
+---@alias tc.Address "clamp"|"wrap"|"mirror"|"border"
+---@alias tc.Defines table<string, number|string|boolean> `false` leaves a macro undefined
+---@alias tc.DataFunction fun(x: integer, y: integer, z: integer): ...: number
+
+---In stored units: 0 to 255 for uchar.
+---@alias tc.Data number|number[]|tc.DataFunction|texcost.Random|texcost.File|texcost.Bytes
+
+---@class tc.Launch
+---@field grid tc.Extents
+---@field block tc.Extents
+---@field args any[]? one for each parameter
+---@field globals table<string, any>? set before this launch, untimed; they persist
+---@field shared integer? bytes of dynamic shared memory
+---@field kernel string? another kernel of the file
+---@field bytes number? moved, for GB/s
+---@field setup boolean? runs once, untimed and unchanged, before the others
+
+---@class tc.Site
+---@field at string? `file:line` or `file:first-last`
+---@field value (number|number[])? the dummy's constant
+---@field keep boolean? never replace it
+
+---@class tc.ExperimentSpec
+---@field source string a .cu or .ptx file, relative to the script
+---@field kernel (string|fun(p: tc.Point): string)?
+---@field launch tc.Launch|tc.Launch[]|fun(p: tc.Point): tc.Launch|tc.Launch[]
+---@field defines (tc.Defines|fun(p: tc.Point): tc.Defines)?
+---@field options (string[]|fun(p: tc.Point): string[])? for the compiler
+---@field include string[]? folders
+---@field compiler ("auto"|"nvrtc"|"nvcc")?
+---@field sweep table<string, texcost.Param[]>? every combination is a case
+---@field where (fun(p: tc.Point): boolean)? which combinations to keep
+---@field baseline table<string, texcost.Param>? the case that the others are raced against
+---@field variants (string|texcost.VariantChoice)[]?
+---@field sites table<string, tc.Site>?
+---@field all_sites boolean? measure every site, not only the busiest eight
+---@field cache ("warm"|"cold")?
+---@field counters boolean?
+
+---@class tc.TextureSpec
+---@field type string? the stored texel: "float", "uchar4", "half2"...
+---@field size tc.Extents?
+---@field memory ("array"|"linear"|"pitch")?
+---@field buffer (texcost.Buffer|texcost.Pointer)? to view, instead of data
+---@field offset integer? bytes into the buffer
+---@field pitch integer? bytes from one row to the next
+---@field layers integer?
+---@field cubemap boolean?
+---@field levels integer? mip levels, box-filtered from the first
+---@field filter ("point"|"linear")?
+---@field mip_filter ("point"|"linear")?
+---@field address (tc.Address|tc.Address[])?
+---@field border (number|number[])? as a fetch returns it
+---@field normalized boolean? coordinates run from 0 to 1
+---@field read ("element"|"normalized")?
+---@field data (tc.Data|{ levels: tc.Data[] })? random if absent
+---@field name string?
+
+---@class tc.BufferSpec
+---@field type string? as a texel, "double", "longlong", "float3"..., "texture", "surface", "pointer"
+---@field count integer?
+---@field size tc.Extents? instead of count, for padded rows
+---@field data (tc.Data|table[])? zeros if absent
+---@field name string? for --save-buffers
+---@field expect tc.Data? what it should hold after the launches
+
+---@return texcost.Place
+local function caller()
+  return assert(place.innermost(), "the texcost module works only in a script that texcost runs")
+end
+
+---The value that a script returns.
+---@param spec tc.ExperimentSpec
+---@return texcost.Experiment
+function tc.experiment(spec)
+  return definition.new(caller(), spec)
+end
+
+---A texture object, and the memory behind it.
+---@param spec tc.TextureSpec
+---@return texcost.Texture
+function tc.texture(spec)
+  return texture.new(caller(), spec)
+end
+
+---Global memory.
+---@param spec tc.BufferSpec
+---@return texcost.Buffer
+function tc.buffer(spec)
+  return buffer.new(caller(), spec)
+end
+
+---A surface object over a texture's array.
+---@param over texcost.Texture
+---@param level integer? from 0
+---@return texcost.Surface
+function tc.surface(over, level)
+  return texture.surface(caller(), over, level)
+end
+
+---Uniform random data: floats in [0, 1) and integers over their whole range, unless told.
+---@param spec { min: number?, max: number?, seed: integer? }?
+---@return texcost.Random
+function tc.random(spec)
+  return literal.random(caller(), spec)
+end
+
+---Data from a raw, .npy, PNG, PGM or PPM file.
+---@param path string relative to the script
+---@return texcost.File
+function tc.file(path)
+  return file.describe(caller(), path)
+end
+
+---Raw bytes, for data or for any argument, field or global.
+---@param bytes string
+---@param references table<integer, table>? textures, surfaces and buffers, by byte offset
+---@return texcost.Bytes
+function tc.bytes(bytes, references)
+  return literal.bytes(caller(), bytes, references)
+end
+
+---A replacement for the fetches, written in CUDA.
+---@param spec { name: string, source: string }
+---@return texcost.VariantChoice
+function tc.variant(spec)
+  return variants.new(caller(), spec)
+end
+
+for name, constructor in pairs(tc) do
+  tc[name] = core.keep_caller(constructor)
+end
+
+---A null pointer or handle.
+tc.null = object.new("null", {})
+
+return setmetatable(tc, {
+  __index = function(_, name)
+    local at = place.innermost()
+    if at then
+      local suggestion = spelling.suggest(name, object.sorted_keys(tc))
+      place.fail(at, "texcost has no '%s'; %s", name, suggestion)
+    end
+  end,
+})

@@ -1,0 +1,276 @@
+-- `texcost init`: an experiment for a kernel, with every value there to be filled in.
+
+local core = require "texcost.core"
+local element = require "texcost.data.element"
+local failure = require "texcost.failure"
+local names = require "texcost.experiment.names"
+local sketch = require "texcost.experiment.sketch"
+
+local scaffold = {}
+
+local SHAPES = {
+  ["1d"] = "size = 4096",
+  ["2d"] = "size = { 1024, 1024 }",
+  ["3d"] = "size = { 128, 128, 128 }",
+  layered1 = "size = 4096, layers = 4",
+  layered2 = "size = { 512, 512 }, layers = 4",
+  cube = "size = { 256, 256 }, cubemap = true",
+  layered_cube = "size = { 256, 256 }, cubemap = true, layers = 4",
+}
+local TEXELS = { float = "float", signed = "int", unsigned = "uint", half = "half" }
+
+local REPEATED = [[
+local function repeated(count, value)
+  local list = {}
+  for i = 1, count do
+    list[i] = value
+  end
+  return list
+end
+]]
+
+---The script so far.
+---@class texcost.Draft
+---@field sites texcost.StaticSite[]
+---@field locals string[] statements
+---@field taken table<string, boolean> the names of variables
+---@field repeats boolean?
+
+---@param site texcost.StaticSite?
+---@return string
+local function texture_for(site)
+  if not site then
+    return ('tc.texture { type = "float", %s }'):format(SHAPES["2d"])
+  end
+  local stored = element.named(site.texel or "") or assert(element.named(TEXELS[site.result]))
+  -- A gather returns one channel of four texels.
+  local fields = { ('type = "%s"'):format(site.gather and stored.scalar or stored.name) }
+  if site.geometry == "1d" and site.integer_coordinates then
+    fields[2] = 'size = 1 << 20, memory = "linear"'
+  else
+    fields[2] = SHAPES[site.geometry] or SHAPES["2d"]
+    local mipmapped = site.level_mode ~= "base"
+    fields[#fields + 1] = mipmapped and "levels = 4" or nil
+    local filters = stored.kind == "float" and not site.integer_coordinates and not site.gather
+    fields[#fields + 1] = ('filter = "%s"'):format(filters and "linear" or "point")
+    fields[#fields + 1] = ("normalized = %s"):format(mipmapped or site.geometry:find("cube") ~= nil)
+  end
+  return ("tc.texture { %s }"):format(table.concat(fields, ", "))
+end
+
+---The first site whose handle the PTX does not trace, as when it is indexed at run time.
+---@param draft texcost.Draft
+---@return texcost.StaticSite?
+local function untraced_site(draft)
+  for _, site in ipairs(draft.sites) do
+    if #site.origins == 0 then
+      return site
+    end
+  end
+  return draft.sites[1]
+end
+
+---@param draft texcost.Draft
+---@param wanted string
+---@param value fun(variable: string): string
+---@return string variable
+local function declare(draft, wanted, value)
+  local stem = wanted:match("[%w_]*$"):sub(1, 60)
+  stem = sketch.is_identifier(stem) and stem or "value"
+  local variable, number = stem, 1
+  while draft.taken[variable] do
+    number = number + 1
+    variable = ("%s_%d"):format(stem, number)
+  end
+  draft.taken[variable] = true
+  -- Lua allows a function 200 locals.
+  if #draft.locals >= 150 then
+    return value(variable)
+  end
+  table.insert(draft.locals, ("local %s = %s"):format(variable, value(variable)))
+  return variable
+end
+
+---@param draft texcost.Draft
+---@param declared texcost.Type
+---@param variable string
+---@return string
+local function memory_for(draft, declared, variable)
+  if declared.kind == "surface" then
+    return ("tc.surface(%s)"):format(texture_for(nil))
+  elseif declared.element and declared.element.kind == "texture" then
+    return ('tc.buffer { type = "texture", data = { %s } }'):format(texture_for(untraced_site(draft)))
+  end
+  local stored, scalars = sketch.buffer_type(declared.element)
+  local count = scalars == 1 and "1 << 20" or ("%d * %d"):format(math.max(1, (1 << 24) // scalars), scalars)
+  return ('tc.buffer { name = "%s", type = "%s", count = %s }'):format(variable, stored, count)
+end
+
+---@param draft texcost.Draft
+---@param owner "kernel"|"global"
+---@param symbol string
+---@return texcost.Supplier
+local function supplier_for(draft, owner, symbol)
+  local sites, handles = {}, {}
+  for _, site in ipairs(draft.sites) do
+    for _, origin in ipairs(site.origins) do
+      if origin[owner] == symbol then
+        sites[origin.offset], handles[origin.offset] = sites[origin.offset] or site, true
+      end
+    end
+  end
+  local function supply(declared, name, offset, handle)
+    return declare(draft, name, function(variable)
+      return handle and texture_for(sites[offset] or untraced_site(draft))
+        or memory_for(draft, declared, variable)
+    end)
+  end
+  return { handles = handles, supply = supply }
+end
+
+---@param text string
+---@return string
+local function comment(text)
+  return "-- " .. text:gsub("%c", " ")
+end
+
+---@param draft texcost.Draft
+---@param kernel texcost.Kernel
+---@return string[]
+local function argument_lines(draft, kernel)
+  local lines, supplier = {}, supplier_for(draft, "kernel", kernel.symbol)
+  for index, param in ipairs(kernel.params) do
+    local name = param.name ~= "" and param.name or "argument" .. index
+    local value = sketch.value(param.type, name, param.offset, supplier)
+    lines[index] = ("%s, %s"):format(value, comment(param.type.name .. " " .. param.name):gsub(" $", ""))
+  end
+  draft.repeats = draft.repeats or supplier.repeats
+  return lines
+end
+
+---@param draft texcost.Draft
+---@param kernel texcost.Kernel
+---@param globals texcost.Global[]
+---@return string[]
+local function global_lines(draft, kernel, globals)
+  local used, lines = {}, {}
+  for _, symbol in ipairs(kernel.globals) do
+    used[symbol] = true
+  end
+  for _, global in ipairs(globals) do
+    local key = used[global.symbol] and sketch.key(names.shortest(globals, global))
+    if key and global.initialized and global.space ~= "reference" then
+      local note = ("%s (%s) keeps the value that the source gives it"):format(key, global.type.name)
+      lines[#lines + 1] = comment(note)
+    elseif key then
+      local supplier = supplier_for(draft, "global", global.symbol)
+      local value = sketch.value(global.type, global.name, 0, supplier)
+      lines[#lines + 1] = ("%s = %s, %s"):format(key, value, comment(global.type.name))
+      draft.repeats = draft.repeats or supplier.repeats
+    end
+  end
+  return lines
+end
+
+---@param program texcost.Program
+---@param info texcost.ProgramInfo
+---@param wanted string?
+---@return texcost.Kernel
+local function choose_kernel(program, info, wanted)
+  if wanted then
+    local kernel, problem = names.kernel(info, wanted)
+    return kernel or failure.input("--kernel: %s", problem)
+  end
+  for _, kernel in ipairs(info.kernels) do
+    if #program:survey(kernel.symbol).sites > 0 then
+      return kernel
+    end
+  end
+  return info.kernels[1]
+    or failure.input("the file has no kernel; name a template's instance with --kernel 'k<float>'")
+end
+
+---@param lines string[]
+---@param depth integer
+---@return string
+local function indented(lines, depth)
+  local margin = ("  "):rep(depth)
+  return #lines > 0 and margin .. table.concat(lines, "\n"):gsub("\n", "\n" .. margin) .. "\n" or ""
+end
+
+---@param path string
+---@return string
+local function quoted_path(path)
+  return sketch.quote(core.real_path(path) or path)
+end
+
+---The lines that say what to compile. Paths are absolute, so the script can be saved anywhere.
+---@param source string
+---@param kernel string
+---@param options { include: string[]?, defines: string[]? }
+---@return string[]
+local function build_lines(source, kernel, options)
+  local lines = { ("source = %s,"):format(quoted_path(source)), ("kernel = %s,"):format(sketch.quote(kernel)) }
+  local include, defines = {}, {}
+  for index, folder in ipairs(options.include or {}) do
+    include[index] = quoted_path(folder)
+  end
+  for index, define in ipairs(options.defines or {}) do
+    local name, value = define:match("^([^=]*)=(.*)$")
+    local plain = value and tostring(math.tointeger(tonumber(value))) == value
+    value = not value and "true" or plain and value or sketch.quote(value)
+    defines[index] = ("%s = %s"):format(sketch.key(name or define), value)
+  end
+  lines[#lines + 1] = #include > 0 and ("include = { %s },"):format(table.concat(include, ", ")) or nil
+  lines[#lines + 1] = #defines > 0 and ("defines = { %s },"):format(table.concat(defines, ", ")) or nil
+  return lines
+end
+
+---@param draft texcost.Draft
+---@param kernel texcost.Kernel
+---@param info texcost.ProgramInfo
+---@return string
+local function launch_text(draft, kernel, info)
+  local block = kernel.required_block and ("{ %s }"):format(table.concat(kernel.required_block, ", "))
+    or math.min(256, kernel.max_threads or 256)
+  local lines = { "grid = 1024,", ("block = %s,"):format(block) }
+  lines[#lines + 1] = kernel.dynamic_shared and "shared = 16384, -- bytes" or nil
+  lines[#lines + 1] = ("args = {\n%s},"):format(indented(argument_lines(draft, kernel), 1))
+  local globals = global_lines(draft, kernel, info.globals)
+  lines[#lines + 1] = #globals > 0 and ("globals = {\n%s},"):format(indented(globals, 1)) or nil
+  local body = ("return {\n%s}"):format(indented(lines, 1))
+  return ("launch = function()\n%s%send,"):format(indented(draft.locals, 1), indented({ body }, 1))
+end
+
+---@param program texcost.Program
+---@param source_path string
+---@param options { kernel: string?, include: string[]?, defines: string[]? } defines are NAME=VALUE
+---@return string script
+function scaffold.write(program, source_path, options)
+  local info = program:info()
+  local kernel = choose_kernel(program, info, options.kernel)
+  local draft = {
+    sites = program:survey(kernel.symbol).sites,
+    locals = {},
+    taken = { tc = true, repeated = true, string = true, _ENV = true },
+  }
+  local instance = (info.instances or {})[options.kernel or false] and options.kernel
+  local fields = build_lines(source_path, instance or names.shortest(info.kernels, kernel), options)
+  fields[#fields + 1] = launch_text(draft, kernel, info)
+  local head = {
+    comment("Every size and number here is a placeholder. Give the launch, the textures' formats and"),
+    comment("modes, and the data that your program really uses: the cost depends on them."),
+  }
+  for _, other in ipairs(options.kernel and {} or info.kernels) do
+    if other ~= kernel then
+      head[#head + 1] = comment(("For another kernel: --kernel '%s'"):format(names.shortest(info.kernels, other)))
+    end
+  end
+  return ('%slocal tc = require "texcost"\n\n%sreturn tc.experiment {\n%s}\n'):format(
+    indented(head, 0),
+    draft.repeats and REPEATED .. "\n" or "",
+    indented(fields, 1)
+  )
+end
+
+return scaffold

@@ -1,0 +1,152 @@
+-- Lua source for a placeholder value of any C type, as `texcost init` prints it.
+
+local element = require "texcost.data.element"
+
+local sketch = {}
+
+local MOST_SPELT_OUT = 16
+local KEYWORDS = " and break do else elseif end false for function goto if in local nil not or "
+  .. "repeat return then true until while "
+
+---Gives the variable that holds a texture, surface or buffer.
+---@class texcost.Supplier
+---@field handles table<integer, boolean> the offsets that fetches read a handle from
+---@field repeats boolean? set when a value calls `repeated`
+---@field supply fun(declared: texcost.Type, name: string, offset: integer, handle: boolean): string
+
+---@param name string
+---@return boolean
+function sketch.is_identifier(name)
+  return name:find("^[%a_][%w_]*$") ~= nil and not KEYWORDS:find(" " .. name .. " ", 1, true)
+end
+
+---@param text string
+---@return string
+function sketch.quote(text)
+  return (("%q"):format(text):gsub("\\\n", "\\n"))
+end
+
+---@param name string
+---@return string
+function sketch.key(name)
+  return sketch.is_identifier(name) and name or ("[%s]"):format(sketch.quote(name))
+end
+
+---A table's constructor: on one line if it is short, else an item on each.
+---@param items string[]
+---@return string
+local function constructor(items)
+  local line = table.concat(items, ", ")
+  if #items == 0 then
+    return "{}"
+  elseif #line <= 64 and not line:find("\n") then
+    return "{ " .. line .. " }"
+  end
+  return "{\n  " .. table.concat(items, ",\n"):gsub("\n", "\n  ") .. ",\n}"
+end
+
+---@param supplier texcost.Supplier
+---@param offset integer
+---@param size integer
+---@return integer[] offsets of the handles inside, counted from `offset`
+local function handles_within(supplier, offset, size)
+  local inside = {}
+  for at in pairs(supplier.handles) do
+    inside[#inside + 1] = at >= offset and at + 8 <= offset + size and at - offset or nil
+  end
+  table.sort(inside)
+  return inside
+end
+
+---@type table<string, fun(declared: texcost.Type, name: string, offset: integer, supplier: texcost.Supplier): string>
+local KINDS = {}
+
+function KINDS.struct(declared, _, offset, supplier)
+  local items, free, named = {}, 0, {}
+  for _, field in ipairs(declared.fields) do
+    named[field.name] = field
+  end
+  for _, field in ipairs(declared.fields) do
+    local first_bit = 8 * field.offset + (field.bit_offset or 0)
+    -- Of a union only the first member can be given.
+    if first_bit >= free and named[field.name] == field then
+      local value = field.bit_size and "0"
+        or sketch.value(field.type, field.name, offset + field.offset, supplier)
+      items[#items + 1] = ("%s = %s"):format(sketch.key(field.name), value)
+      free = first_bit + (field.bit_size or 8 * field.type.size)
+    end
+  end
+  return constructor(items)
+end
+
+function KINDS.opaque(declared, name, offset, supplier)
+  local items = {}
+  for index, at in ipairs(handles_within(supplier, offset, declared.size)) do
+    items[index] = ("[%d] = %s"):format(at, supplier.supply(declared, name, offset + at, true))
+  end
+  local references = #items > 0 and ", " .. constructor(items) or ""
+  return ('tc.bytes(string.rep("\\0", %d)%s)'):format(declared.size, references)
+end
+
+function KINDS.array(declared, name, offset, supplier)
+  local item = assert(declared.element)
+  if declared.ptx or item.ptx then
+    return KINDS.opaque(declared, name, offset, supplier)
+  end
+  local first = declared.count > 0 and sketch.value(item, name, offset, supplier)
+  if not first then
+    return "{}"
+  elseif declared.count * (#first > 8 and 4 or 1) > MOST_SPELT_OUT then
+    supplier.repeats = true
+    return ("repeated(%d, %s)"):format(declared.count, first)
+  end
+  local items = {}
+  for index = 1, declared.count do
+    items[index] = first
+  end
+  return constructor(items)
+end
+
+function KINDS.enum(declared)
+  local first = declared.enumerators[1]
+  return first and sketch.quote(first.name) or "0"
+end
+
+function KINDS.bool()
+  return "false"
+end
+
+function KINDS.float()
+  return "1.0"
+end
+
+---@param declared texcost.Type
+---@param name string
+---@param offset integer in the parameters or the global
+---@param supplier texcost.Supplier
+---@return string
+function sketch.value(declared, name, offset, supplier)
+  local kind = declared.kind
+  local integer = kind == "signed" or kind == "unsigned"
+  local read_as_handle = (integer or declared.ptx) and declared.size == 8 and supplier.handles[offset]
+  if kind == "texture" or read_as_handle then
+    return supplier.supply(declared, name, offset, true)
+  elseif kind == "pointer" or kind == "surface" or (declared.ptx and integer and declared.size == 8) then
+    return supplier.supply(declared, name, offset, false)
+  end
+  return integer and "1" or KINDS[kind](declared, name, offset, supplier)
+end
+
+---The buffer type that a pointer's target suggests.
+---@param target texcost.Type?
+---@return string type
+---@return integer scalars in one target
+function sketch.buffer_type(target)
+  local stored = target and (element.named(target.name) or element.of(target.kind, 8 * target.size))
+  if stored then
+    return stored.name, 1
+  end
+  return target and "uchar" or "float", target and target.size or 1
+end
+
+return sketch

@@ -2,7 +2,7 @@
 # Part of ./dev: the formatters and the static checks.
 
 CHECKS=(clang-format stylua luacheck shellcheck lua-language-server clang-tidy)
-C_FILES='\.(c|h|cu|cuh|cpp)$'
+C_FILES='\.(c|h|cu|cuh|cpp|hpp)$'
 LUA_FILES='\.lua$'
 lint_paths=(.)
 

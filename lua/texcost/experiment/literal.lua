@@ -41,17 +41,32 @@ function literal.bytes(at, bytes, references)
   if type(bytes) ~= "string" then
     place.fail(at, "tc.bytes: expected a string, found %s", object.describe(bytes))
   elseif references ~= nil and object.kind(references) ~= "table" then
-    place.fail(at, "tc.bytes: expected a table by byte offset, found %s", object.describe(references))
+    place.fail(
+      at,
+      "tc.bytes: expected a table by byte offset, found %s",
+      object.describe(references)
+    )
   end
   local kept, free = {}, 0
   for _, offset in ipairs(object.sorted_keys(references or {})) do
     local item = references[offset]
     if math.type(offset) ~= "integer" or offset < free or offset > #bytes - 8 then
       local found = object.describe(offset)
-      place.fail(at, "tc.bytes: expected an offset from %d to %d, found %s", free, #bytes - 8, found)
+      place.fail(
+        at,
+        "tc.bytes: expected an offset from %d to %d, found %s",
+        free,
+        #bytes - 8,
+        found
+      )
     elseif not REFERENCES[object.kind(item)] then
       local found = object.describe(item)
-      place.fail(at, "tc.bytes: expected a texture, surface or buffer at %d, found %s", offset, found)
+      place.fail(
+        at,
+        "tc.bytes: expected a texture, surface or buffer at %d, found %s",
+        offset,
+        found
+      )
     end
     kept[offset], free = item, offset + 8
   end

@@ -58,7 +58,11 @@ local function read_defines(spec)
     local kind = type(value)
     if type(name) ~= "string" or not name:gsub("%([%w_, .]*%)$", ""):find("^[%a_][%w_]*$") then
       spec:refuse("defines", "macros by name, as in { TILE = 8 }", name)
-    elseif kind ~= "number" and kind ~= "boolean" and (kind ~= "string" or value:find("[\r\n%z]")) then
+    elseif
+      kind ~= "number"
+      and kind ~= "boolean"
+      and (kind ~= "string" or value:find("[\r\n%z]"))
+    then
       spec:refuse("defines", ("a number, boolean or one line of text for %s"):format(name), value)
     elseif value then
       defines[#defines + 1] = name .. "=" .. macro_text(value)

@@ -128,10 +128,16 @@ end
 function sketch.value(declared, name, offset, supplier)
   local kind = declared.kind
   local integer = kind == "signed" or kind == "unsigned"
-  local read_as_handle = (integer or declared.ptx) and declared.size == 8 and supplier.handles[offset]
+  local read_as_handle = (integer or declared.ptx)
+    and declared.size == 8
+    and supplier.handles[offset]
   if kind == "texture" or read_as_handle then
     return supplier.supply(declared, name, offset, true)
-  elseif kind == "pointer" or kind == "surface" or (declared.ptx and integer and declared.size == 8) then
+  elseif
+    kind == "pointer"
+    or kind == "surface"
+    or (declared.ptx and integer and declared.size == 8)
+  then
     return supplier.supply(declared, name, offset, false)
   end
   return integer and "1" or KINDS[kind](declared, name, offset, supplier)

@@ -9,7 +9,8 @@ local variants = {}
 
 local BUILT_IN = { "texture", "dummy", "gmem", "cached" }
 local DEFAULT = { "texture", "dummy", "gmem" }
-local RESERVED = { texture = true, dummy = true, gmem = true, cached = true, flat = true, probe = true }
+local RESERVED =
+  { texture = true, dummy = true, gmem = true, cached = true, flat = true, probe = true }
 
 ---@class texcost.VariantChoice
 ---@field name string

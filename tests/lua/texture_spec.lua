@@ -1,0 +1,89 @@
+local bench = require "lua.script.bench"
+
+local texture, values, refuses = bench.texture, bench.values, bench.refuses
+
+describe("a texture", function()
+  it("has the documented defaults", function()
+    local made = texture "type = 'uchar4', size = { 4, 2 }"
+    assert.equal(32, #bench.drain(made))
+    made.open = nil
+    assert.same({
+      label = "uchar4 4x2 point",
+      where = "test.lua:1",
+      kind = "unsigned",
+      bits = 8,
+      channels = 4,
+      memory = "array",
+      size = { 4, 2 },
+      layers = 0,
+      cubemap = false,
+      levels = 0,
+      filter = "point",
+      mip_filter = "point",
+      address = { "clamp", "clamp", "clamp" },
+      border = { 0, 0, 0, 0 },
+      normalized = false,
+      read = "element",
+    }, made)
+  end)
+
+  it("pads the rows of pitched memory", function()
+    local made, plan = texture "type = 'float', size = { 15, 2 }, memory = 'pitch', data = 1"
+    assert.same({ 1, 0, 512 }, { made.buffer, made.offset, made.pitch })
+    local row = string.pack("<f", 1):rep(15) .. ("\0"):rep(452)
+    assert.equal(row .. row, bench.drain(plan.buffers[1]))
+  end)
+
+  it("views a buffer, whose type and size it takes", function()
+    local made = texture "buffer = tc.buffer { type = 'int', count = 200 }, offset = 512"
+    assert.same({ "linear", "signed", { 72 } }, { made.memory, made.kind, made.size })
+  end)
+
+  it("encodes the border as the fetch returns it", function()
+    assert.same(
+      { 0xffffffff, 2, 0, 0 },
+      texture("type = 'char2', size = 1, border = { -1, 2 }").border
+    )
+    assert.equal(0x3f000000, texture("type = 'half', size = 1, border = 0.5").border[4])
+  end)
+
+  it("box-filters each layer's levels, and loses no texel of an odd axis", function()
+    local data = "data = function(x, layer) return x + 10 * layer end"
+    local made = texture("type = 'float', size = 5, layers = 2, levels = 3, " .. data)
+    local expected = { 0, 1, 2, 3, 4, 10, 11, 12, 13, 14, 0.5, 3, 10.5, 13, 1.75, 11.75 }
+    assert.same(expected, values(made, "f"))
+  end)
+
+  it("filters a level that spans several pieces", function()
+    local data = "data = function(_, y) return y end"
+    local all = values(texture("type = 'float', size = { 512, 1025 }, levels = 2, " .. data), "f")
+    assert.equal(512 * 1025 + 256 * 512, #all)
+    assert.same({ 600.5, 1023 }, { all[512 * 1025 + 256 * 300 + 1], all[#all] })
+  end)
+
+  it("takes explicit levels", function()
+    local made = texture "type = 'uchar', size = 2, levels = 2, data = { levels = { { 1, 2 }, 9 } }"
+    assert.equal("\1\2\9", bench.drain(made))
+  end)
+
+  local floats = "buffer = tc.buffer { type = 'float', count = 150 }"
+  for fields, words in pairs {
+    ["type = 'uchar', size = 4, filter = 'linear'"] = 'read = "normalized", or filter = "point"',
+    [floats .. ", size = { 15, 4 }, pitch = 60"] = "alignment, 32; the next valid pitch is 64",
+    [floats .. ", offset = 4"] = "the next valid offset is 512",
+    [floats .. ", size = 151"] = "ends at byte 604, but its buffer has 600",
+    ["type = 'float', size = (1 << 28) + 1, memory = 'linear'"] = "268435456, found 268435457",
+    ["type = 'float', size = { 1 << 40, 1 << 40 }"] = "the limit is 2^40",
+    ["type = 'float3', size = 4"] = "use float4",
+    ["type = 'flaot2', size = 4"] = "did you mean 'float'?",
+    ["type = 'int', size = 4, read = 'normalized'"] = "8 and 16-bit",
+    ["type = 'float', size = { 4, 2 }, cubemap = true"] = "square",
+    ["type = 'float', size = 4, levels = 4"] = "at most 3, found 4",
+    ["type = 'float', size = 4, layers = 2, memory = 'linear'"] = 'needs memory = "array"',
+    ["type = 'float',\nsize = 4,\naddress = 'repeat'"] = "test.lua:3: tc.texture: address",
+  } do
+    it("reports " .. words, function()
+      refuses(words, texture, fields)
+    end)
+  end
+end)

@@ -75,7 +75,7 @@ local tc = {}
 ---@field name string?
 
 ---@class tc.BufferSpec
----@field type string? as a texel, "double", "longlong", "float3"..., "texture", "surface", "pointer"
+---@field type string? as a texel, "double", "float3"..., or "texture", "surface", "pointer"
 ---@field count integer?
 ---@field size tc.Extents? instead of count, for padded rows
 ---@field data (tc.Data|table[])? zeros if absent

@@ -7,7 +7,9 @@ local buffer, texture, values, refuses = bench.buffer, bench.texture, bench.valu
 
 local function npy(dtype, shape, bytes, fortran)
   local text = "{'descr': '%s', 'fortran_order': %s, 'shape': (%s), }\n"
-  return "\x93NUMPY\1\0" .. string.pack("<s2", text:format(dtype, fortran or "False", shape)) .. bytes
+  return "\x93NUMPY\1\0"
+    .. string.pack("<s2", text:format(dtype, fortran or "False", shape))
+    .. bytes
 end
 
 local function png_chunk(body)
@@ -59,7 +61,8 @@ describe("data", function()
 
   it("names the line of a mistake that shows while streaming", function()
     local function verify(body)
-      local _, extras = buffer("type = 'uchar', count = 300,\ndata = function(x)\n" .. body .. " end")
+      local _, extras =
+        buffer("type = 'uchar', count = 300,\ndata = function(x)\n" .. body .. " end")
       extras.verify()
     end
     refuses("test.lua:2: the data function at (256, 0, 0)", verify, "return x")
@@ -68,7 +71,11 @@ describe("data", function()
 
   it("refuses lists of the wrong length or range", function()
     refuses("list of 4 numbers", texture, "type = 'float2', size = 2, data = { 1, 2 }")
-    refuses("item 2: expected a whole number", texture, "type = 'char', size = 2, data = { 1, 0.5 }")
+    refuses(
+      "item 2: expected a whole number",
+      texture,
+      "type = 'char', size = 2, data = { 1, 0.5 }"
+    )
   end)
 end)
 
@@ -85,13 +92,20 @@ describe("random data", function()
     end
     for code, name in pairs { f = "float", d = "double" } do
       local sum = 0
-      for _, value in ipairs(values(buffer(("type = '%s', count = 50000, data = tc.random()"):format(name)), code)) do
+      for _, value in
+        ipairs(
+          values(buffer(("type = '%s', count = 50000, data = tc.random()"):format(name)), code)
+        )
+      do
         assert(value >= 0 and value < 1)
         sum = sum + value
       end
       assert.near(0.5, sum / 50000, 0.005)
     end
-    assert.equal(0x3bff, math.max(table.unpack(values(texture "type = 'half', size = 50000", "I2"))))
+    assert.equal(
+      0x3bff,
+      math.max(table.unpack(values(texture "type = 'half', size = 50000", "I2")))
+    )
   end)
 
   it("differs between objects, unless they share a seed, and repeats", function()
@@ -144,7 +158,13 @@ describe("a data file", function()
     refuses("cut short", read, "a.npy", npy("|u1", "9,", "a"))
     refuses("found 3x2", read, "a.npy", npy("|u1", "2, 3", "abcdef"), "size = { 2, 3 }")
     refuses("does not fit char", read, "a.npy", npy("|u1", "1,", "\200"), "type = 'char'")
-    refuses("expected 8 bytes for 2 of float, found 3", read, "a.raw", "abc", "type = 'float', size = 2")
+    refuses(
+      "expected 8 bytes for 2 of float, found 3",
+      read,
+      "a.raw",
+      "abc",
+      "type = 'float', size = 2"
+    )
     refuses("damaged", read, "a.png", png(1, 1, 8, 0, "\0a"):sub(1, 45))
     refuses("No such file", texture, "data = tc.file 'absent.raw'")
   end)
@@ -155,7 +175,8 @@ describe("a data file", function()
     for name, good in pairs(samples) do
       for position = 1, #good do
         for _, filler in ipairs { "", "0", "99999999999999999999" } do
-          local ok, problem = failure.try(read, name, good:sub(1, position - 1) .. filler .. good:sub(position + 1))
+          local ok, problem =
+            failure.try(read, name, good:sub(1, position - 1) .. filler .. good:sub(position + 1))
           assert(ok or problem.kind == "input", not ok and problem.message)
         end
       end
@@ -171,7 +192,8 @@ describe("a named buffer", function()
   end
 
   it("is saved as .npy without its padding", function()
-    local made, extras = buffer "name = 'out', type = 'uchar2', size = { 1, 3 }, data = { 1, 2, 3, 4, 5, 6 }"
+    local made, extras =
+      buffer "name = 'out', type = 'uchar2', size = { 1, 3 }, data = { 1, 2, 3, 4, 5, 6 }"
     local folder = scratch.new()
     save.buffers(extras.buffers, folder:path "a/b", holding(bench.drain(made)))
     local saved = folder:read "a/b/out.npy"

@@ -44,19 +44,23 @@ local function random_type(depth)
     members[index] = { "f" .. index, size + gap, declared, gap = gap, sample = sample }
     size = size + gap + declared.size
   end
-  return is_array and array(declared, #members) or struct(size, table.unpack(members)), function()
-    local items, bytes = {}, ""
-    for index, member in ipairs(members) do
-      local text, packed = member.sample()
-      if math.random(5) == 1 then
-        packed = ("\0"):rep(#packed)
-      else
-        items[#items + 1] = ("%s = %s"):format(is_array and "[" .. index .. "]" or member[1], text)
+  return is_array and array(declared, #members) or struct(size, table.unpack(members)),
+    function()
+      local items, bytes = {}, ""
+      for index, member in ipairs(members) do
+        local text, packed = member.sample()
+        if math.random(5) == 1 then
+          packed = ("\0"):rep(#packed)
+        else
+          items[#items + 1] = ("%s = %s"):format(
+            is_array and "[" .. index .. "]" or member[1],
+            text
+          )
+        end
+        bytes = bytes .. ("\0"):rep(member.gap) .. packed
       end
-      bytes = bytes .. ("\0"):rep(member.gap) .. packed
+      return "{ " .. table.concat(items, ", ") .. " }", bytes
     end
-    return "{ " .. table.concat(items, ", ") .. " }", bytes
-  end
 end
 
 describe("arguments", function()
@@ -70,7 +74,8 @@ describe("arguments", function()
   end)
 
   it("convert halves, enumerators, bit-fields and flat lists", function()
-    local mode = { kind = "enum", name = "Mode", size = 1, enumerators = { { name = "B", value = 200 } } }
+    local mode =
+      { kind = "enum", name = "Mode", size = 1, enumerators = { { name = "B", value = 200 } } }
     assert.equal("\200", blob(mode, "'Mode::B'").bytes)
     refuses("did you mean 'B'?", blob, mode, "'C'")
     assert.equal("\0\x3e", blob({ kind = "float", name = "half", size = 2 }, "1.5").bytes)
@@ -105,7 +110,11 @@ describe("arguments", function()
 
   local union = struct(4, { "i", 0, types.int }, { "x", 0, types.float })
   for _, case in ipairs {
-    { types.uchar, "256", "argument 1 (p1) is unsigned char: expected a whole number from 0 to 255" },
+    {
+      types.uchar,
+      "256",
+      "argument 1 (p1) is unsigned char: expected a whole number from 0 to 255",
+    },
     { types.int, "1.5", "found 1.5" },
     { types.size_t, "-1", "found -1" },
     { types.float, "1e39", "found 1e+39" },

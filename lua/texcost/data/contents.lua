@@ -70,7 +70,10 @@ function FORMS.table(list, target)
     target.fail("expected a flat list of %d numbers for %s, found %d", scalars, shape, #list)
   end
   local bytes, index = core.pack_scalars(stored, list, 1, scalars)
-  return from_string(bytes or target.fail("item %d: %s", index, misfit(stored, list[index])), target)
+  return from_string(
+    bytes or target.fail("item %d: %s", index, misfit(stored, list[index])),
+    target
+  )
 end
 
 function FORMS.bytes(raw, target)

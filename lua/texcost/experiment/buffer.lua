@@ -50,7 +50,12 @@ function Buffer:at(index)
   end
   local whole = object.integer(index) or -1
   if whole < 0 or whole > self.count then
-    place.fail(at, "at: expected an element from 0 to %d, found %s", self.count, object.describe(index))
+    place.fail(
+      at,
+      "at: expected an element from 0 to %d, found %s",
+      self.count,
+      object.describe(index)
+    )
   end
   local width = self.size[1]
   local offset = whole // width * self.pitch + whole % width * self.element.bytes
@@ -132,7 +137,13 @@ local function of_references(spec)
     if REFERENCES[kind][object.kind(item)] then
       self.references[8 * (index - 1)] = item
     elseif object.kind(item) ~= "null" then
-      spec:fail("data", "data: item %d: expected a %s, found %s", index, kind, object.describe(item))
+      spec:fail(
+        "data",
+        "data: item %d: expected a %s, found %s",
+        index,
+        kind,
+        object.describe(item)
+      )
     end
   end
   return self

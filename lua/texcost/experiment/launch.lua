@@ -148,7 +148,10 @@ local function write_args(spec, kernel, resources)
   end
   local writer = marshal.writer(resources, spec, "args")
   for index, param in ipairs(kernel.params) do
-    local path = ("argument %d%s"):format(index, param.name ~= "" and " (" .. param.name .. ")" or "")
+    local path = ("argument %d%s"):format(
+      index,
+      param.name ~= "" and " (" .. param.name .. ")" or ""
+    )
     writer:write(param.type, args[index], param.offset, path)
   end
   return writer:finish(kernel.param_bytes)

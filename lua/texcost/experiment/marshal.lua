@@ -33,7 +33,8 @@ local TAKES = {
 ---@param key string
 ---@return texcost.Writer
 function marshal.writer(resources, spec, key)
-  local self = { resources = resources, spec = spec, key = key, spans = {}, packed = {}, patches = {} }
+  local self =
+    { resources = resources, spec = spec, key = key, spans = {}, packed = {}, patches = {} }
   return setmetatable(self, Writer)
 end
 
@@ -70,7 +71,13 @@ end
 function Writer:reference(declared, value, offset, path)
   local kind, takes = object.kind(value), TAKES[declared.kind]
   if takes and not takes[kind] and kind ~= "null" then
-    self:fail(path, declared, "expected %s or tc.null, found %s", takes.expected, object.describe(value))
+    self:fail(
+      path,
+      declared,
+      "expected %s or tc.null, found %s",
+      takes.expected,
+      object.describe(value)
+    )
   end
   self:put(offset, ("\0"):rep(8), path)
   if kind ~= "null" then
@@ -112,7 +119,13 @@ function Writer:struct(declared, value, offset, path)
   for _, key in ipairs(object.sorted_keys(value)) do
     local field = fields[key]
     if not field and type(key) == "number" then
-      self:fail(path, declared, "expected up to %d values, found %d", #names, math.max(#value, #names + 1))
+      self:fail(
+        path,
+        declared,
+        "expected up to %d values, found %d",
+        #names,
+        math.max(#value, #names + 1)
+      )
     elseif not field then
       self:fail(path, declared, "unknown field '%s'; %s", key, spelling.suggest(key, names))
     elseif field.bit_size then
@@ -199,7 +212,9 @@ function Writer:write(declared, value, offset, path)
     end
     self:put(offset, value.bytes, path)
     self.resources:patches(value.references, offset, self.patches)
-  elseif TAKES[declared.kind] or ((REFERENCES[kind] or kind == "null") and carries_reference(declared)) then
+  elseif
+    TAKES[declared.kind] or ((REFERENCES[kind] or kind == "null") and carries_reference(declared))
+  then
     self:reference(declared, value, offset, path)
   elseif kind == "file" or kind == "random" or kind == "function" then
     self:data(declared, value, offset, path)
@@ -212,7 +227,13 @@ function Writer:write(declared, value, offset, path)
   elseif declared.kind == "opaque" then
     if kind ~= "table" or next(value) then
       local found = object.describe(value)
-      self:fail(path, declared, "only its size is known: expected tc.bytes of %d, found %s", declared.size, found)
+      self:fail(
+        path,
+        declared,
+        "only its size is known: expected tc.bytes of %d, found %s",
+        declared.size,
+        found
+      )
     end
   else
     local bytes, problem = scalar.pack(declared, value)

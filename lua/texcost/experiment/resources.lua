@@ -151,7 +151,8 @@ function Resources:patches(references, base, patches)
     if object.kind(item) == "pointer" then
       item, add = item.buffer, item.offset
     end
-    local patch = { offset = base + offset, kind = object.kind(item), index = self:index(item), add = add }
+    local patch =
+      { offset = base + offset, kind = object.kind(item), index = self:index(item), add = add }
     patches[#patches + 1] = patch
   end
   return patches

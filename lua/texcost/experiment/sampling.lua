@@ -41,7 +41,8 @@ local function read_border(spec, stored, read)
     elseif read == "element" and not core.pack_scalars(stored, { value }, 1, 1) then
       spec:refuse("border", element.expectation(stored), value)
     end
-    bits[channel] = integers and value & 0xffffffff or string.unpack("<I4", string.pack("<f", value))
+    bits[channel] = integers and value & 0xffffffff
+      or string.unpack("<I4", string.pack("<f", value))
   end
   return bits
 end

@@ -99,10 +99,13 @@ local function memory_for(draft, declared, variable)
   if declared.kind == "surface" then
     return ("tc.surface(%s)"):format(texture_for(nil))
   elseif declared.element and declared.element.kind == "texture" then
-    return ('tc.buffer { type = "texture", data = { %s } }'):format(texture_for(untraced_site(draft)))
+    return ('tc.buffer { type = "texture", data = { %s } }'):format(
+      texture_for(untraced_site(draft))
+    )
   end
   local stored, scalars = sketch.buffer_type(declared.element)
-  local count = scalars == 1 and "1 << 20" or ("%d * %d"):format(math.max(1, (1 << 24) // scalars), scalars)
+  local count = scalars == 1 and "1 << 20"
+    or ("%d * %d"):format(math.max(1, (1 << 24) // scalars), scalars)
   return ('tc.buffer { name = "%s", type = "%s", count = %s }'):format(variable, stored, count)
 end
 
@@ -142,7 +145,10 @@ local function argument_lines(draft, kernel)
   for index, param in ipairs(kernel.params) do
     local name = param.name ~= "" and param.name or "argument" .. index
     local value = sketch.value(param.type, name, param.offset, supplier)
-    lines[index] = ("%s, %s"):format(value, comment(param.type.name .. " " .. param.name):gsub(" $", ""))
+    lines[index] = ("%s, %s"):format(
+      value,
+      comment(param.type.name .. " " .. param.name):gsub(" $", "")
+    )
   end
   draft.repeats = draft.repeats or supplier.repeats
   return lines
@@ -160,7 +166,10 @@ local function global_lines(draft, kernel, globals)
   for _, global in ipairs(globals) do
     local key = used[global.symbol] and sketch.key(names.shortest(globals, global))
     if key and global.initialized and global.space ~= "reference" then
-      local note = ("%s (%s) keeps the value that the source gives it"):format(key, global.type.name)
+      local note = ("%s (%s) keeps the value that the source gives it"):format(
+        key,
+        global.type.name
+      )
       lines[#lines + 1] = comment(note)
     elseif key then
       local supplier = supplier_for(draft, "global", global.symbol)
@@ -210,7 +219,8 @@ end
 ---@param options { include: string[]?, defines: string[]? }
 ---@return string[]
 local function build_lines(source, kernel, options)
-  local lines = { ("source = %s,"):format(quoted_path(source)), ("kernel = %s,"):format(sketch.quote(kernel)) }
+  local lines =
+    { ("source = %s,"):format(quoted_path(source)), ("kernel = %s,"):format(sketch.quote(kernel)) }
   local include, defines = {}, {}
   for index, folder in ipairs(options.include or {}) do
     include[index] = quoted_path(folder)
@@ -221,8 +231,10 @@ local function build_lines(source, kernel, options)
     value = not value and "true" or plain and value or sketch.quote(value)
     defines[index] = ("%s = %s"):format(sketch.key(name or define), value)
   end
-  lines[#lines + 1] = #include > 0 and ("include = { %s },"):format(table.concat(include, ", ")) or nil
-  lines[#lines + 1] = #defines > 0 and ("defines = { %s },"):format(table.concat(defines, ", ")) or nil
+  lines[#lines + 1] = #include > 0 and ("include = { %s },"):format(table.concat(include, ", "))
+    or nil
+  lines[#lines + 1] = #defines > 0 and ("defines = { %s },"):format(table.concat(defines, ", "))
+    or nil
   return lines
 end
 
@@ -231,7 +243,8 @@ end
 ---@param info texcost.ProgramInfo
 ---@return string
 local function launch_text(draft, kernel, info)
-  local block = kernel.required_block and ("{ %s }"):format(table.concat(kernel.required_block, ", "))
+  local block = kernel.required_block
+      and ("{ %s }"):format(table.concat(kernel.required_block, ", "))
     or math.min(256, kernel.max_threads or 256)
   local lines = { "grid = 1024,", ("block = %s,"):format(block) }
   lines[#lines + 1] = kernel.dynamic_shared and "shared = 16384, -- bytes" or nil
@@ -258,12 +271,15 @@ function scaffold.write(program, source_path, options)
   local fields = build_lines(source_path, instance or names.shortest(info.kernels, kernel), options)
   fields[#fields + 1] = launch_text(draft, kernel, info)
   local head = {
-    comment("Every size and number here is a placeholder. Give the launch, the textures' formats and"),
+    comment(
+      "Every size and number here is a placeholder. Give the launch, the textures' formats and"
+    ),
     comment("modes, and the data that your program really uses: the cost depends on them."),
   }
   for _, other in ipairs(options.kernel and {} or info.kernels) do
     if other ~= kernel then
-      head[#head + 1] = comment(("For another kernel: --kernel '%s'"):format(names.shortest(info.kernels, other)))
+      head[#head + 1] =
+        comment(("For another kernel: --kernel '%s'"):format(names.shortest(info.kernels, other)))
     end
   end
   return ('%slocal tc = require "texcost"\n\n%sreturn tc.experiment {\n%s}\n'):format(

@@ -58,7 +58,8 @@ local function handles_within(supplier, offset, size)
   return inside
 end
 
----@type table<string, fun(declared: texcost.Type, name: string, offset: integer, supplier: texcost.Supplier): string>
+---Each takes what sketch.value does.
+---@type table<string, function>
 local KINDS = {}
 
 function KINDS.struct(declared, _, offset, supplier)

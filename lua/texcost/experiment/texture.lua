@@ -261,7 +261,12 @@ function texture.surface(at, over, level)
   end
   local whole, last = object.integer(level or 0) or -1, math.max(1, over.levels) - 1
   if whole < 0 or whole > last then
-    place.fail(at, "tc.surface: expected a level from 0 to %d, found %s", last, object.describe(level))
+    place.fail(
+      at,
+      "tc.surface: expected a level from 0 to %d, found %s",
+      last,
+      object.describe(level)
+    )
   end
   return object.new("surface", { texture = over, level = whole })
 end

@@ -31,8 +31,9 @@ local MOST_SCALARS = 2 ^ 40
 ---@param self texcost.File
 ---@param format string
 ---@param ... any
+---@return any never
 function file.fail(self, format, ...)
-  place.fail(self.at, "%s: %s", self.name, format:format(...))
+  return place.fail(self.at, "%s: %s", self.name, format:format(...))
 end
 
 ---@param path string

@@ -18,9 +18,9 @@ local fit = {}
 ---@param wanted texcost.Wanted
 ---@return integer
 local function infer_channels(header, wanted)
-  local extents = header.extents
-  if header.channels then
-    return wanted.texture and header.channels == 3 and 4 or header.channels
+  local extents, channels = header.extents, header.channels
+  if channels then
+    return wanted.texture and channels == 3 and 4 or channels
   elseif wanted.size then
     local texels = stream.product(wanted.size) * (wanted.images or 1)
     return extents[1] <= 4 and stream.product(extents) == texels * extents[1] and extents[1] or 1

@@ -2,7 +2,8 @@
 
 local stream = {}
 
-stream.PIECE_BYTES = 1 << 20
+-- Pieces of 1 MiB take four times as long to make: they outgrow the cache and the allocator's pool.
+stream.PIECE_BYTES = 1 << 17
 
 ---Streams `count` items in pieces.
 ---@param count integer

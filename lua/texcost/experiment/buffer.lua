@@ -157,7 +157,7 @@ local function of_numbers(spec)
     self.open = contents.opener(data, contents.target(spec, "data", self.element, self.size))
     self.can_fail = contents.can_fail(data)
   end
-  if object.kind(data) == "bytes" and next(data.references) then
+  if data and object.kind(data) == "bytes" and next(data.references) then
     if #self.size > 1 then
       spec:fail("size", "handles and pointers cannot lie in padded rows; give count")
     end

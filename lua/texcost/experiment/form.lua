@@ -42,8 +42,9 @@ end
 ---@param key string? the field whose line to name
 ---@param format string
 ---@param ... any
+---@return any never
 function Form:fail(key, format, ...)
-  place.fail(place.field(self.at, key), "%s: %s", self.title, format:format(...))
+  return place.fail(place.field(self.at, key), "%s: %s", self.title, format:format(...))
 end
 
 ---@param key string

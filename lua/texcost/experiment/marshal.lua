@@ -42,8 +42,9 @@ end
 ---@param declared texcost.Type
 ---@param format string
 ---@param ... any
+---@return any never
 function Writer:fail(path, declared, format, ...)
-  self.spec:fail(self.key, "%s is %s: %s", path, declared.name, format:format(...))
+  return self.spec:fail(self.key, "%s is %s: %s", path, declared.name, format:format(...))
 end
 
 ---@param offset integer

@@ -30,7 +30,8 @@ function place.innermost()
     if not frame then
       break
     elseif folders[frame.source] then
-      return { path = frame.source:sub(2), folder = folders[frame.source], line = frame.currentline }
+      local path, folder = frame.source:sub(2), folders[frame.source]
+      return { path = path, folder = folder, line = frame.currentline }
     end
   end
 end
@@ -56,7 +57,9 @@ local function text_from(at)
   local file <close> = io.open(at.path, "rb")
   for line in file and file:lines() or function() end do
     number = number + 1
-    if number >= at.line and number <= (at.last_line or number) then
+    if number > (at.last_line or number) then
+      break
+    elseif number >= at.line then
       lines[#lines + 1] = line:gsub("%-%-.*", "")
     end
   end
@@ -77,13 +80,14 @@ function place.field(at, key)
   end
   local found, shallowest = {}, math.huge
   for position in text:gmatch("[{,;]%s*()" .. key .. "%s*=[^=]") do
-    local before = text:sub(1, position)
+    local before = text:sub(1, position --[[@as integer]])
     local depth = select(2, before:gsub("{", "")) - select(2, before:gsub("}", ""))
     if depth < shallowest then
       found, shallowest = {}, depth
     end
     if depth == shallowest then
-      found[#found + 1] = at.line + select(2, before:gsub("\n", ""))
+      local _, newlines = before:gsub("\n", "")
+      found[#found + 1] = at.line + newlines
     end
   end
   local line = found[at.occurrence or 1] or found[#found]
@@ -100,8 +104,9 @@ end
 ---@param at texcost.Place
 ---@param format string
 ---@param ... any
+---@return any never so that it can stand for a value
 function place.fail(at, format, ...)
-  failure.input("%s: %s", place.format(at), format:format(...))
+  return failure.input("%s: %s", place.format(at), format:format(...))
 end
 
 ---@param at texcost.Place

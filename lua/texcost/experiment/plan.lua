@@ -106,7 +106,8 @@ local function bind_launches(spec, launches, info, reached)
     if not kernel then
       (item.kernel and item.spec or spec):fail("kernel", "%s", problem)
     end
-    plans[index] = launch.bind(item, assert(kernel), binding)
+    ---@cast kernel texcost.Kernel
+    plans[index] = launch.bind(item, kernel, binding)
     if not item.setup then
       extras.kernel = extras.kernel or names.spelt(kernel.name)
       extras.bytes = item.bytes and item.bytes + (extras.bytes or 0) or extras.bytes

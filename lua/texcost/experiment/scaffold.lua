@@ -188,7 +188,10 @@ end
 local function choose_kernel(program, info, wanted)
   if wanted then
     local kernel, problem = names.kernel(info, wanted)
-    return kernel or failure.input("--kernel: %s", problem)
+    if not kernel then
+      failure.input("--kernel: %s", problem)
+    end
+    return assert(kernel)
   end
   for _, kernel in ipairs(info.kernels) do
     if #program:survey(kernel.symbol).sites > 0 then

@@ -20,7 +20,7 @@ local function explain(thrown, fallback)
   local file, line, rest = text:match("^([^\n]-):(%d+): (.*)$")
   local tail = file and file:gsub("^%.%.%.", "")
   if tail and at.path:sub(-#tail) == tail then
-    at, text = { path = at.path, folder = at.folder, line = tonumber(line) }, rest
+    at, text = { path = at.path, folder = at.folder, line = math.floor(line) }, rest
   end
   return { kind = "input", message = ("%s: %s"):format(place.format(at), text) }
 end
@@ -69,7 +69,7 @@ local function compile(path, folder, environment)
     if not line then
       failure.input("%s is not a Lua script that can be read: %s", path, problem)
     end
-    place.fail({ path = path, folder = folder, line = tonumber(line) }, "%s", text)
+    place.fail({ path = path, folder = folder, line = math.floor(line) }, "%s", text)
   end
   return chunk --[[@as function]]
 end

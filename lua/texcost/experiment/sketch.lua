@@ -74,7 +74,7 @@ function KINDS.struct(declared, _, offset, supplier)
       local value = field.bit_size and "0"
         or sketch.value(field.type, field.name, offset + field.offset, supplier)
       items[#items + 1] = ("%s = %s"):format(sketch.key(field.name), value)
-      free = first_bit + (field.bit_size or 8 * field.type.size)
+      free = first_bit + (field.bit_size or (8 * field.type.size))
     end
   end
   return constructor(items)
@@ -94,16 +94,24 @@ function KINDS.array(declared, name, offset, supplier)
   if declared.ptx or item.ptx then
     return KINDS.opaque(declared, name, offset, supplier)
   end
-  local first = declared.count > 0 and sketch.value(item, name, offset, supplier)
-  if not first then
-    return "{}"
-  elseif declared.count * (#first > 8 and 4 or 1) > MOST_SPELT_OUT then
-    supplier.repeats = true
-    return ("repeated(%d, %s)"):format(declared.count, first)
+  local traced = handles_within(supplier, offset, declared.size)
+  local function element_at(index)
+    return sketch.value(item, name, offset + index * item.size, supplier)
   end
-  local items = {}
-  for index = 1, declared.count do
-    items[index] = first
+  if declared.count == 0 then
+    return "{}"
+  end
+  local model = #traced > 0 and traced[1] // item.size or 0
+  local usual, items = element_at(model), {}
+  if #traced <= 1 and declared.count * (#usual > 8 and 4 or 1) > MOST_SPELT_OUT then
+    supplier.repeats = true
+    return ("repeated(%d, %s)"):format(declared.count, usual)
+  end
+  for index = 0, declared.count - 1 do
+    -- Handles that different fetches read may need different textures.
+    local own = index ~= model
+      and #handles_within(supplier, offset + index * item.size, item.size) > 0
+    items[index + 1] = own and element_at(index) or usual
   end
   return constructor(items)
 end

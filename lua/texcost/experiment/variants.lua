@@ -52,25 +52,33 @@ local function find(name, own)
   return nil, ("unknown variant '%s'; %s"):format(name, spelling.suggest(name, known))
 end
 
+---@param spec texcost.Form
+---@param item any
+---@return texcost.VariantChoice
+local function read_item(spec, item)
+  if object.kind(item) == "variant" then
+    return item
+  elseif type(item) ~= "string" then
+    spec:refuse("variants", "names and tc.variant", item)
+  end
+  local built_in, problem = find(item, {})
+  return built_in or spec:fail("variants", "%s", problem)
+end
+
 ---@param spec texcost.Form the experiment
 ---@return texcost.VariantChoice[]
 function variants.read(spec)
-  local given, expected = spec.values.variants or DEFAULT, "a list of names and tc.variant"
+  local given = spec.values.variants or DEFAULT
   if not object.list_length(given) then
-    spec:refuse("variants", expected)
+    spec:refuse("variants", "a list of names and tc.variant")
   end
   local list, seen = {}, {}
   for index, item in ipairs(given) do
-    if type(item) == "string" then
-      local built_in, problem = find(item, {})
-      item = built_in or spec:fail("variants", "%s", problem)
-    elseif object.kind(item) ~= "variant" then
-      spec:refuse("variants", expected, item)
+    local variant = read_item(spec, item)
+    if seen[variant.name] then
+      spec:fail("variants", "the variant '%s' is listed twice", variant.name)
     end
-    if seen[item.name] then
-      spec:fail("variants", "the variant '%s' is listed twice", item.name)
-    end
-    list[index], seen[item.name] = item, true
+    list[index], seen[variant.name] = variant, true
   end
   return list
 end

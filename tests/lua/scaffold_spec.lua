@@ -1,0 +1,82 @@
+local bench = require "lua.script.bench"
+local scaffold = require "texcost.experiment.scaffold"
+
+local types = bench.types
+
+local function site(geometry, texel, origin, integer_coordinates)
+  return {
+    geometry = geometry,
+    texel = texel,
+    result = "float",
+    level_mode = "base",
+    integer_coordinates = integer_coordinates,
+    origins = { origin },
+  }
+end
+
+describe("a scaffold", function()
+  local pair = { kind = "array", name = "T[2]", size = 16, count = 2, element = types.texture }
+  local holder = {
+    kind = "struct",
+    name = "Holder",
+    size = 40,
+    fields = {
+      { name = "images", offset = 0, type = pair },
+      { name = "end", offset = 16, type = types.pointer },
+      { name = "whole", offset = 24, type = types.int },
+      { name = "real", offset = 24, type = types.float },
+      { name = "target", offset = 32, type = types.surface },
+    },
+  }
+  local raw = { kind = "opaque", name = ".b8[16]", size = 16, ptx = true }
+  local kernel = bench.kernel("ns::k", holder, raw, types.size_t)
+  kernel.globals, kernel.dynamic_shared = { "w", "ref" }, true
+  local weights =
+    { kind = "array", name = "float[64]", size = 256, count = 64, element = types.float }
+  local info = {
+    kernels = { bench.kernel("idle"), kernel },
+    globals = {
+      { symbol = "w", name = "ns::weights", space = "constant", type = weights },
+      { symbol = "ref", name = "ref", space = "reference", type = types.texture },
+      { symbol = "unused", name = "unused", space = "device", type = types.int },
+    },
+  }
+  local sites = {
+    site("3d", "float4", { kernel = kernel.symbol, offset = 0 }),
+    site("cube", "uchar2", { kernel = kernel.symbol, offset = 8 }),
+    site("1d", "int", { kernel = kernel.symbol, offset = 48 }, true),
+    site("layered2", nil, { global = "ref", offset = 0 }),
+  }
+  local program = {
+    info = function()
+      return info
+    end,
+    survey = function(_, symbol)
+      return { sites = symbol == kernel.symbol and sites or {} }
+    end,
+  }
+
+  it("makes a plan as printed, with a fitting texture for each fetch", function()
+    local defines = { "N=4", 'TEXT="a b"', "FLAG" }
+    local script = scaffold.write(program, "tests/unit/layout.cu", { defines = defines })
+    local made = bench.plan(script, info)
+    local labels = {}
+    for index, texture in ipairs(made.textures) do
+      labels[index] = texture.label
+    end
+    assert.same({
+      "float4 128x128x128 linear",
+      "uchar2 256x256 cubemap point",
+      "float 1024x1024 point",
+      "int 1048576 point",
+      "float 512x512 4 layers linear",
+    }, labels)
+    assert.same({ "FLAG=1", "N=4", 'TEXT="a b"' }, made.program.request.defines)
+    assert.equal(2, #made.launches[1].globals)
+    assert.matches("--kernel 'idle'", script, 1, true)
+  end)
+
+  it("lists the kernels when asked for one that is not there", function()
+    bench.refuses("idle, ns::k", scaffold.write, program, "k.cu", { kernel = "other" })
+  end)
+end)

@@ -6,6 +6,25 @@
 namespace tc
 {
 
+// Such fetches return single texels, but in the filter's number formats.
+TC_INLINE bool passes_through_filter(const Request &f)
+{
+    return TC_RETURNS_FLOATS(f.format) &&
+           (f.form.gather >= 0 || (f.format.mipmapped && f.format.mip_linear));
+}
+
+// A direction that is zero, not finite or past the reciprocal's range points at no face. Between
+// two components that differ by a last bit, the reciprocal's own last bit decides.
+TC_INLINE bool face_is_open(const Request &f)
+{
+    const float x = fabsf(f.x), y = fabsf(f.y), z = fabsf(f.z);
+    const float longest = longest_component(f);
+    const float nearly = longest * (1.0f - 0x1p-22f);
+    return !(longest >= 0x1p-126f && x <= 0x1p126f && y <= 0x1p126f && z <= 0x1p126f) ||
+           (x >= nearly && x < longest) || (y >= nearly && y < longest) ||
+           (z >= nearly && z < longest);
+}
+
 // The texels that can contribute to a fetch, by channel.
 struct Footprint {
     float low[4], high[4]; // a NaN texel makes these infinite
@@ -13,27 +32,40 @@ struct Footprint {
     u32 holds[2];          // a bit per channel: some texel has the hardware's, the software's value
 };
 
-// The hardware keeps 21 fraction bits of a normalised coordinate, a float filter rounds it to 24,
-// and a cubemap's comes from an approximate reciprocal.
-TC_INLINE float position_slack(const Fetch &f, const Axis &axis)
+// Whether a point sample on a texel boundary may fall either way. Besides cubemaps, that is
+// normalised coordinates at sizes where the recordings leave the number of fraction bits open.
+TC_INLINE bool boundaries_are_open(const Request &f)
 {
-    if (is_cube(f.form))
+    const Texture &t = f.texture;
+    const bool vast =
+        t.depth > 2048 || (larger(t.width, t.height) > 16384 && smaller(t.width, t.height) > 128);
+    return TC_IS_CUBE(f.form) ||
+           (vast && f.form.gather < 0 && (f.format.normalized || f.format.mipmapped));
+}
+
+// The hardware keeps at least 21 fraction bits of a normalised coordinate, a float filter rounds it
+// to 24, and a cubemap's comes from an approximate reciprocal.
+TC_INLINE float position_slack(const Request &f, const Axis &axis)
+{
+    if (TC_IS_CUBE(f.form))
         return float(axis.size) * 0x1p-20f;
-    return axis.normalized && blends_texels(f) ? float(axis.size) * 0x1.4p-21f : 0.0f;
+    return axis.normalized && (TC_BLENDS_TEXELS(f) || boundaries_are_open(f))
+               ? float(axis.size) * 0x1.4p-21f
+               : 0.0f;
 }
 
 // The three taps that cover every position within the slack.
-TC_INLINE Tap footprint_tap(const Fetch &f, const Axis &axis, float x, int which)
+TC_INLINE Tap footprint_tap(const Request &f, const Axis &axis, float x, int which)
 {
     const float slack = position_slack(f, axis);
     const float nudge = which == 2 ? slack : -slack;
-    if (!blends_texels(f))
-        return nearest_tap(axis, x, nudge);
+    if (!TC_BLENDS_TEXELS(f))
+        return nearest_tap(axis, boundaries_are_open(f) ? x + nudge / float(axis.size) : x);
     const Span span = linear_span(axis, x, nudge);
     return which == 0 ? span.low : span.high;
 }
 
-TC_INLINE void include_texel(Footprint &footprint, const Format &format, const Texel &texel,
+TC_INLINE void include_texel(Footprint &footprint, const KnownFormat &format, const Texel &texel,
                              const Value &hardware, const Value &software)
 {
     const float infinity = as_float(0x7f800000);
@@ -49,7 +81,7 @@ TC_INLINE void include_texel(Footprint &footprint, const Format &format, const T
 }
 
 // One rolled loop over levels and taps, because its code is assembled for every probe.
-TC_INLINE Footprint survey(const Fetch &f, const Value &hardware, const Value &software)
+TC_INLINE Footprint survey(const Request &f, const Value &hardware, const Value &software)
 {
     const float most = as_float(0x7f7fffff);
     Footprint footprint = {{most, most, most, most}, {-most, -most, -most, -most}, 0.0f, {0, 0}};
@@ -57,7 +89,7 @@ TC_INLINE Footprint survey(const Fetch &f, const Value &hardware, const Value &s
     const int rank = image_rank(f);
     const int taps = rank == 1 ? 3 : (rank == 2 ? 9 : 27);
     TC_KEEP_LOOP
-    for (int n = 0; n < (blends_levels(f) ? 2 * taps : taps); n++) {
+    for (int n = 0; n < (TC_BLENDS_LEVELS(f) ? 2 * taps : taps); n++) {
         const Image image = choose_image(f, n < taps ? levels.fine : levels.coarse);
         Tap tap[3] = {only_tap(0), only_tap(0), only_tap(image.slice)};
         float slack = 0.0f;
@@ -67,6 +99,10 @@ TC_INLINE Footprint survey(const Fetch &f, const Value &hardware, const Value &s
                 continue;
             tap[i] = footprint_tap(f, image.axis[i], image.coordinate[i], digits % 3);
             slack += position_slack(f, image.axis[i]);
+            // Without a filter, crossing a boundary swaps one texel for another outright.
+            if (boundaries_are_open(f) && !TC_BLENDS_TEXELS(f) &&
+                tap[i].anchor != footprint_tap(f, image.axis[i], image.coordinate[i], 2).anchor)
+                slack = 1.0f;
         }
         footprint.slack = fmaxf(footprint.slack, slack);
         const Texel texel =
@@ -77,18 +113,18 @@ TC_INLINE Footprint survey(const Fetch &f, const Value &hardware, const Value &s
 }
 
 // The share of the texels' range that the hardware's 8-bit weights can move a result by.
-TC_INLINE float weight_error(const Fetch &f)
+TC_INLINE float weight_error(const Request &f)
 {
-    const int rank = blends_texels(f) ? image_rank(f) : 0;
+    const int rank = TC_BLENDS_TEXELS(f) ? image_rank(f) : 0;
     const float within_level = rank == 3 ? 4.5f : (rank == 2 ? 2.0f : 0.5f * float(rank));
-    return (blends_levels(f) ? 2.0f * within_level + 1.0f : within_level) / 256.0f;
+    return (TC_BLENDS_LEVELS(f) ? 2.0f * within_level + 1.0f : within_level) / 256.0f;
 }
 
 // The hardware rounds a filtered result to a half, to 16 bits or to a float without subnormals.
-TC_INLINE float rounding_error(const Format &format, float magnitude)
+TC_INLINE float rounding_error(const KnownFormat &format, float magnitude)
 {
     const float arithmetic = magnitude * 0x1p-20f + 0x1p-125f;
-    if (is_scaled(format)) {
+    if (TC_IS_SCALED(format)) {
         const bool is_signed = format.kind == Kind::signed_integer;
         return arithmetic + (is_signed ? (format.bits == 8 ? 3.0f : 0.5f) / 32767 : 0.5f / 65535);
     }
@@ -98,9 +134,9 @@ TC_INLINE float rounding_error(const Format &format, float magnitude)
 // What a difference counts as where none is allowed.
 constexpr float GROSS_DISAGREEMENT = 1e30f;
 
-TC_INLINE float as_number(const Format &format, u32 bits)
+TC_INLINE float as_number(const KnownFormat &format, u32 bits)
 {
-    if (returns_floats(format))
+    if (TC_RETURNS_FLOATS(format))
         return as_float(bits);
     return format.kind == Kind::signed_integer ? float(static_cast<int>(bits)) : float(bits);
 }
@@ -111,16 +147,16 @@ TC_INLINE float error_ratio(float error, float bound)
     return ratio < GROSS_DISAGREEMENT ? ratio : GROSS_DISAGREEMENT;
 }
 
-TC_INLINE float unfiltered_disagreement(const Fetch &f, u32 hardware, u32 software, float tolerance)
+TC_INLINE float unfiltered_disagreement(const Request &f, u32 hardware, u32 software,
+                                        float tolerance)
 {
     const float expected = as_number(f.format, hardware);
     const float found = as_number(f.format, software);
     const bool both_nan = !(fabsf(expected) >= 0.0f) && !(fabsf(found) >= 0.0f);
-    if (both_nan || (returns_floats(f.format) && expected == found))
+    if (both_nan || (TC_RETURNS_FLOATS(f.format) && expected == found))
         return 0.0f;
     float bound = tolerance * fabsf(expected);
-    // Gather passes texels through the filter's number formats.
-    if (f.form.gather >= 0 && returns_floats(f.format)) {
+    if (passes_through_filter(f)) {
         const bool snorm8 = f.format.kind == Kind::signed_integer && f.format.bits == 8;
         bound += snorm8 ? rounding_error(f.format, 1.0f) : 0x1p-126f;
     }
@@ -129,18 +165,21 @@ TC_INLINE float unfiltered_disagreement(const Fetch &f, u32 hardware, u32 softwa
 
 // The error as a multiple of the filter's precision, so at most 1 is a match. `tolerance` allows
 // that share of the texels' magnitude on top.
-TC_INLINE float disagreement(const Fetch &f, Value hardware, Value software, float tolerance)
+TC_INLINE float disagreement(const Request &f, Value hardware, Value software, float tolerance)
 {
-    const bool filtered = blends_texels(f) || blends_levels(f);
+    if (TC_IS_CUBE(f.form) && face_is_open(f))
+        return 0.0f;
+    const bool filtered = TC_BLENDS_TEXELS(f) || TC_BLENDS_LEVELS(f) ||
+                          (boundaries_are_open(f) && passes_through_filter(f));
     const Footprint footprint =
-        filtered || is_cube(f.form) ? survey(f, hardware, software) : Footprint{};
+        filtered || boundaries_are_open(f) ? survey(f, hardware, software) : Footprint{};
     float worst = 0.0f;
     TC_UNROLL
     for (int i = 0; i < 4; i++) {
         if (hardware.bits[i] == software.bits[i])
             continue;
         if (!filtered) {
-            // On a texel boundary of a cubemap, either neighbour is right.
+            // On an open boundary, either neighbour is right.
             if ((footprint.holds[0] & footprint.holds[1] & 1U << i) == 0)
                 worst = fmaxf(worst, unfiltered_disagreement(f, hardware.bits[i], software.bits[i],
                                                              tolerance));

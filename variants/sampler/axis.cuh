@@ -11,6 +11,7 @@ struct Axis {
     u32 size;
     Address mode; // wrap and mirror only if normalised
     bool normalized;
+    int fraction_bits; // that the hardware keeps of a normalised coordinate: 21, 22 or 23
 };
 
 // Texel anchor + step. The step is a constant, so it ends up in the load's immediate offset.
@@ -51,18 +52,20 @@ TC_INLINE float exact_position(const Axis &axis, float x)
     if (axis.mode == Address::mirror)
         x = 2.0f * fraction(0.5f * x);
     const auto size = float(axis.size);
-    if ((axis.size & (axis.size - 1)) == 0)
+    // Dropping bits moves no boundary of a small power of two, and a float above 1 has only 23.
+    if (((axis.size & (axis.size - 1)) == 0 && axis.size <= 4096) ||
+        (axis.fraction_bits == 23 && x >= 1.0f))
         return fma_down(x, size, 0.0f);
-    // Other sizes see 21 fraction bits of the coordinate, which is what a float in [4, 8) has.
-    return fma_down(add_down(x, 4.0f), size, -4.0f * size);
+    // Adding this drops the other bits of every coordinate that is near enough to matter.
+    const float shift =
+        float(1 << (23 - axis.fraction_bits)) * (axis.mode == Address::mirror ? 1.0f : 1.25f);
+    const float offset = axis.fraction_bits == 23 ? 1.0f : shift;
+    return fma_down(add_down(x, offset), size, -offset * size);
 }
 
-// `nudge` moves the position, in texels, for the precision check.
-TC_INLINE Tap nearest_tap(const Axis &axis, float x, float nudge = 0.0f)
+TC_INLINE Tap nearest_tap(const Axis &axis, float x)
 {
-    float position = exact_position(axis, x);
-    if (nudge != 0.0f)
-        position += nudge;
+    const float position = exact_position(axis, x);
     if (axis.mode == Address::border) {
         const auto index = static_cast<u32>(floor_signed(position));
         return {index, 0, index < axis.size};
@@ -89,6 +92,7 @@ TC_INLINE float filter_position(const Axis &axis, float x, float nudge)
     return fmaf(x, scale, nudge - 0.5f);
 }
 
+// `nudge` moves the position, in texels, for the precision check.
 TC_INLINE Span linear_span(const Axis &axis, float x, float nudge = 0.0f)
 {
     const float position = filter_position(axis, x, nudge);

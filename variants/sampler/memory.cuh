@@ -66,20 +66,20 @@ inline Texel load_bytes_if(bool wanted, u64 address, u32 bytes, Texel texel)
 #endif
 
 // Element `index` of an array of texels, in one load.
-TC_INLINE Texel load_texel(const Format &format, const void *texels, u64 index)
+TC_INLINE Texel load_texel(const KnownFormat &format, const void *texels, u64 index)
 {
     const u32 bytes = texel_bytes(format);
     return load_bytes(reinterpret_cast<u64>(texels) + index * bytes, bytes);
 }
 
-TC_INLINE void store_texel(const Format &format, void *texels, u64 index, const Texel &texel)
+TC_INLINE void store_texel(const KnownFormat &format, void *texels, u64 index, const Texel &texel)
 {
     const u32 bytes = texel_bytes(format);
     memcpy(static_cast<char *>(texels) + index * bytes, texel.word, bytes);
 }
 
 // A texel of level 0 as the harness holds it, for a variant's tc_store.
-TC_INLINE Texel source_texel(const Format &format, const Texture &t, u32 x, u32 y, u32 z)
+TC_INLINE Texel source_texel(const KnownFormat &format, const Texture &t, u32 x, u32 y, u32 z)
 {
     return load_texel(format, t.data, (static_cast<u64>(z) * t.height + y) * t.pitch + x);
 }
@@ -90,14 +90,14 @@ struct RowMajor {
 
 // Row numbers and a row's bytes always fit 32 bits, so two widening multiply-adds reach any texel
 // of any texture, and fetches from one row share the first.
-TC_INLINE Texel read_taps(const Fetch &f, RowMajor /*loader*/, const Image &image, Tap x, Tap y,
+TC_INLINE Texel read_taps(const Request &f, RowMajor /*loader*/, const Image &image, Tap x, Tap y,
                           Tap z, Texel outside)
 {
     const u32 bytes = texel_bytes(f.format);
     const u32 height = image.axis[1].size;
-    const u32 row_bytes = bytes * (chooses_level(f) ? image.axis[0].size : f.texture.pitch);
+    const u32 row_bytes = bytes * (TC_CHOOSES_LEVEL(f) ? image.axis[0].size : f.texture.pitch);
     auto address = reinterpret_cast<u64>(f.texture.data);
-    if (chooses_level(f)) {
+    if (TC_CHOOSES_LEVEL(f)) {
         const Texel start =
             load_bytes(reinterpret_cast<u64>(f.texture.level_start + image.level), 8);
         const u64 high = f.format.wide ? start.word[1] : 0;
@@ -120,7 +120,7 @@ TC_INLINE Texel read_taps(const Fetch &f, RowMajor /*loader*/, const Image &imag
 
 // Any other loader is a function from a Place to its Texel.
 template <class Loader>
-TC_INLINE Texel read_taps(const Fetch & /*f*/, Loader loader, const Image &image, Tap x, Tap y,
+TC_INLINE Texel read_taps(const Request & /*f*/, Loader loader, const Image &image, Tap x, Tap y,
                           Tap z, Texel outside)
 {
     const bool inside = x.inside & y.inside & z.inside;

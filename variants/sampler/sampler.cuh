@@ -5,7 +5,7 @@
 
 #include "sampler/memory.cuh"
 
-#ifdef __CUDACC__
+#ifdef __CUDACC_RTC__
 #include "sampler/coverage.cuh"
 #endif
 
@@ -26,12 +26,12 @@ TC_INLINE Colour mix(const Colour &a, const Colour &b, float weight)
     return result;
 }
 
-TC_INLINE Colour mix_texels(const Format &format, const Texel &a, const Texel &b, float weight)
+TC_INLINE Colour mix_texels(const KnownFormat &format, const Texel &a, const Texel &b, float weight)
 {
     Colour result = {};
     TC_UNROLL
     for (int i = 0; i < 4; i++) {
-        if (is_scaled(format)) {
+        if (TC_IS_SCALED(format)) {
             const float low = offset_code(format, a, i);
             result.channel[i] =
                 fmaf(weight, offset_code(format, b, i) - low, low - code_offset(format));
@@ -43,20 +43,20 @@ TC_INLINE Colour mix_texels(const Format &format, const Texel &a, const Texel &b
     return result;
 }
 
-TC_INLINE Value colour_value(const Format &format, const Colour &colour)
+TC_INLINE Value colour_value(const KnownFormat &format, const Colour &colour)
 {
     Value value = {};
     TC_UNROLL
     for (int i = 0; i < 4; i++) {
         float channel = colour.channel[i];
-        if (is_scaled(format))
+        if (TC_IS_SCALED(format))
             channel = limit_scaled(format, channel * (1.0f / float(full_scale(format))));
         value.bits[i] = i < format.channels ? as_bits(channel) : 0;
     }
     return value;
 }
 
-TC_INLINE Value texel_value(const Format &format, const Texel &texel)
+TC_INLINE Value texel_value(const KnownFormat &format, const Texel &texel)
 {
     Value value = {};
     TC_UNROLL
@@ -65,7 +65,7 @@ TC_INLINE Value texel_value(const Format &format, const Texel &texel)
     return value;
 }
 
-template <class Loader> TC_INLINE Texel read_nearest(const Fetch &f, Loader loader, u32 level)
+template <class Loader> TC_INLINE Texel read_nearest(const Request &f, Loader loader, u32 level)
 {
     const Image image = choose_image(f, level);
     Tap tap[3] = {only_tap(0), only_tap(0), only_tap(image.slice)};
@@ -84,7 +84,7 @@ template <class Loader> TC_INLINE Texel read_nearest(const Fetch &f, Loader load
     return read_taps(f, loader, image, tap[0], tap[1], tap[2], outside);
 }
 
-template <class Loader> TC_INLINE Colour read_linear(const Fetch &f, Loader loader, u32 level)
+template <class Loader> TC_INLINE Colour read_linear(const Request &f, Loader loader, u32 level)
 {
     const Image image = choose_image(f, level);
     const Texel border = border_texel(f.format);
@@ -111,7 +111,7 @@ template <class Loader> TC_INLINE Colour read_linear(const Fetch &f, Loader load
     return image.rank == 2 ? near : mix(near, mix(row[2], row[3], span[1].weight), span[2].weight);
 }
 
-template <class Loader> TC_INLINE Value gather(const Fetch &f, Loader loader)
+template <class Loader> TC_INLINE Value gather(const Request &f, Loader loader)
 {
     const Image image = choose_image(f, 0);
     const Texel border = border_texel(f.format);
@@ -128,7 +128,7 @@ template <class Loader> TC_INLINE Value gather(const Fetch &f, Loader loader)
     return value;
 }
 
-template <class Loader = RowMajor> TC_INLINE Value sample(const Fetch &f, Loader loader = {})
+template <class Loader = RowMajor> TC_INLINE Value sample(const Request &f, Loader loader = {})
 {
     if (f.form.gather >= 0)
         return gather(f, loader);
@@ -138,18 +138,18 @@ template <class Loader = RowMajor> TC_INLINE Value sample(const Fetch &f, Loader
     TC_UNROLL
     for (int i = 0; i < 2; i++) {
         const u32 level = i == 0 ? levels.fine : levels.coarse;
-        if (i == 1 && !blends_levels(f))
+        if (i == 1 && !TC_BLENDS_LEVELS(f))
             continue;
-        if (blends_texels(f))
+        if (TC_BLENDS_TEXELS(f))
             colour[i] = read_linear(f, loader, level);
         else
             texel[i] = read_nearest(f, loader, level);
     }
-    if (blends_levels(f))
-        colour[0] = blends_texels(f) ? mix(colour[0], colour[1], levels.weight)
-                                     : mix_texels(f.format, texel[0], texel[1], levels.weight);
-    return blends_texels(f) || blends_levels(f) ? colour_value(f.format, colour[0])
-                                                : texel_value(f.format, texel[0]);
+    if (TC_BLENDS_LEVELS(f))
+        colour[0] = TC_BLENDS_TEXELS(f) ? mix(colour[0], colour[1], levels.weight)
+                                        : mix_texels(f.format, texel[0], texel[1], levels.weight);
+    return TC_BLENDS_TEXELS(f) || TC_BLENDS_LEVELS(f) ? colour_value(f.format, colour[0])
+                                                      : texel_value(f.format, texel[0]);
 }
 
 } // namespace tc

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sampler/arithmetic.cuh"
+#include "sampler/request.cuh"
 
 namespace tc
 {
@@ -11,35 +12,24 @@ struct Texel {
     u32 word[4];
 };
 
-TC_INLINE u32 texel_bytes(const Format &format)
+TC_INLINE u32 texel_bytes(const KnownFormat &format)
 {
     return static_cast<u32>(format.bits / 8 * format.channels);
 }
 
-// Normalised reads exist only for 8 and 16-bit integers.
-TC_INLINE bool is_scaled(const Format &format)
-{
-    return format.read_normalized && format.kind != Kind::floating && format.bits < 32;
-}
-
-TC_INLINE bool returns_floats(const Format &format)
-{
-    return format.kind == Kind::floating || is_scaled(format);
-}
-
-TC_INLINE int magnitude_bits(const Format &format)
+TC_INLINE int magnitude_bits(const KnownFormat &format)
 {
     return format.bits - (format.kind == Kind::signed_integer ? 1 : 0);
 }
 
 // The code that a normalised read turns into 1.
-TC_INLINE u32 full_scale(const Format &format)
+TC_INLINE u32 full_scale(const KnownFormat &format)
 {
     return (1U << magnitude_bits(format)) - 1;
 }
 
 // A channel's bits, extended to 32 by the format's sign.
-TC_INLINE u32 channel_code(const Format &format, const Texel &texel, int channel)
+TC_INLINE u32 channel_code(const KnownFormat &format, const Texel &texel, int channel)
 {
     const int first = channel * format.bits;
     const int spare = 32 - format.bits;
@@ -50,12 +40,12 @@ TC_INLINE u32 channel_code(const Format &format, const Texel &texel, int channel
 
 // Integers become floats by a byte move into the significand of 2^23, at four times the rate of a
 // conversion. That leaves this offset on them, which cancels in the filter's differences.
-TC_INLINE float code_offset(const Format &format)
+TC_INLINE float code_offset(const KnownFormat &format)
 {
     return 0x1p23f + (format.kind == Kind::signed_integer ? float(full_scale(format) + 1) : 0.0f);
 }
 
-TC_INLINE float offset_code(const Format &format, const Texel &texel, int channel)
+TC_INLINE float offset_code(const KnownFormat &format, const Texel &texel, int channel)
 {
     const int first = channel * format.bits;
     const u32 byte = static_cast<u32>(first % 32 / 8);
@@ -65,20 +55,20 @@ TC_INLINE float offset_code(const Format &format, const Texel &texel, int channe
     return as_float(pick_bytes(word, 0x4b000000, selector));
 }
 
-TC_INLINE float channel_float(const Format &format, const Texel &texel, int channel)
+TC_INLINE float channel_float(const KnownFormat &format, const Texel &texel, int channel)
 {
     const u32 code = channel_code(format, texel, channel);
     return format.bits == 16 ? half_to_float(code) : as_float(code);
 }
 
 // The most negative code reads -1, like the one above it.
-TC_INLINE float limit_scaled(const Format &format, float value)
+TC_INLINE float limit_scaled(const KnownFormat &format, float value)
 {
     return format.kind == Kind::signed_integer ? fmaxf(value, -1.0f) : value;
 }
 
 // The correctly rounded code / full_scale, through a reciprocal in two parts.
-TC_INLINE float scale_exactly(const Format &format, float code)
+TC_INLINE float scale_exactly(const KnownFormat &format, float code)
 {
     const double inverse = 1.0 / full_scale(format);
     const auto high = static_cast<float>(inverse);
@@ -87,11 +77,11 @@ TC_INLINE float scale_exactly(const Format &format, float code)
 }
 
 // What point sampling returns for a channel.
-TC_INLINE u32 channel_value(const Format &format, const Texel &texel, int channel)
+TC_INLINE u32 channel_value(const KnownFormat &format, const Texel &texel, int channel)
 {
     if (channel >= format.channels)
         return 0;
-    if (is_scaled(format))
+    if (TC_IS_SCALED(format))
         return as_bits(
             scale_exactly(format, offset_code(format, texel, channel) - code_offset(format)));
     if (format.kind == Kind::floating)
@@ -112,7 +102,7 @@ TC_INLINE u32 truncate_to_half(u32 bits)
 }
 
 // The hardware keeps four bits more than the code has, then rounds halves down.
-TC_INLINE u32 quantize_border(const Format &format, float colour)
+TC_INLINE u32 quantize_border(const KnownFormat &format, float colour)
 {
     const bool negative = colour < 0.0f && format.kind == Kind::signed_integer;
     const float magnitude = negative ? -colour : colour;
@@ -125,13 +115,13 @@ TC_INLINE u32 quantize_border(const Format &format, float colour)
 }
 
 // The border colour in the texture's own format. It folds to a constant.
-TC_INLINE Texel border_texel(const Format &format)
+TC_INLINE Texel border_texel(const KnownFormat &format)
 {
     Texel texel = {};
     TC_UNROLL
     for (int channel = 0; channel < 4; channel++) {
         u32 code = format.border[channel];
-        if (is_scaled(format))
+        if (TC_IS_SCALED(format))
             code = quantize_border(format, as_float(code));
         else if (format.kind == Kind::floating && format.bits == 16)
             code = truncate_to_half(code);

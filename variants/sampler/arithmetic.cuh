@@ -92,10 +92,13 @@ TC_INLINE u32 pick_bytes(u32 low, u32 high, u32 selector)
 }
 
 // Spelt out, so that the compiler keeps a row's address as a value that fetches can share.
+// ptxas makes one instruction of this pair, and four of a mad.wide by a power of two.
 TC_INLINE u64 advance(u64 address, u32 count, u32 stride)
 {
     u64 result;
-    asm("mad.wide.s32 %0, %1, %2, %3;" : "=l"(result) : "r"(count), "r"(stride), "l"(address));
+    asm("{ .reg .s64 offset; mul.wide.s32 offset, %1, %2; add.s64 %0, %3, offset; }"
+        : "=l"(result)
+        : "r"(count), "r"(stride), "l"(address));
     return result;
 }
 

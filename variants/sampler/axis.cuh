@@ -89,7 +89,7 @@ TC_INLINE float filter_position(const Axis &axis, float x, float nudge)
         x = fabsf(0.5f * x - rintf(0.5f * x));
         scale *= 2.0f;
     }
-    return fmaf(x, scale, nudge - 0.5f);
+    return axis.normalized ? fmaf(x, scale, nudge - 0.5f) : x + (nudge - 0.5f);
 }
 
 // `nudge` moves the position, in texels, for the precision check.

@@ -152,7 +152,7 @@ TC_INLINE float unfiltered_disagreement(const Request &f, u32 hardware, u32 soft
 {
     const float expected = as_number(f.format, hardware);
     const float found = as_number(f.format, software);
-    const bool both_nan = !(fabsf(expected) >= 0.0f) && !(fabsf(found) >= 0.0f);
+    const bool both_nan = is_nan(expected) && is_nan(found);
     if (both_nan || (TC_RETURNS_FLOATS(f.format) && expected == found))
         return 0.0f;
     float bound = tolerance * fabsf(expected);
@@ -186,9 +186,10 @@ TC_INLINE float disagreement(const Request &f, Value hardware, Value software, f
             continue;
         }
         // Next to NaN or infinity, the result hangs on whether a weight rounds to zero.
-        if (footprint.high[i] > as_float(0x7f7fffff))
-            continue;
+        // Next to the very largest floats, a float filter's differences overflow.
         const float magnitude = fmaxf(fabsf(footprint.low[i]), fabsf(footprint.high[i]));
+        if (magnitude >= 0x1p127f)
+            continue;
         const float share = weight_error(f) + footprint.slack;
         const float bound = (share * footprint.high[i] - share * footprint.low[i]) +
                             rounding_error(f.format, magnitude) + tolerance * magnitude;

@@ -209,6 +209,15 @@ void allows_for_a_result_rounded_to_a_half(void ** /*state*/)
     assert_false(matches(at(texture, 1.0f), 1026));
 }
 
+void a_nan_matches_only_a_nan(void ** /*state*/)
+{
+    constexpr float TEXELS[] = {NAN, 1};
+    host::Texture texture(row(2, false), TEXELS);
+    assert_true(matches(at(texture, 0.5f), -NAN));
+    assert_false(matches(at(texture, 0.5f), 1));
+    assert_false(matches(at(texture, 1.5f), NAN));
+}
+
 void wrap_clamps_without_normalised_coordinates(void ** /*state*/)
 {
     matrix::Case c = row(4, false);
@@ -261,6 +270,7 @@ int main()
         cmocka_unit_test(allows_for_eight_bit_weights_and_no_more),
         cmocka_unit_test(allows_for_a_result_rounded_to_16_bits),
         cmocka_unit_test(allows_for_a_result_rounded_to_a_half),
+        cmocka_unit_test(a_nan_matches_only_a_nan),
         cmocka_unit_test(wrap_clamps_without_normalised_coordinates),
         cmocka_unit_test(linear_memory_reads_zero_outside_without_a_load),
         cmocka_unit_test(normalises_every_code_like_a_division),

@@ -203,10 +203,17 @@ TC_INLINE u32 larger(u32 a, u32 b)
     return a > b ? a : b;
 }
 
-// Exact at both ends and between equal values, and it cannot overflow.
+// ptxas 13.0 takes `fabsf(x) >= 0` to be true even of NaN, so that is no way to write this.
+TC_INLINE bool is_nan(float x)
+{
+    return !(fabsf(x) <= as_float(0x7f800000));
+}
+
+// This form needs both texels at once, so ptxas issues their loads side by side. They share a
+// sector, which scattered fetches can otherwise evict in between.
 TC_INLINE float mix(float a, float b, float weight)
 {
-    return fmaf(weight, b, fmaf(-weight, a, a));
+    return fmaf(weight, b - a, a);
 }
 
 } // namespace tc

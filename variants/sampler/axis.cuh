@@ -33,7 +33,7 @@ TC_INLINE Tap only_tap(u32 index)
 
 TC_INLINE float zero_if_nan(float x)
 {
-    return fabsf(x) >= 0.0f ? x : 0.0f;
+    return is_nan(x) ? 0.0f : x;
 }
 
 // In [0, 1), or NaN for NaN and the infinities.

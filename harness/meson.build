@@ -21,9 +21,10 @@ core_needs = [
 
 remembered_toolkit = get_option('remember_toolkit') ? toolkit_root : ''
 core = static_library('texcost', core_sources, embedded_files,
+  include_directories: '..', # for variants/block.h
   c_args: '-DTEXCOST_BUILD_TOOLKIT="@0@"'.format(remembered_toolkit),
   dependencies: core_needs,
 )
-core_dep = declare_dependency(link_with: core, include_directories: '.', dependencies: core_needs)
+core_dep = declare_dependency(link_with: core, include_directories: ['.', '..'], dependencies: core_needs)
 
 main_sources = files(main_sources)

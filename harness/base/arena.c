@@ -12,7 +12,14 @@ struct block {
     max_align_t bytes[];
 };
 
+struct deferred {
+    struct deferred *next;
+    void (*release)(void *resource);
+    void *resource;
+};
+
 struct arena {
+    struct deferred *deferred;
     struct block *blocks;
 };
 
@@ -34,12 +41,21 @@ void arena_destroy(struct arena *arena)
 {
     if (!arena)
         return;
+    for (struct deferred *each = arena->deferred; each; each = each->next)
+        each->release(each->resource);
     while (arena->blocks) {
         struct block *next = arena->blocks->next;
         free(arena->blocks);
         arena->blocks = next;
     }
     free(arena);
+}
+
+void arena_defer(struct arena *arena, void (*release)(void *resource), void *resource)
+{
+    struct deferred *deferred = ARENA_NEW(arena, struct deferred, 1);
+    *deferred = (struct deferred){arena->deferred, release, resource};
+    arena->deferred = deferred;
 }
 
 void *arena_alloc(struct arena *arena, size_t count, size_t size)

@@ -9,6 +9,9 @@ struct arena;
 struct arena *arena_create(void);
 void arena_destroy(struct arena *arena);
 
+/* Has arena_destroy call release(resource). The latest is released first, and before any memory. */
+void arena_defer(struct arena *arena, void (*release)(void *resource), void *resource);
+
 /* Zeroed, aligned for any type, and never NULL. */
 __attribute__((returns_nonnull)) void *arena_alloc(struct arena *arena, size_t count, size_t size);
 #define ARENA_NEW(arena, type, count) ((type *)arena_alloc(arena, count, sizeof(type)))
@@ -25,14 +28,21 @@ __attribute__((format(printf, 2, 3))) char *arena_format(struct arena *arena, co
         size_t count;                                                                              \
     }
 
+/* Appends a value, which is computed first. */
+#define LIST_PUSH(arena, list, ...)                                                                \
+    do {                                                                                           \
+        __typeof__(*(list)->items) pushed_ = __VA_ARGS__;                                          \
+        *LIST_ADD(arena, list) = pushed_;                                                          \
+    } while (0)
+
 /* Appends a zeroed item and yields its address. */
 #define LIST_ADD(arena, list)                                                                      \
-    ((list)->items = arena_grow(arena, (list)->items, (list)->count,                               \
-                                sizeof(__typeof__(*(list)->items))),                               \
+    ((list)->items =                                                                               \
+         arena_grow(arena, (list)->items, (list)->count, sizeof(__typeof__(*(list)->items))),      \
      &(list)->items[(list)->count++])
 
 #define LIST_EACH(item, list)                                                                      \
-    for (__typeof__((list)->items)(item) = (list)->items;                                          \
+    for (__typeof__(*(list)->items) *(item) = (list)->items;                                       \
          (item) && (item) < (list)->items + (list)->count; (item)++)
 
 #define COUNT_OF(array) (sizeof(array) / sizeof(__typeof__((array)[0])))
@@ -41,3 +51,4 @@ __attribute__((returns_nonnull)) void *arena_grow(struct arena *arena, void *ite
                                                   size_t size);
 
 typedef LIST(const char *) string_list;
+typedef LIST(size_t) index_list;

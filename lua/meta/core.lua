@@ -189,6 +189,10 @@ function core.check(plan) end
 ---@param plan texcost.Plan
 function core.anticipate(plan) end
 
+---The same, for the harness's own kernels.
+---@param arch string
+function core.anticipate_tools(arch) end
+
 -- The device --------------------------------------------------------------------------------
 
 ---@class texcost.Limits extents in texels, x first, then layers
@@ -221,7 +225,7 @@ function Device:start() end
 
 ---@class texcost.Entry a plan, and how to run it
 ---@field plan texcost.Plan
----@field skip table<string, string> steps that ended an earlier worker, and how
+---@field skip { step: string, reason: string }[] steps that ended an earlier worker, and how
 ---@field baseline boolean? the others get their time's ratio to this one
 ---@field inspect (fun(variant: string, read: fun(buffer: integer, offset: integer, bytes: integer): string))? sees the buffers after one run of each variant
 
@@ -229,13 +233,49 @@ function Device:start() end
 ---@param entries texcost.Entry[]
 ---@param seed integer
 ---@param announce fun(entry: integer, step: string)
----@return texcost.Case[]
+---@return (texcost.Case|texcost.Failure)[]
 function Device:measure(entries, seed, announce) end
 
 -- The system --------------------------------------------------------------------------------
 
----@return { cuda: string, nvrtc: string? }
+---@return { cuda: string, root: string }
 function core.toolkit() end
+
+---@param seconds number for each run of a compiler
+function core.limit_compilers(seconds) end
+
+---@param bytes integer
+function core.trim_cache(bytes) end
+
+---@class texcost.Peer another process of ours; a child dies when we do
+local Peer = {}
+
+---@param bytes string
+function Peer:send(bytes) end
+
+---@param seconds number
+---@return string? bytes empty if none came in time, and nil once the channel is closed
+function Peer:receive(seconds) end
+
+---@return boolean
+function Peer:has_ended() end
+
+---Kills it, if it still runs, and waits for it.
+---@return string how it ended
+function Peer:stop() end
+
+---@param device integer
+---@return texcost.Peer
+function core.start_worker(device) end
+
+---In a worker, the other end.
+---@return texcost.Peer
+function core.supervisor() end
+
+---Runs a function in a fork of this process, at low priority and with no output.
+---@param action function
+---@return texcost.Peer
+function core.background(action) end
 
 ---@param name string a path in the repository, such as `lua/texcost/report/page.css`
 ---@return string? contents

@@ -94,7 +94,7 @@
 
 ---@class texcost.Source
 ---@field path string as in texcost.Site.file
----@field hash string
+---@field hash string?
 ---@field text string? for files with sites, so that a report needs nothing else
 
 ---@class texcost.Result
@@ -109,5 +109,6 @@
 ---@field axes { name: string, values: (number|string|boolean)[] }[]
 ---@field baseline table<string, number|string|boolean>?
 ---@field total_cases integer in the whole sweep; `cases` has fewer in a shard or an unfinished run
+---@field flags table? those of `run` that change what is measured, as given
 ---@field sources texcost.Source[] the script first
 ---@field cases texcost.Case[]

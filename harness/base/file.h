@@ -1,0 +1,21 @@
+/* Whole files and folders. */
+#pragma once
+
+#include "base/error.h"
+#include "base/span.h"
+
+/* A regular file's contents, followed by a NUL. Failures are ERROR_INPUT. */
+bool file_read(struct arena *arena, const char *path, size_t limit_bytes, struct span *contents,
+               struct error *err);
+
+/* Replaces a file whole or not at all, and makes its folders. A device or pipe is just written. */
+bool file_write(const char *path, struct span contents, struct error *err);
+
+bool file_exists(const char *path);
+bool file_make_folder(const char *path, struct error *err);
+void file_remove_tree(const char *path);
+
+/* NULL if there is no such file. */
+const char *file_real_path(struct arena *arena, const char *path);
+const char *file_folder(struct arena *arena, const char *path);
+const char *file_name(const char *path);

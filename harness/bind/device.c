@@ -1,0 +1,205 @@
+/* texcost.Device, and the other functions that take a plan. */
+#include "bind/bind.h"
+
+#include "measure/measure.h"
+#include "measure/special.h"
+
+static const char DEVICE_TYPE[] = "texcost.Device";
+
+/* The arguments of Device:measure. */
+enum { DEVICE = 1, ENTRIES, SEED, ANNOUNCE };
+
+/* What an entry's callbacks need. They run while Device:measure's stack is in place. */
+struct caller {
+    lua_State *L;
+    struct gpu *gpu;
+    const struct plan *plan;
+    lua_Integer entry;
+    const gpu_address *buffers;
+};
+
+static struct gpu *check_gpu(lua_State *L)
+{
+    return *(struct gpu **)luaL_checkudata(L, DEVICE, DEVICE_TYPE);
+}
+
+static int open_device(lua_State *L)
+{
+    int ordinal = (int)luaL_checkinteger(L, 1);
+    struct error err;
+    struct gpu *gpu = gpu_open(bind_push_arena(L), ordinal, &err);
+    if (!gpu)
+        return bind_raise(L, &err);
+    bind_push_object(L, DEVICE_TYPE, gpu);
+    return 1;
+}
+
+static int device_info(lua_State *L)
+{
+    const struct gpu_info *info = gpu_info(check_gpu(L));
+    lua_newtable(L);
+    bind_set_string(L, "name", info->name);
+    bind_set_string(L, "arch", info->arch);
+    lua_pushfstring(L, "%d.%d", info->driver_version / 1000, info->driver_version % 1000 / 10);
+    lua_setfield(L, -2, "driver");
+    bind_set_integer(L, "multiprocessors", info->multiprocessors);
+    bind_set_integer(L, "l2_bytes", (lua_Integer)info->l2_bytes);
+    bind_set_number(L, "clock_mhz", info->clock_mhz);
+    bind_set_number(L, "memory_clock_mhz", info->memory_clock_mhz);
+    lua_newtable(L);
+    LIST_EACH (limit, &info->limits) {
+        if (!limit->is_list) {
+            bind_set_integer(L, limit->name, limit->extents[0]);
+            continue;
+        }
+        lua_newtable(L);
+        for (size_t i = 0; i < limit->count; i++) {
+            lua_pushinteger(L, limit->extents[i]);
+            bind_append(L);
+        }
+        lua_setfield(L, -2, limit->name);
+    }
+    return 2;
+}
+
+static int device_start(lua_State *L)
+{
+    struct error err;
+    return gpu_start(check_gpu(L), bind_toolkit(L)->cupti, &err) ? 0 : bind_raise(L, &err);
+}
+
+static void announce(void *context, const char *step)
+{
+    const struct caller *caller = context;
+    struct error ignored;
+    lua_pushvalue(caller->L, ANNOUNCE);
+    lua_pushinteger(caller->L, caller->entry);
+    lua_pushstring(caller->L, step);
+    bind_call(caller->L, 2, 0, &ignored);
+}
+
+static int read_buffer(lua_State *L)
+{
+    const struct caller *caller = lua_touserdata(L, lua_upvalueindex(1));
+    size_t index = (size_t)luaL_checkinteger(L, 1) - 1;
+    size_t offset = (size_t)luaL_checkinteger(L, 2), bytes = (size_t)luaL_checkinteger(L, 3);
+    luaL_argcheck(L, index < caller->plan->buffers.count, 1, "no such buffer");
+    size_t size = caller->plan->buffers.items[index].bytes;
+    luaL_argcheck(L, offset <= size && bytes <= size - offset, 3, "past the buffer's end");
+    luaL_Buffer result;
+    struct error err;
+    if (!gpu_download(caller->gpu, luaL_buffinitsize(L, &result, bytes),
+                      caller->buffers[index] + offset, bytes, &err))
+        return bind_raise(L, &err);
+    luaL_pushresultsize(&result, bytes);
+    return 1;
+}
+
+static bool inspect(void *context, const char *variant, const gpu_address *buffers,
+                    struct error *err)
+{
+    struct caller *caller = context;
+    lua_State *L = caller->L;
+    caller->buffers = buffers;
+    lua_rawgeti(L, ENTRIES, caller->entry);
+    lua_getfield(L, -1, "inspect");
+    lua_remove(L, -2);
+    lua_pushstring(L, variant);
+    lua_pushlightuserdata(L, caller);
+    lua_pushcclosure(L, read_buffer, 1);
+    return bind_call(L, 2, 0, err);
+}
+
+static struct entry read_entry(lua_State *L, struct arena *arena, lua_Integer place)
+{
+    lua_rawgeti(L, ENTRIES, place);
+    lua_getfield(L, -1, "plan");
+    struct caller *caller = ARENA_NEW(arena, struct caller, 1);
+    *caller = (struct caller){
+        .L = L, .gpu = check_gpu(L), .plan = bind_read_plan(L, arena), .entry = place};
+    lua_pop(L, 1);
+    struct entry entry = {.plan = caller->plan,
+                          .is_baseline = bind_get_boolean(L, "baseline"),
+                          .announce = announce,
+                          .inspect = bind_get_boolean(L, "inspect") ? inspect : NULL,
+                          .context = caller};
+    BIND_EACH (L, "skip")
+        LIST_PUSH(arena, &entry.skips,
+                  (struct skip){bind_get_bytes(L, arena, "step").at,
+                                bind_get_bytes(L, arena, "reason").at});
+    lua_pop(L, 1);
+    return entry;
+}
+
+static int device_measure(lua_State *L)
+{
+    struct gpu *gpu = check_gpu(L);
+    luaL_checktype(L, ENTRIES, LUA_TTABLE);
+    uint64_t seed = (uint64_t)luaL_checkinteger(L, SEED);
+    luaL_checktype(L, ANNOUNCE, LUA_TFUNCTION);
+    struct arena *arena = bind_push_scratch(L);
+    size_t count = lua_rawlen(L, ENTRIES);
+    struct entry *entries = ARENA_NEW(arena, struct entry, count);
+    struct outcome *outcomes = ARENA_NEW(arena, struct outcome, count);
+    for (size_t i = 0; i < count; i++)
+        entries[i] = read_entry(L, arena, (lua_Integer)i + 1);
+    struct error err;
+    if (!measure_race(arena, gpu, entries, count, seed, outcomes, &err))
+        return bind_raise(L, &err);
+    lua_newtable(L);
+    for (size_t i = 0; i < count; i++) {
+        if (outcomes[i].failure)
+            bind_push_failure(L, outcomes[i].failure);
+        else
+            bind_push_outcome(L, &outcomes[i]);
+        bind_append(L);
+    }
+    return 1;
+}
+
+static const struct plan *check_plan(lua_State *L, struct arena *arena)
+{
+    lua_pushvalue(L, 1);
+    return bind_read_plan(L, arena);
+}
+
+static int check(lua_State *L)
+{
+    struct arena *arena = bind_push_scratch(L);
+    struct outcome outcome;
+    struct error err;
+    if (!measure_dry(arena, check_plan(L, arena), &outcome, &err))
+        return bind_raise(L, &err);
+    bind_push_outcome(L, &outcome);
+    return 1;
+}
+
+static int anticipate(lua_State *L)
+{
+    struct arena *arena = bind_push_scratch(L);
+    struct error err;
+    return measure_anticipate(arena, check_plan(L, arena), &err) ? 0 : bind_raise(L, &err);
+}
+
+static int anticipate_tools(lua_State *L)
+{
+    const struct program bare = {.toolkit = bind_toolkit(L), .arch = luaL_checkstring(L, 1)};
+    struct span cubin;
+    struct error err;
+    return special_assemble(bind_push_scratch(L), &bare, NULL, TOOLS_SOURCE, &cubin, &err)
+               ? 0
+               : bind_raise(L, &err);
+}
+
+void bind_device(lua_State *L)
+{
+    static const luaL_Reg METHODS[] = {
+        {"info", device_info}, {"start", device_start}, {"measure", device_measure}, {0}};
+    static const luaL_Reg FUNCTIONS[] = {{"open_device", open_device},
+                                         {"check", check},
+                                         {"anticipate", anticipate},
+                                         {"anticipate_tools", anticipate_tools},
+                                         {0}};
+    bind_define_class(L, DEVICE_TYPE, METHODS);
+    luaL_setfuncs(L, FUNCTIONS, 0);
+}

@@ -1,0 +1,241 @@
+#include "compile/front.h"
+
+#include "base/embedded.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "compile/nvrtc.h"
+#include "ptx/tokens.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define INSTANCES_FILE "texcost_main_instances"
+
+struct attempt {
+    enum compiler compiler;
+    bool instantiates;
+    bool references; /* with stand-ins for legacy texture references */
+};
+
+struct front {
+    struct arena *arena;
+    const struct toolkit *toolkit;
+    const struct front_request *request;
+    const struct source *main;
+    const char *fingerprint;
+};
+
+static bool mentions(const struct sources *sources, struct span name, struct arena *arena)
+{
+    const char *word = span_copy(arena, name);
+    LIST_EACH (file, &sources->files) {
+        struct span rest = file->system ? (struct span){0} : file->text;
+        for (const char *found; (found = span_find(rest, word));) {
+            rest = span_between(found + name.length, span_end(rest));
+            if (!token_is_name_byte(*rest.at))
+                return true;
+        }
+    }
+    return false;
+}
+
+static struct span prelude(const struct front *front, struct attempt attempt)
+{
+    static const char MACRO[] = "#define TEXCOST_DIRECT_";
+    const char *direct = embedded_find("variants/prelude/direct.cuh")->bytes;
+    struct text text = {.arena = front->arena};
+    text_add(&text, span_of(direct));
+    for (const char *at = direct; (at = strstr(at, MACRO));) {
+        at += strlen(MACRO);
+        struct span name = {at, strcspn(at, " ")};
+        if (mentions(front->request->sources, name, front->arena))
+            text_format(&text, "TEXCOST_DIRECT_%.*s\n", SPAN_ARGS(name));
+    }
+    if (attempt.references)
+        text_add(&text, span_of(embedded_find("variants/prelude/references.cuh")->bytes));
+    return text_span(&text);
+}
+
+/* Taking a template kernel's address instantiates it, and shows its symbol in the PTX. */
+static void add_instances(struct text *text, string_list kernels)
+{
+    text_format(text, "\n\n#line 1 \"" INSTANCES_FILE "\"\n");
+    for (size_t i = 0; i < kernels.count; i++)
+        if (strchr(kernels.items[i], '<'))
+            text_format(text,
+                        "extern \"C\" __global__ void " INSTANCE_PREFIX "%zu(void **texcost_out) "
+                        "{ *texcost_out = (void *)&%s; }\n",
+                        i, kernels.items[i]);
+}
+
+static struct job *job_for_nvrtc(const struct front *front, struct attempt attempt)
+{
+    struct arena *arena = front->arena;
+    const struct front_request *request = front->request;
+    struct text source = {.arena = arena};
+    text_add(&source, span_without_bom(front->main->text));
+    if (attempt.instantiates)
+        add_instances(&source, request->kernels);
+    struct job *job =
+        nvrtc_job(arena, front->toolkit, front->main->path, text_span(&source), request->arch);
+    LIST_EACH (define, &request->defines)
+        LIST_PUSH(arena, &job->argv, arena_format(arena, "-D%s", *define));
+    LIST_EACH (folder, &request->options.folders)
+        LIST_PUSH(arena, &job->argv, arena_format(arena, "-I%s", *folder));
+    LIST_PUSH(arena, &job->argv, arena_format(arena, "-I%s", front->toolkit->headers));
+    LIST_PUSH(arena, &job->argv, "-I.");
+    LIST_PUSH(arena, &job->argv, "--pre-include=texcost_prelude.h");
+    LIST_EACH (file, &request->options.files)
+        LIST_PUSH(arena, &job->argv, arena_format(arena, "--pre-include=%s", *file));
+    return job;
+}
+
+/* nvcc hands its command line to a shell, so the user's paths and macros travel in files and in
+ * the environment instead. */
+static struct job *job_for_nvcc(const struct front *front, struct attempt attempt)
+{
+    struct arena *arena = front->arena;
+    const struct front_request *request = front->request;
+    struct text source = {.arena = arena}, macros = {.arena = arena}, path = {.arena = arena};
+    text_format(&source, "#include \"texcost_prelude.h\"\n");
+    LIST_EACH (file, &request->options.files)
+        text_format(&source, "#include \"%s\"\n", *file);
+    text_format(&source, "#include \"%s\"\n", front->main->path);
+    if (attempt.instantiates)
+        add_instances(&source, request->kernels);
+    LIST_EACH (define, &request->defines) {
+        struct span value = span_of(*define);
+        struct span name = span_take_until(&value, '=');
+        text_format(&macros, "#define %.*s %.*s\n\n", SPAN_ARGS(name), SPAN_ARGS(value));
+    }
+    text_format(&path, "CPATH=");
+    LIST_EACH (folder, &request->options.folders)
+        text_format(&path, "%s:", *folder);
+    text_format(&path, "%s", getenv("CPATH") ? getenv("CPATH") : ".");
+
+    struct job *job = ARENA_NEW(arena, struct job, 1);
+    job->compiler = "nvcc";
+    const char *argv[] = {front->toolkit->nvcc,
+                          "-ptx",
+                          arena_format(arena, "-arch=%s", request->arch),
+                          "-Xcompiler=-imacros,texcost_macros.h",
+                          "texcost_main.cu",
+                          "-o",
+                          JOB_OUTPUT};
+    for (size_t i = 0; i < COUNT_OF(argv); i++)
+        LIST_PUSH(arena, &job->argv, argv[i]);
+    LIST_PUSH(arena, &job->inputs, (struct job_input){"texcost_main.cu", text_span(&source)});
+    LIST_PUSH(arena, &job->inputs, (struct job_input){"texcost_macros.h", text_span(&macros)});
+    LIST_PUSH(arena, &job->environment, text_string(&path));
+    LIST_PUSH(arena, &job->environment, "TMPDIR=.");
+    /* nvcc reads these by itself; named here, they are part of the cache's key. */
+    static const char *const SETTINGS[] = {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN"};
+    for (size_t i = 0; i < COUNT_OF(SETTINGS); i++)
+        if (getenv(SETTINGS[i]))
+            LIST_PUSH(arena, &job->environment,
+                      arena_format(arena, "%s=%s", SETTINGS[i], getenv(SETTINGS[i])));
+    return job;
+}
+
+static struct job *job_for(const struct front *front, struct attempt attempt, const char *detail)
+{
+    struct job *job = attempt.compiler == COMPILER_NVRTC ? job_for_nvrtc(front, attempt)
+                                                         : job_for_nvcc(front, attempt);
+    LIST_PUSH(front->arena, &job->inputs,
+              (struct job_input){"texcost_prelude.h", prelude(front, attempt)});
+    LIST_EACH (option, &front->request->options.front)
+        LIST_PUSH(front->arena, &job->argv, *option);
+    LIST_PUSH(front->arena, &job->argv, detail);
+    LIST_PUSH(front->arena, &job->argv, "-w");
+    job->depends_on = front->fingerprint;
+    return job;
+}
+
+static bool check_text_stays_text(const struct front *front, struct attempt attempt,
+                                  struct error *err)
+{
+    const struct front_request *request = front->request;
+    LIST_EACH (define, &request->defines)
+        if (strpbrk(*define, "\r\n"))
+            return error_set(err, ERROR_INPUT, "a macro must fit on one line: %s", *define);
+    LIST_EACH (kernel, &request->kernels)
+        if (strpbrk(*kernel, "\r\n;{}#\""))
+            return error_set(err, ERROR_INPUT, "'%s' is not the name of a kernel", *kernel);
+    if (strpbrk(front->main->path, "\"\r\n"))
+        return error_set(err, ERROR_INPUT,
+                         "CUDA's compilers cannot take a path with a quote or a line break: %s",
+                         front->main->path);
+    LIST_EACH (folder, &request->options.folders)
+        if (attempt.compiler == COMPILER_NVCC && strchr(*folder, ':'))
+            return error_set(err, ERROR_INPUT, "nvcc cannot be given a folder with a colon: %s",
+                             *folder);
+    return true;
+}
+
+/* Changes the attempt to what the log suggests. False if nothing is left to try. */
+static bool try_another_way(const struct front *front, const char *log, struct attempt *attempt)
+{
+    const char *first_error = strstr(log, "error");
+    const char *instance_error = strstr(log, INSTANCES_FILE "(");
+    if (attempt->instantiates && instance_error && instance_error < first_error) {
+        attempt->instantiates = false; /* the name may still match by its suffix */
+    } else if (attempt->compiler == COMPILER_NVRTC && front->request->compiler == COMPILER_AUTO &&
+               file_exists(front->toolkit->nvcc)) {
+        attempt->compiler = COMPILER_NVCC;
+    } else if (attempt->compiler == COMPILER_NVCC && !attempt->references &&
+               (strstr(log, "texture is not a template") ||
+                strstr(log, "surface is not a template") ||
+                strstr(log, "identifier \"cudaThread"))) {
+        attempt->references = true;
+    } else {
+        return false;
+    }
+    return true;
+}
+
+/* The user's own lines, without those that speak of the files that we wrapped around them. */
+static bool report(const struct front *front, const struct job *job, struct attempt attempt,
+                   struct error *err)
+{
+    struct text log = {.arena = front->arena};
+    for (struct span rest = span_of(job->log); rest.length;) {
+        struct span line = span_take_until(&rest, '\n');
+        if (!span_find(line, "texcost_main.cu") && span_trim(line).length)
+            text_format(&log, "\n%.*s", SPAN_ARGS(line));
+    }
+    const char *hint = "";
+    LIST_EACH (file, &front->request->sources->files)
+        if (attempt.compiler == COMPILER_NVRTC && file != front->main &&
+            span_without_bom(file->text).at != file->text.at)
+            hint = arena_format(front->arena,
+                                " (%s starts with a byte-order mark, which only nvcc reads)",
+                                file->path);
+    bool blames_source =
+        job->rejected || strstr(job->log, "error") || strstr(job->log, "nvcc fatal");
+    return error_set(err, blames_source ? ERROR_INPUT : ERROR_SYSTEM, "%s cannot compile %s%s:%s",
+                     job->compiler, front->main->path, hint, text_string(&log));
+}
+
+bool front_compile(struct arena *arena, const struct toolkit *toolkit,
+                   const struct front_request *request, struct front_output *output,
+                   struct error *err)
+{
+    struct front front = {arena, toolkit, request, &request->sources->files.items[0],
+                          sources_fingerprint(arena, request->sources)};
+    struct attempt attempt = {.compiler = request->compiler == COMPILER_NVCC ? COMPILER_NVCC
+                                                                             : COMPILER_NVRTC,
+                              .instantiates = true};
+    for (;;) {
+        struct job *jobs[] = {job_for(&front, attempt, "-lineinfo"),
+                              job_for(&front, attempt, "-G")};
+        if (!check_text_stays_text(&front, attempt, err) ||
+            !jobs_run(arena, toolkit, (job_list){jobs, COUNT_OF(jobs)}, err))
+            return false;
+        if (jobs[0]->succeeded) {
+            *output = (struct front_output){attempt.compiler, jobs[0]->output, jobs[1]->output};
+            return true;
+        }
+        if (!try_another_way(&front, jobs[0]->log, &attempt))
+            return report(&front, jobs[0], attempt, err);
+    }
+}

@@ -1,0 +1,99 @@
+#include "compile/options.h"
+
+#include "base/span.h"
+
+#include <string.h>
+
+/* Options come as "-name=value", "-name value" or two strings, with a short and a long name. */
+struct reader {
+    struct arena *arena;
+    string_list given;
+    size_t next;
+};
+
+static bool is_named(const char *option, const char *short_name, const char *long_name)
+{
+    struct span name = {option, strcspn(option, "= ")};
+    return span_is(name, short_name) || span_is(name, long_name);
+}
+
+static const char *take_value(struct reader *reader, const char *option)
+{
+    size_t name_length = strcspn(option, "= ");
+    if (option[name_length])
+        return option + name_length + 1;
+    return reader->next < reader->given.count ? reader->given.items[reader->next++] : "";
+}
+
+static const char *refusal(const char *option)
+{
+    if (is_named(option, "-G", "--device-debug"))
+        return "a debug build is not the code that ships, and hides the fetch sites";
+    if (is_named(option, "-arch", "--gpu-architecture") ||
+        is_named(option, "-code", "--gpu-code") || is_named(option, "-gencode", "--generate-code"))
+        return "texcost compiles for the GPU that it runs on, or for --arch";
+    if ((is_named(option, "-rdc", "--relocatable-device-code") && !strstr(option, "false")) ||
+        is_named(option, "-dc", "--device-c") || is_named(option, "-dlto", "--dlink-time-opt"))
+        return "texcost measures one file on its own: #include the device functions that it needs";
+    return NULL;
+}
+
+static bool add_path(struct arena *arena, string_list *paths, const char *path, struct error *err)
+{
+    if (path[0] != '/')
+        return error_set(err, ERROR_INPUT,
+                         "the path '%s' in `options` must be absolute; folders listed in `include` "
+                         "may be relative to the script",
+                         path);
+    LIST_PUSH(arena, paths, path);
+    return true;
+}
+
+static void add_shared(struct reader *reader, struct options *options, const char *name,
+                       const char *option)
+{
+    const char *joined = arena_format(reader->arena, "%s=%s", name, take_value(reader, option));
+    LIST_PUSH(reader->arena, &options->front, joined);
+    LIST_PUSH(reader->arena, &options->assembler, joined);
+}
+
+static bool sort_one(struct reader *reader, const char *option, struct options *options,
+                     struct error *err)
+{
+    struct arena *arena = reader->arena;
+    if (refusal(option))
+        return error_set(err, ERROR_INPUT, "the option %s is not allowed: %s", option,
+                         refusal(option));
+    if (is_named(option, "-I", "--include-path"))
+        return add_path(arena, &options->folders, take_value(reader, option), err);
+    if (span_starts(span_of(option), "-I"))
+        return add_path(arena, &options->folders, option + 2, err);
+    if (is_named(option, "-include", "--pre-include"))
+        return add_path(arena, &options->files, take_value(reader, option), err);
+    if (is_named(option, "-Xptxas", "--ptxas-options")) {
+        for (struct span rest = span_of(take_value(reader, option)); rest.length;) {
+            struct span piece = span_take_until(&rest, ',');
+            while (piece.length)
+                LIST_PUSH(arena, &options->assembler,
+                          span_copy(arena, span_take_until(&piece, ' ')));
+        }
+    } else if (is_named(option, "-maxrregcount", "--maxrregcount")) {
+        add_shared(reader, options, "--maxrregcount", option);
+    } else if (is_named(option, "-fmad", "--fmad")) {
+        add_shared(reader, options, "--fmad", option);
+    } else {
+        LIST_PUSH(arena, &options->front, option);
+    }
+    return true;
+}
+
+bool options_sort(struct arena *arena, string_list given, struct options *options,
+                  struct error *err)
+{
+    struct reader reader = {arena, given, 0};
+    *options = (struct options){0};
+    while (reader.next < given.count)
+        if (!sort_one(&reader, given.items[reader.next++], options, err))
+            return false;
+    return true;
+}

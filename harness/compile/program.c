@@ -1,0 +1,179 @@
+#include "compile/program.h"
+
+#include "base/demangle.h"
+#include "base/file.h"
+#include "ptx/references.h"
+#include "ptx/tokens.h"
+
+#include <string.h>
+#include <strings.h>
+
+static bool check_arch(const char *arch, struct error *err)
+{
+    struct span name = span_of(arch);
+    size_t digits = span_starts(name, "sm_") ? strspn(arch + 3, "0123456789") : 0;
+    struct span suffix = span_skip(name, 3 + digits);
+    if (digits < 2 || digits > 3 ||
+        (suffix.length && !span_is(suffix, "a") && !span_is(suffix, "f")))
+        return error_set(err, ERROR_INPUT, "'%s' is not an architecture such as sm_90", arch);
+    return true;
+}
+
+static bool read_module(struct arena *arena, struct program *program, struct span ptx,
+                        struct error *err)
+{
+    struct module *module = &program->module;
+    if (!module_parse(arena, ptx, module, err))
+        return error_set(err, err->kind, "%s: %s", program->sources.files.items[0].path, err->text);
+    LIST_EACH (variable, &module->variables)
+        if (references_is(variable))
+            LIST_PUSH(arena, &program->references, *variable);
+    if (program->references.count &&
+        !module_parse(arena, references_lower(arena, module), module, err))
+        return false;
+    program->files = program_user_files(arena, program, module);
+    /* PTX for sm_90a assembles for nothing else. */
+    if (span_starts(module->target, program->arch))
+        program->arch = span_copy(arena, module->target);
+    return true;
+}
+
+/* Without it, parameters have only the types that PTX declares; that is no reason to stop. */
+static bool read_layout(struct arena *arena, struct program *program, struct span debug_ptx,
+                        struct error *err)
+{
+    struct error ignored;
+    if (!debug_ptx.length || !module_parse(arena, debug_ptx, &program->debug, &ignored)) {
+        program->debug = (struct module){0};
+        return true;
+    }
+    struct job *job =
+        assemble_job(arena, program->toolkit, debug_ptx, program->arch, (span_list){0});
+    LIST_PUSH(arena, &job->argv, "-g");
+    if (!job_run(arena, program->toolkit, job, err))
+        return false;
+    return !job->succeeded ||
+           layout_read(arena, job->output.at, job->output.length, &program->layout, err);
+}
+
+/* PTX from elsewhere may still name sources that are here, and they may have marks. */
+static bool load_ptx(struct arena *arena, struct program *program, struct error *err)
+{
+    program->compiler = COMPILER_PTX;
+    if (!read_module(arena, program, program->sources.files.items[0].text, err))
+        return false;
+    LIST_EACH (file, &program->files)
+        if (file_exists(file->path) && !sources_add(arena, &program->sources, file->path, err))
+            return false;
+    return true;
+}
+
+static bool load_source(struct arena *arena, struct program *program,
+                        const struct program_request *request, struct options options,
+                        struct error *err)
+{
+    LIST_EACH (folder, &request->include)
+        LIST_PUSH(arena, &options.folders, *folder);
+    LIST_EACH (file, &options.files)
+        if (!sources_add(arena, &program->sources, *file, err))
+            return false;
+    struct front_request front = {&program->sources, request->compiler, request->arch,
+                                  request->defines,  options,           request->kernels};
+    struct front_output output;
+    if (!sources_follow(arena, &program->sources, options.folders, err) ||
+        !front_compile(arena, program->toolkit, &front, &output, err))
+        return false;
+    program->compiler = output.compiler;
+    return read_module(arena, program, output.ptx, err) &&
+           read_layout(arena, program, output.debug_ptx, err);
+}
+
+struct program *program_compile(struct arena *arena, const struct toolkit *toolkit,
+                                const struct program_request *request, struct error *err)
+{
+    struct program *program = ARENA_NEW(arena, struct program, 1);
+    *program = (struct program){.toolkit = toolkit, .arch = request->arch};
+    struct options options;
+    if (!check_arch(request->arch, err) || !options_sort(arena, request->options, &options, err) ||
+        !sources_add(arena, &program->sources, request->source, err))
+        return NULL;
+    program->assembler_options = options.assembler;
+    const char *extension = strrchr(file_name(request->source), '.');
+    bool ok = extension && strcasecmp(extension, ".ptx") == 0
+                  ? load_ptx(arena, program, err)
+                  : load_source(arena, program, request, options, err);
+    return ok ? program : NULL;
+}
+
+bool program_offers(const struct function *function)
+{
+    return function->is_kernel && function->body.at &&
+           !span_starts(function->name, INSTANCE_PREFIX);
+}
+
+const struct function *program_instance(struct arena *arena, const struct program *program,
+                                        size_t number)
+{
+    const struct ptx_symbol *marker =
+        module_find(&program->module, span_of(arena_format(arena, INSTANCE_PREFIX "%zu", number)));
+    struct span rest = marker && marker->function ? marker->function->body : (struct span){0};
+    for (struct span name; (name = token_next_name(&rest)).length;) {
+        const struct ptx_symbol *symbol = module_find(&program->module, name);
+        if (symbol && symbol->function && symbol->function->is_kernel)
+            return symbol->function;
+    }
+    return NULL;
+}
+
+/* Static and anonymous names carry a hash that differs between the two builds. */
+static bool same_entity(struct arena *arena, struct span symbol, struct span other)
+{
+    if (span_compare(symbol, other) == 0)
+        return true;
+    bool hashed = span_find(symbol, "_INTERNAL_") || span_find(symbol, "_GLOBAL__N_");
+    return hashed && symbol.length == other.length &&
+           strcmp(demangle_signature(arena, symbol), demangle_signature(arena, other)) == 0;
+}
+
+const struct declaration *program_declaration(struct arena *arena, const struct program *program,
+                                              struct span symbol, bool is_function)
+{
+    const struct layout *layout = &program->layout;
+    const struct declaration *all = is_function ? layout->functions.items : layout->globals.items;
+    size_t count = is_function ? layout->functions.count : layout->globals.count;
+    for (size_t i = 0; i < count; i++)
+        if (same_entity(arena, symbol, span_of(all[i].symbol)))
+            return &all[i];
+    return NULL;
+}
+
+const struct function *program_debug_kernel(struct arena *arena, const struct program *program,
+                                            const struct function *kernel)
+{
+    LIST_EACH (function, &program->debug.functions)
+        if (program_offers(function) && same_entity(arena, kernel->name, function->name))
+            return function;
+    return NULL;
+}
+
+struct job *program_assemble_job(struct arena *arena, const struct program *program,
+                                 struct span ptx, span_list kernels)
+{
+    struct job *job = assemble_job(arena, program->toolkit, ptx, program->arch, kernels);
+    LIST_EACH (option, &program->assembler_options)
+        LIST_PUSH(arena, &job->argv, *option);
+    return job;
+}
+
+user_file_list program_user_files(struct arena *arena, const struct program *program,
+                                  const struct module *module)
+{
+    user_file_list files = {0};
+    LIST_EACH (file, &module->files) {
+        const char *real = file_real_path(arena, file->path);
+        const char *path = real ? real : file->path;
+        if (!toolkit_owns(program->toolkit, path))
+            LIST_PUSH(arena, &files, (struct user_file){file->number, path});
+    }
+    return files;
+}

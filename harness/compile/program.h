@@ -1,0 +1,55 @@
+/* A user's file, compiled once: its PTX, its sources, and what its declarations look like. */
+#pragma once
+
+#include "compile/assemble.h"
+#include "compile/front.h"
+#include "compile/layout.h"
+#include "ptx/module.h"
+#include "ptx/sites.h"
+
+struct program_request {
+    const char *source;
+    enum compiler compiler;
+    const char *arch;
+    string_list defines, options, include, kernels;
+};
+
+struct program {
+    const struct toolkit *toolkit;
+    enum compiler compiler;
+    const char *arch;
+    string_list assembler_options;
+    struct sources sources;
+    struct module module;
+    user_file_list files; /* those of the module's files that are the user's, by real path */
+    LIST(struct variable) references; /* legacy ones, as they were before they became constants */
+    /* Both are empty for a .ptx source, and where the debug build failed. */
+    struct module debug;
+    struct layout layout;
+};
+
+/* All of it lives in the arena. The toolkit must outlast it. */
+struct program *program_compile(struct arena *arena, const struct toolkit *toolkit,
+                                const struct program_request *request, struct error *err);
+
+/* Whether it is one of the user's kernels, defined here. */
+bool program_offers(const struct function *function);
+
+/* The kernel that the request's name of that number instantiated, or NULL. */
+const struct function *program_instance(struct arena *arena, const struct program *program,
+                                        size_t number);
+
+/* NULL where the layout has none. */
+const struct declaration *program_declaration(struct arena *arena, const struct program *program,
+                                              struct span symbol, bool is_function);
+
+/* A kernel's counterpart in the debug build, or NULL. */
+const struct function *program_debug_kernel(struct arena *arena, const struct program *program,
+                                            const struct function *kernel);
+
+/* Assembles `ptx`, which is the program's or a variant of it, with the program's options. */
+struct job *program_assemble_job(struct arena *arena, const struct program *program,
+                                 struct span ptx, span_list kernels);
+
+user_file_list program_user_files(struct arena *arena, const struct program *program,
+                                  const struct module *module);

@@ -1,0 +1,119 @@
+#include "compile/sources.h"
+
+#include "base/file.h"
+#include "base/process.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static bool add(struct arena *arena, struct sources *sources, const char *path, bool system,
+                struct error *err)
+{
+    const char *real = file_real_path(arena, path);
+    LIST_EACH (file, &sources->files)
+        if (real && strcmp(file->path, real) == 0)
+            return true;
+    if (sources->files.count == MOST_SOURCES)
+        return error_set(err, ERROR_INPUT, "%s includes more than %d files",
+                         sources->files.items[0].path, MOST_SOURCES);
+    struct source source = {.path = real ? real : path, .system = system};
+    if (!file_read(arena, source.path, LARGEST_SOURCE_BYTES, &source.text, err))
+        return false;
+    if (span_starts(source.text, "\xFF\xFE") || span_starts(source.text, "\xFE\xFF"))
+        return error_set(err, ERROR_INPUT,
+                         "%s is saved as UTF-16, which CUDA's compilers do not read: save it as "
+                         "UTF-8",
+                         source.path);
+    source.hash = hash_of(source.text);
+    LIST_PUSH(arena, &sources->files, source);
+    return true;
+}
+
+bool sources_add(struct arena *arena, struct sources *sources, const char *path, struct error *err)
+{
+    return add(arena, sources, path, false, err);
+}
+
+static const char *look_in(struct arena *arena, string_list folders, struct span name)
+{
+    LIST_EACH (folder, &folders) {
+        const char *path = name.at[0] == '/'
+                               ? span_copy(arena, name)
+                               : arena_format(arena, "%s/%.*s", *folder, SPAN_ARGS(name));
+        if (file_exists(path))
+            return path;
+    }
+    return NULL;
+}
+
+/* Where the host's preprocessor looks last. */
+static string_list system_folders(struct arena *arena)
+{
+    static const char *const VARIABLES[] = {"CPATH", "CPLUS_INCLUDE_PATH"};
+    string_list folders = {0};
+    for (size_t i = 0; i < COUNT_OF(VARIABLES); i++) {
+        const char *value = getenv(VARIABLES[i]);
+        for (struct span rest = span_of(value ? value : ""); rest.length;)
+            LIST_PUSH(arena, &folders, span_copy(arena, span_take_until(&rest, ':')));
+    }
+    LIST_PUSH(arena, &folders, "/usr/local/include");
+    LIST_PUSH(arena, &folders, "/usr/include");
+    return folders;
+}
+
+/* What follows #include on a line, or nothing. */
+static struct span included(struct span line)
+{
+    line = span_trim(line);
+    if (!span_starts(line, "#"))
+        return (struct span){0};
+    line = span_trim(span_skip(line, 1));
+    return span_starts(line, "include") ? span_trim(span_skip(line, strlen("include")))
+                                        : (struct span){0};
+}
+
+static bool follow_file(struct arena *arena, struct sources *sources, struct source file,
+                        string_list folders, string_list system, struct error *err)
+{
+    const char *own_folder = file_folder(arena, file.path);
+    for (struct span rest = span_without_bom(file.text); rest.length;) {
+        struct span target = included(span_take_until(&rest, '\n'));
+        bool quoted = span_starts(target, "\"");
+        if (!quoted && !span_starts(target, "<")) {
+            sources->incomplete |= target.length && !file.system;
+            continue;
+        }
+        target = span_skip(target, 1);
+        struct span name = span_take_until(&target, quoted ? '"' : '>');
+        if (!name.length)
+            continue;
+        const char *path = quoted ? look_in(arena, (string_list){&own_folder, 1}, name) : NULL;
+        path = path ? path : look_in(arena, folders, name);
+        bool is_system = file.system || !path;
+        path = path ? path : look_in(arena, system, name);
+        if (path && !add(arena, sources, path, is_system, err))
+            return false;
+    }
+    return true;
+}
+
+bool sources_follow(struct arena *arena, struct sources *sources, string_list folders,
+                    struct error *err)
+{
+    string_list system = system_folders(arena);
+    for (size_t i = 0; i < sources->files.count; i++)
+        if (!follow_file(arena, sources, sources->files.items[i], folders, system, err))
+            return false;
+    return true;
+}
+
+const char *sources_fingerprint(struct arena *arena, const struct sources *sources)
+{
+    if (sources->incomplete)
+        return arena_format(arena, "%d %.9f", getpid(), process_clock_s());
+    struct hash hash = hash_of(span_of(""));
+    LIST_EACH (file, &sources->files)
+        hash = hash_extend(hash_extend(hash, span_of(file->path)), span_of(file->hash.hex));
+    return span_copy(arena, span_of(hash.hex));
+}

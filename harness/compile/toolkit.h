@@ -1,0 +1,21 @@
+/* The CUDA Toolkit that compiles for us, and where its work is remembered. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+
+struct toolkit {
+    const char *root;
+    const char *nvcc, *ptxas, *headers;
+    const char *nvrtc, *cupti; /* libraries; NULL where the toolkit has none */
+    const char *identity;      /* changes whenever one of the compilers does */
+    const char *executable;    /* our own, which runs NVRTC */
+    const char *cache;         /* a folder, which may not exist yet */
+    double timeout_s;          /* for each run of a compiler */
+};
+
+/* Looks in CUDA_HOME, on PATH, in /usr/local/cuda, and where the build found its headers. */
+bool toolkit_find(struct arena *arena, struct toolkit *toolkit, struct error *err);
+
+/* Whether a file belongs to CUDA or the system, and so is never where a site is. */
+bool toolkit_owns(const struct toolkit *toolkit, const char *path);

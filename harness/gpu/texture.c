@@ -1,0 +1,193 @@
+#include "gpu/texture.h"
+
+#include "gpu/driver.h"
+
+#include <string.h>
+
+static CUarray_format array_format(const struct texture_format *format)
+{
+    static const CUarray_format FORMATS[3][3] = {
+        [TEXEL_UNSIGNED] = {CU_AD_FORMAT_UNSIGNED_INT8, CU_AD_FORMAT_UNSIGNED_INT16,
+                            CU_AD_FORMAT_UNSIGNED_INT32},
+        [TEXEL_SIGNED] = {CU_AD_FORMAT_SIGNED_INT8, CU_AD_FORMAT_SIGNED_INT16,
+                          CU_AD_FORMAT_SIGNED_INT32},
+        [TEXEL_FLOAT] = {CU_AD_FORMAT_HALF, CU_AD_FORMAT_HALF, CU_AD_FORMAT_FLOAT},
+    };
+    return FORMATS[format->kind][format->bits / 16];
+}
+
+static void release_array(struct gpu *gpu, uint64_t array)
+{
+    gpu->driver.cuArrayDestroy((CUarray)array);
+}
+
+static void release_mipmaps(struct gpu *gpu, uint64_t array)
+{
+    gpu->driver.cuMipmappedArrayDestroy((CUmipmappedArray)array);
+}
+
+static void release_texture(struct gpu *gpu, uint64_t handle)
+{
+    gpu->driver.cuTexObjectDestroy(handle);
+}
+
+static void release_surface(struct gpu *gpu, uint64_t handle)
+{
+    gpu->driver.cuSurfObjectDestroy(handle);
+}
+
+/* The driver tells shapes apart by which extents are zero. */
+static CUDA_ARRAY3D_DESCRIPTOR describe_array(const struct texture_format *format,
+                                              bool for_surfaces)
+{
+    bool stacked = format->dimensions == 3 || format->layers || format->cubemap;
+    return (CUDA_ARRAY3D_DESCRIPTOR){.Width = format->size[0],
+                                     .Height = format->dimensions > 1 ? format->size[1] : 0,
+                                     .Depth = stacked ? format_slices(format, 0) : 0,
+                                     .Format = array_format(format),
+                                     .NumChannels = (unsigned)format->channels,
+                                     .Flags = (format->layers ? CUDA_ARRAY3D_LAYERED : 0) |
+                                              (format->cubemap ? CUDA_ARRAY3D_CUBEMAP : 0) |
+                                              (for_surfaces ? CUDA_ARRAY3D_SURFACE_LDST : 0)};
+}
+
+static bool create_array(struct arena *arena, struct gpu *gpu, struct gpu_texture *texture,
+                         bool for_surfaces, CUDA_RESOURCE_DESC *resource, struct error *err)
+{
+    static const char DOING[] = "allocate the texture's array";
+    CUDA_ARRAY3D_DESCRIPTOR shape = describe_array(&texture->format, for_surfaces);
+    if (!texture->format.levels) {
+        resource->resType = CU_RESOURCE_TYPE_ARRAY;
+        if (!DRIVER_TRY(gpu, DOING, err, cuArray3DCreate(&resource->res.array.hArray, &shape)))
+            return false;
+        texture->levels[0] = resource->res.array.hArray;
+        driver_defer(arena, gpu, release_array, (uint64_t)texture->levels[0]);
+        return true;
+    }
+    resource->resType = CU_RESOURCE_TYPE_MIPMAPPED_ARRAY;
+    CUmipmappedArray *mipmaps = &resource->res.mipmap.hMipmappedArray;
+    if (!DRIVER_TRY(gpu, DOING, err,
+                    cuMipmappedArrayCreate(mipmaps, &shape, (unsigned)texture->format.levels)))
+        return false;
+    driver_defer(arena, gpu, release_mipmaps, (uint64_t)*mipmaps);
+    for (int level = 0; level < texture->format.levels; level++) {
+        CUarray array = NULL;
+        if (!DRIVER_TRY(gpu, DOING, err,
+                        cuMipmappedArrayGetLevel(&array, *mipmaps, (unsigned)level)))
+            return false;
+        texture->levels[level] = array;
+    }
+    return true;
+}
+
+static void describe_view(const struct texture_format *format, gpu_address memory,
+                          CUDA_RESOURCE_DESC *resource)
+{
+    if (format->memory == MEMORY_LINEAR) {
+        resource->resType = CU_RESOURCE_TYPE_LINEAR;
+        resource->res.linear.devPtr = memory;
+        resource->res.linear.format = array_format(format);
+        resource->res.linear.numChannels = (unsigned)format->channels;
+        resource->res.linear.sizeInBytes = format_bytes(format);
+        return;
+    }
+    resource->resType = CU_RESOURCE_TYPE_PITCH2D;
+    resource->res.pitch2D.devPtr = memory;
+    resource->res.pitch2D.format = array_format(format);
+    resource->res.pitch2D.numChannels = (unsigned)format->channels;
+    resource->res.pitch2D.width = format->size[0];
+    resource->res.pitch2D.height = format->size[1];
+    resource->res.pitch2D.pitchInBytes = format->pitch_bytes;
+}
+
+static CUDA_TEXTURE_DESC describe_sampling(const struct texture_format *format)
+{
+    static const CUaddress_mode MODES[] = {[ADDRESS_WRAP] = CU_TR_ADDRESS_MODE_WRAP,
+                                           [ADDRESS_CLAMP] = CU_TR_ADDRESS_MODE_CLAMP,
+                                           [ADDRESS_MIRROR] = CU_TR_ADDRESS_MODE_MIRROR,
+                                           [ADDRESS_BORDER] = CU_TR_ADDRESS_MODE_BORDER};
+    CUDA_TEXTURE_DESC sampling = {
+        .addressMode = {MODES[format->address[0]], MODES[format->address[1]],
+                        MODES[format->address[2]]},
+        .filterMode = format->linear ? CU_TR_FILTER_MODE_LINEAR : CU_TR_FILTER_MODE_POINT,
+        .mipmapFilterMode = format->mip_linear ? CU_TR_FILTER_MODE_LINEAR : CU_TR_FILTER_MODE_POINT,
+        /* Unlike the runtime, the driver promotes integers to floats unless told not to. */
+        .flags = (format->read_normalized ? 0 : CU_TRSF_READ_AS_INTEGER) |
+                 (format->normalized ? CU_TRSF_NORMALIZED_COORDINATES : 0),
+        .maxAnisotropy = 1,
+        .maxMipmapLevelClamp = (float)(format_level_count(format) - 1)};
+    memcpy(sampling.borderColor, format->border, sizeof format->border);
+    return sampling;
+}
+
+bool gpu_create_texture(struct arena *arena, struct gpu *gpu, const struct texture_format *format,
+                        gpu_address memory, bool for_surfaces, struct gpu_texture *texture,
+                        struct error *err)
+{
+    *texture = (struct gpu_texture){.format = *format};
+    CUDA_RESOURCE_DESC resource;
+    memset(&resource, 0, sizeof resource);
+    if (format->memory != MEMORY_ARRAY)
+        describe_view(format, memory, &resource);
+    else if (!create_array(arena, gpu, texture, for_surfaces, &resource, err))
+        return false;
+    CUDA_TEXTURE_DESC sampling = describe_sampling(format);
+    CUtexObject handle = 0;
+    if (!DRIVER_TRY(gpu, "create the texture", err,
+                    cuTexObjectCreate(&handle, &resource, &sampling, NULL)))
+        return false;
+    driver_defer(arena, gpu, release_texture, handle);
+    texture->handle = handle;
+    return true;
+}
+
+bool gpu_create_surface(struct arena *arena, struct gpu *gpu, const struct gpu_texture *texture,
+                        int level, uint64_t *handle, struct error *err)
+{
+    CUDA_RESOURCE_DESC resource;
+    memset(&resource, 0, sizeof resource);
+    resource.resType = CU_RESOURCE_TYPE_ARRAY;
+    resource.res.array.hArray = texture->levels[level];
+    CUsurfObject surface = 0;
+    if (!DRIVER_TRY(gpu, "create the surface", err, cuSurfObjectCreate(&surface, &resource)))
+        return false;
+    driver_defer(arena, gpu, release_surface, surface);
+    *handle = surface;
+    return true;
+}
+
+static bool copy_levels(struct gpu *gpu, const struct gpu_texture *texture, gpu_address linear,
+                        bool to_array, struct error *err)
+{
+    const struct texture_format *format = &texture->format;
+    size_t texel = format_texel_bytes(format);
+    for (int level = 0; format->memory == MEMORY_ARRAY && level < format_level_count(format);
+         level++) {
+        CUDA_MEMCPY3D copy = {.WidthInBytes = format_extent(format, 0, level) * texel,
+                              .Height = format_extent(format, 1, level),
+                              .Depth = format_slices(format, level)};
+        gpu_address start = linear + format_level_start(format, level) * texel;
+        copy.srcMemoryType = to_array ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_ARRAY;
+        copy.dstMemoryType = to_array ? CU_MEMORYTYPE_ARRAY : CU_MEMORYTYPE_DEVICE;
+        /* Of each pair, the driver reads only the side that the memory type names. */
+        copy.srcArray = copy.dstArray = texture->levels[level];
+        copy.srcDevice = copy.dstDevice = start;
+        copy.srcPitch = copy.dstPitch = copy.WidthInBytes;
+        copy.srcHeight = copy.dstHeight = copy.Height;
+        if (!DRIVER_TRY(gpu, "copy the texture", err, cuMemcpy3DAsync(&copy, NULL)))
+            return false;
+    }
+    return true;
+}
+
+bool gpu_write_texture(struct gpu *gpu, const struct gpu_texture *texture, gpu_address from,
+                       struct error *err)
+{
+    return copy_levels(gpu, texture, from, true, err);
+}
+
+bool gpu_read_texture(struct gpu *gpu, const struct gpu_texture *texture, gpu_address to,
+                      struct error *err)
+{
+    return copy_levels(gpu, texture, to, false, err);
+}

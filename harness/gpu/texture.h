@@ -1,0 +1,25 @@
+/* Texture and surface objects, and the arrays behind them. */
+#pragma once
+
+#include "gpu/format.h"
+#include "gpu/gpu.h"
+
+struct gpu_texture {
+    struct texture_format format;
+    uint64_t handle;
+    void *levels[MOST_LEVELS]; /* an array's own memory */
+};
+
+/* Linear and pitched textures read `memory` in place. An array ignores it, and starts undefined. */
+bool gpu_create_texture(struct arena *arena, struct gpu *gpu, const struct texture_format *format,
+                        gpu_address memory, bool for_surfaces, struct gpu_texture *texture,
+                        struct error *err);
+
+bool gpu_create_surface(struct arena *arena, struct gpu *gpu, const struct gpu_texture *texture,
+                        int level, uint64_t *handle, struct error *err);
+
+/* Between an array and its linear layout. For other textures there is nothing to do. */
+bool gpu_write_texture(struct gpu *gpu, const struct gpu_texture *texture, gpu_address from,
+                       struct error *err);
+bool gpu_read_texture(struct gpu *gpu, const struct gpu_texture *texture, gpu_address to,
+                      struct error *err);

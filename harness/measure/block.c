@@ -1,0 +1,131 @@
+/* Fills an entrant's run-time block (variants/block.h). */
+#include "measure/entrant.h"
+
+#include <string.h>
+
+enum { MANTISSA = 0x007FFFFF, LINEAR_TILE_TEXELS = 32 };
+
+static struct tc_record record_of(const struct entrant *entrant, size_t site, size_t texture)
+{
+    const struct stage *stage = entrant->stage;
+    struct tc_record record = stage->scene.textures[texture].record;
+    if (stage->twins)
+        record.twin = twins_handle(stage->twins, site, texture);
+    if (entrant->storage)
+        record.storage = entrant->storage[texture].address;
+    return record;
+}
+
+static bool needs_tables(const struct entrant *entrant)
+{
+    const struct workshop *workshop = &entrant->stage->workshop;
+    enum method method = entrant->build->method;
+    bool many = method == METHOD_PROBE;
+    for (size_t i = 0; i < workshop->subject.fetches.count; i++)
+        many |= workshop->bindings[i].textures.count > 1;
+    return many && method != METHOD_DUMMY && method != METHOD_DOUBLED;
+}
+
+/* A table for each site, as each has twins of its own. A slot that no handle has holds some other
+ * record, so that a stray handle finds valid memory, and is still told by its value. */
+static bool upload_tables(struct entrant *entrant, struct error *err)
+{
+    struct stage *stage = entrant->stage;
+    const struct scene *scene = &stage->scene;
+    size_t slots = (size_t)scene->handle_mask + 1, sites = stage->workshop.subject.sites.count;
+    size_t textures = scene->plan->textures.count;
+    struct arena *scratch = arena_create();
+    struct tc_record *records = ARENA_NEW(scratch, struct tc_record, sites * slots);
+    for (size_t site = 0; site < sites; site++) {
+        struct tc_record *table = &records[site * slots];
+        for (size_t slot = 0; slot < slots; slot++)
+            table[slot] =
+                textures ? record_of(entrant, site, 0) : (struct tc_record){.handle = UINT64_MAX};
+        for (size_t i = 0; i < textures; i++)
+            table[scene->textures[i].object.handle & scene->handle_mask] =
+                record_of(entrant, site, i);
+    }
+    size_t bytes = sites * slots * sizeof *records;
+    bool ok =
+        (entrant->tables || gpu_alloc(stage->arena, scene->gpu, bytes, &entrant->tables, err)) &&
+        gpu_upload(scene->gpu, entrant->tables, records, bytes, err);
+    arena_destroy(scratch);
+    return ok;
+}
+
+static tc_u32 bits_of(float value)
+{
+    tc_u32 bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+/* A float keeps its mantissa, and gets an exponent that puts it two to four texels from the
+ * corner. On a cubemap, x is made so large that y and z stay that near the middle of its face. */
+static void choose_tile(const struct fetch *fetch, struct tc_own *own)
+{
+    const struct tc_record *record = &own->first;
+    own->tile_keep = fetch->integer_coordinates ? LINEAR_TILE_TEXELS - 1 : MANTISSA;
+    if (fetch->integer_coordinates)
+        return;
+    bool cube = fetch->geometry == GEOMETRY_CUBE || fetch->geometry == GEOMETRY_LAYERED_CUBE;
+    const tc_u32 extents[] = {record->width, record->height, record->depth};
+    for (int axis = 0; axis < 3; axis++) {
+        float start = record->normalized && !cube ? 2.0F / (float)extents[axis] : 2.0F;
+        if (cube && axis == 0)
+            start = 4.0F * (float)record->width;
+        own->tile_set[axis] = bits_of(start) & ~(tc_u32)MANTISSA;
+    }
+}
+
+static struct tc_own own_of(const struct entrant *entrant, size_t fetch,
+                            const struct block_values *values)
+{
+    const struct stage *stage = entrant->stage;
+    const struct binding *binding = &stage->workshop.bindings[fetch];
+    size_t site = stage->workshop.subject.site_of[fetch];
+    size_t textures = stage->scene.plan->textures.count;
+    struct tc_own own = {
+        .table = entrant->tables + site * (stage->scene.handle_mask + 1) * sizeof(struct tc_record),
+        .counters = values->fetch_cells + fetch * TC_FETCH_COUNTERS * TC_CELLS * sizeof(tc_u32),
+        .seen = values->seen + fetch * (textures + 1),
+        .read_back = values->read_back + fetch * 4 * sizeof(tc_u32),
+        .unknown = (tc_u32)textures,
+        .redirect = values->redirected && values->redirected[site]};
+    if (binding->textures.count) {
+        own.first = record_of(entrant, site, binding->textures.items[0]);
+        choose_tile(&stage->workshop.subject.fetches.items[fetch], &own);
+    }
+    return own;
+}
+
+bool entrant_set_block(struct entrant *entrant, const struct block_values *values,
+                       struct error *err)
+{
+    const struct scene *scene = &entrant->stage->scene;
+    const struct rewrite *rewrite = &entrant->build->rewrite;
+    if (needs_tables(entrant) && !upload_tables(entrant, err))
+        return false;
+    struct tc_common common = {.handle_mask = scene->handle_mask,
+                               .loop_limit = values->loop_limit,
+                               .cells = values->point_cells};
+    memcpy(entrant->block, &common, sizeof common);
+    for (size_t i = 0; i < rewrite->fetches->count; i++) {
+        char *part = entrant->block + rewrite->pastes[i].own;
+        if (!rewrite->pastes[i].body)
+            continue;
+        if (!values->flat) {
+            struct tc_own own = own_of(entrant, i, values);
+            memcpy(part, &own, sizeof own);
+            continue;
+        }
+        for (size_t channel = 0; rewrite->fetches->items[i].used_outputs >> channel; channel++)
+            memcpy(part + channel * sizeof(tc_u32), &values->flat->fetches[i].read_back[channel],
+                   sizeof(tc_u32));
+    }
+    gpu_address variable =
+        rewrite->space == BLOCK_PARAM
+            ? 0
+            : gpu_find_global(scene->gpu, entrant->module, span_of(BLOCK_SYMBOL));
+    return !variable || gpu_upload(scene->gpu, variable, entrant->block, rewrite->block_bytes, err);
+}

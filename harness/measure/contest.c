@@ -1,0 +1,308 @@
+/* The dummy: choosing its constants, learning what they steer, and checking it. */
+#include "measure/trial.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* With more sites than this, all of them take the same statistic. */
+enum { MOST_SITES_TUNED = 4 };
+
+static struct about about_of(const struct contest *contest)
+{
+    return (struct about){contest->site ? contest->site->site->name : NULL, "dummy"};
+}
+
+static const struct observation *observe(struct trial *trial, const bool *redirected,
+                                         uint32_t *changes, struct error *err)
+{
+    return probe_observe(trial->probe, &trial->probe_memory,
+                         (struct probe_run){redirected, trial->real, false, changes}, err);
+}
+
+/* Runs the probe on the twins. Any difference is confirmed by second runs of both kinds, since
+ * atomics and races differ without any help from the data. */
+static bool compare_work(struct trial *trial, struct contest *contest, struct error *err)
+{
+    const struct workshop *workshop = &trial->stage.workshop;
+    const struct subject *subject = &workshop->subject;
+    bool *replaced = ARENA_NEW(workshop->arena, bool, subject->fetches.count);
+    for (size_t i = 0; i < subject->fetches.count; i++)
+        replaced[i] = contest->sites[subject->site_of[i]];
+    const struct observation *flat = contest->flat_run = observe(trial, contest->sites, NULL, err);
+    if (!flat)
+        return false;
+    struct work work = {
+        &workshop->points, &subject->fetches, replaced, {trial->real, trial->real}, {flat, flat}};
+    contest->steering = guard_steering(&work);
+    if (flat->runaway || !contest->steering.any)
+        return true;
+    if (!trial->real_again && !(trial->real_again = observe(trial, NULL, NULL, err)))
+        return false;
+    work.real.second = trial->real_again;
+    if (!(work.flat.second = observe(trial, contest->sites, NULL, err)))
+        return false;
+    contest->steering = guard_steering(&work);
+    return true;
+}
+
+static double distance_from_real(const struct contest *contest)
+{
+    if (contest->flat_run->runaway)
+        return INFINITY;
+    return contest->steering.control ? contest->steering.work_difference : 0;
+}
+
+struct search {
+    struct trial *trial;
+    struct contest *best;
+    enum statistic *best_choices, *choices;
+    size_t sites;
+};
+
+/* Tries `choices`, and keeps them if their work comes nearer the real run's. */
+static bool try_choices(struct search *search, struct error *err)
+{
+    struct contest tried = *search->best;
+    trial_announce(search->trial, tried.step);
+    if (!twins_choose(search->trial->stage.twins, search->choices, err) ||
+        !compare_work(search->trial, &tried, err))
+        return false;
+    if (!search->best->flat_run || distance_from_real(&tried) < distance_from_real(search->best)) {
+        *search->best = tried;
+        memcpy(search->best_choices, search->choices, search->sites * sizeof *search->choices);
+    }
+    return true;
+}
+
+/* Each statistic for one site or, with SIZE_MAX, for all at once. */
+static bool try_statistics(struct search *search, size_t site, struct error *err)
+{
+    for (enum statistic each = 0; each < STATISTIC_COUNT; each++) {
+        if (search->best->flat_run && distance_from_real(search->best) == 0)
+            break;
+        if (site != SIZE_MAX && each == search->best_choices[site])
+            continue;
+        for (size_t i = 0; i < search->sites; i++)
+            search->choices[i] = site == SIZE_MAX || site == i ? each : search->best_choices[i];
+        if (!try_choices(search, err))
+            return false;
+    }
+    return true;
+}
+
+static bool choose_constants(struct trial *trial, struct contest *whole, struct error *err)
+{
+    struct stage *stage = &trial->stage;
+    size_t sites = stage->workshop.subject.sites.count;
+    struct search search = {trial, whole, ARENA_NEW(stage->arena, enum statistic, sites),
+                            ARENA_NEW(stage->arena, enum statistic, sites), sites};
+    if (!(stage->twins = twins_create(stage->arena, &stage->workshop, &stage->scene, err)) ||
+        !try_statistics(&search, SIZE_MAX, err))
+        return false;
+    for (size_t i = 0; sites > 1 && sites <= MOST_SITES_TUNED && i < sites; i++)
+        if (whole->sites[i] && !try_statistics(&search, i, err))
+            return false;
+    if (!twins_choose(stage->twins, search.best_choices, err))
+        return false;
+    twins_report(stage->twins, trial->outcome);
+    return true;
+}
+
+static bool is_steered(const struct contest *contest)
+{
+    return contest->steering.control || contest->steering.accesses;
+}
+
+static void request_builds(struct workshop *workshop, struct contest *contest, build_list *builds)
+{
+    contest->dummy_build = build_add(workshop, builds, METHOD_DUMMY, NULL, contest->sites);
+    contest->doubled_build = build_add(workshop, builds, METHOD_DOUBLED, NULL, contest->sites);
+    if (is_steered(contest))
+        contest->flat_build = build_add(workshop, builds, METHOD_FLAT, NULL, contest->sites);
+}
+
+static const bool *only(const struct workshop *workshop, size_t site)
+{
+    bool *sites = ARENA_NEW(workshop->arena, bool, workshop->subject.sites.count);
+    sites[site] = true;
+    return sites;
+}
+
+static void report_steering(struct trial *trial, const struct contest *contest)
+{
+    struct outcome *outcome = trial->outcome;
+    struct steering steering = contest->steering;
+    struct about about = about_of(contest);
+    outcome_check(outcome, about, guard_block_counts(outcome->arena, steering));
+    outcome_check(outcome, about, guard_addresses(steering));
+    if (contest->site)
+        return;
+    about.variant = NULL;
+    if (steering.control) {
+        outcome->work_difference = steering.work_difference;
+        outcome_find(
+            outcome, "value-dependent", about,
+            "Fetched values change the control flow, so the cost is measured on flat "
+            "textures, whose work is within %.2g%% of the real run's. Time lost to "
+            "divergence is not in it. To choose the constant yourself, set the site's `value`.",
+            100 * steering.work_difference);
+    }
+    if (steering.accesses)
+        outcome_find(
+            outcome, "address-dependent", about,
+            "Fetched values change where later loads, stores or kept fetches go, so the "
+            "cost is measured on flat textures, where those hit the cache more than they "
+            "really do. For the other sites' true cost, `keep` the site that gives the index.");
+    else if (steering.replaced_fetches)
+        outcome_find(
+            outcome, "address-dependent", about,
+            "Fetched values change where later fetches go. Those are replaced too, so the "
+            "whole cost stands; the cost of the site that gives the index is measured on a "
+            "flat texture. Describe that texture with realistic data.");
+}
+
+static bool fail_runaway(const struct contest *contest, struct error *err)
+{
+    return !contest->flat_run->runaway ||
+           error_set(err, ERROR_SYSTEM,
+                     "its constant holds a loop for over %d times as long as the real data does, "
+                     "perhaps for ever",
+                     RUNAWAY_FACTOR);
+}
+
+static int compare_busiest_first(const void *a, const void *b)
+{
+    const struct site_outcome *first = *(struct site_outcome *const *)a,
+                              *second = *(struct site_outcome *const *)b;
+    if (first->fetches != second->fetches)
+        return first->fetches < second->fetches ? 1 : -1;
+    return (first > second) - (first < second);
+}
+
+static bool plan_sites(struct trial *trial, build_list *builds, struct error *err)
+{
+    struct workshop *workshop = &trial->stage.workshop;
+    LIST(struct site_outcome *) busy = {0};
+    LIST_EACH (site, &trial->outcome->sites)
+        if (!site->kept && site->fetches > 0)
+            LIST_PUSH(workshop->arena, &busy, site);
+    if (busy.count < 2)
+        return true;
+    qsort(busy.items, busy.count, sizeof(void *), compare_busiest_first);
+    for (size_t i = 0; i < busy.count && (i < BUSIEST_SITES || workshop->plan->all_sites); i++) {
+        struct site_outcome *site = busy.items[i];
+        struct contest contest = {
+            .step = arena_format(workshop->arena, "dummy:%s", site->site->name),
+            .site = site,
+            .sites = only(workshop, (size_t)(site - trial->outcome->sites.items))};
+        if (!trial_begin(trial, contest.step, about_of(&contest)))
+            continue;
+        if (compare_work(trial, &contest, err) && fail_runaway(&contest, err)) {
+            report_steering(trial, &contest);
+            request_builds(workshop, &contest, builds);
+            LIST_PUSH(workshop->arena, &trial->contests, contest);
+        } else if (!trial_excuse(trial, about_of(&contest), err)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool contests_plan(struct trial *trial, build_list *builds, struct error *err)
+{
+    struct workshop *workshop = &trial->stage.workshop;
+    struct contest whole = {.step = "dummy", .sites = workshop->replaced};
+    if (!trial_begin(trial, whole.step, about_of(&whole)))
+        return true;
+    if (!choose_constants(trial, &whole, err) || !fail_runaway(&whole, err))
+        return trial_excuse(trial, about_of(&whole), err);
+    report_steering(trial, &whole);
+    request_builds(workshop, &whole, builds);
+    LIST_PUSH(workshop->arena, &trial->contests, whole);
+    return plan_sites(trial, builds, err);
+}
+
+void contests_anticipate(struct workshop *workshop, build_list *builds)
+{
+    request_builds(workshop, &(struct contest){.sites = workshop->replaced}, builds);
+    size_t sites = workshop->subject.sites.count;
+    for (size_t i = 0;
+         sites > 1 && (sites <= BUSIEST_SITES || workshop->plan->all_sites) && i < sites; i++)
+        if (workshop->replaced[i])
+            request_builds(workshop, &(struct contest){.sites = only(workshop, i)}, builds);
+}
+
+static bool has_mixed_formats(const struct workshop *workshop)
+{
+    bool mixed = false;
+    for (size_t i = 0; i < workshop->subject.fetches.count; i++)
+        mixed |= !binding_has_one_format(workshop->plan, &workshop->bindings[i]);
+    return mixed;
+}
+
+/* The real fetches on the twins must write just what the dummy writes. */
+static bool check_output(struct trial *trial, struct contest *contest, struct error *err)
+{
+    struct stage *stage = &trial->stage;
+    struct output_evidence evidence = {.has_atomics = stage->workshop.points.has_atomics,
+                                       .mixed_formats = has_mixed_formats(&stage->workshop)};
+    const struct entrant *flat = contest->flat ? contest->flat : trial->probe;
+    struct state_difference difference;
+    if (!(contest->flat ? entrant_try(flat, &evidence.written, err)
+                        : observe(trial, contest->sites, &evidence.written, err) != NULL) ||
+        !state_save(&stage->state, flat->view, err) || !entrant_try(contest->doubled, NULL, err) ||
+        !entrant_try(contest->dummy, NULL, err) ||
+        !state_compare(&stage->state, contest->dummy->view, false, &difference, err))
+        return false;
+    evidence.steady = difference.steady;
+    evidence.unsteady = difference.unsteady;
+    struct check check = guard_flat_output(evidence);
+    outcome_check(trial->outcome, about_of(contest), check);
+    contest->discredited = check.verdict == CHECK_FAILED;
+    if (contest->discredited)
+        outcome_find(
+            trial->outcome, "work-changed", about_of(contest),
+            "The dummy does not write what real fetches of its constant write, so it does "
+            "other work, and no cost is given. Look for a race or for reads of memory that "
+            "nothing wrote (compute-sanitizer finds both).");
+    return true;
+}
+
+static bool enter(struct trial *trial, struct contest *contest, struct error *err)
+{
+    const struct block_values constants = {.flat = contest->flat_run};
+    trial_announce(trial, contest->step);
+    if (!(contest->dummy = trial_load(trial, contest->dummy_build, &constants, err)) ||
+        !(contest->doubled = trial_load(trial, contest->doubled_build, &constants, err)) ||
+        (contest->flat_build && !(contest->flat = trial_load(trial, contest->flat_build,
+                                                             &(struct block_values){0}, err))) ||
+        !check_output(trial, contest, err))
+        return false;
+    trial_check_occupancy(trial, contest->dummy, about_of(contest));
+    if (contest->flat)
+        trial_check_occupancy(trial, contest->flat, (struct about){about_of(contest).site, "flat"});
+    if (!contest->site) {
+        trial_describe(trial, "dummy", contest->dummy);
+        if (contest->flat)
+            trial_describe(trial, "flat", contest->flat);
+        if (!trial_inspect(trial, "dummy", err))
+            return false;
+    }
+    trial_enter(trial, contest->dummy);
+    trial_enter(trial, contest->doubled);
+    if (contest->flat)
+        trial_enter(trial, contest->flat);
+    return true;
+}
+
+bool contests_enter(struct trial *trial, struct error *err)
+{
+    LIST_EACH (contest, &trial->contests) {
+        if (enter(trial, contest, err))
+            continue;
+        contest->dummy = contest->flat = NULL;
+        if (!trial_excuse(trial, about_of(contest), err))
+            return false;
+    }
+    return true;
+}

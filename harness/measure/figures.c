@@ -1,0 +1,207 @@
+/* From a race's samples, and from the counters, to a case's figures. */
+#include "measure/trial.h"
+
+#include "gpu/timer.h"
+
+/* Two builds of the same work lie at different addresses, and two cases' data does too. The time
+ * that this moves is the same in every round, so the intervals allow for it outright. */
+static const double BUILD_FLOOR = 0.002, CASE_FLOOR = 0.005;
+
+/* Free fetches cannot slow a kernel down by more than scheduling luck. */
+static const double IMPLAUSIBLE_COST = -0.05;
+
+/* ptxas makes a cubemap's face, and a level from gradients, with arithmetic of its own. */
+enum { ARITHMETIC_PER_CUBE_FETCH = 8, ARITHMETIC_PER_GRADIENT_FETCH = 64 };
+
+static size_t timed_launches(const struct trial *trial)
+{
+    return trial->stage.scene.launches.count - trial->stage.scene.first_timed;
+}
+
+static double timer_step_us(const struct trial *trial)
+{
+    return TIMER_RESOLUTION_US * sqrt((double)timed_launches(trial));
+}
+
+static struct estimate ratio_of(const struct trial *trial, const struct entrant *over,
+                                const struct entrant *under, double floor)
+{
+    return stats_ratio(over->samples_us, under->samples_us, trial->outcome->rounds,
+                       timer_step_us(trial), floor);
+}
+
+static void record_time(struct trial *trial, const char *name, const struct entrant *entrant)
+{
+    struct outcome *outcome = trial->outcome;
+    if (!entrant)
+        return;
+    struct variant_outcome *variant = outcome_variant(outcome, name);
+    variant->time_us = stats_median(entrant->samples_us, outcome->rounds);
+    if (entrant != trial->baseline)
+        variant->ratio = ratio_of(trial, entrant, trial->baseline, BUILD_FLOOR);
+    for (size_t i = 0; i < outcome->rounds; i++)
+        LIST_PUSH(outcome->arena, &variant->samples_us, entrant->samples_us[i]);
+}
+
+static const struct entrant *baseline_of(const struct trial *trial, const struct contest *contest)
+{
+    return contest->flat ? contest->flat : trial->baseline;
+}
+
+static struct cost cost_of(const struct trial *trial, const struct contest *contest)
+{
+    if (!contest->dummy || contest->discredited)
+        return (struct cost){NO_ESTIMATE, false};
+    return (struct cost){stats_cost(baseline_of(trial, contest)->samples_us,
+                                    contest->dummy->samples_us, contest->doubled->samples_us,
+                                    trial->outcome->rounds, timer_step_us(trial), BUILD_FLOOR),
+                         contest->flat != NULL};
+}
+
+static void record_costs(struct trial *trial)
+{
+    struct outcome *outcome = trial->outcome;
+    const struct contest *whole = &trial->contests.items[0];
+    record_time(trial, "dummy", whole->dummy);
+    record_time(trial, "flat", whole->flat);
+    outcome->cost = cost_of(trial, whole);
+    if (outcome->cost.share.high < IMPLAUSIBLE_COST)
+        outcome_find(
+            outcome, "work-changed", (struct about){NULL, "dummy"},
+            "The dummy is slower than the real fetches, so it does other work: the constant "
+            "may send a division or a square root down its slow path. Try another `value`.");
+    size_t busy = 0;
+    LIST_EACH (site, &outcome->sites)
+        busy += !site->kept && site->fetches > 0;
+    LIST_EACH (site, &outcome->sites)
+        if (busy == 1 && !site->kept && site->fetches > 0)
+            site->cost = outcome->cost;
+    LIST_EACH (contest, &trial->contests)
+        if (contest->site)
+            contest->site->cost = cost_of(trial, contest);
+    LIST_EACH (rival, &trial->rivals) {
+        if (rival->shadow_build || !rival->entrant || isnan(outcome->cost.share.value))
+            continue;
+        struct estimate left =
+            ratio_of(trial, rival->entrant, baseline_of(trial, whole), BUILD_FLOOR);
+        outcome->miss_cost = (struct estimate){1 - left.value, 1 - left.high, 1 - left.low};
+    }
+}
+
+static void review_timing(struct trial *trial)
+{
+    struct outcome *outcome = trial->outcome;
+    struct timing_evidence evidence = {
+        trial->baseline->samples_us, outcome->rounds,
+        timed_launches(trial),       outcome->noise,
+        outcome->clock_mhz,          gpu_info(trial->stage.scene.gpu)->clock_mhz};
+    outcome_check(outcome, (struct about){NULL, "texture"},
+                  guard_self_race(outcome->arena, outcome->noise));
+    if (guard_is_too_short(&evidence))
+        outcome_find(outcome, "too-short", (struct about){0},
+                     "The kernel takes little more than an empty launch does, so the figure says "
+                     "little about its fetches. Enlarge the grid, or give each thread more work.");
+    const char *noise = guard_noise(outcome->arena, &evidence);
+    if (noise)
+        outcome_find(
+            outcome, "noisy", (struct about){0},
+            "The timing is unsteady: %s. Trust the intervals more than the values, and look "
+            "in nvidia-smi for throttling or other users of the GPU.",
+            noise);
+}
+
+void figures_from_race(struct trial *trial, const struct trial *reference, size_t rounds,
+                       double clock_mhz)
+{
+    struct outcome *outcome = trial->outcome;
+    outcome->rounds = rounds;
+    outcome->clock_mhz = clock_mhz;
+    outcome->noise = ratio_of(trial, trial->again, trial->baseline, BUILD_FLOOR);
+    if (reference == trial)
+        outcome->ratio = (struct estimate){1, 1, 1};
+    else if (reference)
+        outcome->ratio = ratio_of(trial, trial->baseline, reference->baseline, CASE_FLOOR);
+    record_time(trial, "texture", trial->baseline);
+    LIST_EACH (rival, &trial->rivals)
+        record_time(trial, rival->plan->name, rival->entrant);
+    if (trial->contests.count)
+        record_costs(trial);
+    review_timing(trial);
+}
+
+static bool prepare_to_count(void *entrant, struct error *err)
+{
+    return entrant_get_ready(entrant, true, err);
+}
+
+static bool run_counted(void *entrant, struct error *err)
+{
+    return entrant_run(entrant, NULL, err);
+}
+
+static bool count(struct trial *trial, const char *name, struct entrant *entrant, struct error *err)
+{
+    if (!entrant)
+        return true;
+    trial_announce(trial, "counters");
+    return counters_read(trial->stage.scene.gpu,
+                         &(struct counted_work){prepare_to_count, run_counted, entrant},
+                         &outcome_variant(trial->outcome, name)->counters, err);
+}
+
+static bool count_all(struct trial *trial, struct error *err)
+{
+    const struct contest *whole = trial->contests.items;
+    if (!trial_begin(trial, "counters", (struct about){0}))
+        return error_set(err, ERROR_SYSTEM, "reading the counters hung or crashed");
+    if (!count(trial, "texture", trial->baseline, err) ||
+        (whole &&
+         (!count(trial, "dummy", whole->dummy, err) || !count(trial, "flat", whole->flat, err))))
+        return false;
+    LIST_EACH (rival, &trial->rivals)
+        if (!count(trial, rival->plan->name, rival->entrant, err))
+            return false;
+    return true;
+}
+
+static double arithmetic_in_fetches(const struct trial *trial, const struct contest *whole)
+{
+    const fetch_list *fetches = &trial->stage.workshop.subject.fetches;
+    double instructions = 0;
+    for (size_t i = 0; i < fetches->count; i++) {
+        const struct fetch *fetch = &fetches->items[i];
+        bool cube = fetch->geometry == GEOMETRY_CUBE || fetch->geometry == GEOMETRY_LAYERED_CUBE;
+        instructions += (double)whole->flat_run->fetches[i].executions *
+                        (cube * ARITHMETIC_PER_CUBE_FETCH +
+                         (fetch->level_mode == LEVEL_GRADIENT) * ARITHMETIC_PER_GRADIENT_FETCH);
+    }
+    return instructions;
+}
+
+bool figures_from_counters(struct trial *trial, struct error *err)
+{
+    struct outcome *outcome = trial->outcome;
+    if (trial->entry->plan->counters && !count_all(trial, err)) {
+        if (err->kind == ERROR_FAULT)
+            return false;
+        outcome_find(outcome, "counters-unavailable", (struct about){0},
+                     "The timings stand, but %s.", err->text);
+    }
+    const struct contest *whole = trial->contests.items;
+    if (!whole || !whole->dummy)
+        return true;
+    const struct about about = {NULL, "dummy"};
+    struct check check = guard_arithmetic(
+        outcome->arena,
+        outcome_variant(outcome, whole->flat ? "flat" : "texture")->counters.float_instructions,
+        outcome_variant(outcome, "dummy")->counters.float_instructions,
+        arithmetic_in_fetches(trial, whole));
+    outcome_check(outcome, about, check);
+    if (check.verdict == CHECK_FAILED)
+        outcome_find(
+            outcome, "work-changed", about,
+            "By the counters, %s, so the cost is for more than the fetches. The constant "
+            "may change which path a division or a square root takes: try another `value`.",
+            check.detail);
+    return true;
+}

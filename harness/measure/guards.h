@@ -1,0 +1,76 @@
+/* The guards' judgements, as pure functions of what the GPU was seen to do. */
+#pragma once
+
+#include "measure/outcome.h"
+#include "ptx/points.h"
+
+struct fetch_observation {
+    uint64_t executions, outside;
+    uint32_t place_sum;
+    uint32_t read_back[4];
+    const uint8_t *seen; /* a flag for each texture, then one for handles that are none of them */
+};
+
+/* One launch of the probe. */
+struct observation {
+    uint64_t *points; /* a block's count, or the sum of an access's addresses */
+    struct fetch_observation *fetches;
+    uint32_t busiest_cell;
+    bool runaway; /* a loop ran past its limit, and was cut short */
+};
+
+/* Two runs on the same data; both the same one, if only one was made. */
+struct observed_twice {
+    const struct observation *first, *second;
+};
+
+/* How the work on flat textures differs from the work on the real ones. */
+struct steering {
+    double work_difference; /* in executed instructions, as a share of the real run's */
+    bool control;           /* enough of it to matter */
+    bool accesses;          /* loads, stores or fetches that stay go elsewhere */
+    bool replaced_fetches;  /* fetches that the dummy replaces go elsewhere */
+    bool any;               /* something differs at all: worth a second look */
+    bool unsteady_blocks, unsteady_addresses; /* some could not be compared */
+};
+
+struct work {
+    const struct points *points;
+    const fetch_list *fetches;
+    const bool *replaced; /* for each fetch */
+    struct observed_twice real, flat;
+};
+
+struct steering guard_steering(const struct work *work);
+
+/* Whether two observations agree in every count and sum. */
+bool guard_same_work(const struct points *points, size_t fetches, const struct observation *a,
+                     const struct observation *b);
+
+struct check guard_block_counts(struct arena *arena, struct steering steering);
+struct check guard_addresses(struct steering steering);
+
+struct output_evidence {
+    uint32_t written; /* `enum difference` flags: the flat run's output against the start */
+    uint32_t steady, unsteady; /* the dummy's output against the flat run's */
+    bool has_atomics;
+    bool mixed_formats; /* one instruction reads back different values from different twins */
+};
+
+struct check guard_flat_output(struct output_evidence evidence);
+
+/* `allowance` counts the instructions that ptxas adds to the fetches themselves. */
+struct check guard_arithmetic(struct arena *arena, double baseline, double dummy, double allowance);
+
+struct timing_evidence {
+    const double *baseline_us;
+    size_t rounds, launches;
+    struct estimate noise; /* the baseline over itself */
+    double clock_mhz, nominal_clock_mhz;
+};
+
+struct check guard_self_race(struct arena *arena, struct estimate noise);
+bool guard_is_too_short(const struct timing_evidence *evidence);
+
+/* What makes the timing noisy, or NULL. */
+const char *guard_noise(struct arena *arena, const struct timing_evidence *evidence);

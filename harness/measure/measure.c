@@ -1,0 +1,138 @@
+#include "measure/trial.h"
+
+#include "gpu/tools.h"
+
+#include <string.h>
+
+static bool open_workshop(struct arena *arena, const struct plan *plan, struct workshop *workshop,
+                          struct outcome *outcome, struct error *err)
+{
+    *outcome = outcome_start(arena);
+    return workshop_open(arena, plan, workshop, outcome, err) &&
+           twins_check_values(arena, workshop, err);
+}
+
+/* `cached` is measured against the dummy's baseline, on the dummy's textures. */
+static bool needs_dummy(const struct plan *plan)
+{
+    return trial_wants(plan, "dummy") || trial_wants(plan, "cached");
+}
+
+static bool prepare(struct trial *trial, struct gpu *gpu, struct error *err)
+{
+    const struct plan *plan = trial->entry->plan;
+    struct workshop *workshop = &trial->stage.workshop;
+    trial_announce(trial, "compile");
+    if (!open_workshop(trial->stage.arena, plan, workshop, trial->outcome, err) ||
+        !trial_observe(trial, gpu, err))
+        return false;
+    if (!trial->real)
+        return true;
+    build_list builds = {0};
+    if (needs_dummy(plan) && !contests_plan(trial, &builds, err))
+        return false;
+    LIST_EACH (variant, &plan->variants) {
+        outcome_variant(trial->outcome, variant->name);
+        if (strcmp(variant->name, "dummy") != 0)
+            LIST_PUSH(workshop->arena, &trial->rivals, rival_plan(workshop, variant, &builds));
+    }
+    trial_announce(trial, "compile");
+    if (!builds_make(workshop, builds, err) || !contests_enter(trial, err))
+        return false;
+    LIST_EACH (rival, &trial->rivals)
+        if (!rival_enter(trial, rival, err))
+            return false;
+    return true;
+}
+
+static void announce_race(void *trial)
+{
+    trial_announce(trial, "race");
+}
+
+bool measure_race(struct arena *arena, struct gpu *gpu, const struct entry *entries, size_t count,
+                  uint64_t seed, struct outcome *outcomes, struct error *err)
+{
+    LIST(struct trial *) trials = {0};
+    const struct trial *reference = NULL;
+    struct race race = {.arena = arena, .gpu = gpu, .seed = seed, .still_running = announce_race};
+    for (size_t i = 0; i < count; i++) {
+        struct trial *trial = ARENA_NEW(arena, struct trial, 1);
+        *trial =
+            (struct trial){.entry = &entries[i], .outcome = &outcomes[i], .stage.arena = arena};
+        if (!prepare(trial, gpu, err)) {
+            if (err->kind == ERROR_FAULT)
+                return false;
+            outcomes[i].failure = memcpy(ARENA_NEW(arena, struct error, 1), err, sizeof *err);
+            continue;
+        }
+        LIST_PUSH(arena, &trials, trial);
+        LIST_EACH (entrant, &trial->entrants)
+            LIST_PUSH(arena, &race.entrants, *entrant);
+        reference = entries[i].is_baseline ? trial : reference;
+    }
+    if (!trials.count)
+        return true;
+    size_t rounds = 0;
+    double clock_mhz = NAN;
+    announce_race(race.context = trials.items[0]);
+    if (!race_run(&race, &rounds, err) || !tools_measure_clock(gpu, &clock_mhz, err))
+        return false;
+    LIST_EACH (trial, &trials) {
+        figures_from_race(*trial, reference, rounds, clock_mhz);
+        if (!figures_from_counters(*trial, err))
+            return false;
+    }
+    return true;
+}
+
+/* A mistake in the user's own variant is one more that needs no GPU to find. */
+static bool check_users_variants(struct workshop *workshop, struct error *err)
+{
+    build_list builds = {0};
+    LIST_EACH (variant, &workshop->plan->variants)
+        if (variant->source)
+            build_add(workshop, &builds, METHOD_SOFTWARE, variant, workshop->replaced);
+    if (!builds_make(workshop, builds, err))
+        return false;
+    LIST_EACH (build, &builds)
+        if ((*build)->state == BUILD_FAILED)
+            return error_set(err, ERROR_INPUT, "the variant %s does not compile:\n%s",
+                             (*build)->variant->name, (*build)->reason);
+    return true;
+}
+
+bool measure_dry(struct arena *arena, const struct plan *plan, struct outcome *outcome,
+                 struct error *err)
+{
+    struct workshop workshop;
+    if (!open_workshop(arena, plan, &workshop, outcome, err) ||
+        !check_users_variants(&workshop, err))
+        return false;
+    binding_describe(plan, &workshop.subject, workshop.bindings, outcome);
+    outcome_variant(outcome, "texture")->resources =
+        subject_resources(&workshop.subject, workshop.baseline->job);
+    return true;
+}
+
+bool measure_anticipate(struct arena *arena, const struct plan *plan, struct error *err)
+{
+    struct workshop workshop;
+    struct outcome outcome;
+    if (!open_workshop(arena, plan, &workshop, &outcome, err))
+        return false;
+    build_list builds = {0};
+    build_add(&workshop, &builds, METHOD_PROBE, NULL, NULL);
+    if (workshop.subject.fetches.count && needs_dummy(plan))
+        contests_anticipate(&workshop, &builds);
+    LIST_EACH (variant, &plan->variants)
+        if (workshop.subject.fetches.count && strcmp(variant->name, "dummy") != 0)
+            rival_plan(&workshop, variant, &builds);
+    if (!builds_make(&workshop, builds, err))
+        return false;
+    LIST_EACH (build, &builds)
+        if ((*build)->state == BUILD_FAILED)
+            return error_set(err, ERROR_SYSTEM, "a variant does not compile:\n%s",
+                             (*build)->reason);
+    return true;
+}

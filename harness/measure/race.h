@@ -1,0 +1,19 @@
+/* Times entrants against each other, in rounds that each have them all in a new order, so that
+ * drift falls on all alike. */
+#pragma once
+
+#include "measure/entrant.h"
+
+typedef LIST(struct entrant *) entrant_list;
+
+struct race {
+    struct arena *arena;
+    struct gpu *gpu;
+    entrant_list entrants;
+    uint64_t seed;
+    void (*still_running)(void *context); /* called every second or so, or every sample */
+    void *context;
+};
+
+/* Fills each entrant's samples. A pilot, which is thrown away, fixes the number of rounds. */
+bool race_run(const struct race *race, size_t *rounds, struct error *err);

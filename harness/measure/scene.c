@@ -1,0 +1,213 @@
+#include "measure/scene.h"
+
+#include <string.h>
+
+enum { WIDEST_HANDLE_MASK = (1 << 20) - 1 };
+
+static bool pour(struct gpu *gpu, struct feed feed, gpu_address to, size_t bytes, struct error *err)
+{
+    if (!feed.next)
+        return gpu_clear(gpu, to, bytes, err);
+    size_t done = 0;
+    for (struct span piece; feed.next(feed.context, &piece, err); done += piece.length) {
+        if (!piece.length && done == bytes)
+            return true;
+        if (!piece.length || piece.length > bytes - done)
+            return error_set(err, ERROR_INPUT, "the data is not the %zu bytes that were planned",
+                             bytes);
+        if (!gpu_upload(gpu, to + done, piece.at, piece.length, err))
+            return false;
+    }
+    return false;
+}
+
+static uint64_t value_of(const struct scene *scene, const struct patch *patch)
+{
+    if (patch->kind == PATCH_BUFFER)
+        return scene->buffers[patch->index] + patch->add;
+    if (patch->kind == PATCH_TEXTURE)
+        return scene->textures[patch->index].object.handle;
+    return scene->surfaces[patch->index];
+}
+
+static char *patched(struct arena *arena, const struct scene *scene, const struct blob *blob)
+{
+    char *bytes = span_copy(arena, blob->bytes);
+    LIST_EACH (patch, &blob->patches) {
+        uint64_t value = value_of(scene, patch);
+        memcpy(bytes + patch->offset, &value, sizeof value);
+    }
+    return bytes;
+}
+
+static bool upload_new(struct arena *arena, struct gpu *gpu, const void *from, size_t bytes,
+                       gpu_address *address, struct error *err)
+{
+    return gpu_alloc(arena, gpu, bytes, address, err) &&
+           gpu_upload(gpu, *address, from, bytes, err);
+}
+
+static bool create_texture(struct arena *arena, struct scene *scene, size_t index,
+                           struct error *err)
+{
+    struct gpu *gpu = scene->gpu;
+    const struct texture_plan *plan = &scene->plan->textures.items[index];
+    const struct texture_format *format = &plan->format;
+    struct scene_texture *texture = &scene->textures[index];
+    LIST_EACH (surface, &scene->plan->surfaces)
+        texture->has_surface |= surface->texture == index;
+
+    gpu_address data = 0, level_start = 0;
+    if (format->memory != MEMORY_ARRAY)
+        data = scene->buffers[plan->buffer] + plan->offset;
+    else if (!gpu_alloc(arena, gpu, format_bytes(format), &data, err) ||
+             !pour(gpu, plan->feed, data, format_bytes(format), err))
+        return false;
+    if (!gpu_create_texture(arena, gpu, format, data, texture->has_surface, &texture->object,
+                            err) ||
+        !gpu_write_texture(gpu, &texture->object, data, err))
+        return error_set(err, err->kind, "%s: %s", plan->where, err->text);
+
+    uint64_t starts[MOST_LEVELS] = {0};
+    for (int level = 0; level < format->levels; level++)
+        starts[level] = format_level_start(format, level);
+    if (format->levels && !upload_new(arena, gpu, starts, sizeof starts, &level_start, err))
+        return false;
+    texture->record = (struct tc_record){.handle = texture->object.handle,
+                                         .twin = texture->object.handle,
+                                         .data = data,
+                                         .level_start = level_start,
+                                         .width = (tc_u32)format->size[0],
+                                         .height = (tc_u32)format->size[1],
+                                         .depth = (tc_u32)format->size[2],
+                                         .layers = format->layers ? (tc_u32)format->layers : 1,
+                                         .levels = (tc_u32)format_level_count(format),
+                                         .pitch = (tc_u32)format_row_texels(format),
+                                         .normalized = format->normalized || format->levels > 1,
+                                         .index = (tc_u32)index};
+    return true;
+}
+
+/* Handles are small integers in practice, so a table with a slot for each stays small. */
+static bool choose_handle_mask(struct arena *arena, struct scene *scene, struct error *err)
+{
+    for (uint32_t mask = 0; mask <= WIDEST_HANDLE_MASK; mask = 2 * mask + 1) {
+        bool *taken = ARENA_NEW(arena, bool, (size_t)mask + 1);
+        size_t placed = 0;
+        for (; placed < scene->plan->textures.count; placed++) {
+            bool *slot = &taken[scene->textures[placed].object.handle & mask];
+            if (*slot)
+                break;
+            *slot = true;
+        }
+        scene->handle_mask = mask;
+        if (placed == scene->plan->textures.count)
+            return true;
+    }
+    return error_set(err, ERROR_SYSTEM,
+                     "this driver's texture handles are too scattered to tabulate");
+}
+
+static bool prepare_launch(struct arena *arena, struct scene *scene, const struct launch_plan *plan,
+                           struct error *err)
+{
+    struct scene_launch launch = {plan, ARENA_NEW(arena, void *, plan->kernel->params.count + 1),
+                                  ARENA_NEW(arena, gpu_address, plan->globals.count)};
+    char *args = patched(arena, scene, &plan->args);
+    for (size_t i = 0; i < plan->kernel->params.count; i++)
+        launch.params[i] = args + plan->kernel->params.items[i].offset;
+    for (size_t i = 0; i < plan->globals.count; i++) {
+        const struct blob *value = &plan->globals.items[i].value;
+        if (!upload_new(arena, scene->gpu, patched(arena, scene, value), value->bytes.length,
+                        &launch.globals[i], err))
+            return false;
+    }
+    LIST_PUSH(arena, &scene->launches, launch);
+    scene->first_timed += plan->setup;
+    return true;
+}
+
+static bool create_objects(struct arena *arena, struct scene *scene, struct error *err)
+{
+    const struct plan *plan = scene->plan;
+    for (size_t i = 0; i < plan->buffers.count; i++) {
+        const struct buffer_plan *buffer = &plan->buffers.items[i];
+        if (!gpu_alloc(arena, scene->gpu, buffer->bytes, &scene->buffers[i], err) ||
+            !pour(scene->gpu, buffer->feed, scene->buffers[i], buffer->bytes, err))
+            return false;
+    }
+    for (size_t i = 0; i < plan->textures.count; i++)
+        if (!create_texture(arena, scene, i, err))
+            return false;
+    for (size_t i = 0; i < plan->surfaces.count; i++) {
+        const struct surface_plan *surface = &plan->surfaces.items[i];
+        if (!gpu_create_surface(arena, scene->gpu, &scene->textures[surface->texture].object,
+                                surface->level, &scene->surfaces[i], err))
+            return false;
+    }
+    return true;
+}
+
+bool scene_create(struct arena *arena, struct gpu *gpu, const struct plan *plan,
+                  struct scene *scene, struct error *err)
+{
+    *scene =
+        (struct scene){.gpu = gpu,
+                       .plan = plan,
+                       .buffers = ARENA_NEW(arena, gpu_address, plan->buffers.count),
+                       .textures = ARENA_NEW(arena, struct scene_texture, plan->textures.count),
+                       .surfaces = ARENA_NEW(arena, uint64_t, plan->surfaces.count)};
+    if (!create_objects(arena, scene, err) || !choose_handle_mask(arena, scene, err))
+        return false;
+    for (size_t i = 0; i < plan->buffers.count; i++) {
+        LIST_EACH (patch, &plan->buffers.items[i].patches) {
+            uint64_t value = value_of(scene, patch);
+            if (!gpu_upload(gpu, scene->buffers[i] + patch->offset, &value, sizeof value, err))
+                return false;
+        }
+    }
+    LIST_EACH (launch, &plan->launches)
+        if (!prepare_launch(arena, scene, launch, err))
+            return false;
+    return true;
+}
+
+bool scene_refresh_copies(const struct scene *scene, struct error *err)
+{
+    for (size_t i = 0; i < scene->plan->textures.count; i++) {
+        const struct scene_texture *texture = &scene->textures[i];
+        if (texture->has_surface &&
+            !gpu_read_texture(scene->gpu, &texture->object, texture->record.data, err))
+            return false;
+    }
+    return true;
+}
+
+bool scene_set_globals(const struct scene *scene, const struct scene_launch *launch,
+                       struct gpu_module *module, struct error *err)
+{
+    for (size_t i = 0; i < launch->plan->globals.count; i++) {
+        const struct global_plan *global = &launch->plan->globals.items[i];
+        /* ptxas leaves out a variable that the kernels do not use. */
+        gpu_address address = gpu_find_global(scene->gpu, module, global->variable->name);
+        if (address &&
+            !gpu_copy(scene->gpu, address, launch->globals[i], global->value.bytes.length, err))
+            return false;
+    }
+    return true;
+}
+
+bool scene_set_up(const struct scene *scene, struct gpu_module *module, struct error *err)
+{
+    for (size_t i = 0; i < scene->first_timed; i++) {
+        const struct scene_launch *launch = &scene->launches.items[i];
+        const struct gpu_shape *shape = &launch->plan->shape;
+        struct gpu_kernel *kernel = gpu_find_kernel(scene->gpu, module, launch->plan->kernel->name,
+                                                    shape->shared_bytes, err);
+        if (!kernel || !scene_set_globals(scene, launch, module, err) ||
+            !gpu_launch(scene->gpu, kernel, shape, launch->params, err))
+            return false;
+    }
+    return scene_set_globals(scene, &scene->launches.items[scene->first_timed], module, err) &&
+           scene_refresh_copies(scene, err);
+}

@@ -1,0 +1,38 @@
+/* The source of a variant's body, specialised for one instruction and its textures. */
+#pragma once
+
+#include "measure/binding.h"
+
+enum method {
+    METHOD_TEXTURE, /* the user's own code, untouched */
+    METHOD_PROBE,
+    METHOD_DUMMY,
+    METHOD_DOUBLED, /* the dummy with its guard twice */
+    METHOD_FLAT,
+    METHOD_CACHED,
+    METHOD_SOFTWARE, /* gmem, or a user's variant */
+    METHOD_SHADOW,
+    METHOD_STORE,
+};
+
+struct special {
+    enum method method;
+    const struct plan *plan;
+    const struct variant_plan *variant; /* for the last three methods */
+    const struct fetch *fetch;
+    const struct binding *binding;
+};
+
+/* It holds nothing that the method does not need, so that instructions and cases share bodies. */
+const char *special_source(struct arena *arena, const struct special *special);
+
+/* The job that compiles such a source. `variant` may be NULL. */
+struct job *special_job(struct arena *arena, const struct program *program,
+                        const struct variant_plan *variant, const char *source, struct error *err);
+
+/* Compiles and assembles a source that has kernels of its own. */
+bool special_assemble(struct arena *arena, const struct program *program,
+                      const struct variant_plan *variant, const char *source, struct span *cubin,
+                      struct error *err);
+
+#define TOOLS_SOURCE "#include \"tools.cu\"\n"

@@ -1,0 +1,39 @@
+/* Medians with intervals that assume nothing about the distribution. */
+#pragma once
+
+#include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+/* All NaN stands for "not measured". */
+struct estimate {
+    double value, low, high;
+};
+
+#define NO_ESTIMATE ((struct estimate){NAN, NAN, NAN})
+
+/* Fewer samples than this cannot leave out an outlier at each end. */
+enum { FEWEST_ROUNDS = 9, MOST_ROUNDS = 201 };
+
+/* `sorted` is in ascending order, and not empty. */
+double stats_quantile(const double *sorted, size_t count, double share);
+void stats_sort(double *values, size_t count);
+
+/* The sign test's interval holds the true median with a probability of at least 95%. */
+struct estimate stats_median(const double *values, size_t count);
+
+/* The median of the round-by-round ratios. The interval also covers the timer's step, and
+ * `floor`: a share by which two builds may differ for reasons that no repetition averages out. */
+struct estimate stats_ratio(const double *over, const double *under, size_t count, double step,
+                            double floor);
+
+/* 1 - dummy / baseline. The guard's own instructions make that read low, and extrapolating from a
+ * doubled guard makes it read high: the value lies midway, and the interval covers both. */
+struct estimate stats_cost(const double *baseline, const double *dummy, const double *doubled,
+                           size_t count, double step, double floor);
+
+/* How many rounds bring a ratio's interval down to its target, if time allows. `spread` is one
+ * sample's standard deviation as a share of the baseline. */
+size_t stats_rounds(double spread, double round_s);
+
+bool stats_excludes(struct estimate estimate, double value);

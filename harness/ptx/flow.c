@@ -1,0 +1,189 @@
+#include "ptx/flow.h"
+
+#include "ptx/fetch.h"
+#include "ptx/tokens.h"
+
+#include <stdlib.h>
+
+enum { LONGEST_COPY_CHAIN = 16 };
+
+struct mention {
+    struct span name;
+    const struct statement *statement;
+    bool writes;
+    bool follows_fetch; /* kept on a name's first mention */
+};
+
+struct flow {
+    const struct module *module;
+    const struct function *function;
+    LIST(struct mention) mentions; /* sorted by name */
+};
+
+static int compare_mentions(const void *a, const void *b)
+{
+    return span_compare(((const struct mention *)a)->name, ((const struct mention *)b)->name);
+}
+
+static struct mention *first_mention(const struct flow *flow, struct span name)
+{
+    size_t low = 0, high = flow->mentions.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (span_compare(flow->mentions.items[middle].name, name) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    bool found = low < flow->mentions.count && !span_compare(flow->mentions.items[low].name, name);
+    return found ? &flow->mentions.items[low] : NULL;
+}
+
+static struct mention *next_mention(const struct flow *flow, struct mention *mention)
+{
+    bool last = mention + 1 == flow->mentions.items + flow->mentions.count;
+    return last || compare_mentions(mention, mention + 1) ? NULL : mention + 1;
+}
+
+/* The first operand, unless the instruction only reads it. */
+static struct span results_of(const struct statement *statement)
+{
+    struct span operands = statement->operands;
+    struct span first = token_next_operand(&operands);
+    bool only_reads =
+        span_starts(first, "[") || !operands.length ||
+        token_is_mnemonic(statement->opcode, "brx") ||
+        (span_starts(statement->opcode, "bar") && !token_has_part(statement->opcode, "red"));
+    return only_reads ? (struct span){first.at, 0} : first;
+}
+
+static void taint_results(struct arena *arena, struct flow *flow, const struct statement *statement,
+                          span_list *pending)
+{
+    struct span results = results_of(statement);
+    for (struct span name; (name = token_next_name(&results)).length;) {
+        struct mention *first = first_mention(flow, name);
+        if (first && !first->follows_fetch) {
+            first->follows_fetch = true;
+            LIST_PUSH(arena, pending, name);
+        }
+    }
+}
+
+static void trace_fetches(struct arena *arena, struct flow *flow)
+{
+    span_list pending = {0};
+    LIST_EACH (statement, &flow->function->statements)
+        if (fetch_is(statement))
+            taint_results(arena, flow, statement, &pending);
+    for (size_t i = 0; i < pending.count; i++)
+        for (struct mention *each = first_mention(flow, pending.items[i]); each;
+             each = next_mention(flow, each))
+            if (!each->writes)
+                taint_results(arena, flow, each->statement, &pending);
+}
+
+struct flow *flow_create(struct arena *arena, const struct module *module,
+                         const struct function *function)
+{
+    struct flow *flow = ARENA_NEW(arena, struct flow, 1);
+    *flow = (struct flow){.module = module, .function = function};
+    LIST_EACH (statement, &function->statements) {
+        if (statement->kind != STATEMENT_INSTRUCTION)
+            continue;
+        const char *results_end = span_end(results_of(statement));
+        struct span rest = statement->operands;
+        for (struct span name; (name = token_next_name(&rest)).length;)
+            LIST_PUSH(arena, &flow->mentions,
+                      (struct mention){name, statement, .writes = name.at < results_end});
+    }
+    if (flow->mentions.count)
+        qsort(flow->mentions.items, flow->mentions.count, sizeof(struct mention), compare_mentions);
+    trace_fetches(arena, flow);
+    return flow;
+}
+
+bool flow_is_read(const struct flow *flow, struct span name)
+{
+    for (struct mention *each = first_mention(flow, name); each; each = next_mention(flow, each))
+        if (!each->writes)
+            return true;
+    return false;
+}
+
+static const struct statement *only_writer(const struct flow *flow, struct span name)
+{
+    const struct statement *writer = NULL;
+    for (struct mention *each = first_mention(flow, name); each; each = next_mention(flow, each)) {
+        if (each->writes && (writer || each->statement->guard.length))
+            return NULL;
+        if (each->writes)
+            writer = each->statement;
+    }
+    return writer;
+}
+
+static struct span second_operand(const struct statement *statement)
+{
+    struct span operands = statement->operands;
+    token_next_operand(&operands);
+    return token_next_operand(&operands);
+}
+
+/* Follows plain copies back to a literal, a symbol, or a register that something else wrote. */
+static struct span original(const struct flow *flow, struct span operand)
+{
+    for (int i = 0; i < LONGEST_COPY_CHAIN; i++) {
+        const struct statement *writer = only_writer(flow, operand);
+        if (!writer || !token_is_mnemonic(writer->opcode, "mov") || span_find(writer->text, "{"))
+            break;
+        operand = second_operand(writer);
+    }
+    return operand;
+}
+
+/* How far into a vector load the register `name` lies. */
+static size_t lane_offset(const struct statement *load, struct span name)
+{
+    struct span type = load->opcode;
+    while (span_find(type, "."))
+        span_take_until(&type, '.');
+    size_t offset = 0;
+    for (struct span lanes = token_unwrap(results_of(load));
+         lanes.length && span_compare(token_next_operand(&lanes), name) != 0;)
+        offset += (size_t)span_integer(span_skip(type, 1)) / 8;
+    return offset;
+}
+
+struct origin flow_origin(const struct flow *flow, struct span operand)
+{
+    operand = original(flow, operand);
+    const struct statement *load = only_writer(flow, operand);
+    if (!load || !token_is_mnemonic(load->opcode, "ld"))
+        return (struct origin){0};
+    struct span displacement = token_unwrap(second_operand(load));
+    struct span base = original(flow, span_trim(span_take_until(&displacement, '+')));
+    size_t offset = (size_t)span_integer(displacement) + lane_offset(load, operand);
+    LIST_EACH (param, &flow->function->params)
+        if (flow->function->is_kernel && span_compare(param->name, base) == 0)
+            return (struct origin){.kernel = flow->function, .offset = param->offset + offset};
+    const struct ptx_symbol *symbol = module_find(flow->module, base);
+    return (struct origin){.global = symbol ? symbol->variable : NULL, .offset = offset};
+}
+
+bool flow_is_free(const struct flow *flow, struct span operand)
+{
+    struct origin origin = flow_origin(flow, operand);
+    return token_is_literal(original(flow, operand)) || origin.kernel ||
+           (origin.global && span_is(origin.global->space, "const"));
+}
+
+bool flow_follows_fetch(const struct flow *flow, struct span operands)
+{
+    for (struct span name; (name = token_next_name(&operands)).length;) {
+        const struct mention *first = first_mention(flow, name);
+        if (first && first->follows_fetch)
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,29 @@
+/* Where one function's registers get their values, as far as that is plain without following
+ * control flow. When in doubt, an answer is the one that keeps work alive. */
+#pragma once
+
+#include "ptx/module.h"
+
+struct flow;
+
+struct flow *flow_create(struct arena *arena, const struct module *module,
+                         const struct function *function);
+
+/* Whether any instruction reads the register. */
+bool flow_is_read(const struct flow *flow, struct span name);
+
+/* A fixed place in a kernel's parameters or in a global. */
+struct origin {
+    const struct function *kernel;
+    const struct variable *global;
+    size_t offset;
+};
+
+/* Where an operand was loaded from. Both pointers are NULL if that is not a fixed place. */
+struct origin flow_origin(const struct flow *flow, struct span operand);
+
+/* Whether an operand takes no work to get: a literal, or a parameter or constant as it stands. */
+bool flow_is_free(const struct flow *flow, struct span operand);
+
+/* Whether any register in `operands` is computed from a fetch's result. Memory is not followed. */
+bool flow_follows_fetch(const struct flow *flow, struct span operands);

@@ -1,0 +1,97 @@
+#include "ptx/module.h"
+
+#include "ptx/tokens.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static int compare_name(const void *name, const void *symbol)
+{
+    return span_compare(*(const struct span *)name, ((const struct ptx_symbol *)symbol)->name);
+}
+
+const struct ptx_symbol *module_find(const struct module *module, struct span name)
+{
+    if (!module->symbols.count)
+        return NULL;
+    return bsearch(&name, module->symbols.items, module->symbols.count, sizeof(struct ptx_symbol),
+                   compare_name);
+}
+
+const char *module_file(const struct module *module, long long number)
+{
+    LIST_EACH (file, &module->files)
+        if (file->number == number)
+            return file->path;
+    return NULL;
+}
+
+int module_line(const struct module *module, const char *at)
+{
+    int line = 1;
+    for (const char *byte = module->text.at; (byte = memchr(byte, '\n', (size_t)(at - byte)));
+         byte++)
+        line++;
+    return line;
+}
+
+bool function_directive(const struct function *function, const char *name, long long values[3])
+{
+    const char *found = span_find(function->directives, name);
+    if (!found)
+        return false;
+    struct span rest = span_between(found + strlen(name), span_end(function->directives));
+    rest = span_take_until(&rest, '.');
+    for (int i = 0; i < 3; i++) {
+        struct span word = token_next_word(&rest);
+        values[i] = word.length ? span_integer(word) : 1;
+    }
+    return true;
+}
+
+/* Flags what `text` names, and queues the text of each thing that is new. */
+static void follow(struct arena *arena, const struct module *module, struct span text,
+                   struct reach reach, span_list *pending)
+{
+    for (struct span name; (name = token_next_name(&text)).length;) {
+        const struct ptx_symbol *symbol = name.at[0] == '%' ? NULL : module_find(module, name);
+        if (!symbol || (symbol->function && symbol->function->is_kernel))
+            continue;
+        bool *flag = symbol->function
+                         ? &reach.functions[symbol->function - module->functions.items]
+                         : &reach.variables[symbol->variable - module->variables.items];
+        if (!*flag)
+            LIST_PUSH(arena, pending,
+                      symbol->function ? symbol->function->body : symbol->variable->text);
+        *flag = true;
+    }
+}
+
+/* A call through a pointer may reach any function whose address a variable holds. */
+static void follow_pointers(struct arena *arena, const struct module *module, struct reach reach,
+                            span_list *pending)
+{
+    LIST_EACH (variable, &module->variables) {
+        struct span initializer = variable->text;
+        span_take_until(&initializer, '=');
+        follow(arena, module, initializer, reach, pending);
+    }
+}
+
+struct reach module_reach(struct arena *arena, const struct module *module,
+                          const struct function *const *kernels, size_t count)
+{
+    struct reach reach = {ARENA_NEW(arena, bool, module->functions.count),
+                          ARENA_NEW(arena, bool, module->variables.count)};
+    span_list pending = {0};
+    for (size_t i = 0; i < count; i++) {
+        reach.functions[kernels[i] - module->functions.items] = true;
+        LIST_PUSH(arena, &pending, kernels[i]->body);
+    }
+    for (size_t i = 0; i < pending.count; i++) {
+        if (span_find(pending.items[i], ".callprototype"))
+            follow_pointers(arena, module, reach, &pending);
+        follow(arena, module, pending.items[i], reach, &pending);
+    }
+    return reach;
+}

@@ -1,0 +1,150 @@
+#include "ptx/points.h"
+
+#include "base/text.h"
+#include "ptx/flow.h"
+#include "ptx/tokens.h"
+
+#include "variants/block.h"
+
+#include <stdlib.h>
+
+static bool is_one_of(struct span opcode, const char *const *mnemonics)
+{
+    for (; *mnemonics; mnemonics++)
+        if (token_is_mnemonic(opcode, *mnemonics))
+            return true;
+    return false;
+}
+
+static const char *const JUMPS[] = {"bra", "brx", "ret", "exit", NULL};
+static const char *const ATOMICS[] = {"atom", "red", "sured", NULL};
+static const char *const ACCESSES[] = {"ld", "ldu", "st", "atom", "red", NULL};
+
+/* The register that an access goes through, unless its address is fixed. */
+static struct span address_register(const struct statement *statement)
+{
+    if (!is_one_of(statement->opcode, ACCESSES) || token_has_part(statement->opcode, "param"))
+        return (struct span){0};
+    struct span rest = statement->operands;
+    span_take_until(&rest, '[');
+    struct span name = token_next_name(&rest);
+    /* The compilers' own registers say how wide they are; the rest are left unwatched. */
+    return span_starts(name, "%r") ? name : (struct span){0};
+}
+
+struct label {
+    struct span name;
+    size_t point;
+};
+
+static int compare_labels(const void *a, const void *b)
+{
+    return span_compare(((const struct label *)a)->name, ((const struct label *)b)->name);
+}
+
+static void flag_loops(const struct function *function, struct label *labels, size_t count,
+                       struct points *points)
+{
+    if (!count)
+        return;
+    qsort(labels, count, sizeof *labels, compare_labels);
+    LIST_EACH (statement, &function->statements) {
+        if (statement->kind != STATEMENT_INSTRUCTION ||
+            !token_is_mnemonic(statement->opcode, "bra"))
+            continue;
+        struct label key = {.name = statement->operands};
+        const struct label *target = bsearch(&key, labels, count, sizeof key, compare_labels);
+        if (target && target->point < points->list.count && target->name.at < statement->text.at)
+            points->list.items[target->point].heads_loop = true;
+    }
+}
+
+static void find_in_function(struct arena *arena, const struct module *module,
+                             const struct function *function, struct points *points)
+{
+    struct arena *scratch = arena_create();
+    const struct flow *flow = flow_create(scratch, module, function);
+    LIST(struct label) labels = {0};
+    size_t block = 0;
+    bool starts_block = true;
+    LIST_EACH (statement, &function->statements) {
+        if (statement->kind == STATEMENT_LABEL) {
+            starts_block = true;
+            LIST_PUSH(scratch, &labels, (struct label){statement->opcode, points->list.count});
+        }
+        if (statement->kind != STATEMENT_INSTRUCTION)
+            continue;
+        if (starts_block) {
+            block = points->list.count;
+            LIST_PUSH(arena, &points->list, (struct point){statement, .block = block});
+        }
+        points->list.items[block].instructions++;
+        struct span address = address_register(statement);
+        if (address.length)
+            LIST_PUSH(arena, &points->list,
+                      (struct point){statement, block, .address = address,
+                                     .follows_fetch = flow_follows_fetch(flow, address)});
+        points->has_atomics |= is_one_of(statement->opcode, ATOMICS);
+        starts_block = is_one_of(statement->opcode, JUMPS);
+    }
+    flag_loops(function, labels.items, labels.count, points);
+    arena_destroy(scratch);
+}
+
+struct points points_find(struct arena *arena, const struct module *module, const bool *functions)
+{
+    struct points points = {0};
+    LIST_EACH (function, &module->functions)
+        if (functions[function - module->functions.items])
+            find_in_function(arena, module, function, &points);
+    return points;
+}
+
+/* Each thread finds its own cell in every counter, so that counting needs no cooperation. */
+static const char *prologue(struct arena *arena)
+{
+    return arena_format(
+        arena,
+        "\n.reg .b64 %%tc_cells; .reg .b32 %%tc_a, %%tc_b, %%tc_limit; .reg .pred %%tc_p;\n"
+        "mov.u32 %%tc_a, %%tid.x; shr.u32 %%tc_a, %%tc_a, 5;\n"
+        "mov.u32 %%tc_b, %%ctaid.x; add.u32 %%tc_a, %%tc_a, %%tc_b;\n"
+        "mov.u32 %%tc_b, %%ctaid.y; add.u32 %%tc_a, %%tc_a, %%tc_b;\n"
+        "mov.u32 %%tc_b, %%ctaid.z; add.u32 %%tc_a, %%tc_a, %%tc_b;\n"
+        "mov.u32 %%tc_b, %%laneid; mad.lo.u32 %%tc_a, %%tc_a, 32, %%tc_b;\n"
+        "and.b32 %%tc_a, %%tc_a, %d;\n"
+        "ld.global.nc.u64 %%tc_cells, [texcost_block+%zu];\n"
+        "mad.wide.u32 %%tc_cells, %%tc_a, 4, %%tc_cells;\n"
+        "ld.global.nc.u32 %%tc_limit, [texcost_block+%zu];\n",
+        TC_CELLS - 1, offsetof(struct tc_common, cells), offsetof(struct tc_common, loop_limit));
+}
+
+static const char *counting(struct arena *arena, const struct point *point, size_t number)
+{
+    size_t offset = number * TC_CELLS * sizeof(tc_u32);
+    struct span guard = point->statement->guard;
+    if (point->address.length) /* squared, so that different addresses rarely have equal sums */
+        return arena_format(arena,
+                            "cvt.u32.u%d %%tc_a, %.*s; mul.hi.u32 %%tc_b, %%tc_a, 0x9E3779B1;\n"
+                            "mad.lo.u32 %%tc_a, %%tc_b, %%tc_b, %%tc_a;\n"
+                            "%s%.*s red.global.add.u32 [%%tc_cells+%zu], %%tc_a;\n",
+                            span_starts(point->address, "%rd") ? 64 : 32, SPAN_ARGS(point->address),
+                            guard.length ? "@" : "", SPAN_ARGS(guard), offset);
+    if (point->heads_loop) /* a constant can hold a loop for ever: leave, and let the count tell */
+        return arena_format(arena,
+                            "atom.global.add.u32 %%tc_a, [%%tc_cells+%zu], 1;\n"
+                            "setp.gt.u32 %%tc_p, %%tc_a, %%tc_limit; @%%tc_p exit;\n",
+                            offset);
+    return arena_format(arena, "red.global.add.u32 [%%tc_cells+%zu], 1;\n", offset);
+}
+
+void points_instrument(struct edits *edits, const struct module *module, const bool *functions,
+                       const struct points *points)
+{
+    const char *start = prologue(edits->arena);
+    LIST_EACH (function, &module->functions)
+        if (functions[function - module->functions.items])
+            edits_insert(edits, function->body.at, start);
+    for (size_t i = 0; i < points->list.count; i++)
+        edits_insert(edits, points->list.items[i].statement->text.at,
+                     counting(edits->arena, &points->list.items[i], i));
+}

@@ -1,0 +1,26 @@
+/* The places that the probe watches: basic blocks, and accesses to memory. */
+#pragma once
+
+#include "ptx/edit.h"
+#include "ptx/module.h"
+
+/* A point has one counter, whose number is its place in the list. */
+struct point {
+    const struct statement *statement; /* the block's first instruction, or the access */
+    size_t block;                      /* the point of its block; its own number, if it is one */
+    size_t instructions;               /* in the block; 0 for an access */
+    bool heads_loop;
+    struct span address; /* the register of an access */
+    bool follows_fetch;  /* that register is computed from a fetch's result */
+};
+
+struct points {
+    LIST(struct point) list;
+    bool has_atomics;
+};
+
+struct points points_find(struct arena *arena, const struct module *module, const bool *functions);
+
+/* Adds the counting. The run-time block must be in global memory. */
+void points_instrument(struct edits *edits, const struct module *module, const bool *functions,
+                       const struct points *points);

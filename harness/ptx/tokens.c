@@ -1,0 +1,87 @@
+#include "ptx/tokens.h"
+
+#include <ctype.h>
+
+bool token_is_name_byte(char byte)
+{
+    return isalnum((unsigned char)byte) || byte == '_' || byte == '$' || byte == '%';
+}
+
+struct span token_next_name(struct span *text)
+{
+    while (text->length) {
+        char first = text->at[0];
+        if (first == '"') {
+            *text = span_skip(*text, 1);
+            span_take_until(text, '"');
+            continue;
+        }
+        struct span word = {text->at, 1};
+        if (first == '.' || token_is_name_byte(first))
+            while (word.length < text->length && token_is_name_byte(text->at[word.length]))
+                word.length++;
+        *text = span_skip(*text, word.length);
+        if (token_is_name_byte(first) && !isdigit((unsigned char)first))
+            return word;
+    }
+    return *text;
+}
+
+static bool separates_words(char byte)
+{
+    return isspace((unsigned char)byte) || byte == ',';
+}
+
+struct span token_next_word(struct span *text)
+{
+    while (text->length && separates_words(text->at[0]))
+        *text = span_skip(*text, 1);
+    struct span word = {text->at, 0};
+    while (word.length < text->length && !separates_words(text->at[word.length]))
+        word.length++;
+    *text = span_skip(*text, word.length);
+    return word;
+}
+
+struct span token_next_operand(struct span *operands)
+{
+    struct span operand = {operands->at, 0};
+    for (long depth = 0; operand.length < operands->length; operand.length++) {
+        char byte = operands->at[operand.length];
+        if (byte == ',' && depth <= 0)
+            break;
+        depth += byte == '{' || byte == '[' || byte == '(';
+        depth -= byte == '}' || byte == ']' || byte == ')';
+    }
+    *operands = span_trim(span_skip(*operands, operand.length + 1));
+    return span_trim(operand);
+}
+
+struct span token_unwrap(struct span operand)
+{
+    bool wrapped =
+        span_starts(operand, "{") || span_starts(operand, "[") || span_starts(operand, "(");
+    if (!wrapped || operand.length < 2)
+        return operand;
+    return span_trim((struct span){operand.at + 1, operand.length - 2});
+}
+
+bool token_has_part(struct span opcode, const char *part)
+{
+    while (opcode.length) {
+        struct span each = span_take_until(&opcode, '.');
+        if (span_is(span_take_until(&each, ':'), part))
+            return true;
+    }
+    return false;
+}
+
+bool token_is_mnemonic(struct span opcode, const char *mnemonic)
+{
+    return span_is(span_take_until(&opcode, '.'), mnemonic);
+}
+
+bool token_is_literal(struct span operand)
+{
+    return token_next_name(&operand).length == 0;
+}

@@ -1,0 +1,27 @@
+/* The small pieces of PTX text: names and operand lists. */
+#pragma once
+
+#include "base/span.h"
+
+bool token_is_name_byte(char byte);
+
+/* Removes and returns the next identifier or register, passing over numbers, strings and
+ * .suffixes. Empty when there is none. */
+struct span token_next_name(struct span *text);
+
+/* Removes and returns the next word: what stands before white space or a comma. */
+struct span token_next_word(struct span *text);
+
+/* Removes and returns the next operand. Commas inside brackets of any kind do not separate. */
+struct span token_next_operand(struct span *operands);
+
+/* What is inside `{...}`, `[...]` or `(...)`; anything else comes back as it is. */
+struct span token_unwrap(struct span operand);
+
+/* Whether `.part` is one of an opcode's dotted parts. */
+bool token_has_part(struct span opcode, const char *part);
+
+/* Whether the opcode's first part is `mnemonic`. */
+bool token_is_mnemonic(struct span opcode, const char *mnemonic);
+
+bool token_is_literal(struct span operand);

@@ -1,0 +1,22 @@
+-- `texcost init`: an experiment to fill in.
+
+local common = require "texcost.commands.common"
+
+local init = { summary = "Print an experiment for a kernel, to fill in. Needs no GPU." }
+
+---@param parser table
+function init.define(parser)
+  parser:argument("file", "A .cu or .ptx file."):argname("FILE")
+  common.define_source(parser)
+end
+
+---@param args table
+---@return integer
+function init.main(args)
+  local program, request = common.compile(args)
+  local options = { kernel = args.kernel, include = request.include, defines = request.defines }
+  common.write("-", require("texcost.experiment.scaffold").write(program, request.source, options))
+  return 0
+end
+
+return init

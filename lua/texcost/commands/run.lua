@@ -1,0 +1,80 @@
+-- `texcost run`: measures an experiment.
+
+local common = require "texcost.commands.common"
+
+local run = { summary = "Measure what an experiment's textures cost." }
+
+---@param text string
+---@return number?, string?
+local function seconds(text)
+  local number = tonumber(text)
+  if number and number > 0 and number < math.huge then
+    return number
+  end
+  return nil, ("expected a number of seconds above 0, not '%s'"):format(text)
+end
+
+---@param text string
+---@return integer[]?, string?
+local function shard(text)
+  local index, count = text:match("^(%d+)/(%d+)$")
+  index, count = math.tointeger(index or 0), math.tointeger(count or 0)
+  if index and count and index >= 1 and index <= count then
+    return { index, count }
+  end
+  return nil, ("expected a shard as I/N, with I from 1 to N, not '%s'"):format(text)
+end
+
+---@param text string
+---@return string[]?, string?
+local function list(text)
+  local names = {}
+  for name in text:gmatch("[^,%s]+") do
+    names[#names + 1] = name
+  end
+  if #names > 0 then
+    return names
+  end
+  return nil, "expected a list of variants, such as dummy,gmem"
+end
+
+---@param parser table
+function run.define(parser)
+  parser:argument("experiment", "The script."):argname("EXPERIMENT.lua")
+  parser:option("--set", "Replace a sweep axis's values."):argname("NAME=V[,V...]"):count("*")
+  parser
+    :option("--variants", "Which of texture, dummy, gmem, cached and the script's own.")
+    :argname("LIST")
+    :convert(list)
+  parser:option("--cache", "What each launch finds in the caches."):choices({ "warm", "cold" })
+  parser:flag("--counters", "Read hit rates and executed arithmetic too.")
+  parser:flag("--all-sites", "Give every site a cost, not only the busiest eight.")
+  parser:flag("--dry-run", "Validate, compile and find sites. Needs no GPU.")
+  parser:option("--arch", "Compile for this architecture (default: the GPU's)."):argname("sm_90")
+  parser:option("--device", "Which GPU, from 0."):argname("N"):convert(common.whole_number(0, 1023))
+  parser
+    :option("--timeout", "Give up on a launch after this long (default 30).")
+    :argname("SECONDS")
+    :convert(seconds)
+  parser
+    :option("--seed", "The seed of the race's order.")
+    :argname("N")
+    :convert(common.whole_number(0, 1 << 53))
+  parser:option("--shard", "Run only part I of N, from 1."):argname("I/N"):convert(shard)
+  parser:flag("--resume", "Keep the cases that --out already has.")
+  parser:option("--out", "Where results go (default out/EXPERIMENT)."):argname("DIR")
+  parser:flag("--save-buffers", "Save each variant's named buffers as .npy files.")
+  common.define_json(parser)
+end
+
+---@param args table
+---@return integer
+function run.main(args)
+  local outcome = require("texcost.run.sweep").run(args)
+  if outcome.result then
+    common.show(outcome.result, args.json, { html_path = outcome.html_path })
+  end
+  return outcome.status
+end
+
+return run

@@ -1,0 +1,68 @@
+-- `texcost stats`: what `ptxas -v` does for registers, for textures.
+
+local common = require "texcost.commands.common"
+local failure = require "texcost.failure"
+
+local stats = { summary = "List each kernel's fetch sites, registers and memory. Needs no GPU." }
+
+local SITE_FIELDS = { "name", "file", "line", "function", "texel", "instructions" }
+
+---@param parser table
+function stats.define(parser)
+  parser:argument("file", "A .cu or .ptx file."):argname("FILE")
+  common.define_source(parser)
+  parser:option("--arch", "Compile for this architecture (default sm_90)."):argname("sm_90")
+  common.define_json(parser)
+end
+
+---@param program texcost.Program
+---@param kernel texcost.Kernel
+---@return table case
+local function survey(program, kernel)
+  local found, sites = program:survey(kernel.symbol), {}
+  for index, site in ipairs(found.sites) do
+    sites[index] = {}
+    for _, field in ipairs(SITE_FIELDS) do
+      sites[index][field] = site[field]
+    end
+  end
+  return {
+    params = {},
+    kernel = require("texcost.experiment.names").spelt(kernel.name),
+    status = "untimed",
+    sites = sites,
+    variants = { texture = found.resources },
+    checks = {},
+    findings = found.findings,
+  }
+end
+
+---@param args table
+---@return integer
+function stats.main(args)
+  local record = require "texcost.result.record"
+  local program, request = common.compile(args)
+  local info = program:info()
+  local kernels = info.kernels
+  if args.kernel then
+    local kernel, problem = require("texcost.experiment.names").kernel(info, args.kernel)
+    kernels = { kernel or failure.input("--kernel: %s", problem) }
+  elseif #kernels == 0 then
+    failure.input(
+      "%s defines no kernel. If it has a template, name an instance: --kernel 'name<float>'",
+      args.file
+    )
+  end
+  local book = record.new("stats", args.file:match("[^/]*$"), ".")
+  book.result.arch, book.result.total_cases = request.arch, #kernels
+  for index, kernel in ipairs(kernels) do
+    local case = survey(program, kernel)
+    case.index, case.compiler = index, info.compiler
+    book:add(case, info.sources)
+  end
+  common.show(book.result, args.json)
+  record.trim_cache()
+  return 0
+end
+
+return stats

@@ -1,0 +1,101 @@
+-- A result in the making: its header, its cases in order, and the sources that they came from.
+
+local core = require "texcost.core"
+local store = require "texcost.result.store"
+
+local record = {}
+
+local LONGEST_KEPT_SOURCE = 1 << 20
+local DEFAULT_CACHE_MIB = 512
+
+---@class texcost.Record
+---@field result texcost.Result
+---@field private prefix string paths below this are stored relative to it
+---@field private known table<string, texcost.Source>
+local Record = {}
+Record.__index = Record
+
+---@param path string
+---@return string?
+function record.read(path)
+  local file <close> = io.open(path, "rb")
+  return file and file:read("a")
+end
+
+---Keeps the compile cache within its bound.
+function record.trim_cache()
+  local mebibytes = tonumber(os.getenv("TEXCOST_CACHE_MIB") or "") or DEFAULT_CACHE_MIB
+  core.trim_cache(math.floor(math.min(math.max(mebibytes, 0), 1 << 30) * (1 << 20)))
+end
+
+---@private
+---@param path string
+---@return string
+function Record:shorten(path)
+  return path:sub(1, #self.prefix) == self.prefix and path:sub(#self.prefix + 1) or path
+end
+
+---@param stored string a path as the result has it
+---@return string
+function Record:locate(stored)
+  return stored:find("^/") and stored or self.prefix .. stored
+end
+
+---@param source texcost.Source without a hash, the file is read for one
+function Record:add_source(source)
+  local path = self:shorten(source.path)
+  if not self.known[path] then
+    local hash = source.hash or core.hash(record.read(source.path) or "")
+    self.known[path] = { path = path, hash = hash, text = source.text }
+    table.insert(self.result.sources, self.known[path])
+  end
+end
+
+---@private
+---@param site texcost.Site
+function Record:add_site(site)
+  site.file = site.file and self:shorten(site.file)
+  local source = self.known[site.file]
+  if source and not source.text then
+    local text = record.read(self:locate(source.path))
+    source.text = text and #text <= LONGEST_KEPT_SOURCE and text or nil
+  end
+end
+
+---@param case texcost.Case
+---@param sources texcost.Source[]?
+function Record:add(case, sources)
+  for _, source in ipairs(sources or {}) do
+    self:add_source(source)
+  end
+  for _, site in ipairs(case.sites or {}) do
+    self:add_site(site)
+  end
+  local cases = self.result.cases
+  local place = #cases + 1
+  while place > 1 and cases[place - 1].index > case.index do
+    place = place - 1
+  end
+  table.insert(cases, place, case)
+end
+
+---@param command "run"|"stats"|"selfcheck"
+---@param name string
+---@param folder string what the paths of sources are relative to
+---@return texcost.Record
+function record.new(command, name, folder)
+  local result = {
+    format = store.FORMAT,
+    command = command,
+    name = name,
+    created = os.date("!%Y-%m-%dT%H:%M:%SZ"),
+    versions = { texcost = core.version, cuda = core.toolkit().cuda },
+    axes = {},
+    sources = {},
+    cases = {},
+  }
+  local prefix = (core.real_path(folder) or folder):gsub("/?$", "/", 1)
+  return setmetatable({ result = result, prefix = prefix, known = {} }, Record)
+end
+
+return record

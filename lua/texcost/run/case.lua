@@ -1,0 +1,92 @@
+-- Completes what the harness found with what only the script knows.
+
+local names = require "texcost.experiment.names"
+
+local case = {}
+
+---@class texcost.Finished what becomes of one point
+---@field case texcost.Case
+---@field sources texcost.Source[]?
+---@field mistake boolean? it failed, and the user's input is the cause
+
+---@param plan texcost.Plan
+---@param info texcost.ProgramInfo
+---@return table[]
+local function timed_launches(plan, info)
+  local spelling, launches = {}, {}
+  for _, kernel in ipairs(info.kernels) do
+    spelling[kernel.symbol] = names.spelt(kernel.name)
+  end
+  for _, launch in ipairs(plan.launches) do
+    if not launch.setup then
+      launches[#launches + 1] =
+        { kernel = spelling[launch.kernel], grid = launch.grid, block = launch.block }
+    end
+  end
+  return launches
+end
+
+---@param plan texcost.Plan
+---@param info texcost.ProgramInfo
+---@return texcost.Source[]
+local function sources_of(plan, info)
+  local sources = table.move(info.sources, 1, #info.sources, 1, {})
+  for _, variant in ipairs(plan.variants) do
+    sources[#sources + 1] = variant.source and { path = variant.source }
+  end
+  return sources
+end
+
+---@param found texcost.Case
+local function add_bandwidths(found)
+  for _, variant in pairs(found.variants) do
+    local time, kilobytes = variant.time_us, found.bytes / 1000
+    variant.gb_per_s = time
+      and {
+        value = kilobytes / time.value,
+        low = kilobytes / time.high,
+        high = kilobytes / time.low,
+      }
+  end
+end
+
+---@param point texcost.Point
+---@param problem texcost.Failure
+---@param kernel string?
+---@return texcost.Finished
+function case.failed(point, problem, kernel)
+  local failed = {
+    index = point.index,
+    params = point.params,
+    kernel = kernel,
+    status = "failed",
+    error = problem.message,
+    sites = {},
+    variants = {},
+    checks = {},
+    findings = {},
+  }
+  return { case = failed, mistake = problem.kind == "input" }
+end
+
+---@param point texcost.Point
+---@param plan texcost.Plan
+---@param extras texcost.PlanExtras
+---@param found texcost.Case|texcost.Failure
+---@return texcost.Finished
+function case.finish(point, plan, extras, found)
+  local finished = found.status and { case = found }
+    or case.failed(point, found --[[@as texcost.Failure]])
+  local whole = finished.case
+  whole.index, whole.params = point.index, point.params
+  whole.kernel, whole.compiler = extras.kernel, extras.info.compiler
+  whole.cache, whole.bytes = plan.cache, extras.bytes
+  whole.launches = timed_launches(plan, extras.info)
+  if whole.bytes then
+    add_bandwidths(whole)
+  end
+  finished.sources = sources_of(plan, extras.info)
+  return finished
+end
+
+return case

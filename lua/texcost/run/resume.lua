@@ -1,0 +1,80 @@
+-- Takes over the finished cases of an earlier run, if it was the same run.
+
+local core = require "texcost.core"
+local failure = require "texcost.failure"
+local json = require "texcost.result.json"
+local record = require "texcost.result.record"
+
+local resume = {}
+
+---@param result texcost.Result
+---@return table<string, any> by what a message calls it
+local function identity(result)
+  return {
+    ["the GPU"] = result.device and result.device.name or false,
+    ["the architecture"] = result.arch,
+    ["the CUDA Toolkit"] = result.versions and result.versions.cuda or false,
+    ["the sweep"] = { result.axes, result.total_cases },
+    ["a flag (--variants, --cache, --counters, --all-sites or --shard)"] = result.flags or false,
+  }
+end
+
+---@param book texcost.Record
+---@param earlier texcost.Result
+---@return string? what has changed
+local function find_change(book, earlier)
+  for _, source in ipairs(earlier.sources or {}) do
+    if core.hash(record.read(book:locate(source.path)) or "") ~= source.hash then
+      return source.path
+    end
+  end
+  local script = (earlier.sources or {})[1]
+  if not script or script.path ~= book.result.sources[1].path then
+    return "the script"
+  end
+  local was, is = identity(earlier), identity(book.result)
+  for _, name in ipairs(json.sorted_keys(is)) do
+    if json.encode(was[name]) ~= json.encode(is[name]) then
+      return name
+    end
+  end
+  return nil
+end
+
+---A group is raced as one, so it is kept only whole. Failed cases get another try.
+---@param book texcost.Record
+---@param earlier texcost.Result
+---@param path string where that came from
+---@param groups integer[][]
+---@return integer[][] left
+function resume.take_over(book, earlier, path, groups)
+  local change = find_change(book, earlier)
+  if change then
+    failure.input(
+      "cannot resume %s: %s has changed since. Leave out --resume to start afresh, or use another --out",
+      path,
+      change
+    )
+  end
+  for _, source in ipairs(earlier.sources) do
+    book:add_source(source)
+  end
+  book.result.seed = earlier.seed or book.result.seed
+  local measured, left = {}, {}
+  for _, case in ipairs(earlier.cases) do
+    measured[case.index or 0] = case.status == "ok" and case or nil
+  end
+  for _, group in ipairs(groups) do
+    local whole = true
+    for _, index in ipairs(group) do
+      whole = whole and measured[index] ~= nil
+    end
+    for _, index in ipairs(whole and group or {}) do
+      book:add(measured[index])
+    end
+    left[#left + 1] = not whole and group or nil
+  end
+  return left
+end
+
+return resume

@@ -1,0 +1,149 @@
+-- Keeps a worker at the cases, and starts another when one hangs or faults. The step that a worker
+-- named last takes the blame: a variant's is skipped from then on, and any other fails its case.
+
+local case = require "texcost.run.case"
+local channel = require "texcost.run.channel"
+local core = require "texcost.core"
+local failure = require "texcost.failure"
+
+local supervisor = {}
+
+---Steps that a case cannot do without.
+local VITAL = { compile = true, data = true, texture = true, race = true }
+
+---Steps that the host takes: compilers have a limit of their own, and a script may take its time.
+local UNLIMITED = { compile = true, data = true }
+
+---A probe counts as it goes, and so takes many times as long as the kernel itself.
+local PROBE_SLOWDOWN = 200
+
+local STARTING_SECONDS = 120
+local BUSY_POLL_SECONDS, IDLE_POLL_SECONDS = 0.005, 0.1
+
+---@class texcost.Supervision
+---@field ordinal integer
+---@field timeout number
+---@field link texcost.Channel
+---@field orders texcost.Orders
+---@field points texcost.Point[]
+---@field deliver fun(finished: texcost.Finished)
+---@field tend fun(): boolean other work; true if it wants to be called again soon
+
+---@class texcost.Step
+---@field index integer
+---@field step string
+---@field kernel string?
+
+---Starts a worker, which opens the GPU while the caller does something else.
+---@param ordinal integer
+---@return texcost.Channel
+function supervisor.hire(ordinal)
+  return channel.new(core.start_worker(ordinal))
+end
+
+---@param link texcost.Channel
+---@return texcost.DeviceInfo
+---@return texcost.Limits
+function supervisor.greet(link)
+  local message = link:receive(STARTING_SECONDS)
+  if message and message.problem then
+    error(message.problem, 0)
+  elseif not message then
+    failure.raise(
+      "no-gpu",
+      "the GPU could not be opened: the driver %s",
+      message == false and "hangs" or "crashed"
+    )
+  end
+  ---@cast message table
+  return message.device, message.limits
+end
+
+---@param watch texcost.Supervision
+---@param finished texcost.Finished[]
+local function finish_group(watch, finished)
+  table.remove(watch.orders.groups, 1)
+  for _, each in ipairs(finished) do
+    watch.deliver(each)
+  end
+end
+
+---Listens until the worker has done all, or is lost.
+---@param watch texcost.Supervision
+---@return texcost.Failure? problem
+---@return texcost.Step? last
+local function listen(watch)
+  local last, since, limit, kernel_seconds = nil, core.now(), STARTING_SECONDS, 0
+  while #watch.orders.groups > 0 do
+    local message = watch.link:receive(watch.tend() and BUSY_POLL_SECONDS or IDLE_POLL_SECONDS)
+    if message == nil then
+      local ending = ("the process that ran it ended (%s)"):format(watch.link.peer:stop())
+      return { kind = "fault", message = ending }, last
+    elseif not message then
+      if core.now() - since > limit then
+        local text = ("it did not finish within %g s, and may never (see --timeout)"):format(limit)
+        return { kind = "fault", message = text }, last
+      end
+    elseif message.event == "end" then
+      return message.problem, last
+    elseif message.event == "group" then
+      last, since, limit = nil, core.now(), math.huge
+      finish_group(watch, message.finished)
+    elseif message.event == "step" then
+      kernel_seconds = last and last.step == "texture" and core.now() - since or kernel_seconds
+      last, since = message, core.now()
+      limit = UNLIMITED[message.step] and math.huge
+        or message.step == "texture" and watch.timeout
+        or math.max(watch.timeout, math.ceil(kernel_seconds * PROBE_SLOWDOWN))
+    end
+  end
+  return nil
+end
+
+---@param watch texcost.Supervision
+---@param last texcost.Step
+---@param problem texcost.Failure
+local function blame(watch, last, problem)
+  local skips, group = watch.orders.skips, watch.orders.groups[1]
+  local key = tostring(last.index)
+  skips[key] = skips[key] or {}
+  local tried = false
+  for _, skip in ipairs(skips[key]) do
+    tried = tried or skip.step == last.step
+  end
+  if not VITAL[last.step] and not tried then
+    return table.insert(skips[key], { step = last.step, reason = problem.message })
+  end
+  if problem.kind == "fault" and not UNLIMITED[last.step] then
+    problem = { kind = "fault", message = "the kernel failed: " .. problem.message }
+  end
+  for place = #group, 1, -1 do
+    if group[place] == last.index or last.step == "race" then
+      watch.deliver(case.failed(watch.points[table.remove(group, place)], problem, last.kernel))
+    end
+  end
+  if #group == 0 then
+    finish_group(watch, {})
+  end
+end
+
+---Sees all of `watch.orders.groups` through. Its worker must have been greeted.
+---@param watch texcost.Supervision
+function supervisor.run(watch)
+  while #watch.orders.groups > 0 do
+    watch.link:send(watch.orders)
+    local problem, last = listen(watch)
+    if problem and not last then
+      error(problem, 0)
+    elseif problem and last then
+      watch.link.peer:stop()
+      blame(watch, last, problem)
+      if #watch.orders.groups > 0 then
+        watch.link = supervisor.hire(watch.ordinal)
+        supervisor.greet(watch.link)
+      end
+    end
+  end
+end
+
+return supervisor

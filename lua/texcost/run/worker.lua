@@ -1,0 +1,130 @@
+-- The process that has the GPU. It loads the script for itself, is told which cases to run and what
+-- to skip, and names each step before it takes it. A hang or a fault loses only this process.
+
+local case = require "texcost.run.case"
+local channel = require "texcost.run.channel"
+local core = require "texcost.core"
+local failure = require "texcost.failure"
+
+local worker = {}
+
+---@class texcost.Orders
+---@field script string
+---@field sets string[]
+---@field settings texcost.PlanSettings
+---@field groups integer[][] the indices of the points that are raced together
+---@field skips table<string, { step: string, reason: string }[]> by a point's index
+---@field seed integer
+---@field compiler_timeout number
+---@field buffers_folder string? where to save named buffers
+
+---@class texcost.Shift
+---@field link texcost.Channel
+---@field device texcost.Device
+---@field orders texcost.Orders
+---@field experiment texcost.Experiment
+---@field points texcost.Point[]
+
+---@param found texcost.Case
+---@param replay { matches: boolean, detail: string }
+local function add_replay(found, replay)
+  local outcome = replay.matches and "passed" or "failed"
+  table.insert(found.checks, { name = "replay", outcome = outcome, detail = replay.detail })
+  if not replay.matches then
+    table.insert(found.findings, {
+      code = "replay-mismatch",
+      message = ("The kernel does not write what was expected (%s), so the figure may be for "):format(
+        replay.detail
+      ) .. "other work. If you changed the experiment on purpose, remove `expect`.",
+    })
+  end
+end
+
+---@param shift texcost.Shift
+---@param point texcost.Point
+---@return table entry a texcost.Entry, and what completing its case needs
+local function make_entry(shift, point)
+  local orders = shift.orders
+  local plan, extras =
+    require("texcost.experiment.plan").make(shift.experiment, point, orders.settings)
+  local entry = { point = point, plan = plan, extras = extras, baseline = point.is_baseline }
+  entry.skip = orders.skips[tostring(point.index)]
+  function entry.inspect(variant, read)
+    if variant == "texture" then
+      entry.replay = require("texcost.data.expect").compare(extras.buffers, read)
+    end
+    if orders.buffers_folder then
+      local folder = ("%s/case-%d/%s"):format(orders.buffers_folder, point.index, variant)
+      require("texcost.data.save").buffers(extras.buffers, folder, read)
+    end
+  end
+  return entry
+end
+
+---@param shift texcost.Shift
+---@param group integer[]
+---@return texcost.Finished[]
+local function measure_group(shift, group)
+  local entries, finished = {}, {}
+  for _, index in ipairs(group) do
+    shift.link:send({ event = "step", index = index, step = "compile" })
+    local made, entry = failure.try(make_entry, shift, shift.points[index])
+    table.insert(
+      made and entries or finished,
+      made and entry or case.failed(shift.points[index], entry)
+    )
+  end
+  local outcomes = shift.device:measure(entries, shift.orders.seed + group[1], function(place, step)
+    local entry = entries[place]
+    shift.link:send({
+      event = "step",
+      index = entry.point.index,
+      step = step,
+      kernel = entry.extras.kernel,
+    })
+  end)
+  for place, entry in ipairs(entries) do
+    finished[#finished + 1] = case.finish(entry.point, entry.plan, entry.extras, outcomes[place])
+    if entry.replay then
+      add_replay(finished[#finished].case, entry.replay)
+    end
+  end
+  return finished
+end
+
+---@param link texcost.Channel
+---@param ordinal integer
+local function work(link, ordinal)
+  local device = core.open_device(ordinal)
+  local info, limits = device:info()
+  link:send({ event = "device", device = info, limits = limits })
+  device:start()
+  local orders
+  repeat
+    orders = link:receive(1)
+  until orders ~= false
+  if not orders then
+    return
+  end
+  core.limit_compilers(orders.compiler_timeout)
+  local experiment = require("texcost.experiment.load").file(orders.script)
+  local points = require("texcost.experiment.sweep").expand(experiment, orders.sets)
+  local shift =
+    { link = link, device = device, orders = orders, experiment = experiment, points = points }
+  for _, group in ipairs(orders.groups) do
+    link:send({ event = "group", finished = measure_group(shift, group) })
+    collectgarbage() -- Lua cannot see how large a program is
+  end
+end
+
+---@param ordinal integer
+---@return integer
+function worker.main(ordinal)
+  local link = channel.new(core.supervisor())
+  local ok, problem = failure.try(work, link, ordinal)
+  link:send({ event = "end", problem = not ok and problem or nil })
+  -- A ruined context may never let go of what it holds, so nothing is released.
+  os.exit(0)
+end
+
+return worker

@@ -1,0 +1,18 @@
+// How the kernel uses one fetch instruction. The harness defines tc::USE from it.
+#pragma once
+
+#include "fetch.cuh"
+
+namespace tc
+{
+
+struct Use {
+    u32 inputs;  // a bit for each input that takes work to compute
+    bool handle; // so does the handle
+    u32 outputs; // a bit for each channel that is read
+    bool many;   // it reads more than one texture
+    bool strays; // some of its fetches fall outside the texture
+    int guards;  // how many times the dummy applies its guard
+};
+
+} // namespace tc

@@ -14,8 +14,8 @@
     X(cuptiActivityFlushAll)                                                                       \
     X(cuptiActivityGetNextRecord)
 
-#define KIND                                                                                       \
-    (getenv("TC_SERIAL") ? CUPTI_ACTIVITY_KIND_KERNEL : CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
+/* The other kind of record serialises launches, and adds 2 us to each as events do. */
+static const CUpti_ActivityKind KIND = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
 enum { BUFFER_BYTES = 1 << 18 };
 
 struct stamp {

@@ -7,6 +7,9 @@
 /* With more sites than this, all of them take the same statistic. */
 enum { MOST_SITES_TUNED = 4 };
 
+/* A constant whose work is this near the real run's ends the search. */
+static const double NEAR_ENOUGH = 0.01;
+
 static struct about about_of(const struct contest *contest)
 {
     return (struct about){contest->site ? contest->site->site->name : NULL, "dummy"};
@@ -34,6 +37,7 @@ static bool compare_work(struct trial *trial, struct contest *contest, struct er
     struct work work = {
         &workshop->points, &subject->fetches, replaced, {trial->real, trial->real}, {flat, flat}};
     contest->steering = guard_steering(&work);
+    contest->nearness = guard_nearness(&workshop->points, trial->real, flat);
     if (flat->runaway || !contest->steering.any)
         return true;
     if (!trial->real_again && !(trial->real_again = observe(trial, NULL, NULL, err)))
@@ -49,7 +53,7 @@ static double distance_from_real(const struct contest *contest)
 {
     if (contest->flat_run->runaway)
         return INFINITY;
-    return contest->steering.control ? contest->steering.work_difference : 0;
+    return contest->steering.control ? contest->nearness.difference : 0;
 }
 
 struct search {
@@ -78,7 +82,7 @@ static bool try_choices(struct search *search, struct error *err)
 static bool try_statistics(struct search *search, size_t site, struct error *err)
 {
     for (enum statistic each = 0; each < STATISTIC_COUNT; each++) {
-        if (search->best->flat_run && distance_from_real(search->best) == 0)
+        if (search->best->flat_run && distance_from_real(search->best) <= NEAR_ENOUGH)
             break;
         if (site != SIZE_MAX && each == search->best_choices[site])
             continue;
@@ -139,13 +143,13 @@ static void report_steering(struct trial *trial, const struct contest *contest)
         return;
     about.variant = NULL;
     if (steering.control) {
-        outcome->work_difference = steering.work_difference;
+        outcome->work_difference = contest->nearness.difference;
         outcome_find(
             outcome, "value-dependent", about,
             "Fetched values change the control flow, so the cost is measured on flat "
-            "textures, whose work is within %.2g%% of the real run's. Time lost to "
-            "divergence is not in it. To choose the constant yourself, set the site's `value`.",
-            100 * steering.work_difference);
+            "textures, whose work is within %.1f%% of the real run's; the interval allows for "
+            "the difference. To choose the constant yourself, set the site's `value`.",
+            100 * contest->nearness.difference);
     }
     if (steering.accesses)
         outcome_find(

@@ -48,14 +48,24 @@ static const struct entrant *baseline_of(const struct trial *trial, const struct
     return contest->flat ? contest->flat : trial->baseline;
 }
 
+static double median_us(const struct trial *trial, const struct entrant *entrant)
+{
+    return stats_median(entrant->samples_us, trial->outcome->rounds).value;
+}
+
 static struct cost cost_of(const struct trial *trial, const struct contest *contest)
 {
     if (!contest->dummy || contest->discredited)
         return (struct cost){NO_ESTIMATE, false};
-    return (struct cost){stats_cost(baseline_of(trial, contest)->samples_us,
-                                    contest->dummy->samples_us, contest->doubled->samples_us,
-                                    trial->outcome->rounds, timer_step_us(trial), BUILD_FLOOR),
-                         contest->flat != NULL};
+    struct estimate share = stats_cost(baseline_of(trial, contest)->samples_us,
+                                       contest->dummy->samples_us, contest->doubled->samples_us,
+                                       trial->outcome->rounds, timer_step_us(trial), BUILD_FLOOR);
+    if (!contest->flat)
+        return (struct cost){share, false};
+    struct flat_evidence evidence = {
+        contest->steering, contest->nearness, median_us(trial, trial->baseline),
+        median_us(trial, contest->flat), median_us(trial, contest->dummy)};
+    return (struct cost){guard_carry_over(share, evidence), true};
 }
 
 static void record_costs(struct trial *trial)

@@ -102,6 +102,36 @@ struct steering guard_steering(const struct work *work)
     return steering;
 }
 
+struct nearness guard_nearness(const struct points *points, const struct observation *real,
+                               const struct observation *flat)
+{
+    double in_real = 0, in_flat = 0, changed = 0;
+    for (size_t i = 0; i < points->list.count; i++) {
+        double instructions = (double)points->list.items[i].instructions;
+        in_real += instructions * (double)real->warps[i];
+        in_flat += instructions * (double)flat->warps[i];
+        changed += instructions * distance(real->warps[i], flat->warps[i]);
+    }
+    if (in_real == 0 || in_flat == 0)
+        return (struct nearness){0, 1};
+    return (struct nearness){changed / in_real, in_real / in_flat};
+}
+
+/* The real run's time is not just the flat run's, scaled by their work. If the rest is none of the
+ * fetches' doing, they cost only what they saved in the flat run. If it is all theirs, as it can be
+ * when they themselves are steered, they cost all that the dummy does not take. */
+struct estimate guard_carry_over(struct estimate cost, struct flat_evidence evidence)
+{
+    double scale = evidence.steering.control ? evidence.nearness.scale : 1;
+    double saved = scale * (evidence.flat_us - evidence.dummy_us) / evidence.texture_us;
+    double not_taken = 1 - scale * evidence.dummy_us / evidence.texture_us;
+    bool steered = evidence.steering.control || evidence.steering.replaced_fetches;
+    double other = steered ? not_taken : saved;
+    cost.low = fmin(cost.low, fmax(fmin(saved, other), 0));
+    cost.high = fmax(cost.high, fmin(fmax(saved, other), 1));
+    return cost;
+}
+
 bool guard_same_work(const struct points *points, size_t fetches, const struct observation *a,
                      const struct observation *b)
 {

@@ -16,7 +16,8 @@ struct observation {
     uint64_t *points; /* a block's count, or the sum of an access's addresses */
     struct fetch_observation *fetches;
     uint32_t busiest_cell;
-    bool runaway; /* a loop ran past its limit, and was cut short */
+    bool runaway;    /* a loop ran past its limit, and was cut short */
+    uint64_t *warps; /* for each block, how often a warp went through it */
 };
 
 /* Two runs on the same data; both the same one, if only one was made. */
@@ -42,6 +43,25 @@ struct work {
 };
 
 struct steering guard_steering(const struct work *work);
+
+/* How near the flat run's work is to the real run's. It counts warps, as time does: a branch that
+ * a third of the threads take is one that nearly every warp takes. */
+struct nearness {
+    double difference; /* in issued instructions, as a share of the real run's */
+    double scale;      /* the real run's instructions over the flat run's */
+};
+
+struct nearness guard_nearness(const struct points *points, const struct observation *real,
+                               const struct observation *flat);
+
+struct flat_evidence {
+    struct steering steering;
+    struct nearness nearness;
+    double texture_us, flat_us, dummy_us;
+};
+
+/* Widens a cost that was measured on flat textures to what it may be on the real ones. */
+struct estimate guard_carry_over(struct estimate cost, struct flat_evidence evidence);
 
 /* Whether two observations agree in every count and sum. */
 bool guard_same_work(const struct points *points, size_t fetches, const struct observation *a,

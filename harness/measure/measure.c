@@ -45,6 +45,17 @@ static bool prepare(struct trial *trial, struct gpu *gpu, struct error *err)
     return true;
 }
 
+/* Each entrant may read a copy of its own of the textures, and buffers are restored from one.
+ * Large GPUs keep what both halves of the chip read in both halves of their L2 cache. */
+static bool stays_cached(const struct trial *trial, size_t cases, const struct gpu *gpu)
+{
+    size_t copies = 2 + (trial->contests.count && trial->contests.items[0].flat);
+    LIST_EACH (rival, &trial->rivals)
+        copies += !rival->shadow_build || rival->build->stores;
+    return !trial->entry->plan->cold &&
+           cases * copies * trial->outcome->footprint_bytes <= gpu_info(gpu)->l2_bytes / 2;
+}
+
 static void announce_race(void *trial)
 {
     trial_announce(trial, "race");
@@ -73,6 +84,9 @@ bool measure_race(struct arena *arena, struct gpu *gpu, const struct entry *entr
     }
     if (!trials.count)
         return true;
+    race.stays_cached = true;
+    LIST_EACH (trial, &trials)
+        race.stays_cached &= stays_cached(*trial, trials.count, gpu);
     size_t rounds = 0;
     double clock_mhz = NAN;
     announce_race(race.context = trials.items[0]);

@@ -7,7 +7,8 @@ enum { COUNTER_BYTES = TC_CELLS * sizeof(tc_u32), RUNAWAY_ALLOWANCE = 4096 };
 bool probe_allocate(struct stage *stage, struct probe_memory *memory, struct error *err)
 {
     size_t fetches = stage->workshop.subject.fetches.count;
-    memory->fetch_cells = stage->workshop.points.list.count * COUNTER_BYTES;
+    memory->point_cells = stage->workshop.points.list.count * COUNTER_BYTES;
+    memory->fetch_cells = 2 * memory->point_cells;
     memory->read_back = memory->fetch_cells + fetches * TC_FETCH_COUNTERS * COUNTER_BYTES;
     memory->seen = memory->read_back + fetches * 4 * sizeof(tc_u32);
     memory->bytes = memory->seen + fetches * (stage->scene.plan->textures.count + 1);
@@ -37,7 +38,7 @@ static const char *count(struct arena *arena, struct entrant *entrant,
 {
     struct stage *stage = entrant->stage;
     struct gpu *gpu = stage->scene.gpu;
-    struct block_values values = {.point_cells = memory->start,
+    struct block_values values = {.point_cells = memory->start + memory->point_cells,
                                   .fetch_cells = memory->start + memory->fetch_cells,
                                   .read_back = memory->start + memory->read_back,
                                   .seen = memory->start + memory->seen,
@@ -63,10 +64,12 @@ static struct observation *read_observation(const struct stage *stage,
     size_t flags = stage->scene.plan->textures.count + 1;
     struct observation *seen = ARENA_NEW(arena, struct observation, 1);
     seen->points = ARENA_NEW(arena, uint64_t, points->list.count);
+    seen->warps = ARENA_NEW(arena, uint64_t, points->list.count);
     seen->fetches = ARENA_NEW(arena, struct fetch_observation, fetches);
     for (size_t i = 0; i < points->list.count; i++) {
         const struct point *point = &points->list.items[i];
-        struct tally total = tally(contents, i);
+        struct tally total = tally(contents + memory->point_cells, i);
+        seen->warps[i] = tally(contents, points->list.count - 1 - i).sum;
         seen->points[i] = point->address.length ? (uint32_t)total.sum : total.sum;
         if (!point->address.length && total.largest > seen->busiest_cell)
             seen->busiest_cell = total.largest;

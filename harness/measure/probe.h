@@ -6,7 +6,7 @@
 /* Device memory for the counters of both. */
 struct probe_memory {
     gpu_address start;
-    size_t fetch_cells, read_back, seen, bytes; /* offsets; the points' cells come first */
+    size_t point_cells, fetch_cells, read_back, seen, bytes; /* offsets */
 };
 
 bool probe_allocate(struct stage *stage, struct probe_memory *memory, struct error *err);

@@ -6,6 +6,10 @@ enum { PILOT_ROUNDS = 2, MOST_QUEUED = 2048 };
 
 /* Filling the caches takes tens of microseconds, which is nothing to a kernel this long. */
 static const double NEEDS_NO_WARM_UP_US = 20000;
+/* Nor does one need it that finds its data in L2 whatever ran before, and takes as long without.
+ * That is worth finding out for kernels of this length. */
+static const double WORTH_A_TEST_US = 50, AS_LONG = 0.003;
+
 static const double BATCH_US = 5e5;
 static const double LAUNCH_OVERHEAD_US = 8;
 
@@ -18,6 +22,7 @@ struct runner {
     const struct race *race;
     uint64_t random;
     double *expected_us; /* for each entrant; 0 while that is unknown */
+    bool *goes_unwarmed; /* for each entrant */
     index_list launches; /* queued since the timer was last read */
     LIST(double *) sums; /* where each of those counts */
     double queued_us;
@@ -47,7 +52,7 @@ static bool queue_sample(struct runner *runner, size_t index, size_t round, stru
 {
     struct entrant *entrant = runner->race->entrants.items[index];
     double expected_us = runner->expected_us[index];
-    if (!entrant_get_ready(entrant, expected_us < NEEDS_NO_WARM_UP_US, err) ||
+    if (!entrant_get_ready(entrant, !runner->goes_unwarmed[index], err) ||
         !entrant_run(entrant, &runner->launches, err))
         return false;
     while (runner->sums.count < runner->launches.count)
@@ -91,6 +96,24 @@ static size_t read_pilot(struct runner *runner)
     return stats_rounds(sqrt(squares / (double)entrants->count), round_us * 1e-6);
 }
 
+static bool choose_warm_ups(struct runner *runner, struct error *err)
+{
+    const struct race *race = runner->race;
+    bool worth_a_test = false;
+    for (size_t i = 0; i < race->entrants.count; i++) {
+        runner->goes_unwarmed[i] = race->stays_cached && runner->expected_us[i] > WORTH_A_TEST_US;
+        worth_a_test |= runner->goes_unwarmed[i] && runner->expected_us[i] < NEEDS_NO_WARM_UP_US;
+    }
+    if (worth_a_test && !run_rounds(runner, 1, err))
+        return false;
+    for (size_t i = 0; i < race->entrants.count; i++) {
+        double change = race->entrants.items[i]->samples_us[0] / runner->expected_us[i] - 1;
+        runner->goes_unwarmed[i] &= fabs(change) < AS_LONG;
+        runner->goes_unwarmed[i] |= runner->expected_us[i] >= NEEDS_NO_WARM_UP_US;
+    }
+    return true;
+}
+
 static bool is_loose(const struct race *race, size_t rounds)
 {
     LIST_EACH (entrant, &race->entrants) {
@@ -106,11 +129,12 @@ bool race_run(const struct race *race, size_t *rounds, struct error *err)
 {
     struct runner runner = {.race = race,
                             .random = race->seed,
+                            .goes_unwarmed = ARENA_NEW(race->arena, bool, race->entrants.count),
                             .expected_us = ARENA_NEW(race->arena, double, race->entrants.count)};
     if (!timer_discard(race->gpu, err) || !run_rounds(&runner, PILOT_ROUNDS, err))
         return false;
     *rounds = read_pilot(&runner);
-    if (!run_rounds(&runner, *rounds, err))
+    if (!choose_warm_ups(&runner, err) || !run_rounds(&runner, *rounds, err))
         return false;
     if (*rounds * SECOND_RACE_FACTOR > MOST_ROUNDS || !is_loose(race, *rounds))
         return true;

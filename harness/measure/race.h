@@ -11,6 +11,7 @@ struct race {
     struct gpu *gpu;
     entrant_list entrants;
     uint64_t seed;
+    bool stays_cached;                    /* all that the entrants touch fits in L2 together */
     void (*still_running)(void *context); /* called every second or so, or every sample */
     void *context;
 };

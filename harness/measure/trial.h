@@ -15,6 +15,7 @@ struct contest {
     const bool *sites;
     const struct observation *flat_run;
     struct steering steering;
+    struct nearness nearness;
     struct build *dummy_build, *doubled_build, *flat_build;
     struct entrant *dummy, *doubled;
     struct entrant *flat; /* the baseline, where values steer the work */

@@ -129,12 +129,18 @@ static const char *counting(struct arena *arena, const struct point *point, size
                             "%s%.*s red.global.add.u32 [%%tc_cells+%zu], %%tc_a;\n",
                             span_starts(point->address, "%rd") ? 64 : 32, SPAN_ARGS(point->address),
                             guard.length ? "@" : "", SPAN_ARGS(guard), offset);
+    const char *warp = arena_format(
+        arena,
+        "activemask.b32 %%tc_a; mov.u32 %%tc_b, %%lanemask_lt; and.b32 %%tc_a, %%tc_a, %%tc_b;\n"
+        "setp.eq.u32 %%tc_p, %%tc_a, 0; selp.u32 %%tc_a, 1, 0, %%tc_p;\n"
+        "red.global.add.u32 [%%tc_cells+-%zu], %%tc_a;\n",
+        offset + TC_CELLS * sizeof(tc_u32));
     if (point->heads_loop) /* a constant can hold a loop for ever: leave, and let the count tell */
         return arena_format(arena,
-                            "atom.global.add.u32 %%tc_a, [%%tc_cells+%zu], 1;\n"
+                            "%satom.global.add.u32 %%tc_a, [%%tc_cells+%zu], 1;\n"
                             "setp.gt.u32 %%tc_p, %%tc_a, %%tc_limit; @%%tc_p exit;\n",
-                            offset);
-    return arena_format(arena, "red.global.add.u32 [%%tc_cells+%zu], 1;\n", offset);
+                            warp, offset);
+    return arena_format(arena, "%sred.global.add.u32 [%%tc_cells+%zu], 1;\n", warp, offset);
 }
 
 void points_instrument(struct edits *edits, const struct module *module, const bool *functions,

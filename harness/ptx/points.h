@@ -4,7 +4,8 @@
 #include "ptx/edit.h"
 #include "ptx/module.h"
 
-/* A point has one counter, whose number is its place in the list. */
+/* A point has one counter, whose number is its place in the list. A block has a second one, as far
+ * below the first point's, which counts warps where the first counts threads. */
 struct point {
     const struct statement *statement; /* the block's first instruction, or the access */
     size_t block;                      /* the point of its block; its own number, if it is one */

@@ -1,0 +1,28 @@
+-- Pick kernels with --set kernel=...
+local tc = require "texcost"
+
+local THREADS = 1 << 20
+local SHAPES = { one_fetch = { 1, 32 }, greedy = { 1, 1024 } }
+
+return tc.experiment {
+  source = "kernels.cu",
+  sweep = { kernel = { "ordinary" }, literal = { false } },
+  baseline = { literal = false },
+  kernel = function(p)
+    return p.kernel == "too_large" and "ordinary" or p.kernel
+  end,
+  defines = function(p)
+    return { LITERAL = p.literal }
+  end,
+  sites = { brightness = { value = 0 }, wild = { value = 1 << 30 } },
+  launch = function(p)
+    local image = tc.texture { type = "float", size = { 1024, 1024 }, filter = "linear" }
+    local data = tc.random { min = 0, max = THREADS - 1 }
+    local indices = tc.texture { type = "int", size = { THREADS }, memory = "linear", data = data }
+    local table = tc.buffer { type = "float", count = THREADS, data = tc.random {} }
+    local count = p.kernel == "too_large" and 1 << 36 or THREADS
+    local out = tc.buffer { name = "out", type = "float", count = count }
+    local shape = SHAPES[p.kernel] or { THREADS // 256, 256 }
+    return { grid = shape[1], block = shape[2], args = { image, indices, table, out, 32 } }
+  end,
+}

@@ -1,0 +1,229 @@
+local gpu = require "support.gpu"
+local scratch = require "support.scratch"
+local texcost = require "support.texcost"
+
+local EXPERIMENT = "tests/gpu/guards/experiment.lua"
+
+local ORDINARY = { "ordinary", "float_atomics", "in_place", "only_once", "hidden", "two_sites" }
+local OTHERS = {
+  "many_registers",
+  "marcher",
+  "branch",
+  "gather_load",
+  "gather_fetch",
+  "never_stored",
+  "never_reached",
+  "outside",
+  "one_fetch",
+  "until_bright",
+}
+local FAULTY = { "wild_store", "asserting", "greedy", "too_large", "endless", "wild_with_constant" }
+
+local function arguments(kernels, ...)
+  local out = scratch.new().root
+  return { "run", EXPERIMENT, "--out", out, "--set", "kernel=" .. table.concat(kernels, ","), ... }
+end
+
+local function by_kernel(result)
+  local cases = {}
+  for _, case in ipairs(result.cases) do
+    cases[case.params.kernel] = case
+  end
+  return cases
+end
+
+local function codes(case)
+  local found = {}
+  for _, finding in ipairs(case.findings) do
+    found[#found + 1] = finding.code ~= "noisy" and finding.code or nil
+  end
+  table.sort(found)
+  return found
+end
+
+local function outcome(case, name)
+  for _, check in ipairs(case.checks) do
+    if check.name == name and not check.site then
+      return check.outcome
+    end
+  end
+end
+
+describe("the guards' kernels", function()
+  it("compile", function()
+    for _, kernels in ipairs({ ORDINARY, OTHERS, FAULTY }) do
+      assert.equal(#kernels, #texcost.json(arguments(kernels, "--dry-run")).cases)
+    end
+  end)
+end)
+
+describe("ordinary kernels", function()
+  local cases
+  local function case(name)
+    cases = cases
+      or by_kernel(
+        texcost.json(arguments(ORDINARY, "--counters", "--variants", "dummy,gmem,cached"))
+      )
+    return cases[name]
+  end
+
+  gpu.it("get a cost and no finding", function()
+    for _, name in ipairs(ORDINARY) do
+      assert.same({}, codes(case(name)), name)
+      assert.equal("data", case(name).cost_basis, name)
+      assert.is_true(case(name).variants.gmem.matches, name)
+      for _, check in ipairs({ "block-counts", "addresses", "occupancy", "arithmetic" }) do
+        assert.equal("passed", outcome(case(name), check), name .. " " .. check)
+      end
+    end
+  end)
+
+  gpu.it("have their output checked, unless atomics make that impossible", function()
+    assert.equal("passed", outcome(case("ordinary"), "flat-output"))
+    assert.is_not.equal("failed", outcome(case("float_atomics"), "flat-output"))
+  end)
+
+  gpu.it("start from the same buffers every time", function()
+    local ratio = case("only_once").variants.texture.time_us.value
+      / case("in_place").variants.texture.time_us.value
+    assert.near(1, ratio, 0.2)
+  end)
+
+  gpu.it("get a cost for each site, and one for the misses", function()
+    local far, near = table.unpack(case("two_sites").sites)
+    assert.same(
+      { "far", 32 << 20, "near", 4 << 20 },
+      { far.name, far.fetches, near.name, near.fetches }
+    )
+    assert.is_true(far.cost.low > near.cost.high)
+    assert.is_true(case("two_sites").miss_cost.low > 0)
+  end)
+
+  gpu.it("show no difference against themselves", function()
+    assert.equal("passed", outcome(case("ordinary"), "self-race"))
+  end)
+
+  gpu.it("read low where arithmetic hides the fetch, and a literal would read high", function()
+    local hidden, literal =
+      table.unpack(texcost.json(arguments({ "hidden" }, "--set", "literal=false,true")).cases)
+    assert.is_true(hidden.cost.high < 0.1)
+    assert.is_true(1 - literal.ratio.value > 0.9)
+  end)
+end)
+
+describe("findings", function()
+  local cases
+  local function case(name)
+    cases = cases or by_kernel(texcost.json(arguments(OTHERS)))
+    return cases[name]
+  end
+
+  for name, expected in pairs({
+    many_registers = {},
+    marcher = { "value-dependent" },
+    branch = { "value-dependent" },
+    gather_load = { "address-dependent" },
+    gather_fetch = { "address-dependent" },
+    never_stored = { "dead-site", "no-fetch" },
+    never_reached = { "no-fetch" },
+    outside = { "mostly-outside" },
+    one_fetch = { "too-short" },
+    until_bright = { "variant-failed" },
+  }) do
+    gpu.it(("are right for %s"):format(name), function()
+      assert.same(expected, codes(case(name)))
+    end)
+  end
+
+  gpu.it("move the baseline to flat textures where values steer the work that stays", function()
+    assert.equal("flat", case("marcher").cost_basis)
+    assert.equal("flat", case("gather_load").cost_basis)
+    assert.equal("data", case("gather_fetch").cost_basis)
+  end)
+
+  gpu.it("choose the constant that takes a branch which most warps take", function()
+    assert.is_true(case("branch").sites[1].constant[1] > 0.7)
+    assert.is_true(case("branch").cost.value < 0.3)
+  end)
+
+  gpu.it("give a time and no percentage where nothing is fetched", function()
+    assert.is_nil(case("never_stored").cost)
+    assert.is_true(case("never_stored").variants.texture.time_us.value > 0)
+  end)
+
+  gpu.it("keep the other times where a constant holds a loop for ever", function()
+    local variants = case("until_bright").variants
+    assert.is_nil(variants.dummy.time_us)
+    assert.is_true(variants.texture.time_us.value > 0 and variants.gmem.time_us.value > 0)
+  end)
+
+  gpu.it("keep the dummy at the occupancy of a kernel with many registers", function()
+    local variants = case("many_registers").variants
+    assert.is_true(variants.texture.occupancy < 1)
+    assert.equal(variants.texture.occupancy, variants.dummy.occupancy)
+  end)
+end)
+
+describe("faults", function()
+  gpu.it("fail their own case or variant, and the sweep goes on", function()
+    local cases = by_kernel(texcost.json(arguments(FAULTY, "--timeout", "2"), { status = 1 }))
+    for name, cause in pairs({
+      wild_store = "ADDRESS",
+      asserting = "ASSERT",
+      greedy = "too many resources",
+      too_large = "out of memory",
+      endless = "did not finish",
+    }) do
+      assert.equal("failed", cases[name].status)
+      assert.matches(cause, cases[name].error)
+    end
+    assert.same({ "variant-failed" }, codes(cases.wild_with_constant))
+    assert.is_true(cases.wild_with_constant.variants.gmem.time_us.value > 0)
+  end)
+end)
+
+describe("the cache mode", function()
+  gpu.it("matters to data that fits in L2, and not to data that does not", function()
+    local folder = scratch.new {
+      ["k.cu"] = [[
+        __global__ void copy(cudaTextureObject_t in, float4 *out)
+        {
+            const int i = blockIdx.x * blockDim.x + threadIdx.x;
+            out[i] = tex1Dfetch<float4>(in, i);
+        }]],
+      ["e.lua"] = [[
+        local tc = require "texcost"
+        return tc.experiment {
+          source = "k.cu", kernel = "copy", variants = { "texture" }, sweep = { mib = { 4, 512 } },
+          launch = function(p)
+            local n = p.mib << 16
+            local data = tc.texture { type = "float4", size = { n }, memory = "linear" }
+            return { grid = n // 256, block = 256, args = { data, tc.buffer { type = "float4", count = n } } }
+          end,
+        }]],
+    }
+    local warm = texcost.json({ "run", "e.lua" }, { cwd = folder.root })
+    local cold = texcost.json({ "run", "e.lua", "--cache", "cold" }, { cwd = folder.root })
+    local function slowdown(index)
+      return cold.cases[index].variants.texture.time_us.value
+        / warm.cases[index].variants.texture.time_us.value
+    end
+    assert.is_true(slowdown(1) > 1.1, slowdown(1))
+    assert.near(1, slowdown(2), 0.05)
+    local report = texcost.run({ "report", "out/e/result.json" }, { cwd = folder.root }).stdout
+    assert.matches("cold cache", report)
+    assert.matches("L2", report)
+  end)
+end)
+
+describe("the sample", function()
+  gpu.it("prints its cost with an interval, and three times", function()
+    local run =
+      texcost.run { "run", "samples/trilinear/experiment.lua", "--out", scratch.new().root }
+    assert.equal(0, run.status, run.stderr)
+    assert.matches("Textures cost [%d.]+%% %[[%d.]+, [%d.]+%] of", run.stdout)
+    for _, variant in ipairs({ "texture", "dummy", "gmem" }) do
+      assert.matches("\n" .. variant .. " +%d", run.stdout)
+    end
+  end)
+end)

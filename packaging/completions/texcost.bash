@@ -30,7 +30,7 @@ _texcost() {
     stats) extensions='@(cu|ptx)' options="-I -D --kernel --arch --json" ;;
     init) extensions=cu options="-I -D --kernel" ;;
     report) extensions=json options="--html --csv --json" ;;
-    selfcheck) options="--json" ;;
+    selfcheck) options="--counters --device --json" ;;
     capture) options="--out --kernel --skip --source" ;;
     *) return ;;
     esac

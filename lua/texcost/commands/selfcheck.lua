@@ -1,0 +1,66 @@
+-- `texcost selfcheck`: how accurate the figure is on this GPU.
+
+local common = require "texcost.commands.common"
+local core = require "texcost.core"
+
+local selfcheck = { summary = "Measure kernels whose cost is known, to check the method." }
+
+local FILES = { "experiment.lua", "kernels.cu", "versions.cuh" }
+
+---@param parser table
+function selfcheck.define(parser)
+  parser:flag("--counters", "Compare executed arithmetic too.")
+  parser:option("--device", "Which GPU, from 0."):argname("N"):convert(common.whole_number(0, 1023))
+  common.define_json(parser)
+end
+
+---A folder that goes, with FILES, when it is closed. A script is run from it, so its name is one
+---that no other user can guess and take first.
+---@return { path: string }
+local function temporary_folder()
+  local random <close> = assert(io.open("/dev/urandom", "rb"))
+  local parent = (os.getenv("TMPDIR") or ""):match(".+") or "/tmp"
+  local path = ("%s/texcost-selfcheck-%s"):format(parent, core.hash(random:read(16)):sub(1, 20))
+  return setmetatable({ path = path }, {
+    __close = function()
+      for _, name in ipairs(FILES) do
+        os.remove(path .. "/" .. name)
+      end
+      os.remove(path)
+    end,
+  })
+end
+
+---@param args table
+---@return texcost.Result?
+local function measure(args)
+  local folder <close> = temporary_folder()
+  for _, name in ipairs(FILES) do
+    core.write_file(folder.path .. "/" .. name, assert(core.embedded("samples/selfcheck/" .. name)))
+  end
+  return require("texcost.run.sweep").run({
+    experiment = folder.path .. "/experiment.lua",
+    out = false,
+    counters = args.counters,
+    device = args.device,
+  }).result
+end
+
+---@param args table
+---@return integer
+function selfcheck.main(args)
+  local known = require "texcost.result.known"
+  local result = measure(args)
+  if not result then
+    return 1
+  end
+  result.name = "selfcheck"
+  common.show(known.reduce(result), args.json)
+  local shortfalls = known.shortfalls(result)
+  for _, line in ipairs(shortfalls) do
+    io.stderr:write("texcost: ", line, "\n")
+  end
+  return #shortfalls == 0 and 0 or 1
+end
+
+return selfcheck

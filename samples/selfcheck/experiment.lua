@@ -1,0 +1,56 @@
+-- What `texcost selfcheck` measures: each kernel raced against its twin and its literal version.
+local tc = require "texcost"
+
+local IMAGE, LARGE, VOLUME = { 1024, 1024 }, { 2048, 2048 }, { 128, 128, 128 }
+
+-- Unless it says otherwise, a kernel reads one float IMAGE with 4096 blocks of 256 threads.
+local KERNELS = {
+  { name = "hidden", steps = 8 },
+  { name = "feeds_coordinates", steps = 24 },
+  { name = "follows_values", steps = 24 },
+  { name = "sines", steps = 64 },
+  { name = "four_channels", steps = 24, type = "float4" },
+  { name = "two_textures", steps = 40, textures = 2 },
+  { name = "equal_coordinates", steps = 32 },
+  { name = "handle_array", steps = 40, size = { 1024 }, textures = 8, in_array = true },
+  { name = "phases", steps = 32, size = LARGE, grid = 16, block = 1024 },
+  { name = "single_warp", steps = 256, grid = 1, block = 32 },
+  { name = "many_registers", steps = 12, size = LARGE },
+  { name = "brief", steps = 4, size = LARGE, grid = 256 },
+  { name = "half_hidden", steps = 12, size = LARGE },
+  { name = "unit_rate", steps = 128 },
+  { name = "trilinear", steps = 8, size = VOLUME },
+  { name = "scattered", steps = 16, size = LARGE },
+}
+
+local names, by_name = {}, {}
+for index, kernel in ipairs(KERNELS) do
+  names[index], by_name[kernel.name] = kernel.name, kernel
+end
+
+return tc.experiment {
+  source = "kernels.cu",
+  sweep = { kernel = names, version = { "fetch", "twin", "literal" } },
+  baseline = { version = "fetch" },
+  variants = { "texture", "dummy" },
+  kernel = function(p)
+    return p.kernel
+  end,
+  defines = function(p)
+    return { VERSION = p.version }
+  end,
+  launch = function(p)
+    local kernel, args = by_name[p.kernel], {}
+    for index = 1, kernel.textures or 1 do
+      args[index] =
+        tc.texture { type = kernel.type or "float", size = kernel.size or IMAGE, filter = "linear" }
+    end
+    if kernel.in_array then
+      args = { tc.buffer { type = "texture", data = args } }
+    end
+    local grid, block = kernel.grid or 4096, kernel.block or 256
+    table.insert(args, tc.buffer { type = "float", count = grid * block })
+    table.insert(args, kernel.steps)
+    return { grid = grid, block = block, args = args }
+  end,
+}

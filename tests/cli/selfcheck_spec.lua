@@ -1,0 +1,39 @@
+local gpu = require "support.gpu"
+local lfs = require "lfs"
+local scratch = require "support.scratch"
+local texcost = require "support.texcost"
+
+-- A warp's registers are allotted in steps of 8, and 32 or fewer never limit occupancy.
+local function blocks_resident(case)
+  local registers = math.max(32, (case.variants.texture.registers + 7) // 8 * 8)
+  return 65536 // (registers * case.launches[1].block[1] * case.launches[1].block[2])
+end
+
+describe("selfcheck", function()
+  for script, least in pairs {
+    ["samples/selfcheck/experiment.lua"] = 12,
+  } do
+    it(script .. " has twins without fetches, at their kernels' occupancy", function()
+      local cases = texcost.json({ "run", script, "--dry-run", "--out", scratch.new().root }).cases
+      assert.is_true(#cases >= 3 * least)
+      for first = 1, #cases, 3 do
+        local fetch, twin, literal = table.unpack(cases, first, first + 2)
+        local name = fetch.params.kernel
+        assert.same({ kernel = name, version = "twin" }, twin.params)
+        assert.is_true(#fetch.sites > 0, name)
+        assert.same({}, fetch.findings, name)
+        assert.same({ 0, 0 }, { #twin.sites, #literal.sites }, name)
+        assert.equal(blocks_resident(fetch), blocks_resident(twin), name)
+        assert.equal(0, fetch.variants.texture.spill_bytes + twin.variants.texture.spill_bytes)
+      end
+    end)
+  end
+
+  gpu.it_without("says that it needs a GPU, and leaves no files", function()
+    local folder = scratch.new()
+    local run = texcost.run({ "selfcheck" }, { env = { TMPDIR = folder.root } })
+    assert.equal(3, run.status, run.stderr)
+    assert.equal("", run.stdout)
+    assert.is_true(lfs.rmdir(folder.root))
+  end)
+end)

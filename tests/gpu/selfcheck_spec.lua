@@ -1,0 +1,24 @@
+local gpu = require "support.gpu"
+local lfs = require "lfs"
+local scratch = require "support.scratch"
+local texcost = require "support.texcost"
+
+describe("selfcheck", function()
+  gpu.it("meets its bounds on costs from none to nearly all, where a literal misleads", function()
+    local folder = scratch.new()
+    local options = { cwd = folder.root, env = { TMPDIR = folder.root } }
+    local result = texcost.json({ "selfcheck" }, options)
+    assert.is_true(lfs.rmdir(folder.root))
+    assert.equal("selfcheck", result.command)
+    assert.is_true(#result.cases >= 12)
+    local least, most, literal_error = 1, 0, 0
+    for _, case in ipairs(result.cases) do
+      local truth = case.truth.value
+      assert.near(truth, case.cost.value, 0.025, case.params.kernel)
+      least, most = math.min(least, truth), math.max(most, truth)
+      literal_error = math.max(literal_error, case.literal.value - truth)
+    end
+    assert.is_true(least < 0.05 and most > 0.85, ("truths from %g to %g"):format(least, most))
+    assert.is_true(literal_error > 0.5)
+  end)
+end)

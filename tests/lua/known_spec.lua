@@ -1,0 +1,96 @@
+-- The times here are invented.
+local invented = require "lua.invented"
+local known = require "texcost.result.known"
+local scratch = require "support.scratch"
+local store = require "texcost.result.store"
+local terminal = require "texcost.report.terminal"
+
+local function estimate(value, margin)
+  margin = margin or 0.005
+  return { value = value, low = value - margin, high = value + margin }
+end
+
+-- Each row is a kernel's name, its measured cost, and the ratios of its twin and its literal.
+local function races(rows)
+  local cases = {}
+  for _, row in ipairs(rows) do
+    for place, version in ipairs { "fetch", "twin", "literal" } do
+      cases[#cases + 1] = invented.case {
+        index = #cases + 1,
+        params = { kernel = row[1], version = version },
+        cost = place == 1 and estimate(row[2], row.margin) or false,
+        ratio = estimate(place == 1 and 1 or row[place + 1]),
+        variants = { texture = { occupancy = 1 } },
+        checks = {},
+      }
+    end
+  end
+  return invented.result(cases, { baseline = { version = "fetch" } })
+end
+
+local function shortfalls(result)
+  return table.concat(known.shortfalls(known.reduce(result)), "\n")
+end
+
+describe("known answers", function()
+  it("makes a case for each kernel, whose truth is what the twin saves", function()
+    local result = known.reduce(races { { "b", 0.6, 0.4, 0.1 }, { "a", 0.0, 1.0, 0.05 } })
+    assert.equal("selfcheck", result.command)
+    assert.same({ { name = "kernel", values = { "b", "a" } } }, result.axes)
+    assert.same({ 2, 2, 2 }, { #result.cases, result.total_cases, result.cases[2].index })
+    assert.is_nil(result.baseline)
+    local case = result.cases[1]
+    assert.same({ kernel = "b" }, case.params)
+    assert.is_nil(case.ratio)
+    assert.near(0.595, case.truth.low, 1e-9)
+    assert.near(0.6, case.truth.value, 1e-9)
+    assert.near(0.605, case.truth.high, 1e-9)
+    assert.near(0.9, case.literal.value, 1e-9)
+    assert.same({}, known.shortfalls(result))
+  end)
+
+  it("can be stored, read back and shown", function()
+    local result = known.reduce(races { { "march", 0.61, 0.4, 0.1 } })
+    local path = scratch.new():write("result.json", store.encode(result))
+    local text = terminal.render(store.load(path), {})
+    assert.matches("march +60.0%% +61.0%%[^\n]*90.0%%", text)
+  end)
+
+  it("holds the worst error to 2.5 points, however wide the interval", function()
+    local exact = { { "a", 0.5, 0.5, 0 }, { "b", 0.5, 0.5, 0 }, { "c", 0.524, 0.5, 0, margin = 1 } }
+    assert.equal("", shortfalls(races(exact)))
+    exact[3][2] = 0.474
+    assert.matches("^c: the error is 2.60 points[^\n]*$", shortfalls(races(exact)))
+  end)
+
+  it("holds the mean error to a point", function()
+    local rows = { { "a", 0.512, 0.5, 0 }, { "b", 0.488, 0.5, 0 } }
+    assert.matches("^the mean error is 1.20 points", shortfalls(races(rows)))
+  end)
+
+  it("wants the truth within a point of the interval", function()
+    local rows = { { "a", 0.518, 0.5, 0 }, { "b", 0.5, 0.5, 0 } }
+    assert.matches("^a: the interval[^\n]*$", shortfalls(races(rows)))
+  end)
+
+  it("wants a cost, and the dummy's arithmetic unchanged", function()
+    local result = races { { "a", 0.5, 0.5, 0 }, { "b", 0.5, 0.5, 0 } }
+    result.cases[1].cost = nil
+    result.cases[4].checks = { { name = "arithmetic", outcome = "failed", detail = "3% fewer" } }
+    assert.matches("^a: it has no cost.*\nb: 3%% fewer$", shortfalls(result))
+  end)
+
+  it("gives no truth where the twin failed or has another occupancy", function()
+    local result = races { { "a", 0.5, 0.5, 0 }, { "b", 0.5, 0.5, 0 } }
+    result.cases[2].ratio, result.cases[2].error = nil, "it crashed"
+    result.cases[5].variants.texture.occupancy = 0.5
+    assert.matches(
+      "^a: .*it crashed\nb: .*occupancy.*\nno kernel was measured$",
+      shortfalls(result)
+    )
+    for _, case in ipairs(result.cases) do
+      assert.equal("failed", case.status)
+      assert.is_nil(case.truth)
+    end
+  end)
+end)

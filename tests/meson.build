@@ -13,3 +13,6 @@ if fs.exists('sampler/meson.build')
   add_languages('cpp', native: false)
   subdir('sampler')
 endif
+
+subdir('fake')
+subdir('fuzz')

@@ -47,7 +47,7 @@ tidy_in_parallel() {
 }
 
 check_clang-tidy() {
-    on_files '^(harness|tests/unit|tests/sampler)/.*\.(c|cpp)$' tidy_in_parallel
+    on_files '^(harness|tests)/.*\.(c|cpp)$' tidy_in_parallel
 }
 
 dev_lint() {

@@ -3,7 +3,8 @@
 
 BUILD_PACKAGES=(build-essential meson ninja-build pkg-config lua5.4 liblua5.4-dev lua-argparse
     lua-dkjson lua-filesystem libdw-dev libpng-dev libxxhash-dev libcmocka-dev)
-TEST_PACKAGES=(lua-busted)
+FUZZ_PACKAGES=(clang libclang-rt-dev)
+TEST_PACKAGES=(lua-busted parallel procps chromium)
 LINT_PACKAGES=(git clang-format clang-tidy lua-check shellcheck)
 DEB_PACKAGES=(debhelper)
 

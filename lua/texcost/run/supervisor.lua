@@ -115,7 +115,9 @@ local function blame(watch, last, problem)
     return table.insert(skips[key], { step = last.step, reason = problem.message })
   end
   if problem.kind == "fault" and not UNLIMITED[last.step] then
-    problem = { kind = "fault", message = "the kernel failed: " .. problem.message }
+    local what = last.step == "race" and "the kernel or a variant failed in the race: "
+      or "the kernel failed: "
+    problem = { kind = "fault", message = what .. problem.message }
   end
   for place = #group, 1, -1 do
     if group[place] == last.index or last.step == "race" then

@@ -1,0 +1,117 @@
+/* CUPTI: an activity record for each launch, and a range profiler whose every metric is 50. */
+#include "fake.h"
+
+#include <cupti.h>
+#include <cupti_profiler_host.h>
+#include <cupti_profiler_target.h>
+#include <cupti_range_profiler.h>
+#include <cupti_target.h>
+
+static struct {
+    CUpti_BuffersCallbackRequestFunc lend;
+    CUpti_BuffersCallbackCompleteFunc take;
+    CUpti_ActivityKind kind; /* invalid while off */
+    uint8_t *buffer;
+    size_t bytes, used;
+    uint64_t now_ns;
+} activity;
+
+CUptiResult cuptiGetResultString(CUptiResult result, const char **str)
+{
+    *str = "a fake error";
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc funcBufferRequested,
+                                           CUpti_BuffersCallbackCompleteFunc funcBufferCompleted)
+{
+    activity.lend = funcBufferRequested;
+    activity.take = funcBufferCompleted;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
+{
+    activity.kind = kind;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind)
+{
+    return cuptiActivityEnable(CUPTI_ACTIVITY_KIND_INVALID);
+}
+
+CUptiResult cuptiActivityFlushAll(uint32_t flag)
+{
+    if (activity.buffer)
+        activity.take(NULL, 0, activity.buffer, activity.bytes, activity.used);
+    activity.buffer = NULL;
+    activity.bytes = activity.used = 0;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t validBufferSizeBytes,
+                                       CUpti_Activity **record)
+{
+    uint8_t *next = *record ? (uint8_t *)*record + sizeof(CUpti_ActivityKernel9) : buffer;
+    *record = (CUpti_Activity *)next;
+    return next < buffer + validBufferSizeBytes ? CUPTI_SUCCESS : CUPTI_ERROR_MAX_LIMIT_REACHED;
+}
+
+void fake_record_launch(double duration_us)
+{
+    if (activity.kind == CUPTI_ACTIVITY_KIND_INVALID)
+        return;
+    if (activity.used + sizeof(CUpti_ActivityKernel9) > activity.bytes) {
+        size_t most_records = 0;
+        cuptiActivityFlushAll(0);
+        activity.lend(&activity.buffer, &activity.bytes, &most_records);
+    }
+    uint64_t start_ns = ++activity.now_ns;
+    activity.now_ns += (uint64_t)(duration_us * 1000);
+    *(CUpti_ActivityKernel9 *)(activity.buffer + activity.used) =
+        (CUpti_ActivityKernel9){.kind = activity.kind, .start = start_ns, .end = activity.now_ns};
+    activity.used += sizeof(CUpti_ActivityKernel9);
+}
+
+CUptiResult cuptiProfilerInitialize(CUpti_Profiler_Initialize_Params *pParams)
+{
+    return fake_setting("FAKE_GPU_REFUSES", 0) ? CUPTI_ERROR_INSUFFICIENT_PRIVILEGES
+                                               : CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiRangeProfilerStop(CUpti_RangeProfiler_Stop_Params *pParams)
+{
+    pParams->isAllPassSubmitted = 1;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult
+cuptiProfilerHostEvaluateToGpuValues(CUpti_Profiler_Host_EvaluateToGpuValues_Params *pParams)
+{
+    for (size_t i = 0; i < pParams->numMetrics; i++)
+        pParams->pMetricValues[i] = 50;
+    return CUPTI_SUCCESS;
+}
+
+#define SUCCEEDS(call, params)                                                                     \
+    CUptiResult call(CUpti_##params##_Params *pParams)                                             \
+    {                                                                                              \
+        return CUPTI_SUCCESS;                                                                      \
+    }
+
+SUCCEEDS(cuptiDeviceGetChipName, Device_GetChipName)
+SUCCEEDS(cuptiProfilerGetCounterAvailability, Profiler_GetCounterAvailability)
+SUCCEEDS(cuptiProfilerHostInitialize, Profiler_Host_Initialize)
+SUCCEEDS(cuptiProfilerHostConfigAddMetrics, Profiler_Host_ConfigAddMetrics)
+SUCCEEDS(cuptiProfilerHostGetConfigImageSize, Profiler_Host_GetConfigImageSize)
+SUCCEEDS(cuptiProfilerHostGetConfigImage, Profiler_Host_GetConfigImage)
+SUCCEEDS(cuptiRangeProfilerEnable, RangeProfiler_Enable)
+SUCCEEDS(cuptiRangeProfilerDisable, RangeProfiler_Disable)
+SUCCEEDS(cuptiRangeProfilerGetCounterDataSize, RangeProfiler_GetCounterDataSize)
+SUCCEEDS(cuptiRangeProfilerCounterDataImageInitialize, RangeProfiler_CounterDataImage_Initialize)
+SUCCEEDS(cuptiRangeProfilerSetConfig, RangeProfiler_SetConfig)
+SUCCEEDS(cuptiRangeProfilerStart, RangeProfiler_Start)
+SUCCEEDS(cuptiRangeProfilerPushRange, RangeProfiler_PushRange)
+SUCCEEDS(cuptiRangeProfilerPopRange, RangeProfiler_PopRange)
+SUCCEEDS(cuptiRangeProfilerDecodeData, RangeProfiler_DecodeData)

@@ -1,0 +1,123 @@
+/* The device, and the names of errors. */
+#include "fake.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+long fake_setting(const char *name, long otherwise)
+{
+    const char *value = getenv(name);
+    return value ? strtol(value, NULL, 10) : otherwise;
+}
+
+#define NAMED(code, meaning)                                                                       \
+    {                                                                                              \
+        code, #code, meaning                                                                       \
+    }
+
+static const struct failure {
+    CUresult code;
+    const char *name, *meaning;
+} FAILURES[] = {
+    NAMED(CUDA_ERROR_OUT_OF_MEMORY, "out of memory"),
+    NAMED(CUDA_ERROR_NO_DEVICE, "no CUDA-capable device is detected"),
+    NAMED(CUDA_ERROR_ILLEGAL_ADDRESS, "an illegal memory access was encountered"),
+    NAMED(CUDA_ERROR_ASSERT, "device-side assert triggered"),
+    NAMED(CUDA_ERROR_INVALID_IMAGE, "the fake driver needs the ptxas of tests/fake/compiler"),
+};
+
+static struct failure failure_of(CUresult code)
+{
+    for (size_t i = 0; i < COUNT_OF(FAILURES); i++)
+        if (FAILURES[i].code == code)
+            return FAILURES[i];
+    return (struct failure){0};
+}
+
+CUresult cuGetErrorName(CUresult error, const char **pStr)
+{
+    *pStr = failure_of(error).name;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGetErrorString(CUresult error, const char **pStr)
+{
+    *pStr = failure_of(error).meaning;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuInit(unsigned Flags)
+{
+    return fake_setting("FAKE_GPU_COUNT", 1) ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE;
+}
+
+CUresult cuDriverGetVersion(int *driverVersion)
+{
+    *driverVersion = (int)fake_setting("FAKE_GPU_DRIVER", CUDA_VERSION);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetCount(int *count)
+{
+    *count = (int)fake_setting("FAKE_GPU_COUNT", 1);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGet(CUdevice *device, int ordinal)
+{
+    *device = ordinal;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetName(char *name, int len, CUdevice dev)
+{
+    snprintf(name, (size_t)len, "Fake GPU (times are invented)");
+    return CUDA_SUCCESS;
+}
+
+static int attribute(CUdevice_attribute which)
+{
+    switch (which) {
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR:
+        return 9;
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR:
+        return 0;
+    case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT:
+        return 2;
+    case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR:
+        return 2048;
+    case CU_DEVICE_ATTRIBUTE_CLOCK_RATE:
+        return FAKE_CLOCK_MHZ * 1000;
+    case CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT:
+        return 512;
+    case CU_DEVICE_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT:
+        return 32;
+    default: /* sizes and extents */
+        return 1 << 16;
+    }
+}
+
+CUresult cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice dev)
+{
+    *pi = attribute(attrib);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetTexture1DLinearMaxWidth(size_t *maxWidthInElements, CUarray_format format,
+                                            unsigned numChannels, CUdevice dev)
+{
+    *maxWidthInElements = 1 << 28;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext *pctx, CUdevice dev)
+{
+    static char context;
+    *pctx = (CUcontext)&context;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxSetCurrent(CUcontext ctx)
+{
+    return CUDA_SUCCESS;
+}

@@ -1,0 +1,50 @@
+/* A stand-in for both libcuda.so.1 and libcupti, for tests on machines with no GPU. Device memory
+ * is host memory, the user's kernel computes nothing, and every time is invented:
+ *
+ *     texture, flat   100 us for each block in x     cached   half of that
+ *     dummy           a quarter, if it replaces all  gmem     twice; a user's variant too
+ *
+ * It is steered by the environment:
+ *
+ *     FAKE_GPU_FAULT     "VARIANT KIND [BLOCKS [LAUNCHES]]": that variant goes wrong, in grids of
+ *                        so many blocks (0 for all), after so many good launches. The kinds are
+ *                        address, assert, endless, resources, killed, memory (as it is loaded),
+ *                        mismatch (in the shadow) and steered (in the probe).
+ *     FAKE_GPU_STUCK     a file to create when a kernel turns out to be endless
+ *     FAKE_GPU_MIB       the size of device memory
+ *     FAKE_GPU_MHZ       the clock under load
+ *     FAKE_GPU_JITTER    the percentage by which times vary
+ *     FAKE_GPU_DRIVER    the driver's version
+ *     FAKE_GPU_COUNT     how many devices there are
+ *     FAKE_GPU_REFUSES   if 1, counters need privileges
+ */
+#pragma once
+
+#include "ptx/module.h"
+
+#include <cuda.h>
+#include <stdint.h>
+
+enum { FAKE_CLOCK_MHZ = 1000 };
+
+long fake_setting(const char *name, long otherwise);
+
+struct CUfunc_st {
+    struct CUmod_st *owner;
+    const struct function *function;
+};
+
+struct CUmod_st {
+    struct arena *arena;
+    struct module ptx;
+    const char *variant; /* as above, or "probe" or "shadow" */
+    double relative_time;
+    char **globals; /* for each variable */
+    long launches;
+};
+
+/* Whether FAKE_GPU_FAULT asks for this now. Before a launch, `blocks` is 0. */
+bool fake_goes_wrong(const struct CUmod_st *module, const char *kind, unsigned blocks);
+
+/* Adds an activity record, if the timer is on. */
+void fake_record_launch(double duration_us);

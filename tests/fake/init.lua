@@ -1,0 +1,178 @@
+-- Runs texcost on the fake GPU of fake.h, with the real compilers behind tests/fake/compiler.
+local json = require "dkjson"
+local lfs = require "lfs"
+local path = require "pl.path"
+local scratch = require "support.scratch"
+local shell = require "support.shell"
+local tablex = require "pl.tablex"
+local texcost = require "support.texcost"
+
+local fake = {}
+
+local PATIENCE_S = 120
+
+fake.KERNEL = [[
+__global__ void lookup(cudaTextureObject_t table, float *out)
+{
+    out[threadIdx.x] = tex1Dfetch<float>(table, threadIdx.x); // @site read
+}
+]]
+
+-- FIELDS stands for more of them. A case has n blocks, which is how faults pick one.
+local EXPERIMENT = [[
+local tc = require "texcost"
+return tc.experiment {
+  source = "lookup.cu",
+  kernel = "lookup",
+  sweep = { n = { 1, 2, 3 }, count = { 32 } },
+  FIELDS
+  launch = function(p)
+    local table = tc.texture { type = "float", size = 32, memory = "linear" }
+    local out = tc.buffer { name = "out", type = "float", count = p.count }
+    return { grid = p.n, block = 32, args = { table, out } }
+  end,
+}
+]]
+
+function fake.experiment(fields)
+  return (EXPERIMENT:gsub("FIELDS", { FIELDS = fields or "" }))
+end
+
+-- A new folder with lookup.cu and lookup.lua.
+function fake.project(fields)
+  return scratch.new { ["lookup.cu"] = fake.KERNEL, ["lookup.lua"] = fake.experiment(fields) }
+end
+
+local function first_line(argv)
+  return shell.run(argv).stdout:match("[^\n]+")
+end
+
+local function make_environment()
+  local found = shell.run({ "tools/find-toolkit" }).stdout
+  local real, headers = found:match("([^\n]+)\n([^\n]+)")
+  local nvrtc =
+    first_line { "find", real .. "/", "-name", "libnvrtc.so.*", "-not", "-path", "*/stubs/*" }
+  local library = path.dirname(texcost.executable) .. "/tests/fake/libfake_cuda.so"
+  assert(path.isfile(library), library .. " is missing: run ./dev build")
+
+  local toolkit = scratch.new()
+  for name, target in pairs {
+    ["bin/ptxas"] = texcost.root .. "/tests/fake/compiler",
+    ["bin/nvcc"] = texcost.root .. "/tests/fake/compiler",
+    ["include"] = headers,
+    ["lib64/libnvrtc.so.0"] = nvrtc,
+    ["lib64/libcupti.so.0"] = library,
+    ["driver/libcuda.so.1"] = library,
+  } do
+    lfs.mkdir(path.dirname(toolkit:path(name)))
+    assert(lfs.link(target, toolkit:path(name), true))
+  end
+  return {
+    CUDA_HOME = toolkit.root,
+    FAKE_REAL_TOOLKIT = real,
+    LD_LIBRARY_PATH = toolkit:path("driver"),
+    TEXCOST_CACHE_DIR = scratch.root() .. "/cache",
+  }
+end
+
+-- Busted loads modules afresh for each file, but one toolkit lets all share a compile cache.
+function fake.environment(more)
+  scratch.fake_environment = scratch.fake_environment or make_environment()
+  return tablex.update(tablex.copy(scratch.fake_environment), more or {})
+end
+
+function fake.wait_until(what, condition)
+  local deadline = os.time() + PATIENCE_S
+  while not condition() do
+    assert(os.time() < deadline, "gave up waiting until " .. what)
+    shell.run { "sleep", 0.02 }
+  end
+end
+
+local Process = {}
+Process.__index = Process
+
+-- What is alive in its session, a line each.
+function Process:family()
+  return (
+    shell.run({ "ps", "-o", "stat=,args=", "-s", self.pid }).stdout:gsub("%f[^\n\0]Z.-\n", "")
+  )
+end
+
+-- To its process group, as a terminal sends Ctrl-C. Its children have groups of their own.
+function Process:signal(name)
+  shell.run { "kill", "-s", name, "--", "-" .. self.pid }
+end
+
+-- Returns { status, stdout, stderr, result }, where result is the result.json in out/, if any.
+-- Fails if the run does not end, or leaves a process behind.
+function Process:finish()
+  local ended, problem = pcall(fake.wait_until, "all its processes end", function()
+    return self:family() == ""
+  end)
+  if not ended then
+    problem = problem .. ":\n" .. self:family()
+    self:signal("KILL")
+  end
+  local _, how, code = self.pipe:close()
+  assert(ended, problem)
+  local saved = self.folder:exists("out/result.json") and self.folder:read("out/result.json")
+  return {
+    status = how == "signal" and 128 + code or code,
+    stdout = self.output:read("stdout"),
+    stderr = self.output:read("stderr"),
+    result = saved and assert(json.decode(saved), "result.json is not whole") or nil,
+  }
+end
+
+-- Starts `texcost run lookup.lua --out out FLAGS` in a session of its own.
+-- `prefix` is a command to run it under.
+function fake.start(folder, flags, env, prefix)
+  local argv = { "env", "--default-signal=INT", "-C", folder.root }
+  for name, value in pairs(fake.environment(env)) do
+    table.insert(argv, name .. "=" .. value)
+  end
+  tablex.insertvalues(argv, prefix or {})
+  tablex.insertvalues(argv, { texcost.executable, "run", "lookup.lua", "--out", "out" })
+  tablex.insertvalues(argv, flags or {})
+  local output = scratch.new()
+  local inner = ("echo $$; exec %s </dev/null >%s 2>%s"):format(
+    table.concat(tablex.imap(shell.quote, argv), " "),
+    shell.quote(output:path("stdout")),
+    shell.quote(output:path("stderr"))
+  )
+  local pipe = assert(io.popen("exec setsid sh -c " .. shell.quote(inner)))
+  return setmetatable(
+    { pipe = pipe, pid = pipe:read("l"), folder = folder, output = output },
+    Process
+  )
+end
+
+function fake.run(folder, flags, env, prefix)
+  return fake.start(folder, flags, env, prefix):finish()
+end
+
+-- The first of a case's findings with that code.
+function fake.finding(case, code)
+  for _, finding in ipairs(case.findings) do
+    if finding.code == code then
+      return finding
+    end
+  end
+end
+
+-- Each variant's time in microseconds, for those that have one.
+function fake.times(case)
+  local times = {}
+  for name, variant in pairs(case.variants) do
+    times[name] = variant.time_us and variant.time_us.value
+  end
+  return times
+end
+
+-- What `times` gives when nothing goes wrong.
+function fake.usual_times(blocks)
+  return { texture = 100 * blocks, dummy = 25 * blocks, gmem = 200 * blocks }
+end
+
+return fake

@@ -1,0 +1,121 @@
+/* What kernels do: the tools work, the probes count, and any can go wrong. */
+#include "fake.h"
+
+#include "base/file.h"
+#include "gpu/tools.h"
+#include "ptx/rewrite.h"
+#include "ptx/tokens.h"
+#include "variants/block.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const double BLOCK_US = 100, TOOL_US = 2;
+
+/* As on a GPU, a fault shows only at the next wait, and then never goes away. */
+static CUresult ruin = CUDA_SUCCESS;
+static bool endless;
+
+#define PARAM(type, number) (*(__typeof__(type) *)params[number])
+
+bool fake_goes_wrong(const struct CUmod_st *module, const char *kind, unsigned blocks)
+{
+    const char *fault = getenv("FAKE_GPU_FAULT");
+    struct span words = span_of(fault ? fault : "");
+    if (!span_is(token_next_word(&words), module->variant) ||
+        !span_is(token_next_word(&words), kind))
+        return false;
+    long long only_blocks = span_integer(token_next_word(&words));
+    return (!only_blocks || only_blocks == blocks) &&
+           module->launches >= span_integer(token_next_word(&words));
+}
+
+/* The kernels of variants/tools.cu and store.cu. Gives the time. */
+static double run_tool(struct span name, void **params)
+{
+    if (span_is(name, "texcost_spin"))
+        return TOOL_US +
+               (double)PARAM(long long, 0) / (double)fake_setting("FAKE_GPU_MHZ", FAKE_CLOCK_MHZ);
+    if (span_is(name, "texcost_compare") &&
+        memcmp(PARAM(void *, 0), PARAM(void *, 1), PARAM(size_t, 2)) != 0)
+        *PARAM(uint32_t *, 4) |= DIFFERS | DIFFERS_BEYOND_ROUNDING | DIFFERS_IN_NUMBERS;
+    for (size_t i = 0; span_is(name, "texcost_fill") && i < PARAM(size_t, 1); i++)
+        memcpy(PARAM(char *, 0) + 16 * i, params[2], 16);
+    if (span_is(name, "texcost_storage_bytes"))
+        *PARAM(uint64_t *, 1) = 16;
+    return TOOL_US;
+}
+
+/* Every thread passes each point and each fetch once, on the texture that the harness guessed. */
+static void count(struct CUmod_st *module, unsigned blocks, unsigned threads)
+{
+    CUdeviceptr address = 0;
+    size_t bytes = 0;
+    if (cuModuleGetGlobal(&address, &bytes, module, BLOCK_SYMBOL) != CUDA_SUCCESS)
+        return;
+    const struct tc_common *common = (struct tc_common *)address;
+    const struct tc_own *owns = (const struct tc_own *)(common + 1);
+    size_t fetches = (bytes - sizeof *common) / sizeof *owns;
+    bool probes = strcmp(module->variant, "probe") == 0, redirected = false;
+    for (const struct tc_own *own = owns; own < owns + fetches; own++) {
+        tc_u32 *counters = (tc_u32 *)own->counters;
+        counters[TC_EXECUTIONS * TC_CELLS] += threads;
+        if (probes)
+            ((char *)own->seen)[own->first.index] = 1;
+        if (fake_goes_wrong(module, "mismatch", blocks))
+            counters[TC_MISMATCHES * TC_CELLS] += 1;
+        redirected |= own->redirect;
+    }
+    if (redirected && fake_goes_wrong(module, "steered", blocks))
+        threads *= 2;
+    for (tc_u32 *point = (tc_u32 *)common->cells;
+         probes && fetches && point < (tc_u32 *)owns->counters; point += TC_CELLS)
+        *point += threads;
+}
+
+static double jitter(void)
+{
+    static unsigned short seed[3] = {1, 2, 3};
+    return 1 + (double)fake_setting("FAKE_GPU_JITTER", 0) / 100 * erand48(seed);
+}
+
+CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsigned gridDimZ,
+                        unsigned blockDimX, unsigned blockDimY, unsigned blockDimZ,
+                        unsigned sharedMemBytes, CUstream hStream, void **kernelParams,
+                        void **extra)
+{
+    struct CUmod_st *module = f->owner;
+    if (span_starts(f->function->name, "texcost_")) {
+        fake_record_launch(run_tool(f->function->name, kernelParams));
+        return CUDA_SUCCESS;
+    }
+    if (fake_goes_wrong(module, "resources", gridDimX))
+        return CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES;
+    if (fake_goes_wrong(module, "killed", gridDimX))
+        raise(SIGKILL);
+    if (fake_goes_wrong(module, "address", gridDimX))
+        ruin = CUDA_ERROR_ILLEGAL_ADDRESS;
+    if (fake_goes_wrong(module, "assert", gridDimX))
+        ruin = CUDA_ERROR_ASSERT;
+    endless |= fake_goes_wrong(module, "endless", gridDimX);
+
+    if (strcmp(module->variant, "probe") == 0 || strcmp(module->variant, "shadow") == 0)
+        count(module, gridDimX, gridDimX * gridDimY * gridDimZ * blockDimX * blockDimY * blockDimZ);
+    module->launches++;
+    fake_record_launch(BLOCK_US * gridDimX * module->relative_time * jitter());
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxSynchronize(void)
+{
+    struct error ignored;
+    const char *sign = getenv("FAKE_GPU_STUCK");
+    if (!endless)
+        return ruin;
+    if (sign)
+        (void)file_write(sign, span_of(""), &ignored);
+    for (;;)
+        pause();
+}

@@ -1,0 +1,100 @@
+/* Device memory, which is the host's. Arrays and textures hold nothing, as no kernel reads them. */
+#include "fake.h"
+
+#include <malloc.h>
+#include <stdlib.h>
+#include <string.h>
+
+static size_t bytes_in_use;
+
+static uint64_t new_handle(void)
+{
+    static uint64_t latest;
+    return ++latest;
+}
+
+CUresult cuMemAlloc(CUdeviceptr *dptr, size_t bytesize)
+{
+    void *memory = NULL;
+    if (bytes_in_use + bytesize > (size_t)fake_setting("FAKE_GPU_MIB", 1024) << 20 ||
+        posix_memalign(&memory, 512, bytesize) != 0)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    bytes_in_use += malloc_usable_size(memory);
+    *dptr = (CUdeviceptr)memory;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemFree(CUdeviceptr dptr)
+{
+    bytes_in_use -= malloc_usable_size((void *)dptr);
+    free((void *)dptr);
+    return CUDA_SUCCESS;
+}
+
+static CUresult copy(void *to, const void *from, size_t bytes)
+{
+    if (bytes)
+        memmove(to, from, bytes);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemcpyHtoD(CUdeviceptr dstDevice, const void *srcHost, size_t ByteCount)
+{
+    return copy((void *)dstDevice, srcHost, ByteCount);
+}
+
+CUresult cuMemcpyDtoH(void *dstHost, CUdeviceptr srcDevice, size_t ByteCount)
+{
+    copy(dstHost, (void *)srcDevice, ByteCount);
+    return cuCtxSynchronize();
+}
+
+CUresult cuMemcpyDtoDAsync(CUdeviceptr dstDevice, CUdeviceptr srcDevice, size_t ByteCount,
+                           CUstream hStream)
+{
+    return copy((void *)dstDevice, (void *)srcDevice, ByteCount);
+}
+
+CUresult cuMemcpy2DUnaligned(const CUDA_MEMCPY2D *pCopy)
+{
+    for (size_t row = 0; row < pCopy->Height; row++)
+        copy((char *)pCopy->dstHost + row * pCopy->dstPitch,
+             (char *)pCopy->srcDevice + row * pCopy->srcPitch, pCopy->WidthInBytes);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemcpy3DAsync(const CUDA_MEMCPY3D *pCopy, CUstream hStream)
+{
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemsetD8Async(CUdeviceptr dstDevice, unsigned char uc, size_t N, CUstream hStream)
+{
+    memset((void *)dstDevice, uc, N);
+    return CUDA_SUCCESS;
+}
+
+#define CREATES(call, type, ...)                                                                   \
+    CUresult call(__typeof__(type) *created, __VA_ARGS__)                                          \
+    {                                                                                              \
+        *created = (type)new_handle();                                                             \
+        return CUDA_SUCCESS;                                                                       \
+    }
+
+#define DESTROYS(call, type)                                                                       \
+    CUresult call(type handle)                                                                     \
+    {                                                                                              \
+        return CUDA_SUCCESS;                                                                       \
+    }
+
+CREATES(cuArray3DCreate, CUarray, const CUDA_ARRAY3D_DESCRIPTOR *shape)
+CREATES(cuMipmappedArrayCreate, CUmipmappedArray, const CUDA_ARRAY3D_DESCRIPTOR *shape,
+        unsigned levels)
+CREATES(cuMipmappedArrayGetLevel, CUarray, CUmipmappedArray array, unsigned level)
+CREATES(cuTexObjectCreate, CUtexObject, const CUDA_RESOURCE_DESC *resource,
+        const CUDA_TEXTURE_DESC *sampling, const CUDA_RESOURCE_VIEW_DESC *view)
+CREATES(cuSurfObjectCreate, CUsurfObject, const CUDA_RESOURCE_DESC *resource)
+DESTROYS(cuArrayDestroy, CUarray)
+DESTROYS(cuMipmappedArrayDestroy, CUmipmappedArray)
+DESTROYS(cuTexObjectDestroy, CUtexObject)
+DESTROYS(cuSurfObjectDestroy, CUsurfObject)

@@ -1,0 +1,115 @@
+/* Modules. tests/fake/compiler appends each cubin's PTX to it, and that tells the variant. */
+#include "fake.h"
+
+#include "ptx/fetch.h"
+#include "ptx/rewrite.h"
+#include "variants/block.h"
+
+#include <elf.h>
+#include <string.h>
+
+static const char *after_elf(const void *image)
+{
+    const Elf64_Ehdr *header = image;
+    size_t sections = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
+    size_t segments = header->e_phoff + (size_t)header->e_phnum * header->e_phentsize;
+    return (const char *)image + (sections > segments ? sections : segments);
+}
+
+static double share_replaced(const struct module *ptx)
+{
+    double replaced = 0, left = 0;
+    LIST_EACH (function, &ptx->functions) {
+        LIST_EACH (statement, &function->statements) {
+            replaced += span_is(statement->opcode, "$Ltc_done");
+            left += fetch_is(statement);
+        }
+    }
+    return replaced / (replaced + left);
+}
+
+static void name_variant(struct CUmod_st *module, const char *variant, double relative_time)
+{
+    module->variant = variant;
+    module->relative_time = relative_time;
+}
+
+static void recognise(struct CUmod_st *module)
+{
+    struct span text = module->ptx.text;
+    const struct ptx_symbol *block = module_find(&module->ptx, span_of(BLOCK_SYMBOL));
+    const char *tile = arena_format(module->arena, "+%zu]", offsetof(struct tc_own, tile_keep));
+    if (!span_find(text, BLOCK_SYMBOL))
+        name_variant(module, "texture", 1);
+    else if (block && span_is(block->variable->space, "global"))
+        name_variant(module, span_find(text, "%tc_cells") ? "probe" : "shadow", 10);
+    else if (span_find(text, "[%tc_handle") && span_find(text, tile))
+        name_variant(module, "cached", 0.5);
+    else if (span_find(text, "[%tc_handle"))
+        name_variant(module, "flat", 1);
+    else if (span_find(text, "[" BLOCK_SYMBOL "+0]"))
+        name_variant(module, "dummy", 1 - 0.75 * share_replaced(&module->ptx));
+    else
+        name_variant(module, "gmem", 2);
+}
+
+static CUresult load(struct CUmod_st *module, const void *image)
+{
+    struct error err;
+    if (!module_parse(module->arena, span_of(after_elf(image)), &module->ptx, &err))
+        return CUDA_ERROR_INVALID_IMAGE;
+    recognise(module);
+    module->globals = ARENA_NEW(module->arena, char *, module->ptx.variables.count);
+    for (size_t i = 0; i < module->ptx.variables.count; i++)
+        module->globals[i] = arena_alloc(module->arena, module->ptx.variables.items[i].bytes, 1);
+    return fake_goes_wrong(module, "memory", 0) ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
+}
+
+CUresult cuModuleLoadData(CUmodule *module, const void *image)
+{
+    struct arena *arena = arena_create();
+    *module = ARENA_NEW(arena, struct CUmod_st, 1);
+    (*module)->arena = arena;
+    CUresult result = load(*module, image);
+    if (result != CUDA_SUCCESS)
+        arena_destroy(arena);
+    return result;
+}
+
+CUresult cuModuleUnload(CUmodule hmod)
+{
+    arena_destroy(hmod->arena);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuModuleGetFunction(CUfunction *hfunc, CUmodule hmod, const char *name)
+{
+    const struct ptx_symbol *symbol = module_find(&hmod->ptx, span_of(name));
+    if (!symbol || !symbol->function)
+        return CUDA_ERROR_NOT_FOUND;
+    *hfunc = ARENA_NEW(hmod->arena, struct CUfunc_st, 1);
+    **hfunc = (struct CUfunc_st){hmod, symbol->function};
+    return CUDA_SUCCESS;
+}
+
+CUresult cuModuleGetGlobal(CUdeviceptr *dptr, size_t *bytes, CUmodule hmod, const char *name)
+{
+    const struct ptx_symbol *symbol = module_find(&hmod->ptx, span_of(name));
+    if (!symbol || !symbol->variable)
+        return CUDA_ERROR_NOT_FOUND;
+    *dptr = (CUdeviceptr)hmod->globals[symbol->variable - hmod->ptx.variables.items];
+    *bytes = symbol->variable->bytes;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuFuncSetAttribute(CUfunction hfunc, CUfunction_attribute attrib, int value)
+{
+    return CUDA_SUCCESS;
+}
+
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *numBlocks, CUfunction func, int blockSize,
+                                                     size_t dynamicSMemSize)
+{
+    *numBlocks = 2048 / blockSize;
+    return CUDA_SUCCESS;
+}

@@ -1,0 +1,76 @@
+/* Any bytes as a .ptx file, through every stage that comes before ptxas. */
+#include "fuzz.h"
+
+#include "ptx/body.h"
+#include "ptx/references.h"
+#include "ptx/rewrite.h"
+#include "ptx/sites.h"
+
+static void find_sites(struct arena *arena, const struct module *module, const fetch_list *fetches)
+{
+    struct site_request request = {module, fetches, .ptx_path = "fuzz.ptx"};
+    LIST_EACH (file, &module->files)
+        LIST_PUSH(arena, &request.files, (struct user_file){file->number, file->path});
+    LIST_PUSH(arena, &request.claims, (struct claim){"mark", 1, 9, 8, 10, false});
+    LIST_PUSH(arena, &request.claims, (struct claim){"range", 1, 0, 19, 20, false});
+
+    site_list sites = sites_find(arena, &request);
+    size_t placed = 0;
+    LIST_EACH (site, &sites)
+        placed += site->fetches.count;
+    REQUIRE(placed == fetches->count);
+}
+
+static void rewrite_all(struct arena *arena, struct rewrite *rewrite)
+{
+    struct body body = {span_of("9.0"), span_of(""),
+                        span_of("ld.TC_SPACE.b32 %tc_out0, [TC_OWN];\nTC_HARDWARE;\n"), false};
+    struct paste *pastes = ARENA_NEW(arena, struct paste, rewrite->fetches->count);
+    for (size_t i = 0; i < rewrite->fetches->count; i++)
+        pastes[i] = (struct paste){i % 3 == 2 ? NULL : &body, 8 * i};
+    rewrite->pastes = pastes;
+
+    struct span ptx;
+    struct error err;
+    rewrite->space = BLOCK_PARAM;
+    (void)rewrite_apply(arena, rewrite, &ptx, &err);
+
+    struct points points = points_find(arena, rewrite->module, rewrite->functions);
+    rewrite->points = &points;
+    rewrite->space = BLOCK_GLOBAL;
+    (void)rewrite_apply(arena, rewrite, &ptx, &err);
+}
+
+static void examine(struct arena *arena, const struct module *module, const struct function *kernel)
+{
+    long long threads[3];
+    (void)function_directive(kernel, ".maxntid", threads);
+    struct reach reach = module_reach(arena, module, &kernel, 1);
+    fetch_list fetches = {0};
+    struct error err;
+    if (!fetch_find_all(arena, module, reach.functions, &fetches, &err))
+        return;
+    find_sites(arena, module, &fetches);
+
+    struct rewrite rewrite = {module, reach.functions, .fetches = &fetches, .block_bytes = 64};
+    LIST_PUSH(arena, &rewrite.kernels, (struct rewritten_kernel){kernel, 8, true});
+    rewrite_all(arena, &rewrite);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct arena *arena = arena_create();
+    struct span text = {(const char *)data, size};
+    struct module module;
+    struct body body;
+    struct error err;
+    if (module_parse(arena, text, &module, &err) &&
+        module_parse(arena, references_lower(arena, &module), &module, &err)) {
+        LIST_EACH (function, &module.functions)
+            if (function->is_kernel && function->body.at)
+                examine(arena, &module, function);
+        (void)body_extract(arena, text, 1, &body, &err);
+    }
+    arena_destroy(arena);
+    return 0;
+}

@@ -4,8 +4,6 @@
 #include "base/demangle.h"
 #include "measure/subject.h"
 
-#include <string.h>
-
 static const char PROGRAM_TYPE[] = "texcost.Program";
 static const char *const COMPILERS[] = {[COMPILER_AUTO] = "auto",
                                         [COMPILER_NVRTC] = "nvrtc",
@@ -191,8 +189,8 @@ static int info(lua_State *L)
     lua_setfield(L, -2, "globals");
     lua_newtable(L);
     for (size_t i = 0; i < compiled->requested.count; i++)
-        if (program_instance(arena, program, i))
-            set_span(L, compiled->requested.items[i], program_instance(arena, program, i)->name);
+        if (program_instance(program, i))
+            set_span(L, compiled->requested.items[i], program_instance(program, i)->name);
     lua_setfield(L, -2, "instances");
     lua_newtable(L);
     LIST_EACH (source, &program->sources.files) {
@@ -207,42 +205,41 @@ static int info(lua_State *L)
     return 1;
 }
 
-static void set_origins(lua_State *L, const struct subject *subject, const struct site *site)
-{
-    lua_newtable(L);
-    const struct origin *previous = NULL;
-    LIST_EACH (index, &site->fetches) {
-        const struct origin *origin = &subject->fetches.items[*index].origin;
-        if ((!origin->kernel && !origin->global) ||
-            (previous && !memcmp(previous, origin, sizeof *origin)))
-            continue;
-        previous = origin;
-        lua_newtable(L);
-        if (origin->kernel)
-            set_span(L, "kernel", origin->kernel->name);
-        else
-            set_span(L, "global", origin->global->name);
-        bind_set_integer(L, "offset", (lua_Integer)origin->offset);
-        bind_append(L);
-    }
-    lua_setfield(L, -2, "origins");
-}
-
-static void push_static_site(lua_State *L, const struct subject *subject, const struct site *site)
+static void push_static_fetch(lua_State *L, const struct fetch *fetch, const char *texel)
 {
     static const char *const GEOMETRIES[] = {"1d",       "2d",   "3d",           "layered1",
                                              "layered2", "cube", "layered_cube", "other"};
     static const char *const LEVEL_MODES[] = {"base", "level", "gradient"};
     static const char *const RESULTS[] = {"float", "signed", "unsigned", "half"};
-    const struct fetch *fetch = &subject->fetches.items[site->fetches.items[0]];
     lua_newtable(L);
-    bind_set_site(L, site);
+    bind_set_string(L, "texel", texel);
     bind_set_string(L, "geometry", GEOMETRIES[fetch->geometry]);
     bind_set_string(L, "level_mode", LEVEL_MODES[fetch->level_mode]);
     bind_set_string(L, "result", RESULTS[fetch->result]);
     bind_set_boolean(L, "integer_coordinates", fetch->integer_coordinates);
     bind_set_boolean(L, "gather", fetch->gather >= 0);
-    set_origins(L, subject, site);
+    if (!fetch->origin.kernel && !fetch->origin.global)
+        return;
+    lua_newtable(L);
+    if (fetch->origin.kernel)
+        set_span(L, "kernel", fetch->origin.kernel->name);
+    else
+        set_span(L, "global", fetch->origin.global->name);
+    bind_set_integer(L, "offset", (lua_Integer)fetch->origin.offset);
+    lua_setfield(L, -2, "origin");
+}
+
+static void set_fetches(lua_State *L, const struct subject *subject)
+{
+    lua_newtable(L);
+    LIST_EACH (site, &subject->sites) {
+        for (size_t i = 0; i < site->fetches.count; i++) {
+            push_static_fetch(L, &subject->fetches.items[site->fetches.items[i]],
+                              site->texels.items[i]);
+            bind_append(L);
+        }
+    }
+    lua_setfield(L, -2, "fetches");
 }
 
 static int survey(lua_State *L)
@@ -266,10 +263,12 @@ static int survey(lua_State *L)
     lua_newtable(L);
     lua_newtable(L);
     LIST_EACH (site, &subject.sites) {
-        push_static_site(L, &subject, site);
+        lua_newtable(L);
+        bind_set_site(L, site);
         bind_append(L);
     }
     lua_setfield(L, -2, "sites");
+    set_fetches(L, &subject);
     bind_set_findings(L, &outcome.findings);
     lua_newtable(L);
     bind_set_resources(L, subject_resources(&subject, job));

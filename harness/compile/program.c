@@ -2,6 +2,7 @@
 
 #include "base/demangle.h"
 #include "base/file.h"
+#include "ptx/edit.h"
 #include "ptx/references.h"
 #include "ptx/tokens.h"
 
@@ -17,6 +18,38 @@ static bool check_arch(const char *arch, struct error *err)
         (suffix.length && !span_is(suffix, "a") && !span_is(suffix, "f")))
         return error_set(err, ERROR_INPUT, "'%s' is not an architecture such as sm_90", arch);
     return true;
+}
+
+/* Empty if the function names no kernel. */
+static struct span kernel_named_in(const struct module *module, const struct function *function)
+{
+    struct span rest = function->body;
+    for (struct span name; (name = token_next_name(&rest)).length;) {
+        const struct ptx_symbol *symbol = module_find(module, name);
+        if (symbol && symbol->function && symbol->function->is_kernel)
+            return name;
+    }
+    return (struct span){0};
+}
+
+/* The functions that instantiated the templates have to go: ptxas makes other code for a kernel
+ * whose address is taken. */
+static bool take_instances(struct arena *arena, struct program *program, size_t requested,
+                           struct error *err)
+{
+    struct module *module = &program->module;
+    struct edits edits = {.arena = arena};
+    for (size_t i = 0; i < requested; i++) {
+        const struct ptx_symbol *marker =
+            module_find(module, span_of(arena_format(arena, INSTANCE_PREFIX "%zu", i)));
+        struct span kernel = {0};
+        if (marker && marker->function) {
+            kernel = kernel_named_in(module, marker->function);
+            edits_replace(&edits, marker->function->text, "");
+        }
+        LIST_PUSH(arena, &program->instances, kernel);
+    }
+    return !edits.list.count || module_parse(arena, edits_apply(&edits, module->text), module, err);
 }
 
 static bool read_module(struct arena *arena, struct program *program, struct span ptx,
@@ -85,6 +118,7 @@ static bool load_source(struct arena *arena, struct program *program,
         return false;
     program->compiler = output.compiler;
     return read_module(arena, program, output.ptx, err) &&
+           take_instances(arena, program, request->kernels.count, err) &&
            read_layout(arena, program, output.debug_ptx, err);
 }
 
@@ -111,18 +145,11 @@ bool program_offers(const struct function *function)
            !span_starts(function->name, INSTANCE_PREFIX);
 }
 
-const struct function *program_instance(struct arena *arena, const struct program *program,
-                                        size_t number)
+const struct function *program_instance(const struct program *program, size_t number)
 {
-    const struct ptx_symbol *marker =
-        module_find(&program->module, span_of(arena_format(arena, INSTANCE_PREFIX "%zu", number)));
-    struct span rest = marker && marker->function ? marker->function->body : (struct span){0};
-    for (struct span name; (name = token_next_name(&rest)).length;) {
-        const struct ptx_symbol *symbol = module_find(&program->module, name);
-        if (symbol && symbol->function && symbol->function->is_kernel)
-            return symbol->function;
-    }
-    return NULL;
+    if (number >= program->instances.count || !program->instances.items[number].length)
+        return NULL;
+    return module_find(&program->module, program->instances.items[number])->function;
 }
 
 /* Static and anonymous names carry a hash that differs between the two builds. */

@@ -23,6 +23,7 @@ struct program {
     struct module module;
     user_file_list files; /* those of the module's files that are the user's, by real path */
     LIST(struct variable) references; /* legacy ones, as they were before they became constants */
+    span_list instances; /* for each kernel of the request, the symbol if it is a template's */
     /* Both are empty for a .ptx source, and where the debug build failed. */
     struct module debug;
     struct layout layout;
@@ -36,8 +37,7 @@ struct program *program_compile(struct arena *arena, const struct toolkit *toolk
 bool program_offers(const struct function *function);
 
 /* The kernel that the request's name of that number instantiated, or NULL. */
-const struct function *program_instance(struct arena *arena, const struct program *program,
-                                        size_t number);
+const struct function *program_instance(const struct program *program, size_t number);
 
 /* NULL where the layout has none. */
 const struct declaration *program_declaration(struct arena *arena, const struct program *program,

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "ptx/lines.h"
 
+#include <search.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,13 +16,22 @@ struct place {
     const char *file;
     int line;
     bool claimed;
-    size_t leader;
+    size_t index, leader;
+    string_list names; /* of the places that it leads */
+};
+
+struct call {
+    const char *function;
+    const char *texel;
 };
 
 struct finder {
     struct arena *arena;
     const struct site_request *request;
-    LIST(struct place) places;
+    LIST(struct place *) places;
+    void *tree;          /* the same places, for tsearch */
+    struct span counted; /* the PTX up to the latest fetch that was named by its line */
+    int line_breaks;     /* in that */
 };
 
 static const char *user_path(const struct site_request *request, long long number)
@@ -78,33 +88,48 @@ static struct place place_of_chain(struct finder *finder, const chain *positions
 
 static size_t leader_of(const struct finder *finder, size_t index)
 {
-    while (finder->places.items[index].leader != index)
-        index = finder->places.items[index].leader;
+    struct place **places = finder->places.items;
+    while (places[index]->leader != index)
+        index = places[index]->leader = places[places[index]->leader]->leader;
     return index;
+}
+
+/* A mark's name is one place in any file. */
+static int compare_places(const void *left, const void *right)
+{
+    const struct place *a = left, *b = right;
+    int order = a->claimed != b->claimed ? a->claimed - b->claimed : strcmp(a->name, b->name);
+    return order || a->claimed ? order : strcmp(a->file ? a->file : "", b->file ? b->file : "");
 }
 
 static size_t intern(struct finder *finder, struct place place)
 {
-    LIST_EACH (known, &finder->places) {
-        if (strcmp(known->name, place.name) != 0 || known->claimed != place.claimed ||
-            (!place.claimed && known->file != place.file))
-            continue;
-        if (known->file == place.file && place.line < known->line)
-            known->line = place.line;
-        return (size_t)(known - finder->places.items);
-    }
-    place.leader = finder->places.count;
-    LIST_PUSH(finder->arena, &finder->places, place);
-    return place.leader;
+    struct place **known = tfind(&place, &finder->tree, compare_places);
+    if (known && (*known)->file == place.file && place.line < (*known)->line)
+        (*known)->line = place.line;
+    if (known)
+        return (*known)->index;
+    struct place *added = ARENA_NEW(finder->arena, struct place, 1);
+    *added = place;
+    added->index = added->leader = finder->places.count;
+    LIST_PUSH(finder->arena, &finder->places, added);
+    (void)tsearch(added, &finder->tree, compare_places);
+    return added->index;
 }
 
+static void leave_to_arena(void *place)
+{
+    (void)place;
+}
+
+/* Fetches come in the order of the text, so its lines are counted only once. */
 static struct place place_without_line(struct finder *finder, const struct fetch *fetch)
 {
-    const struct site_request *request = finder->request;
-    if (!request->ptx_path)
+    if (!finder->request->ptx_path)
         return (struct place){.name = "(no line)"};
-    return place_at_line(finder->arena, request->ptx_path,
-                         module_line(request->module, fetch->statement->opcode.at));
+    while (span_end(finder->counted) < fetch->statement->opcode.at)
+        finder->line_breaks += finder->counted.at[finder->counted.length++] == '\n';
+    return place_at_line(finder->arena, finder->request->ptx_path, finder->line_breaks + 1);
 }
 
 static size_t place_fetch(struct finder *finder, const struct lines *lines,
@@ -120,28 +145,45 @@ static size_t place_fetch(struct finder *finder, const struct lines *lines,
         size_t leader = leader_of(finder, intern(finder, place));
         if (joined == SIZE_MAX)
             joined = leader;
-        finder->places.items[leader].leader = joined;
+        finder->places.items[leader]->leader = joined;
     }
     arena_destroy(scratch);
     return joined != SIZE_MAX ? joined : intern(finder, place_without_line(finder, fetch));
 }
 
 /* The opcode cannot tell the texel type, but the name of CUDA's inlined function can. */
-static void name_function(struct finder *finder, const struct lines *lines,
-                          const struct fetch *fetch, struct site *site)
+static struct call read_call(struct finder *finder, const struct lines *lines,
+                             const struct fetch *fetch)
 {
     static const char *const PREFIXES[] = {"tex1D", "tex2D", "tex3D", "texCubemap"};
     struct arena *arena = finder->arena;
     const char *name = demangle_name(
         arena, lines_function(arena, finder->request->module, lines, fetch->statement));
     const char *argument = strchr(name, '<');
-    site->function = span_copy(arena, fetch->statement->opcode);
-    for (size_t i = 0; argument && i < COUNT_OF(PREFIXES); i++) {
-        if (span_starts(span_of(name), PREFIXES[i])) {
-            site->function = name;
-            site->texel = arena_copy(arena, argument + 1, strcspn(argument + 1, ",>"));
-        }
+    for (size_t i = 0; argument && i < COUNT_OF(PREFIXES); i++)
+        if (span_starts(span_of(name), PREFIXES[i]))
+            return (struct call){name,
+                                 arena_copy(arena, argument + 1, strcspn(argument + 1, ",>"))};
+    return (struct call){span_copy(arena, fetch->statement->opcode), NULL};
+}
+
+/* One line may fetch in several ways. `functions` has those that the site has shown so far. */
+static void add_call(struct arena *arena, struct site *site, string_list *functions,
+                     struct call call)
+{
+    LIST_PUSH(arena, &site->texels, call.texel);
+    LIST_EACH (known, functions)
+        if (strcmp(*known, call.function) == 0)
+            return;
+    LIST_PUSH(arena, functions, call.function);
+    if (functions->count == 1) {
+        site->function = call.function;
+        site->texel = call.texel;
+        return;
     }
+    site->function = arena_format(arena, "%s, %s", site->function, call.function);
+    if (!site->texel || !call.texel || strcmp(site->texel, call.texel) != 0)
+        site->texel = NULL;
 }
 
 static int compare_names(const void *a, const void *b)
@@ -160,12 +202,10 @@ static int compare_sites(const void *left, const void *right)
 
 static void name_site(struct finder *finder, size_t leader, struct site *site)
 {
-    site->file = finder->places.items[leader].file;
-    site->line = finder->places.items[leader].line;
-    site->claimed = finder->places.items[leader].claimed;
-    for (size_t i = 0; i < finder->places.count; i++)
-        if (leader_of(finder, i) == leader)
-            LIST_PUSH(finder->arena, &site->names, finder->places.items[i].name);
+    site->file = finder->places.items[leader]->file;
+    site->line = finder->places.items[leader]->line;
+    site->claimed = finder->places.items[leader]->claimed;
+    site->names = finder->places.items[leader]->names;
     if (site->names.count > 1)
         qsort(site->names.items, site->names.count, sizeof(char *), compare_names);
     struct text name = {.arena = finder->arena};
@@ -176,7 +216,8 @@ static void name_site(struct finder *finder, size_t leader, struct site *site)
 
 site_list sites_find(struct arena *arena, const struct site_request *request)
 {
-    struct finder finder = {.arena = arena, .request = request};
+    struct finder finder = {
+        .arena = arena, .request = request, .counted.at = request->module->text.at};
     const struct fetch *fetches = request->fetches->items;
     size_t count = request->fetches->count;
     size_t *places = ARENA_NEW(arena, size_t, count);
@@ -187,14 +228,20 @@ site_list sites_find(struct arena *arena, const struct site_request *request)
         places[i] = place_fetch(&finder, lines[i], &fetches[i]);
     }
 
+    tdestroy(finder.tree, leave_to_arena);
+    for (size_t i = 0; i < finder.places.count; i++) {
+        struct place *leader = finder.places.items[leader_of(&finder, i)];
+        LIST_PUSH(arena, &leader->names, finder.places.items[i]->name);
+    }
+
     struct site *by_leader = ARENA_NEW(arena, struct site, finder.places.count);
+    string_list *functions = ARENA_NEW(arena, string_list, finder.places.count);
     for (size_t i = 0; i < count; i++) {
         size_t leader = leader_of(&finder, places[i]);
         struct site *site = &by_leader[leader];
-        if (!site->name) {
+        if (!site->name)
             name_site(&finder, leader, site);
-            name_function(&finder, lines[i], &fetches[i], site);
-        }
+        add_call(arena, site, &functions[leader], read_call(&finder, lines[i], &fetches[i]));
         LIST_PUSH(arena, &site->fetches, i);
     }
     site_list sites = {0};

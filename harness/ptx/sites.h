@@ -28,9 +28,10 @@ struct site {
     bool claimed;      /* it has a mark or an `at` */
     const char *file;
     int line;             /* 0 if the compiler gave the fetch none */
-    const char *function; /* `tex2D<uchar4>`, or the opcode of inline PTX */
-    const char *texel;    /* `uchar4`, or NULL */
+    const char *function; /* `tex2D<uchar4>`, or the opcode of inline PTX; several have commas */
+    const char *texel;    /* `uchar4`; NULL if it is unknown, or the fetches differ */
     index_list fetches;
+    string_list texels; /* of each fetch */
 };
 
 typedef LIST(struct site) site_list;

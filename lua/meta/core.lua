@@ -80,12 +80,15 @@ function core.compile(request) end
 ---@field function string `tex3D<float>`; for inline PTX, the opcode
 ---@field texel string? `float`
 ---@field instructions integer
+
+---@class texcost.StaticFetch one instruction
+---@field texel string?
 ---@field geometry "1d"|"2d"|"3d"|"layered1"|"layered2"|"cube"|"layered_cube"|"other"
 ---@field integer_coordinates boolean
 ---@field level_mode "base"|"level"|"gradient"
 ---@field gather boolean
 ---@field result "float"|"signed"|"unsigned"|"half"
----@field origins texcost.HandleOrigin[]
+---@field origin texcost.HandleOrigin? where the PTX shows it
 
 ---@class texcost.SiteSetting
 ---@field name string
@@ -110,7 +113,7 @@ function Program:info() end
 
 ---The fetch sites of one kernel, and what `ptxas -v` says of it.
 ---@param symbol string
----@return { sites: texcost.StaticSite[], findings: texcost.Finding[], resources: texcost.Resources }
+---@return { sites: texcost.StaticSite[], fetches: texcost.StaticFetch[], findings: texcost.Finding[], resources: texcost.Resources }
 function Program:survey(symbol) end
 
 -- Plans: the one description of a case that the harness is handed ---------------------------

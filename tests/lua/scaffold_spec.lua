@@ -3,14 +3,14 @@ local scaffold = require "texcost.experiment.scaffold"
 
 local types = bench.types
 
-local function site(geometry, texel, origin, integer_coordinates)
+local function fetch(geometry, texel, origin, integer_coordinates)
   return {
     geometry = geometry,
     texel = texel,
-    result = "float",
+    result = ({ uchar2 = "unsigned", int = "signed" })[texel] or "float",
     level_mode = "base",
     integer_coordinates = integer_coordinates,
-    origins = { origin },
+    origin = origin,
   }
 end
 
@@ -41,18 +41,18 @@ describe("a scaffold", function()
       { symbol = "unused", name = "unused", space = "device", type = types.int },
     },
   }
-  local sites = {
-    site("3d", "float4", { kernel = kernel.symbol, offset = 0 }),
-    site("cube", "uchar2", { kernel = kernel.symbol, offset = 8 }),
-    site("1d", "int", { kernel = kernel.symbol, offset = 48 }, true),
-    site("layered2", nil, { global = "ref", offset = 0 }),
+  local fetches = {
+    fetch("3d", "float4", { kernel = kernel.symbol, offset = 0 }),
+    fetch("cube", "uchar2", { kernel = kernel.symbol, offset = 8 }),
+    fetch("1d", "int", { kernel = kernel.symbol, offset = 48 }, true),
+    fetch("layered2", nil, { global = "ref", offset = 0 }),
   }
   local program = {
     info = function()
       return info
     end,
     survey = function(_, symbol)
-      return { sites = symbol == kernel.symbol and sites or {} }
+      return { fetches = symbol == kernel.symbol and fetches or {} }
     end,
   }
 

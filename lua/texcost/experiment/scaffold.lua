@@ -31,43 +31,50 @@ end
 
 ---The script so far.
 ---@class texcost.Draft
----@field sites texcost.StaticSite[]
+---@field fetches texcost.StaticFetch[]
 ---@field locals string[] statements
 ---@field taken table<string, boolean> the names of variables
 ---@field repeats boolean?
 
----@param site texcost.StaticSite?
+---@param fetch texcost.StaticFetch?
 ---@return string
-local function texture_for(site)
-  if not site then
+local function texture_for(fetch)
+  if not fetch then
     return ('tc.texture { type = "float", %s }'):format(SHAPES["2d"])
   end
-  local stored = element.named(site.texel or "") or assert(element.named(TEXELS[site.result]))
+  local stored = element.named(fetch.texel or "") or assert(element.named(TEXELS[fetch.result]))
   -- A gather returns one channel of four texels.
-  local fields = { ('type = "%s"'):format(site.gather and stored.scalar or stored.name) }
-  if site.geometry == "1d" and site.integer_coordinates then
+  local fields = { ('type = "%s"'):format(fetch.gather and stored.scalar or stored.name) }
+  -- A legacy reference names the stored type, even where it reads it as floats.
+  local scaled = stored.kind ~= "float" and fetch.result == "float"
+  if fetch.geometry == "1d" and fetch.integer_coordinates then
     fields[2] = 'size = 1 << 20, memory = "linear"'
   else
-    fields[2] = SHAPES[site.geometry] or SHAPES["2d"]
-    local mipmapped = site.level_mode ~= "base"
+    fields[2] = SHAPES[fetch.geometry] or SHAPES["2d"]
+    local mipmapped = fetch.level_mode ~= "base"
     fields[#fields + 1] = mipmapped and "levels = 4" or nil
-    local filters = stored.kind == "float" and not site.integer_coordinates and not site.gather
+    local filters = (stored.kind == "float" or scaled)
+      and not fetch.integer_coordinates
+      and not fetch.gather
     fields[#fields + 1] = ('filter = "%s"'):format(filters and "linear" or "point")
-    fields[#fields + 1] = ("normalized = %s"):format(mipmapped or site.geometry:find("cube") ~= nil)
+    fields[#fields + 1] = ("normalized = %s"):format(
+      mipmapped or fetch.geometry:find("cube") ~= nil
+    )
   end
+  fields[#fields + 1] = scaled and 'read = "normalized"' or nil
   return ("tc.texture { %s }"):format(table.concat(fields, ", "))
 end
 
----The first site whose handle the PTX does not trace, as when it is indexed at run time.
+---The first fetch whose handle the PTX does not trace, as when it is indexed at run time.
 ---@param draft texcost.Draft
----@return texcost.StaticSite?
-local function untraced_site(draft)
-  for _, site in ipairs(draft.sites) do
-    if #site.origins == 0 then
-      return site
+---@return texcost.StaticFetch?
+local function untraced_fetch(draft)
+  for _, fetch in ipairs(draft.fetches) do
+    if not fetch.origin then
+      return fetch
     end
   end
-  return draft.sites[1]
+  return draft.fetches[1]
 end
 
 ---@param draft texcost.Draft
@@ -100,7 +107,7 @@ local function memory_for(draft, declared, variable)
     return ("tc.surface(%s)"):format(texture_for(nil))
   elseif declared.element and declared.element.kind == "texture" then
     return ('tc.buffer { type = "texture", data = { %s } }'):format(
-      texture_for(untraced_site(draft))
+      texture_for(untraced_fetch(draft))
     )
   end
   local stored, scalars = sketch.buffer_type(declared.element)
@@ -114,17 +121,16 @@ end
 ---@param symbol string
 ---@return texcost.Supplier
 local function supplier_for(draft, owner, symbol)
-  local sites, handles = {}, {}
-  for _, site in ipairs(draft.sites) do
-    for _, origin in ipairs(site.origins) do
-      if origin[owner] == symbol then
-        sites[origin.offset], handles[origin.offset] = sites[origin.offset] or site, true
-      end
+  local fetches, handles = {}, {}
+  for _, fetch in ipairs(draft.fetches) do
+    local origin = fetch.origin
+    if origin and origin[owner] == symbol then
+      fetches[origin.offset], handles[origin.offset] = fetches[origin.offset] or fetch, true
     end
   end
   local function supply(declared, name, offset, handle)
     return declare(draft, name, function(variable)
-      return handle and texture_for(sites[offset] or untraced_site(draft))
+      return handle and texture_for(fetches[offset] or untraced_fetch(draft))
         or memory_for(draft, declared, variable)
     end)
   end
@@ -194,7 +200,7 @@ local function choose_kernel(program, info, wanted)
     return assert(kernel)
   end
   for _, kernel in ipairs(info.kernels) do
-    if #program:survey(kernel.symbol).sites > 0 then
+    if #program:survey(kernel.symbol).fetches > 0 then
       return kernel
     end
   end
@@ -266,7 +272,7 @@ function scaffold.write(program, source_path, options)
   local info = program:info()
   local kernel = choose_kernel(program, info, options.kernel)
   local draft = {
-    sites = program:survey(kernel.symbol).sites,
+    fetches = program:survey(kernel.symbol).fetches,
     locals = {},
     taken = { tc = true, repeated = true, string = true, _ENV = true },
   }

@@ -1,0 +1,106 @@
+-- What texcost compiles, seen in its cache.
+local dir = require "pl.dir"
+local scratch = require "support.scratch"
+local shell = require "support.shell"
+local texcost = require "support.texcost"
+local utils = require "pl.utils"
+
+local NVCC = os.getenv("CUDA_HOME") and os.getenv("CUDA_HOME") .. "/bin/nvcc" or "nvcc"
+
+-- The compilers' outputs that hold `text`, after a dry run of the folder's e.lua.
+local function outputs_with(text, folder)
+  local cache, found = folder:path "cache", {}
+  texcost.json({ "run", "e.lua", "--dry-run", "--arch", "sm_90" }, {
+    cwd = folder.root,
+    env = { TEXCOST_CACHE_DIR = cache },
+  })
+  for _, file in ipairs(dir.getfiles(cache, "*.entry")) do
+    local bytes = assert(utils.readfile(file, true))
+    found[#found + 1] = bytes:find(text, 1, true) and bytes or nil
+  end
+  return found
+end
+
+-- The contents of a cubin's sections, by name.
+local function sections(cubin)
+  local start = string.unpack("<I8", cubin, 41)
+  local step, count, names_index = string.unpack("<I2I2I2", cubin, 59)
+  local function section(index)
+    local name, offset, size =
+      string.unpack("<I4 xxxx xxxxxxxx xxxxxxxx I8I8", cubin, start + index * step + 1)
+    return cubin:sub(offset + 1, offset + size), name
+  end
+  local names, found = section(names_index), {}
+  for index = 1, count - 1 do
+    local contents, name = section(index)
+    found[string.unpack("z", names, name + 1)] = contents
+  end
+  return found
+end
+
+local function only_code(found)
+  local code = {}
+  for name, contents in pairs(found) do
+    code[name] = name:find("^%.text%.") and contents or nil
+  end
+  return code
+end
+
+describe("the measured kernel", function()
+  local SOURCE = texcost.root .. "/tests/cli/fetches.cu"
+  local SCRIPT = [[
+local tc = require "texcost"
+return tc.experiment { source = %q, kernel = "every_fetch<%s>", compiler = %q,
+  launch = { grid = 1, block = 1, args = { tc.null, tc.null, {}, {} } } }
+]]
+
+  for _, build in ipairs { { "nvrtc", "float4" }, { "nvcc", "uchar4" } } do
+    local compiler, texel = table.unpack(build)
+    it(("has the machine code of nvcc -cubin, through %s"):format(compiler), function()
+      local folder = scratch.new { ["e.lua"] = SCRIPT:format(SOURCE, texel, compiler) }
+      local plain = folder:path "plain.cubin"
+      local run =
+        shell.run { NVCC, "-cubin", "-arch=sm_90", "-DTEXEL=" .. texel, SOURCE, "-o", plain }
+      assert.equal(0, run.status, run.stderr)
+
+      local measured = {}
+      for _, bytes in ipairs(outputs_with("\x7fELF", folder)) do
+        local found = sections(bytes:sub((bytes:find("\x7fELF", 1, true))))
+        measured[#measured + 1] = not found[".debug_info"] and only_code(found) or nil
+      end
+      assert.equal(1, #measured)
+      local name, expected = next(only_code(sections(folder:read "plain.cubin")))
+      assert.is_true(measured[1][name] == expected, name .. " differs")
+    end)
+  end
+end)
+
+describe("gmem", function()
+  -- A dry run compiles only users' variants, so this one borrows gmem's file.
+  it("makes one 8-byte load for a tex1Dfetch of float2", function()
+    local folder = scratch.new {
+      ["mine.cu"] = '#include "gmem.cu"\n',
+      ["k.cu"] = [[
+__global__ void copy(cudaTextureObject_t t, float2 *out) {
+  out[threadIdx.x] = tex1Dfetch<float2>(t, threadIdx.x);
+}
+]],
+      ["e.lua"] = [[
+local tc = require "texcost"
+return tc.experiment {
+  source = "k.cu", kernel = "copy", variants = { tc.variant { name = "mine", source = "mine.cu" } },
+  launch = { grid = 1, block = 256, args = {
+    tc.texture { type = "float2", size = 256, memory = "linear" },
+    tc.buffer { type = "float2", count = 256 } } },
+}
+]],
+    }
+    local bodies, loads = outputs_with(".entry texcost_body", folder), {}
+    assert.equal(1, #bodies)
+    for opcode in bodies[1]:gmatch("%f[%w]ld%.%l[%w.]+") do
+      loads[#loads + 1] = not opcode:find("^ld%.param") and opcode or nil
+    end
+    assert.equal(1, #loads, table.concat(loads, " "))
+    assert.matches("^ld%.global%.nc%.v2%.%a32$", loads[1])
+  end)
+end)

@@ -126,8 +126,42 @@ int main() { copy<<<1, 1>>>(nullptr); std::puts("done"); }
     assert.matches("image = image", script, 1, true)
   end)
 
-  it("fits each geometry", function()
+  it("compiles host code that uses what CUDA 13 removed", function()
     local _, case = init(
+      "k.cu",
+      [[
+#include <cstdio>
+__constant__ cudaTextureObject_t texture;
+__global__ void copy(float *out) { *out = tex2D<float>(texture, 0, 0); }
+int main() {
+  struct cudaDeviceProp device;
+  cudaGetDeviceProperties(&device, 0);
+  std::printf("%s %d %d", device.name, device.clockRate, device.computeMode);
+  return cudaThreadSynchronize();
+}
+]]
+    )
+    assert.equal(1, #case.sites)
+  end)
+
+  it("takes references that are passed around, and the old names of intrinsics", function()
+    local script = init(
+      "k.cu",
+      [[
+template <class T> void bind(texture<T, 3> *reference, cudaArray *array) {
+  cudaBindTextureToArray(*reference, array);
+}
+template <class T, cudaTextureReadMode mode>
+__device__ float probe(texture<T, 3, mode> from, float x) { return tex3D(from, x, x, x); }
+texture<short, 3, cudaReadModeNormalizedFloat> volume;
+__global__ void copy(int *out) { *out = float_as_int(saturate(probe(volume, umul24(*out, 3)))); }
+]]
+    )
+    assert.matches('volume = tc.texture { type = "short", [^\n]*read = "normalized"', script)
+  end)
+
+  it("fits each geometry, even of fetches that share a line", function()
+    local script, case = init(
       "k.cu",
       [[
 typedef cudaTextureObject_t T;
@@ -138,7 +172,17 @@ __global__ void all(T a, T b, T c, T d, T e, T f, const T *many, float *out, flo
 }
 ]]
     )
-    assert.is_true(#case.sites >= 3)
+    assert.equal(3, #case.sites)
+    assert.equal(
+      "tex1Dfetch<int2>, tex2DLayered<float>, texCubemap<float>",
+      case.sites[1]["function"]
+    )
+    assert.matches(
+      'b = tc.texture { type = "float", size = { 512, 512 }, layers = 4',
+      script,
+      1,
+      true
+    )
   end)
 
   it("describes PTX, with a handle inside a struct", function()

@@ -42,8 +42,6 @@ TEXCOST_HOST_CALL(cudaGetTextureAlignmentOffset)
 TEXCOST_HOST_CALL(cudaGetTextureReference)
 TEXCOST_HOST_CALL(cudaBindSurfaceToArray)
 TEXCOST_HOST_CALL(cudaGetSurfaceReference)
-TEXCOST_HOST_CALL(cudaThreadSynchronize)
-TEXCOST_HOST_CALL(cudaThreadExit)
 
 // What a normalised read of T returns, and what a gather of T does.
 template <class T> struct texcost_texel;

@@ -66,8 +66,8 @@ return tc.experiment {
   variants = { "dummy", "gmem", "cached" },
   -- stylua: ignore
   sweep = { name = {
-    "gradient", "sparse", "gather", "cubemap", "assembly", "predicated", "half_result", "half_pairs",
-    "called", "handles_in_buffer", "handles_in_constant", "surface", "view",
+    "gradient", "sparse", "gather", "cubemap", "assembly", "predicated", "half_result",
+    "half_pairs", "called", "handles_in_buffer", "handles_in_constant", "surface", "view",
   } },
   kernel = function(p)
     return (p.name == "surface" or p.name == "view") and "plain" or p.name

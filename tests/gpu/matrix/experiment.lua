@@ -3,26 +3,51 @@ local tc = require "texcost"
 
 local QUERIES = 2048
 
--- stylua: ignore
 local RESOURCES = {
   linear = { "tex1Dfetch<T>(t, index)", size = { 101 }, memory = "linear", unfiltered = true },
   pitch = { "tex2D<T>(t, x, y)", size = { 37, 11 }, memory = "pitch" },
   gather = { "tex2Dgather<Gathered>(t, x, y, channel)", size = { 13, 7 }, unfiltered = true },
-  gather_pitch = { "tex2Dgather<Gathered>(t, x, y, channel)", size = { 5, 23 }, memory = "pitch", unfiltered = true },
+  gather_pitch = {
+    "tex2Dgather<Gathered>(t, x, y, channel)",
+    size = { 5, 23 },
+    memory = "pitch",
+    unfiltered = true,
+  },
   d1 = { "tex1D<T>(t, x)", size = { 1021 } },
   d2 = { "tex2D<T>(t, x, y)", size = { 23, 37 } },
   d3 = { "tex3D<T>(t, x, y, z)", size = { 13, 7, 5 } },
   layered1 = { "tex1DLayered<T>(t, x, layer)", size = { 37 }, layers = 3 },
   layered2 = { "tex2DLayered<T>(t, x, y, layer)", size = { 11, 13 }, layers = 3 },
   cube = { "texCubemap<T>(t, x, y, z)", size = { 13, 13 }, cubemap = true },
-  layered_cube = { "texCubemapLayered<T>(t, x, y, z, layer)", size = { 7, 7 }, cubemap = true, layers = 3 },
+  layered_cube = {
+    "texCubemapLayered<T>(t, x, y, z, layer)",
+    size = { 7, 7 },
+    cubemap = true,
+    layers = 3,
+  },
   mip_d1 = { "tex1DLod<T>(t, x, level)", size = { 101 }, levels = 7 },
   mip_d2 = { "tex2DLod<T>(t, x, y, level)", size = { 37, 11 }, levels = 6 },
   mip_d3 = { "tex3DLod<T>(t, x, y, z, level)", size = { 11, 23, 5 }, levels = 4 },
-  mip_layered1 = { "tex1DLayeredLod<T>(t, x, layer, level)", size = { 23 }, layers = 3, levels = 3 },
-  mip_layered2 = { "tex2DLayeredLod<T>(t, x, y, layer, level)", size = { 7, 13 }, layers = 3, levels = 4 },
-  mip_cube = { "texCubemapLod<T>(t, x, y, z, level)", size = { 23, 23 }, cubemap = true, levels = 5 },
-  mip_layered_cube = { "texCubemapLayeredLod<T>(t, x, y, z, layer, level)", size = { 11, 11 }, cubemap = true, layers = 3, levels = 3 },
+  mip_layered1 = { "tex1DLayeredLod<T>(t, x, layer, level)", size = { 9 }, layers = 3, levels = 3 },
+  mip_layered2 = {
+    "tex2DLayeredLod<T>(t, x, y, layer, level)",
+    size = { 7, 13 },
+    layers = 3,
+    levels = 4,
+  },
+  mip_cube = {
+    "texCubemapLod<T>(t, x, y, z, level)",
+    size = { 23, 23 },
+    cubemap = true,
+    levels = 5,
+  },
+  mip_layered_cube = {
+    "texCubemapLayeredLod<T>(t, x, y, z, layer, level)",
+    size = { 11, 11 },
+    cubemap = true,
+    layers = 3,
+    levels = 3,
+  },
 }
 
 local READ_AS_FLOATS = { "float", "half", "char", "uchar", "short", "ushort" }

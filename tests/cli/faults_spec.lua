@@ -90,6 +90,33 @@ describe("a fault", function()
     assert.near(3, run.result.cases[3].ratio.value, 1e-6)
   end)
 
+  it("that ends the worker between two cases costs neither", function()
+    local project = fake.project([[
+      defines = function(p)
+        if p.n == 1 then -- the worker collects this once it has reported the case
+          collectgarbage("stop")
+          setmetatable({}, { __gc = function() os.exit(9) end })
+        end
+        return {}
+      end,
+    ]])
+    local run = fake.run(project)
+    assert.equal(0, run.status, run.stderr)
+    for index = 1, 3 do
+      assert_unharmed(run.result.cases[index])
+    end
+  end)
+
+  it("that leaves the GPU unusable ends the run, and keeps what was finished", function()
+    local project = fake.project()
+    local env = { FAKE_GPU_FAULT = "texture endless 2", FAKE_GPU_STUCK = project:path("stuck") }
+    env.FAKE_GPU_LOST_WITH = env.FAKE_GPU_STUCK
+    local run = fake.run(project, { "--timeout", 2 }, env)
+    assert.equal(3, run.status, run.stderr)
+    assert_unharmed(run.result.cases[1])
+    assert_failed(run.result.cases[2], "did not finish")
+  end)
+
   it("of no device memory for the data fails that case alone", function()
     local flags = { "--set", "n=1", "--set", "count=32,4000000,64" }
     local run = fake.run(folder, flags, { FAKE_GPU_MIB = 8 })

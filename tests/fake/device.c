@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 long fake_setting(const char *name, long otherwise)
 {
@@ -48,7 +49,9 @@ CUresult cuGetErrorString(CUresult error, const char **pStr)
 
 CUresult cuInit(unsigned Flags)
 {
-    return fake_setting("FAKE_GPU_COUNT", 1) ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE;
+    const char *sign = getenv("FAKE_GPU_LOST_WITH");
+    bool lost = sign && access(sign, F_OK) == 0;
+    return fake_setting("FAKE_GPU_COUNT", 1) && !lost ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE;
 }
 
 CUresult cuDriverGetVersion(int *driverVersion)

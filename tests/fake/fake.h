@@ -11,6 +11,7 @@
  *                        address, assert, endless, resources, killed, memory (as it is loaded),
  *                        mismatch (in the shadow) and steered (in the probe).
  *     FAKE_GPU_STUCK     a file to create when a kernel turns out to be endless
+ *     FAKE_GPU_LOST_WITH a file: while it exists, the driver finds no device
  *     FAKE_GPU_MIB       the size of device memory
  *     FAKE_GPU_MHZ       the clock under load
  *     FAKE_GPU_JITTER    the percentage by which times vary

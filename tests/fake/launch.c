@@ -70,9 +70,12 @@ static void count(struct CUmod_st *module, unsigned blocks, unsigned threads)
     }
     if (redirected && fake_goes_wrong(module, "steered", blocks))
         threads *= 2;
-    for (tc_u32 *point = (tc_u32 *)common->cells;
-         probes && fetches && point < (tc_u32 *)owns->counters; point += TC_CELLS)
-        *point += threads;
+    tc_u32 *cells = (tc_u32 *)common->cells;
+    for (ptrdiff_t at = 0; probes && fetches && cells + at < (tc_u32 *)owns->counters;
+         at += TC_CELLS) {
+        cells[at] += threads;
+        cells[-at - TC_CELLS] += threads / 32; /* its warps */
+    }
 }
 
 static double jitter(void)

@@ -67,7 +67,9 @@ function Ledger:finish()
   return path
 end
 
+---A run that an error ends keeps the cases whose saving was put off. That error is the one to tell.
 function Ledger:__close()
+  pcall(self.save, self, true)
   self.bar:clear()
 end
 

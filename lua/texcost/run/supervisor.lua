@@ -133,13 +133,17 @@ end
 ---@param watch texcost.Supervision
 function supervisor.run(watch)
   while #watch.orders.groups > 0 do
+    local left = #watch.orders.groups
     watch.link:send(watch.orders)
     local problem, last = listen(watch)
-    if problem and not last then
+    -- Between cases there is nothing to blame, and only a worker that did some is worth replacing.
+    if problem and not last and #watch.orders.groups == left then
       error(problem, 0)
-    elseif problem and last then
+    elseif problem then
       watch.link.peer:stop()
-      blame(watch, last, problem)
+      if last then
+        blame(watch, last, problem)
+      end
       if #watch.orders.groups > 0 then
         watch.link = supervisor.hire(watch.ordinal)
         supervisor.greet(watch.link)

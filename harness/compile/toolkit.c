@@ -68,6 +68,13 @@ static const char *find_headers(struct arena *arena, const char *root)
     return arena_format(arena, "%s/include", root);
 }
 
+/* A toolkit may be put together from links, while the files of sites go by their real paths. */
+static const char *find_real_headers(struct arena *arena, const char *headers)
+{
+    const char *real = file_real_path(arena, arena_format(arena, "%s/cuda_runtime.h", headers));
+    return arena_format(arena, "%s/", real ? file_folder(arena, real) : headers);
+}
+
 static const char *identify(struct arena *arena, const struct toolkit *toolkit)
 {
     const char *parts[] = {toolkit->nvcc, toolkit->ptxas, toolkit->nvrtc};
@@ -123,6 +130,7 @@ bool toolkit_find(struct arena *arena, struct toolkit *toolkit, struct error *er
         .cache = cache_folder(arena),
         .timeout_s = DEFAULT_TIMEOUT_S,
     };
+    toolkit->real_headers = find_real_headers(arena, toolkit->headers);
     toolkit->identity = identify(arena, toolkit);
     return true;
 }
@@ -137,7 +145,7 @@ bool toolkit_owns(const struct toolkit *toolkit, const char *path)
         if (span_starts(span_of(file_name(path)), NAMES[i]))
             return true;
     struct span rest = span_of(path);
-    if (span_starts(rest, "/usr/include/"))
+    if (span_starts(rest, "/usr/include/") || span_starts(rest, toolkit->real_headers))
         return true;
     if (!span_starts(rest, toolkit->root))
         return false;

@@ -7,6 +7,7 @@
 struct toolkit {
     const char *root;
     const char *nvcc, *ptxas, *headers;
+    const char *real_headers;  /* where that folder's files really are, with a final slash */
     const char *nvrtc, *cupti; /* libraries; NULL where the toolkit has none */
     const char *identity;      /* changes whenever one of the compilers does */
     const char *executable;    /* our own, which runs NVRTC */

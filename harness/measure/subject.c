@@ -81,29 +81,34 @@ static bool add_range(struct arena *arena, const struct program *program, struct
     return true;
 }
 
-/* Whether the kernels have any code at these lines before optimisation. Marks in other kernels of
- * the file, or in code that the preprocessor dropped, are no concern of theirs. */
-static bool is_compiled_in(struct arena *arena, const struct subject *subject, const char *path,
-                           const struct claim *claim)
+typedef LIST(struct position) position_list;
+
+/* Where the kernels have any code before optimisation. */
+static position_list find_compiled_lines(struct arena *arena, const struct subject *subject)
 {
     const struct program *program = subject->program;
     kernel_list kernels = {0};
     LIST_EACH (kernel, &subject->kernels)
         if (program_debug_kernel(arena, program, *kernel))
             LIST_PUSH(arena, &kernels, program_debug_kernel(arena, program, *kernel));
-    long long file = file_number(program_user_files(arena, program, &program->debug), path);
     struct reach reach = module_reach(arena, &program->debug, kernels.items, kernels.count);
+    position_list compiled = {0};
     LIST_EACH (function, &program->debug.functions) {
         if (!reach.functions[function - program->debug.functions.items])
             continue;
-        LIST_EACH (statement, &function->statements) {
-            if (statement->kind != STATEMENT_LOC)
-                continue;
-            struct position at = lines_position(statement);
-            if (at.file == file && at.line >= claim->first_line && at.line <= claim->last_line)
-                return true;
-        }
+        LIST_EACH (statement, &function->statements)
+            if (statement->kind == STATEMENT_LOC)
+                LIST_PUSH(arena, &compiled, lines_position(statement));
     }
+    return compiled;
+}
+
+/* Marks in other kernels of the file, or in code that the preprocessor dropped, are not. */
+static bool is_compiled_in(position_list compiled, long long file, const struct claim *claim)
+{
+    LIST_EACH (at, &compiled)
+        if (at->file == file && at->line >= claim->first_line && at->line <= claim->last_line)
+            return true;
     return false;
 }
 
@@ -111,9 +116,12 @@ static void find_dead_claims(const struct subject *subject, const struct claims 
                              struct outcome *outcome)
 {
     struct arena *scratch = arena_create();
+    position_list compiled = find_compiled_lines(scratch, subject);
+    user_file_list files = program_user_files(scratch, subject->program, &subject->program->debug);
     LIST_EACH (claim, &claims->list) {
         const char *path = claims->paths.items[claim - claims->list.items];
-        if (claim->reached || (claim->line && !is_compiled_in(scratch, subject, path, claim)))
+        if (claim->reached ||
+            (claim->line && !is_compiled_in(compiled, file_number(files, path), claim)))
             continue;
         outcome_find(outcome, "dead-site", (struct about){claim->name, NULL},
                      "No fetch is left at %s:%d, so '%s' costs nothing there. The compiler removed "

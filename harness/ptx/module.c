@@ -88,9 +88,12 @@ struct reach module_reach(struct arena *arena, const struct module *module,
         reach.functions[kernels[i] - module->functions.items] = true;
         LIST_PUSH(arena, &pending, kernels[i]->body);
     }
+    bool calls_pointers = false;
     for (size_t i = 0; i < pending.count; i++) {
-        if (span_find(pending.items[i], ".callprototype"))
+        if (!calls_pointers && span_find(pending.items[i], ".callprototype")) {
+            calls_pointers = true;
             follow_pointers(arena, module, reach, &pending);
+        }
         follow(arena, module, pending.items[i], reach, &pending);
     }
     return reach;

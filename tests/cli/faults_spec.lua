@@ -2,6 +2,7 @@
 local fake = require "fake"
 local gpu = require "support.gpu"
 local scratch = require "support.scratch"
+local shell = require "support.shell"
 local texcost = require "support.texcost"
 
 local FAULTS = {
@@ -184,6 +185,23 @@ describe("a compiler", function()
       assert_lost(run.result.cases[1], { "dummy" }, "ptxas " .. SAYS[how])
     end)
   end
+
+  it("crash in NVRTC fails the case", function()
+    local folder = fake.project('compiler = "nvrtc",')
+    folder:write("lookup.cu", '#include "pipe.h"\n')
+    shell.run { "mkfifo", folder:path("pipe.h") } -- NVRTC waits there to be crashed
+    local process = fake.start(folder, { "--dry-run", "--set", "n=1" })
+    fake.wait_until("the run ends", function()
+      local family = process:family()
+      for pid in family:gmatch("(%d+) [^\n]*%-%-as%-nvrtc") do
+        shell.run { "kill", "-s", "ABRT", pid }
+      end
+      return family == ""
+    end)
+    local run = process:finish()
+    assert.equal(1, run.status, run.stderr)
+    assert_failed(run.result.cases[1], "NVRTC crashed: Aborted")
+  end)
 
   it("crash is not remembered", function()
     local run = fake.run(started.crash.own.folder, { "--set", "n=2" })

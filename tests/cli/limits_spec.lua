@@ -81,7 +81,8 @@ describe("a limit", function()
         local values = {}
         for n = 1, 10000 do values[n] = n end
         local sweep = { a = values, b = values, c = values, d = values, e = values }
-        return require("texcost").experiment { source = "k.cu", kernel = "k", sweep = sweep, launch = print }
+        local tc = require "texcost"
+        return tc.experiment { source = "k.cu", kernel = "k", sweep = sweep, launch = print }
       ]],
     }
     assert_refused(folder, { "run", "wide.lua", "--dry-run" }, "the limit is 100000")

@@ -74,7 +74,8 @@ for _, compiler in ipairs { "nvrtc", "nvcc" } do
             sites = { named = { at = %q } },
             launch = function()
               local image = tc.texture { type = "float", size = { 4, 4 } }
-              return { grid = 1, block = 1, args = { image, tc.buffer { type = "float", count = 3 }, 1 } }
+              local out = tc.buffer { type = "float", count = 3 }
+              return { grid = 1, block = 1, args = { image, out, 1 } }
             end,
           }
         ]]):format(at)

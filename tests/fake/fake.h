@@ -2,7 +2,7 @@
  * is host memory, the user's kernel computes nothing, and every time is invented:
  *
  *     texture, flat   100 us for each block in x     cached   half of that
- *     dummy           a quarter, if it replaces all  gmem     twice; a user's variant too
+ *     dummy           a quarter, if no fetch is left gmem     twice; a user's variant too
  *
  * It is steered by the environment:
  *

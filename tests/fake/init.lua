@@ -92,10 +92,12 @@ end
 local Process = {}
 Process.__index = Process
 
--- What is alive in its session, a line each.
+-- What is alive in its session, a line each: state, id and command.
 function Process:family()
   return (
-    shell.run({ "ps", "-o", "stat=,args=", "-s", self.pid }).stdout:gsub("%f[^\n\0]Z.-\n", "")
+    shell
+      .run({ "ps", "-ww", "-o", "stat=,pid=,args=", "-s", self.pid }).stdout
+      :gsub("%f[^\n\0]Z.-\n", "")
   )
 end
 

@@ -51,7 +51,8 @@ function resume.take_over(book, earlier, path, groups)
   local change = find_change(book, earlier)
   if change then
     failure.input(
-      "cannot resume %s: %s has changed since. Leave out --resume to start afresh, or use another --out",
+      "cannot resume %s: %s has changed since. Leave out --resume to start afresh, "
+        .. "or use another --out",
       path,
       change
     )

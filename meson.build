@@ -30,6 +30,16 @@ texcost = executable('texcost', main_sources,
   install: true,
 )
 
+# `texcost capture` looks for this beside the executable, and in ../lib/texcost. It goes into other
+# people's programs, so it exports nothing but its entry.
+shared_module('texcost-capture', capture_sources,
+  dependencies: core_dep,
+  gnu_symbol_visibility: 'hidden',
+  link_args: ['-Wl,--exclude-libs,ALL', '-Wl,--as-needed'],
+  install: true,
+  install_dir: 'lib/texcost',
+)
+
 subdir('packaging')
 if get_option('tests')
   subdir('tests')

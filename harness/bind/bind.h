@@ -10,6 +10,7 @@
 #include <lua.h>
 
 /* Each adds its functions to the table on top of the stack. */
+void bind_capture(lua_State *L);
 void bind_children(lua_State *L);
 void bind_data(lua_State *L);
 void bind_device(lua_State *L);

@@ -9,6 +9,7 @@
 static int open_core(lua_State *L)
 {
     lua_newtable(L);
+    bind_capture(L);
     bind_children(L);
     bind_data(L);
     bind_device(L);

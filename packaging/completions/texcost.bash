@@ -31,7 +31,7 @@ _texcost() {
     init) extensions=cu options="-I -D --kernel" ;;
     report) extensions=json options="--html --csv --json" ;;
     selfcheck) options="--counters --device --json" ;;
-    capture) options="--out --kernel --skip --source" ;;
+    capture) options="--out --kernel --skip --source -I -D --max-size" ;;
     *) return ;;
     esac
 
@@ -42,7 +42,7 @@ _texcost() {
     --out | -I) _filedir -d ;;
     --json | --html | --csv) _filedir "${prev#--}" ;;
     --source) _filedir cu ;;
-    --set | --seed | --device | --timeout | --shard | --kernel | --skip | -D) ;;
+    --set | --seed | --device | --timeout | --shard | --kernel | --skip | --max-size | -D) ;;
     *)
         if [[ $cur == -* || -z $extensions ]]; then
             _texcost_words "$options --help"

@@ -19,8 +19,8 @@ __texcost_complete 'run stats report selfcheck' -l json -rF -d 'Write the result
 __texcost_complete 'run stats' -l arch -xa 'sm_75 sm_80 sm_86 sm_89 sm_90 sm_100 sm_120' -d 'Architecture to compile for'
 __texcost_complete 'run capture' -l out -xa '(__fish_complete_directories)' -d 'Output folder'
 __texcost_complete 'stats init capture' -l kernel -x -d 'Kernel to use'
-__texcost_complete 'stats init' -s I -xa '(__fish_complete_directories)' -d 'Add an include folder'
-__texcost_complete 'stats init' -s D -x -d 'Define a macro'
+__texcost_complete 'stats init capture' -s I -xa '(__fish_complete_directories)' -d 'Add an include folder'
+__texcost_complete 'stats init capture' -s D -x -d 'Define a macro'
 
 __texcost_complete run -l set -x -d 'Replace the values of a sweep axis'
 __texcost_complete run -l variants -xa 'texture dummy gmem cached' -d 'Variants to time'
@@ -39,6 +39,7 @@ __texcost_complete report -l html -rF -d 'Write an HTML report'
 __texcost_complete report -l csv -rF -d 'Write a row for each case and variant'
 
 __texcost_complete capture -l skip -x -d 'Launches to let pass first'
+__texcost_complete capture -l max-size -x -d 'The most data to record, in MiB'
 __texcost_complete capture -l source -rF -d 'Source of the kernel'
 
 functions --erase __texcost_complete

@@ -1,0 +1,140 @@
+/* What `texcost capture` needs of the system: the program, run as its user would run it. */
+#include "bind/bind.h"
+
+#include "base/file.h"
+#include "base/process.h"
+#include "compile/program.h"
+
+#include <dirent.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char *find_cuobjdump(struct arena *arena, const struct toolkit *toolkit)
+{
+    const char *path = getenv("PATH");
+    struct span folders =
+        span_of(arena_format(arena, "%s/bin:%s", toolkit->root, path ? path : ""));
+    while (folders.length) {
+        struct span folder = span_take_until(&folders, ':');
+        const char *program = arena_format(arena, "%.*s/cuobjdump", SPAN_ARGS(folder));
+        if (access(program, X_OK) == 0)
+            return file_real_path(arena, program);
+    }
+    return NULL;
+}
+
+/* Beside the executable as it is built, or where it is installed. */
+static const char *find_library(struct arena *arena, const struct toolkit *toolkit)
+{
+    const char *folder = file_folder(arena, toolkit->executable);
+    const char *beside = arena_format(arena, "%s/libtexcost-capture.so", folder);
+    const char *installed = arena_format(arena, "%s/../lib/texcost/%s", folder, file_name(beside));
+    return file_real_path(arena, file_exists(beside) ? beside : installed);
+}
+
+static int capture_tools(lua_State *L)
+{
+    const struct toolkit *toolkit = bind_toolkit(L);
+    struct arena *arena = bind_push_scratch(L);
+    lua_newtable(L);
+    bind_set_string(L, "library", find_library(arena, toolkit));
+    bind_set_string(L, "cupti", toolkit->cupti);
+    bind_set_string(L, "cuobjdump", find_cuobjdump(arena, toolkit));
+    return 1;
+}
+
+static int program_ptx(lua_State *L)
+{
+    struct span text = bind_check_program(L, 1)->module.text;
+    lua_pushlstring(L, text.at, text.length);
+    return 1;
+}
+
+/* As in a shell, the keyboard's signals are the program's alone while it runs. So a program that
+ * is interrupted after the launch still leaves a capture. */
+static int spawn_and_wait(char *const *argv, struct process_ending *ending)
+{
+    static const int KEYBOARD[] = {SIGINT, SIGQUIT};
+    void (*before[COUNT_OF(KEYBOARD)])(int);
+    sigset_t restored;
+    sigemptyset(&restored);
+    for (size_t i = 0; i < COUNT_OF(KEYBOARD); i++) {
+        before[i] = signal(KEYBOARD[i], SIG_IGN);
+        if (before[i] != SIG_IGN)
+            sigaddset(&restored, KEYBOARD[i]);
+    }
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigdefault(&attributes, &restored);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
+    pid_t pid = 0;
+    int problem = posix_spawnp(&pid, argv[0], NULL, &attributes, argv, environ);
+    posix_spawnattr_destroy(&attributes);
+    if (!problem)
+        *ending = process_wait(pid);
+    for (size_t i = 0; i < COUNT_OF(KEYBOARD); i++)
+        (void)signal(KEYBOARD[i], before[i]);
+    return problem;
+}
+
+static int run_program(lua_State *L)
+{
+    enum { SIGNAL_STATUS = 128 };
+    luaL_checktype(L, 1, LUA_TTABLE);
+    struct arena *arena = bind_push_scratch(L);
+    lua_pushvalue(L, 1);
+    string_list argv = bind_get_strings(L, arena, "argv");
+    string_list environment = bind_get_strings(L, arena, "environment");
+    luaL_argcheck(L, argv.count, 1, "a program is needed");
+    LIST_PUSH(arena, &argv, NULL);
+    struct process_ending ending = {0};
+    LIST_EACH (setting, &environment)
+        (void)putenv((char *)*setting);
+    int problem = spawn_and_wait((char *const *)argv.items, &ending);
+    LIST_EACH (setting, &environment)
+        (void)unsetenv(arena_copy(arena, *setting, strcspn(*setting, "=")));
+    if (problem) {
+        struct error err;
+        error_set(&err, ERROR_INPUT, "cannot start %s: %s", argv.items[0], strerror(problem));
+        return bind_raise(L, &err);
+    }
+    lua_pushinteger(L, ending.signal ? SIGNAL_STATUS + ending.signal : ending.status);
+    return 1;
+}
+
+static int list_folder(lua_State *L)
+{
+    const char *path = luaL_checkstring(L, 1);
+    struct arena *arena = bind_push_scratch(L);
+    string_list names = {0};
+    DIR *folder = opendir(path);
+    for (struct dirent *entry; folder && (entry = readdir(folder));)
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            LIST_PUSH(arena, &names, span_copy(arena, span_of(entry->d_name)));
+    if (folder)
+        closedir(folder);
+    lua_newtable(L);
+    LIST_EACH (name, &names) {
+        lua_pushstring(L, *name);
+        bind_append(L);
+    }
+    return 1;
+}
+
+static int remove_tree(lua_State *L)
+{
+    file_remove_tree(luaL_checkstring(L, 1));
+    return 0;
+}
+
+void bind_capture(lua_State *L)
+{
+    static const luaL_Reg FUNCTIONS[] = {
+        {"capture_tools", capture_tools}, {"program_ptx", program_ptx},
+        {"run_program", run_program},     {"list_folder", list_folder},
+        {"remove_tree", remove_tree},     {0}};
+    luaL_setfuncs(L, FUNCTIONS, 0);
+}

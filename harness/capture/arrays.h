@@ -1,0 +1,9 @@
+/* The CUDA arrays behind textures and surfaces. */
+#pragma once
+
+#include "capture/record.h"
+
+typedef LIST(CUarray) array_list;
+
+/* Records the array's shape and texels, unless it is among `saved`. Its number counts from 1. */
+bool array_save(struct record *record, array_list *saved, CUarray array, size_t *number);

@@ -1,0 +1,151 @@
+#include "capture/calls.h"
+
+#include "capture/images.h"
+#include "capture/kernels.h"
+#include "capture/objects.h"
+
+#define CALL(name) CUPTI_DRIVER_TRACE_CBID_##name
+#define PARAMS(name) ((const name##_params *)call->functionParams)
+
+const CUpti_CallbackId CALLS_WATCHED[] = {CALL(cuModuleLoad),
+                                          CALL(cuModuleLoadData),
+                                          CALL(cuModuleLoadDataEx),
+                                          CALL(cuModuleLoadFatBinary),
+                                          CALL(cuModuleUnload),
+                                          CALL(cuLibraryLoadData),
+                                          CALL(cuLibraryLoadFromFile),
+                                          CALL(cuLibraryUnload),
+                                          CALL(cuTexObjectCreate),
+                                          CALL(cuTexObjectDestroy),
+                                          CALL(cuSurfObjectCreate),
+                                          CALL(cuSurfObjectDestroy),
+                                          CALL(cuModuleGetTexRef),
+                                          CALL(cuGraphLaunch),
+                                          CALL(cuGraphLaunch_ptsz),
+                                          CALL(cuLaunchKernel),
+                                          CALL(cuLaunchKernel_ptsz),
+                                          CALL(cuLaunchKernelEx),
+                                          CALL(cuLaunchKernelEx_ptsz),
+                                          CALL(cuLaunchCooperativeKernel),
+                                          CALL(cuLaunchCooperativeKernel_ptsz),
+                                          CALL(cuArrayDestroy),
+                                          CALL(cuMipmappedArrayDestroy),
+                                          CALL(INVALID)};
+
+static void forget_image(struct session *session, const void *owner)
+{
+    LIST_EACH (image, &session->images)
+        if ((*image)->owner == owner)
+            (*image)->owner = NULL;
+}
+
+void calls_note_release(struct session *session, CUpti_CallbackId id,
+                        const CUpti_CallbackData *call)
+{
+    if (id == CALL(cuModuleUnload))
+        forget_image(session, PARAMS(cuModuleUnload)->hmod);
+    else if (id == CALL(cuLibraryUnload))
+        forget_image(session, PARAMS(cuLibraryUnload)->library);
+    else if (id == CALL(cuTexObjectDestroy))
+        object_forget(session, call->context, PARAMS(cuTexObjectDestroy)->texObject, false);
+    else if (id == CALL(cuSurfObjectDestroy))
+        object_forget(session, call->context, PARAMS(cuSurfObjectDestroy)->surfObject, true);
+    else if (id == CALL(cuArrayDestroy))
+        objects_forget_all(session, PARAMS(cuArrayDestroy)->hArray);
+    else if (id == CALL(cuMipmappedArrayDestroy))
+        objects_forget_all(session, PARAMS(cuMipmappedArrayDestroy)->hMipmappedArray);
+}
+
+static void add_image(struct session *session, struct image *image, const void *owner,
+                      bool is_library)
+{
+    image->owner = owner;
+    image->is_library = is_library;
+    LIST_PUSH(session->arena, &session->images, image);
+}
+
+static void note_code(struct session *session, CUpti_CallbackId id, const CUpti_CallbackData *call)
+{
+    struct arena *arena = session->arena;
+    /* The parameters of these three begin alike. */
+    if (id == CALL(cuModuleLoadData) || id == CALL(cuModuleLoadDataEx) ||
+        id == CALL(cuModuleLoadFatBinary))
+        add_image(session, image_create(arena, PARAMS(cuModuleLoadData)->image),
+                  *PARAMS(cuModuleLoadData)->module, false);
+    else if (id == CALL(cuModuleLoad))
+        add_image(session, image_from_file(arena, PARAMS(cuModuleLoad)->fname),
+                  *PARAMS(cuModuleLoad)->module, false);
+    else if (id == CALL(cuLibraryLoadData))
+        add_image(session, image_create(arena, PARAMS(cuLibraryLoadData)->code),
+                  *PARAMS(cuLibraryLoadData)->library, true);
+    else if (id == CALL(cuLibraryLoadFromFile))
+        add_image(session, image_from_file(arena, PARAMS(cuLibraryLoadFromFile)->fileName),
+                  *PARAMS(cuLibraryLoadFromFile)->library, true);
+}
+
+void calls_note_creation(struct session *session, CUpti_CallbackId id,
+                         const CUpti_CallbackData *call)
+{
+    note_code(session, id, call);
+    if (id == CALL(cuTexObjectCreate))
+        LIST_PUSH(session->arena, &session->objects,
+                  (struct object){.context = call->context,
+                                  .handle = *PARAMS(cuTexObjectCreate)->pTexObject,
+                                  .has_view = PARAMS(cuTexObjectCreate)->pResViewDesc,
+                                  .resource = *PARAMS(cuTexObjectCreate)->pResDesc,
+                                  .sampling = *PARAMS(cuTexObjectCreate)->pTexDesc});
+    if (id == CALL(cuSurfObjectCreate))
+        LIST_PUSH(session->arena, &session->objects,
+                  (struct object){.context = call->context,
+                                  .handle = *PARAMS(cuSurfObjectCreate)->pSurfObject,
+                                  .is_surface = true,
+                                  .resource = *PARAMS(cuSurfObjectCreate)->pResDesc});
+    session->has_textures |= id == CALL(cuTexObjectCreate) || id == CALL(cuModuleGetTexRef);
+    if (id == CALL(cuGraphLaunch) || id == CALL(cuGraphLaunch_ptsz)) {
+        session->graphs.launches++;
+        tally_save(session, &session->graphs);
+    }
+}
+
+static const char *special_attribute(const CUlaunchConfig *config)
+{
+    for (unsigned i = 0; i < config->numAttrs; i++) {
+        const CUlaunchAttributeValue *value = &config->attrs[i].value;
+        if (config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE && value->cooperative)
+            return "cooperative";
+        if (config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION &&
+            value->clusterDim.x * value->clusterDim.y * value->clusterDim.z > 1)
+            return "cluster";
+    }
+    return NULL;
+}
+
+#define LAUNCH_SHAPE(from)                                                                         \
+    .grid = {(from)->gridDimX, (from)->gridDimY, (from)->gridDimZ},                                \
+    .block = {(from)->blockDimX, (from)->blockDimY, (from)->blockDimZ},                            \
+    .shared_bytes = (from)->sharedMemBytes, .stream = (from)->hStream
+
+struct launch calls_read_launch(CUpti_CallbackId id, const CUpti_CallbackData *call)
+{
+    struct launch launch = {0};
+    if (id == CALL(cuLaunchKernel) || id == CALL(cuLaunchKernel_ptsz)) {
+        const cuLaunchKernel_params *given = call->functionParams;
+        launch = (struct launch){LAUNCH_SHAPE(given), .function = given->f,
+                                 .params = given->kernelParams, .extra = given->extra};
+    } else if (id == CALL(cuLaunchCooperativeKernel) ||
+               id == CALL(cuLaunchCooperativeKernel_ptsz)) {
+        const cuLaunchCooperativeKernel_params *given = call->functionParams;
+        launch =
+            (struct launch){LAUNCH_SHAPE(given), .function = given->f, .special = "cooperative"};
+    } else if ((id == CALL(cuLaunchKernelEx) || id == CALL(cuLaunchKernelEx_ptsz)) &&
+               PARAMS(cuLaunchKernelEx)->config) {
+        const cuLaunchKernelEx_params *given = call->functionParams;
+        launch = (struct launch){LAUNCH_SHAPE(given->config), .function = given->f,
+                                 .params = given->kernelParams, .extra = given->extra,
+                                 .special = special_attribute(given->config)};
+    }
+    launch.context = call->context;
+    if (!launch.stream && span_ends(span_of(call->functionName), "_ptsz"))
+        launch.stream = CU_STREAM_PER_THREAD;
+    return launch;
+}

@@ -1,0 +1,190 @@
+#include "capture/images.h"
+
+#include "base/demangle.h"
+#include "base/file.h"
+#include "base/process.h"
+
+#include <elf.h>
+#include <fatbinary_section.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+static const size_t LARGEST_FILE = (size_t)1 << 31;
+static const uint32_t FAT_MAGIC = 0xba55ed50;
+
+struct fat_header {
+    uint32_t magic;
+    uint16_t version, header_bytes;
+    uint64_t body_bytes;
+};
+
+static struct span fat_binary(const void *code)
+{
+    struct fat_header header;
+    memcpy(&header, code, sizeof header);
+    return (struct span){code, header.header_bytes + header.body_bytes};
+}
+
+static void add_unit(struct arena *arena, struct image *image, struct span text,
+                     struct span options)
+{
+    struct unit *unit = ARENA_NEW(arena, struct unit, 1);
+    *unit = (struct unit){.text = text, .assembler_options = span_copy(arena, options)};
+    const char *target = span_find(text, ".target sm_");
+    if (target)
+        unit->architecture = (int)span_integer(
+            span_skip(span_between(target, span_end(text)), strlen(".target sm_")));
+    LIST_PUSH(arena, &image->units, unit);
+}
+
+/* A wrapper and what it points at are part of the program's own file, so they need no copy.
+ * After linking device code, only the objects that went into the link have PTX. */
+static void add_wrapped(struct arena *arena, struct image *image,
+                        const __fatBinC_Wrapper_t *wrapper)
+{
+    LIST_PUSH(arena, &image->packed, fat_binary(wrapper->data));
+    if (wrapper->version == FATBINC_LINK_VERSION)
+        for (const void *const *each = wrapper->filename_or_fatbins; each && *each; each++)
+            LIST_PUSH(arena, &image->packed, fat_binary(*each));
+}
+
+struct image *image_create(struct arena *arena, const void *code)
+{
+    struct image *image = ARENA_NEW(arena, struct image, 1);
+    uint32_t magic = 0;
+    memcpy(&magic, code, sizeof magic);
+    if (magic == FATBINC_MAGIC) {
+        add_wrapped(arena, image, code);
+    } else if (magic == FAT_MAGIC) {
+        size_t bytes = fat_binary(code).length;
+        LIST_PUSH(arena, &image->packed, (struct span){arena_copy(arena, code, bytes), bytes});
+    } else if (memcmp(code, ELFMAG, SELFMAG) != 0) {
+        add_unit(arena, image, span_of(span_copy(arena, span_of(code))), (struct span){0});
+    }
+    return image;
+}
+
+struct image *image_from_file(struct arena *arena, const char *path)
+{
+    struct span contents;
+    struct error err;
+    if (file_read(arena, path, LARGEST_FILE, &contents, &err))
+        return image_create(arena, contents.at);
+    struct image *image = ARENA_NEW(arena, struct image, 1);
+    image->problem = arena_format(arena, "%s", err.text);
+    return image;
+}
+
+/* Asking for a library's module loads it, so ask only those that have the kernel. */
+static bool library_holds(const struct session *session, CUlibrary library, CUmodule module,
+                          const char *symbol)
+{
+    CUkernel kernel = NULL;
+    CUmodule own = NULL;
+    return session->driver.cuLibraryGetKernel(&kernel, library, symbol) == CUDA_SUCCESS &&
+           session->driver.cuLibraryGetModule(&own, library) == CUDA_SUCCESS && own == module;
+}
+
+struct image *image_of(const struct session *session, CUmodule module, const char *symbol)
+{
+    for (size_t i = session->images.count; i-- > 0;) {
+        struct image *image = session->images.items[i];
+        if (image->owner == module ||
+            (image->owner && image->is_library &&
+             library_holds(session, (CUlibrary)image->owner, module, symbol)))
+            return image;
+    }
+    return NULL;
+}
+
+/* cuobjdump prints a heading and some settings before each part of a fat binary. */
+static void add_listing(struct arena *arena, struct image *image, struct span listing)
+{
+    static const char OPTIONS[] = "\nptxasOptions =";
+    for (const char *start; (start = span_find(listing, "Fatbin ptx code:"));) {
+        listing = span_between(start, span_end(listing));
+        const char *end = span_find(listing, "\nFatbin ");
+        struct span part = span_between(start, end ? end : span_end(listing));
+        listing = span_skip(listing, part.length);
+        const char *text = span_find(part, "\n.version"), *setting = span_find(part, OPTIONS);
+        struct span options = {0};
+        if (text && setting && setting < text)
+            options = span_between(setting + strlen(OPTIONS), text);
+        if (text)
+            add_unit(arena, image, span_between(text + 1, span_end(part)),
+                     span_trim(span_take_until(&options, '\n')));
+    }
+}
+
+static bool unpack(const struct session *session, struct image *image, struct span packed,
+                   struct error *err)
+{
+    struct arena *arena = session->arena;
+    if (!session->settings.cuobjdump)
+        return error_set(err, ERROR_SYSTEM, "no-cuobjdump");
+    const char *input = arena_format(arena, "%s/%d.fatbin", session->settings.folder, getpid());
+    const char *output = arena_format(arena, "%s.txt", input);
+    if (!file_write(input, packed, err))
+        return false;
+    int file = open(output, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    const char *argv[] = {session->settings.cuobjdump, "--dump-ptx", input, NULL};
+    struct process_request request = {.argv = argv, .descriptors = {-1, file, file, -1}};
+    pid_t pid = process_start(arena, &request, err);
+    close(file);
+    if (pid < 0)
+        return false;
+    struct process_ending ending = process_wait(pid);
+    struct span listing;
+    if (!file_read(arena, output, LARGEST_FILE, &listing, err))
+        return false;
+    if (ending.status || ending.signal)
+        return error_set(err, ERROR_SYSTEM, "%s failed: %.200s", argv[0], listing.at);
+    add_listing(arena, image, listing);
+    return true;
+}
+
+/* Static and anonymous names carry a hash that differs from one build to the next. */
+static const struct function *find_kernel(struct arena *arena, const struct module *module,
+                                          const char *symbol, bool other_build)
+{
+    const struct ptx_symbol *found = module_find(module, span_of(symbol));
+    if (found || !other_build)
+        return found ? found->function : NULL;
+    const char *signature = demangle_signature(arena, span_of(symbol));
+    LIST_EACH (function, &module->functions)
+        if (function->is_kernel && function->body.at &&
+            strcmp(demangle_signature(arena, function->name), signature) == 0)
+            return function;
+    return NULL;
+}
+
+const struct function *image_find(const struct session *session, struct image *image,
+                                  const char *symbol, int architecture, const struct unit **unit)
+{
+    struct arena *arena = session->arena;
+    struct error err;
+    LIST_EACH (packed, &image->packed)
+        if (!unpack(session, image, *packed, &err))
+            image->problem = arena_format(arena, "%s", err.text);
+    image->packed = (span_list){0};
+
+    bool is_source = image == &session->source;
+    const struct function *best = NULL;
+    LIST_EACH (each, &image->units) {
+        struct unit *candidate = *each;
+        if (!is_source && (candidate->architecture > architecture ||
+                           (best && candidate->architecture <= (*unit)->architecture) ||
+                           !span_find(candidate->text, symbol)))
+            continue;
+        if (!candidate->module.text.at &&
+            !module_parse(arena, candidate->text, &candidate->module, &err))
+            image->problem = arena_format(arena, "%s", err.text);
+        const struct function *kernel = find_kernel(arena, &candidate->module, symbol, is_source);
+        if (kernel) {
+            best = kernel;
+            *unit = candidate;
+        }
+    }
+    return best;
+}

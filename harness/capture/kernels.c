@@ -1,0 +1,134 @@
+#include "capture/kernels.h"
+
+#include "base/demangle.h"
+#include "base/text.h"
+#include "capture/images.h"
+#include "capture/record.h"
+#include "ptx/fetch.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/uio.h>
+
+void tally_save(struct session *session, struct tally *tally)
+{
+    char counts[96];
+    int length = snprintf(counts, sizeof counts, "\tlaunches=%020zu\tgraph_launches=%020zu\n",
+                          tally->launches, tally->graph_launches);
+    struct iovec line[] = {{(void *)tally->fields, strlen(tally->fields)},
+                           {counts, (size_t)length}};
+    if (!tally->position) {
+        tally->position = session->tally_end;
+        session->tally_end += (off_t)(line[0].iov_len + line[1].iov_len);
+    }
+    (void)!pwritev(session->tally_file, line, COUNT_OF(line), tally->position);
+}
+
+int kernel_architecture(const struct session *session)
+{
+    CUdevice device = 0;
+    int major = 0, minor = 0;
+    session->driver.cuCtxGetDevice(&device);
+    session->driver.cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
+                                         device);
+    session->driver.cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
+                                         device);
+    return 10 * major + minor;
+}
+
+/* With a leading `::` and no spaces, so that a suffix can be compared. */
+static struct span squeeze(struct arena *arena, const char *name, bool keep_arguments)
+{
+    struct text text = {.arena = arena};
+    text_format(&text, "%s", span_starts(span_of(name), "::") ? "" : "::");
+    for (int depth = 0; *name; name++) {
+        depth += *name == '<';
+        if (*name != ' ' && (keep_arguments || depth == 0))
+            text_add(&text, (struct span){name, 1});
+        depth -= *name == '>';
+    }
+    return text_span(&text);
+}
+
+static bool is_named(struct arena *arena, const char *symbol, const char *wanted)
+{
+    const char *name = demangle_name(arena, span_of(symbol));
+    const char *signature = demangle_signature(arena, span_of(symbol));
+    if (span_starts(span_of(signature), "void "))
+        signature += strlen("void ");
+    const char *suffix = squeeze(arena, wanted, true).at;
+    return strcmp(symbol, wanted) == 0 || span_ends(squeeze(arena, name, true), suffix) ||
+           span_ends(squeeze(arena, name, false), suffix) ||
+           span_ends(squeeze(arena, signature, true), suffix);
+}
+
+static bool fetches(struct arena *arena, const struct kernel *kernel)
+{
+    const struct module *module = &kernel->unit->module;
+    struct reach reach = module_reach(arena, module, &kernel->code, 1);
+    LIST_EACH (function, &module->functions)
+        if (reach.functions[function - module->functions.items])
+            LIST_EACH (statement, &function->statements)
+                if (fetch_is(statement))
+                    return true;
+    return false;
+}
+
+static void find_code(struct session *session, struct kernel *kernel)
+{
+    int architecture = kernel_architecture(session);
+    kernel->image = image_of(session, kernel->module, kernel->symbol);
+    kernel->code =
+        image_find(session, &session->source, kernel->symbol, architecture, &kernel->unit);
+    if (!kernel->code && kernel->image)
+        kernel->code =
+            image_find(session, kernel->image, kernel->symbol, architecture, &kernel->unit);
+}
+
+static void examine(struct session *session, struct kernel *kernel)
+{
+    struct arena *arena = session->arena;
+    const char *name = session->settings.kernel, *ptx = "unread", *problem = NULL;
+    bool named = name && is_named(arena, kernel->symbol, name);
+    if (named || !name) {
+        find_code(session, kernel);
+        bool fetching = kernel->code && fetches(arena, kernel);
+        kernel->wanted = kernel->code && (named || fetching);
+        ptx = !kernel->code ? "absent" : fetching ? "fetches" : "plain";
+        problem = !kernel->code && kernel->image ? kernel->image->problem : NULL;
+    }
+    kernel->tally.fields =
+        arena_format(arena, "kernel\tsymbol=%s\tname=%s\tptx=%s\twanted=%d\tproblem=%s",
+                     kernel->symbol, demangle_name(arena, span_of(kernel->symbol)), ptx,
+                     kernel->wanted, record_text(arena, problem ? problem : ""));
+}
+
+static bool describe(const struct session *session, struct kernel *kernel)
+{
+    return session->driver.cuFuncGetModule(&kernel->module, kernel->function) == CUDA_SUCCESS &&
+           session->driver.cuFuncGetName(&kernel->symbol, kernel->function) == CUDA_SUCCESS;
+}
+
+struct kernel *kernel_identify(struct session *session, CUfunction launched)
+{
+    if (!launched || (!session->has_textures && !session->settings.kernel))
+        return NULL;
+    struct kernel seen = {.function = launched};
+    if (!describe(session, &seen) &&
+        (session->driver.cuKernelGetFunction(&seen.function, (CUkernel)launched) != CUDA_SUCCESS ||
+         !describe(session, &seen)))
+        return NULL;
+    /* The driver reuses the addresses of what was unloaded. */
+    LIST_EACH (each, &session->kernels) {
+        struct kernel *known = *each;
+        if (known->function == seen.function && known->module == seen.module &&
+            strcmp(known->symbol, seen.symbol) == 0 && (!known->image || known->image->owner))
+            return known;
+    }
+    struct kernel *kernel = ARENA_NEW(session->arena, struct kernel, 1);
+    *kernel = seen;
+    kernel->symbol = span_copy(session->arena, span_of(seen.symbol));
+    examine(session, kernel);
+    LIST_PUSH(session->arena, &session->kernels, kernel);
+    return kernel;
+}

@@ -1,0 +1,13 @@
+/* The kernels that a program launches: which of them are wanted, and how often each ran. */
+#pragma once
+
+#include "capture/session.h"
+
+/* NULL if the driver does not know it, or if it cannot matter yet. */
+struct kernel *kernel_identify(struct session *session, CUfunction launched);
+
+/* As sm_90 is 90. */
+int kernel_architecture(const struct session *session);
+
+/* Writes the tally's line, or writes it again with its new counts. */
+void tally_save(struct session *session, struct tally *tally);

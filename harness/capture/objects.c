@@ -1,0 +1,148 @@
+#include "capture/objects.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+static struct object *find_listed(const struct session *session, CUcontext context, uint64_t handle,
+                                  bool is_surface)
+{
+    LIST_EACH (object, &session->objects)
+        if (object->context == context && object->handle == handle &&
+            object->is_surface == is_surface)
+            return object;
+    return NULL;
+}
+
+/* An array's handle, or the address of linear or pitched memory. */
+static uint64_t memory_of(const struct object *object)
+{
+    const CUDA_RESOURCE_DESC *resource = &object->resource;
+    switch (resource->resType) {
+    case CU_RESOURCE_TYPE_MIPMAPPED_ARRAY:
+        return (uintptr_t)resource->res.mipmap.hMipmappedArray;
+    case CU_RESOURCE_TYPE_LINEAR:
+        return resource->res.linear.devPtr;
+    case CU_RESOURCE_TYPE_PITCH2D:
+        return resource->res.pitch2D.devPtr;
+    default:
+        return (uintptr_t)resource->res.array.hArray;
+    }
+}
+
+const struct object *object_find(const struct session *session, CUcontext context, uint64_t handle,
+                                 bool is_surface)
+{
+    const struct object *object = find_listed(session, context, handle, is_surface);
+    struct buffer buffer;
+    bool is_view = object && (object->resource.resType == CU_RESOURCE_TYPE_LINEAR ||
+                              object->resource.resType == CU_RESOURCE_TYPE_PITCH2D);
+    return is_view && !buffer_find(session, memory_of(object), &buffer) ? NULL : object;
+}
+
+void object_forget(struct session *session, CUcontext context, uint64_t handle, bool is_surface)
+{
+    struct object *object = find_listed(session, context, handle, is_surface);
+    if (object)
+        *object = session->objects.items[--session->objects.count];
+}
+
+void objects_forget_all(struct session *session, const void *owner)
+{
+    for (size_t i = session->objects.count; i-- > 0;) {
+        struct object *object = &session->objects.items[i];
+        if (object->context == owner || memory_of(object) == (uintptr_t)owner)
+            *object = session->objects.items[--session->objects.count];
+    }
+}
+
+static bool add_levels(struct record *record, struct text *line, CUmipmappedArray mipmaps,
+                       array_list *arrays)
+{
+    text_format(line, "\tmemory=mipmaps\tarrays=");
+    CUarray array = NULL;
+    size_t number = 0;
+    /* Nothing tells how many levels there are, except asking for one too many. */
+    for (unsigned level = 0;
+         record->session->driver.cuMipmappedArrayGetLevel(&array, mipmaps, level) == CUDA_SUCCESS;
+         level++) {
+        if (!array_save(record, arrays, array, &number))
+            return false;
+        text_format(line, "%s%zu", level ? "," : "", number);
+    }
+    return number || record_refuse(record, "system", "a texture's mipmapped array was freed");
+}
+
+static bool add_view(struct record *record, struct text *line, CUdeviceptr address,
+                     buffer_list *buffers)
+{
+    struct buffer buffer;
+    size_t number = 0;
+    if (!buffer_find(record->session, address, &buffer))
+        return record_refuse(record, "system", "a texture's memory was freed");
+    if (!buffer_add(record, buffers, buffer, &number))
+        return false;
+    text_format(line, "\tbuffer=%zu\toffset=%llu", number, address - buffer.start);
+    return true;
+}
+
+static bool add_resource(struct record *record, struct text *line,
+                         const CUDA_RESOURCE_DESC *resource, array_list *arrays,
+                         buffer_list *buffers)
+{
+    size_t number = 0;
+    switch (resource->resType) {
+    case CU_RESOURCE_TYPE_MIPMAPPED_ARRAY:
+        return add_levels(record, line, resource->res.mipmap.hMipmappedArray, arrays);
+    case CU_RESOURCE_TYPE_LINEAR:
+        text_format(line, "\tmemory=linear\tformat=%d\tchannels=%u\tbytes=%zu",
+                    resource->res.linear.format, resource->res.linear.numChannels,
+                    resource->res.linear.sizeInBytes);
+        return add_view(record, line, resource->res.linear.devPtr, buffers);
+    case CU_RESOURCE_TYPE_PITCH2D:
+        text_format(line,
+                    "\tmemory=pitch\tformat=%d\tchannels=%u\twidth=%zu\theight=%zu\tpitch=%zu",
+                    resource->res.pitch2D.format, resource->res.pitch2D.numChannels,
+                    resource->res.pitch2D.width, resource->res.pitch2D.height,
+                    resource->res.pitch2D.pitchInBytes);
+        return add_view(record, line, resource->res.pitch2D.devPtr, buffers);
+    default:
+        if (!array_save(record, arrays, resource->res.array.hArray, &number))
+            return false;
+        text_format(line, "\tmemory=array\tarrays=%zu", number);
+        return true;
+    }
+}
+
+/* Floats are given as their bits: printf would follow the program's locale. */
+static unsigned bits_of(const float *value)
+{
+    unsigned bits = 0;
+    memcpy(&bits, value, sizeof bits);
+    return bits;
+}
+
+static void add_sampling(struct text *line, const CUDA_TEXTURE_DESC *sampling)
+{
+    const float *border = sampling->borderColor;
+    text_format(line, "\taddress=%d,%d,%d\tfilter=%d\tmip_filter=%d\tflags=%u\tanisotropy=%u",
+                sampling->addressMode[0], sampling->addressMode[1], sampling->addressMode[2],
+                sampling->filterMode, sampling->mipmapFilterMode, sampling->flags,
+                sampling->maxAnisotropy);
+    text_format(line, "\tbias=%u\tmin_level=%u\tmax_level=%u\tborder=%u,%u,%u,%u",
+                bits_of(&sampling->mipmapLevelBias), bits_of(&sampling->minMipmapLevelClamp),
+                bits_of(&sampling->maxMipmapLevelClamp), bits_of(&border[0]), bits_of(&border[1]),
+                bits_of(&border[2]), bits_of(&border[3]));
+}
+
+bool object_save(struct record *record, const struct object *object, array_list *arrays,
+                 buffer_list *buffers)
+{
+    struct text line = {.arena = record->arena};
+    text_format(&line, "object\tsurface=%d\tview=%d", object->is_surface, object->has_view);
+    if (!add_resource(record, &line, &object->resource, arrays, buffers))
+        return false;
+    add_sampling(&line, &object->sampling);
+    record_line(record, "%s", text_string(&line));
+    return true;
+}

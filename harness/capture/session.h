@@ -1,0 +1,112 @@
+/* The library that `texcost capture` injects into a program, through CUDA_INJECTION64_PATH.
+ * It records facts, in the form that lua/texcost/capture/raw.lua reads; Lua judges and words them.
+ * It never prints, and whatever fails here, the program goes on. */
+#pragma once
+
+#include "base/library.h"
+#include "ptx/module.h"
+
+#include <cuda.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#define CAPTURE_CALLS(X)                                                                           \
+    X(cuGetErrorString)                                                                            \
+    X(cuCtxGetDevice)                                                                              \
+    X(cuCtxSynchronize)                                                                            \
+    X(cuDeviceGetAttribute)                                                                        \
+    X(cuDeviceGetName)                                                                             \
+    X(cuStreamIsCapturing)                                                                         \
+    X(cuKernelGetFunction)                                                                         \
+    X(cuFuncGetAttribute)                                                                          \
+    X(cuFuncGetModule)                                                                             \
+    X(cuFuncGetName)                                                                               \
+    X(cuFuncGetParamInfo)                                                                          \
+    X(cuLibraryGetKernel)                                                                          \
+    X(cuLibraryGetModule)                                                                          \
+    X(cuModuleGetGlobal)                                                                           \
+    X(cuMemGetAddressRange)                                                                        \
+    X(cuPointerGetAttribute)                                                                       \
+    X(cuMemcpyDtoH)                                                                                \
+    X(cuMemcpy3D)                                                                                  \
+    X(cuArray3DGetDescriptor)                                                                      \
+    X(cuMipmappedArrayGetLevel)
+
+/* From the environment, which lua/texcost/commands/capture.lua sets. */
+struct settings {
+    const char *folder;
+    const char *kernel;    /* or NULL for any that fetches */
+    const char *source;    /* a PTX file that stands in for the program's, or NULL */
+    const char *cuobjdump; /* or NULL */
+    size_t skip, limit_bytes;
+};
+
+/* One PTX module. A fat binary has one for each architecture and each linked object. */
+struct unit {
+    struct span text;
+    const char *assembler_options;
+    int architecture; /* 90 for sm_90 */
+    struct module module;
+};
+
+/* What a program handed to the driver to load. */
+struct image {
+    const void *owner; /* a CUmodule or CUlibrary; NULL once it is unloaded */
+    bool is_library;
+    span_list packed; /* fat binaries that have not been opened yet */
+    LIST(struct unit *) units;
+    const char *problem; /* why some of its PTX could not be read */
+};
+
+/* A line of this process's file, which is rewritten as it counts so that a crash loses nothing. */
+struct tally {
+    const char *fields;
+    off_t position;
+    size_t launches, graph_launches;
+};
+
+struct kernel {
+    CUfunction function;
+    CUmodule module;
+    const char *symbol;
+    struct image *image;
+    const struct unit *unit; /* NULL if it has no PTX */
+    const struct function *code;
+    bool wanted;
+    struct tally tally;
+};
+
+/* A texture or surface object, as it was created. */
+struct object {
+    CUcontext context;
+    uint64_t handle;
+    bool is_surface, has_view;
+    CUDA_RESOURCE_DESC resource;
+    CUDA_TEXTURE_DESC sampling;
+};
+
+struct launch {
+    CUcontext context;
+    CUfunction function; /* or a CUkernel */
+    CUstream stream;
+    unsigned grid[3], block[3], shared_bytes;
+    void **params, **extra;
+    const char *special; /* "cooperative", "cluster" or NULL */
+};
+
+struct session {
+    struct arena *arena;
+    struct {
+        CAPTURE_CALLS(LIBRARY_MEMBER)
+    } driver;
+    struct settings settings;
+    struct image source;
+    LIST(struct image *) images;
+    LIST(struct kernel *) kernels;
+    LIST(struct object) objects;
+    bool has_textures; /* until it does, no kernel can fetch, so no PTX need be read */
+    size_t wanted_launches;
+    int tally_file;
+    off_t tally_end;
+    struct tally graphs;
+};

@@ -1,0 +1,14 @@
+/* All that one launch reads, just before it runs, and all that it wrote. */
+#pragma once
+
+#include "capture/session.h"
+
+struct snapshot;
+
+/* Waits for the device first. NULL if the launch is refused, or another process has recorded one.
+ */
+struct snapshot *snapshot_begin(const struct session *session, const struct kernel *kernel,
+                                const struct launch *launch);
+
+/* Waits for the launch, whose call gave `result`, and frees the snapshot. */
+void snapshot_end(struct snapshot *snapshot, CUresult result);

@@ -1,0 +1,25 @@
+---@meta
+-- The part of texcost.core that `texcost capture` uses (harness/bind/capture.c).
+
+---@class texcost.core
+local core = {}
+
+---Each is a path, or nil if it is missing.
+---@return { library: string?, cupti: string?, cuobjdump: string? }
+function core.capture_tools() end
+
+---@param program texcost.Program
+---@return string
+function core.program_ptx(program) end
+
+---Runs a program with our streams and terminal, and waits for it. `environment` is NAME=VALUE.
+---@param request { argv: string[], environment: string[] }
+---@return integer status as a shell gives it
+function core.run_program(request) end
+
+---@param path string
+---@return string[] names in no order; none if it is no folder
+function core.list_folder(path) end
+
+---@param path string
+function core.remove_tree(path) end

@@ -1,0 +1,192 @@
+-- Why there is no capture, and what to do about it.
+
+local core = require "texcost.core"
+local failure = require "texcost.failure"
+local raw = require "texcost.capture.raw"
+local spelling = require "texcost.experiment.spelling"
+
+local refusals = {}
+
+local BY_HAND = "describe the launch in a script, starting from `texcost init`"
+
+refusals.NO_CUOBJDUMP = "reading the PTX in a program takes cuobjdump, which is neither in the "
+  .. "toolkit nor on PATH. Install it (cuda-cuobjdump, from NVIDIA's repository or conda-forge), "
+  .. "or give the kernel's file with --source FILE.cu"
+
+-- By the library's name for the cause. %s is its detail.
+local CAUSES = {
+  cluster = "it is launched in clusters, which an experiment cannot do. Launch it without them",
+  cooperative = "it is launched cooperatively, which an experiment cannot do. "
+    .. "Choose another kernel with --kernel",
+  debug = "it is a debug build (-G), which is not the code that ships. "
+    .. "Build without -G, or give the kernel's file with --source FILE.cu",
+  relocatable = "it is relocatable device code that needs '%s' from another object. "
+    .. "Give --source a file that includes the kernel and all that it uses, or build without -rdc",
+  reference = "it uses the legacy reference '%s', whose binding cannot be recorded. "
+    .. "Use a texture object, or "
+    .. BY_HAND,
+  ["other-source"] = "%s has another size in the program than in its source. "
+    .. "Give --source the file that the program was built from, with the same -D and -I",
+  ["stored-pointer"] = "it loads pointers that are stored inside a buffer (of %s bytes), and a "
+    .. "replay could not move them. Pass them as arguments, in a struct or in constant memory, or "
+    .. BY_HAND,
+  ["stored-handle"] = "it loads texture or surface handles from a buffer of %s bytes, and past "
+    .. "64 KiB they cannot be told from other numbers. Give them an allocation of their own, or "
+    .. BY_HAND,
+  ["global-address"] = "it is handed the address of the global '%s', which it also uses by name, "
+    .. "and an experiment cannot point at a global. Let it use the name alone, or a buffer",
+}
+
+---@param bytes integer
+---@return integer
+local function mebibytes(bytes)
+  return -(-bytes // (1 << 20))
+end
+
+---@param capture texcost.RawCapture
+---@return texcost.Fact
+local function launched_kernel(capture)
+  for _, kernel in ipairs(capture.kernel) do
+    if kernel.symbol == capture.launch[1].symbol then
+      return kernel
+    end
+  end
+  return { name = capture.launch[1].symbol }
+end
+
+---@param capture texcost.RawCapture
+---@return boolean
+local function has_texture(capture)
+  for _, object in ipairs(capture.object) do
+    if object.surface == 0 then
+      return true
+    end
+  end
+  return false
+end
+
+---@param capture texcost.RawCapture
+---@param args table
+local function check_launch(capture, args)
+  local refusal, kernel = capture.refusal[1], launched_kernel(capture)
+  local name = kernel.name
+  if not refusal then
+    if not capture.complete[1] then
+      failure.raise("system", "cannot capture %s: the program ended during the launch", name)
+    elseif kernel.ptx == "fetches" and not has_texture(capture) then
+      failure.input(
+        "cannot capture %s: no texture's handle was found in this launch's arguments and globals. "
+          .. "Choose a later launch with --skip, pass the handles as arguments, or %s",
+        name,
+        BY_HAND
+      )
+    end
+  elseif refusal.cause == "size" then
+    failure.input(
+      "cannot capture %s: it reaches %d MiB or more, past the limit of %d MiB. "
+        .. "Raise --max-size, or run the program on a smaller problem",
+      name,
+      mebibytes(tonumber(refusal.detail) --[[@as integer]]),
+      args.max_size
+    )
+  elseif CAUSES[refusal.cause] then
+    failure.input("cannot capture %s: " .. CAUSES[refusal.cause], name, refusal.detail)
+  else
+    failure.raise("system", "cannot capture %s: %s", name, refusal.detail)
+  end
+end
+
+---@param kernels texcost.Fact[]
+---@return string
+local function names_of(kernels)
+  local names = {}
+  for index, kernel in ipairs(kernels) do
+    names[index] = kernel.name
+  end
+  return spelling.list(names)
+end
+
+---@param kernels texcost.Fact[] those with no PTX
+---@param args table
+local function refuse_absent(kernels, args)
+  for _, kernel in ipairs(kernels) do
+    if kernel.problem == "no-cuobjdump" and not args.source then
+      failure.raise("system", "%s", refusals.NO_CUOBJDUMP)
+    elseif kernel.problem ~= "" and not args.source then
+      failure.raise("system", "cannot read the PTX of %s: %s", kernel.name, kernel.problem)
+    end
+  end
+  if args.source then
+    failure.input(
+      "%s does not define %s, and the program has no PTX for it. Give --source the kernel's own "
+        .. "file, and name a template with its arguments: --kernel 'k<float, 4>'",
+      args.source,
+      names_of(kernels)
+    )
+  end
+  failure.input(
+    "the program has no PTX for %s, only machine code. Give the kernel's file with --source "
+      .. "FILE.cu, or build with PTX (-arch=sm_90 keeps it; -gencode ...,code=sm_90 does not)",
+    names_of(kernels)
+  )
+end
+
+---@param capture texcost.RawCapture
+---@param args table
+local function refuse_unlaunched(capture, args)
+  local kernels, absent, graphed, launches = raw.kernels(capture), {}, {}, 0
+  for _, kernel in ipairs(kernels) do
+    absent[#absent + 1] = kernel.ptx == "absent" and kernel or nil
+    graphed[#graphed + 1] = kernel.wanted == 1 and kernel.graph_launches > 0 and kernel or nil
+    launches = launches + kernel.wanted * kernel.launches
+  end
+  local graph_remedy = "Launch it directly once, outside any graph, or " .. BY_HAND
+  if launches > 0 then
+    local format = "--skip %d leaves nothing to capture: the program made %d such launch%s"
+    failure.input(format, args.skip, launches, launches == 1 and "" or "es")
+  elseif #graphed > 0 then
+    local format = "%s runs only inside a graph, and graph launches cannot be recorded. %s"
+    failure.input(format, names_of(graphed), graph_remedy)
+  elseif #absent > 0 then
+    refuse_absent(absent, args)
+  end
+  local message = args.kernel and ("the program launched no kernel named '%s'"):format(args.kernel)
+    or "the program launched no kernel that fetches from a texture"
+  if #kernels > 0 then
+    message = ("%s; it launched %s"):format(message, names_of(kernels))
+  end
+  if #capture.graphs > 0 then
+    message = ("%s. It also made graph launches, whose kernels cannot be recorded. %s"):format(
+      message,
+      graph_remedy
+    )
+  end
+  failure.input("%s", message)
+end
+
+---Raises unless a whole launch was recorded.
+---@param capture texcost.RawCapture
+---@param args table the command line
+function refusals.check(capture, args)
+  if capture.launch[1] then
+    return check_launch(capture, args)
+  elseif #capture.process == 0 then
+    -- Without a GPU, this raises the likelier cause.
+    core.open_device(0)
+    failure.input(
+      "%s never started CUDA. If it starts another program that does, that one must inherit its "
+        .. "environment, and end before it",
+      args.program[1]
+    )
+  end
+  for _, process in ipairs(capture.process) do
+    if process.problem ~= "" then
+      local format = "cannot watch the program: %s. Run it without other profilers, and with a "
+        .. "driver that is as new as the toolkit"
+      failure.raise("system", format, process.problem)
+    end
+  end
+  refuse_unlaunched(capture, args)
+end
+
+return refusals

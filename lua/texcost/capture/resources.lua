@@ -1,0 +1,308 @@
+-- The buffers, textures and surfaces of a captured launch, as the locals of its script.
+
+local descriptor = require "texcost.capture.descriptor"
+local element = require "texcost.data.element"
+local files = require "texcost.capture.files"
+local raw = require "texcost.capture.raw"
+local sketch = require "texcost.experiment.sketch"
+local syntax = require "texcost.capture.syntax"
+local values = require "texcost.capture.values"
+
+local resources = {}
+
+-- stylua: ignore
+local TEXTURE_FIELDS = {
+  "name", "type", "size", "layers", "cubemap", "levels", "buffer", "offset", "pitch", "filter",
+  "mip_filter", "address", "border", "normalized", "read", "data",
+}
+local BUFFER_FIELDS = { "name", "type", "count", "data", "expect" }
+local STORED = { f16 = "half", f32 = "float", f64 = "double", s32 = "int", u32 = "uint" }
+
+-- Lua allows a function 200 locals.
+local MOST_LOCALS = 150
+
+---A parameter or a global.
+---@class texcost.Holder
+---@field name string empty if it is not known
+---@field type texcost.Type
+
+---@class texcost.CapturedResources
+---@field capture texcost.RawCapture
+---@field out string the experiment's folder
+---@field holders table<string, texcost.Holder> by file
+---@field lines string[]
+---@field notes string[]
+---@field taken table<string, boolean>
+---@field locals integer
+---@field buffers table<integer, { variable: string, element: texcost.Element }>
+---@field objects table<integer, string> each one's variable
+---@field arrays table<integer, { variable: string, level: integer }> the first texture over each
+---@field changed table<integer, boolean> the buffers that the launch changed
+local Resources = {}
+Resources.__index = Resources
+
+---@param capture texcost.RawCapture
+---@param buffer texcost.Fact
+---@param moment "before"|"after"
+---@return string
+local function path_of(capture, buffer, moment)
+  return ("%s/%s.%s"):format(capture.folder, buffer.file, moment)
+end
+
+---@param capture texcost.RawCapture
+---@param out string
+---@param holders table<string, texcost.Holder>
+---@return texcost.CapturedResources
+function resources.new(capture, out, holders)
+  local changed = {}
+  for index, buffer in ipairs(capture.buffer) do
+    local before, after = path_of(capture, buffer, "before"), path_of(capture, buffer, "after")
+    changed[index] = not files.are_equal(before, after) or nil
+  end
+  return setmetatable({
+    capture = capture,
+    out = out,
+    holders = holders,
+    changed = changed,
+    lines = {},
+    notes = {},
+    taken = { tc = true, string = true, table = true, more = true, _ENV = true },
+    locals = 0,
+    buffers = {},
+    objects = {},
+    arrays = {},
+  }, Resources)
+end
+
+---A name that no other local or file has.
+---@param wanted string?
+---@param kind string which is numbered, if the wanted name will not do
+---@return string
+function Resources:name(wanted, kind)
+  local usable = wanted and sketch.is_identifier(wanted) and wanted
+  local name, copy = usable or kind .. 1, 1
+  while self.taken[name] do
+    copy = copy + 1
+    name = (usable or kind) .. copy
+  end
+  self.taken[name] = true
+  return name
+end
+
+---@param name string
+---@param source string
+---@return string variable
+function Resources:declare(name, source)
+  self.locals = self.locals + 1
+  if self.locals <= MOST_LOCALS then
+    table.insert(self.lines, ("local %s = %s"):format(name, source))
+    return name
+  elseif self.locals == MOST_LOCALS + 1 then
+    table.insert(self.lines, "local more = {}")
+  end
+  table.insert(self.lines, ("more.%s = %s"):format(name, source))
+  return "more." .. name
+end
+
+---The declared type and name of the first word that refers to a buffer or an object.
+---@param facts texcost.Fact[]
+---@param key "buffer"|"object"
+---@param index integer
+---@return texcost.Type?
+---@return string? name
+function Resources:first_use(facts, key, index)
+  for _, fact in ipairs(facts) do
+    local holder = fact[key] == index and self.holders[fact.holder]
+    if holder then
+      local declared, name = values.field_at(holder.type, fact.at, holder.name)
+      return declared, declared.size == 8 and name or nil
+    end
+  end
+end
+
+---The likeliest type that the buffer's size and all the pointers into it are multiples of.
+---@param index integer
+---@param declared texcost.Type? of a pointer to it
+---@return texcost.Element
+function Resources:buffer_element(index, declared)
+  local capture, candidates = self.capture, {}
+  local target = declared and declared.kind == "pointer" and declared.element
+  candidates[1] = target
+      and (element.named(target.name) or element.of(target.kind, 8 * target.size))
+    or nil
+  for _, object in ipairs(capture.object) do
+    candidates[#candidates + 1] = object.buffer == index
+        and descriptor.shape(object, "a texture").element
+      or nil
+  end
+  candidates[#candidates + 1] = self.changed[index]
+      and element.named(STORED[capture.launch[1].stored] or "")
+    or nil
+  local multiples = { capture.buffer[index].bytes }
+  for _, pointer in ipairs(capture.pointer) do
+    multiples[#multiples + 1] = pointer.buffer == index and pointer.offset or nil
+  end
+  for _, candidate in ipairs(candidates) do
+    for _, stored in ipairs { candidate, element.named(candidate.scalar) } do
+      local fits = true
+      for _, bytes in ipairs(multiples) do
+        fits = fits and bytes % stored.bytes == 0
+      end
+      if fits then
+        return stored
+      end
+    end
+  end
+  return (assert(element.named("uchar")))
+end
+
+---@return boolean
+function Resources:has_surfaces()
+  for _, object in ipairs(self.capture.object) do
+    if object.surface == 1 then
+      return true
+    end
+  end
+  return false
+end
+
+---@param index integer
+---@return { variable: string, element: texcost.Element }
+function Resources:buffer(index)
+  if self.buffers[index] then
+    return self.buffers[index]
+  end
+  local capture, buffer = self.capture, self.capture.buffer[index]
+  local declared, wanted = self:first_use(capture.pointer, "buffer", index)
+  local name, stored = self:name(wanted, "buffer"), self:buffer_element(index, declared)
+  local size, before = { buffer.bytes // stored.bytes }, path_of(capture, buffer, "before")
+  local fields = { name = sketch.quote(name), type = sketch.quote(stored.name), count = size[1] }
+  local handles = self:references(buffer.file)
+  local list = {}
+  while handles[8 * #list] do
+    list[#list + 1] = handles[8 * #list]
+  end
+  if 8 * #list == buffer.bytes and not self:has_surfaces() then
+    fields.type, fields.count, fields.data = '"texture"', nil, syntax.table(list, true)
+    stored = assert(element.named("ulonglong"))
+  elseif next(handles) then
+    local bytes = raw.contents(capture, buffer.file .. ".before")
+    fields.data = values.bytes { bytes = bytes, references = handles }
+  else
+    fields.data = not files.is_zero(before) and files.to_npy(before, self.out, name, stored, size)
+      or nil
+    if self.changed[index] then
+      local after = path_of(capture, buffer, "after")
+      fields.expect = files.to_npy(after, self.out, name .. ".after", stored, size)
+    elseif declared and not next(self.changed) then
+      -- The launch wrote what was there already, so a replay must do the same.
+      fields.expect = fields.data or "0"
+    end
+  end
+  if buffer.host == 1 then
+    local note = "%s is in host memory in the program and on the device here, so the times differ"
+    table.insert(self.notes, note:format(name))
+  end
+  local variable = self:declare(name, "tc.buffer " .. syntax.fields(BUFFER_FIELDS, fields))
+  self.buffers[index] = { variable = variable, element = stored }
+  return self.buffers[index]
+end
+
+---@param object texcost.Fact
+---@param name string
+---@return string source
+function Resources:array_data(object, name)
+  local levels = {}
+  for level, index in ipairs(descriptor.arrays(object)) do
+    local array = self.capture.array[index]
+    local shape = descriptor.shape(array, name)
+    shape.size[#shape.size + 1] = shape.images
+    local file = level == 1 and name or ("%s.level%d"):format(name, level - 1)
+    local from = self.capture.folder .. "/" .. array.file
+    levels[level] = files.to_npy(from, self.out, file, shape.element, shape.size)
+  end
+  return #levels == 1 and levels[1] or ("{ levels = %s }"):format(syntax.table(levels))
+end
+
+---@param object texcost.Fact a texture, or a surface whose array no texture covers
+---@param name string
+---@return string variable
+function Resources:texture(object, name)
+  local shape =
+    descriptor.shape(object.arrays and self.capture.array[object.arrays[1]] or object, name)
+  local fields = object.surface == 0 and descriptor.sampling(object, shape, name) or {}
+  fields.name, fields.type, fields.size = name, shape.element.name, shape.size
+  fields.layers, fields.cubemap, fields.pitch = shape.layers, shape.cubemap or nil, object.pitch
+  fields.levels = object.memory == "mipmaps" and #descriptor.arrays(object) or nil
+  fields.offset = object.offset ~= 0 and object.offset or nil
+  for key, value in pairs(fields) do
+    fields[key] = syntax.value(value)
+  end
+  fields.buffer = object.buffer and self:buffer(object.buffer).variable
+  fields.data = object.arrays and self:array_data(object, name)
+  local variable = self:declare(name, "tc.texture " .. syntax.fields(TEXTURE_FIELDS, fields))
+  local twin = object.arrays and self.arrays[object.arrays[1]]
+  if twin then
+    local note = "%s and %s share an array in the program and have one each here, "
+      .. "so they may miss the cache more often"
+    table.insert(self.notes, note:format(twin.variable, variable))
+  end
+  for level, index in ipairs(object.arrays and descriptor.arrays(object) or {}) do
+    self.arrays[index] = self.arrays[index] or { variable = variable, level = level - 1 }
+  end
+  return variable
+end
+
+---@param surface texcost.Fact
+---@param name string
+---@return string variable
+function Resources:surface(surface, name)
+  local array = surface.arrays[1]
+  for index, other in ipairs(self.capture.object) do
+    for _, level in ipairs(other.surface == 0 and other.arrays or {}) do
+      if level == array then
+        self:object(index)
+      end
+    end
+  end
+  if not self.arrays[array] then
+    self:texture(surface, self:name(nil, "array"))
+  end
+  local over = self.arrays[array]
+  local level = over.level > 0 and ", " .. over.level or ""
+  return self:declare(name, ("tc.surface(%s%s)"):format(over.variable, level))
+end
+
+---@param index integer
+---@return string variable
+function Resources:object(index)
+  if not self.objects[index] then
+    local object = self.capture.object[index]
+    local kind = object.surface == 1 and "surface" or "texture"
+    local _, wanted = self:first_use(self.capture.handle, "object", index)
+    self.objects[index] = self[kind](self, object, self:name(wanted, kind))
+  end
+  return self.objects[index]
+end
+
+---Declares all that a parameter, a global or a buffer refers to.
+---@param file string
+---@return table<integer, string> sources by byte offset
+function Resources:references(file)
+  local sources = {}
+  for _, handle in ipairs(self.capture.handle) do
+    if handle.holder == file then
+      sources[handle.at] = self:object(handle.object)
+    end
+  end
+  for _, pointer in ipairs(self.capture.pointer) do
+    if pointer.holder == file then
+      local buffer = self:buffer(pointer.buffer)
+      local index = pointer.offset // buffer.element.bytes
+      sources[pointer.at] = buffer.variable .. (index > 0 and (":at(%d)"):format(index) or "")
+    end
+  end
+  return sources
+end
+
+return resources

@@ -1,0 +1,75 @@
+-- Lua source for plain values.
+
+local sketch = require "texcost.experiment.sketch"
+
+local syntax = {}
+
+local LINE = 64
+
+---The shortest decimal that gives the same bits again.
+---@param number number finite
+---@param format "<f"|"<d"
+---@return string
+function syntax.float(number, format)
+  local text
+  for digits = 1, 17 do
+    text = ("%." .. digits .. "g"):format(number)
+    if string.pack(format, tonumber(text)) == string.pack(format, number) then
+      break
+    end
+  end
+  if number == math.floor(number) and math.abs(number) < 1e9 then
+    return ("%.1f"):format(number)
+  end
+  return text:find("[.e]") and text or text .. ".0"
+end
+
+---A table's constructor: on one line if it is short, else on several.
+---@param items string[]
+---@param fill boolean? several items may share a line
+---@return string
+function syntax.table(items, fill)
+  local line = table.concat(items, ", ")
+  if #items == 0 then
+    return "{}"
+  elseif #line <= LINE and not line:find("\n") then
+    return "{ " .. line .. " }"
+  end
+  local lines = {}
+  for _, item in ipairs(items) do
+    if fill and #lines > 0 and #lines[#lines] + #item <= LINE and not item:find("\n") then
+      lines[#lines] = lines[#lines] .. ", " .. item
+    else
+      lines[#lines + 1] = item
+    end
+  end
+  return "{\n  " .. table.concat(lines, ",\n"):gsub("\n", "\n  ") .. ",\n}"
+end
+
+---@param value string|number|boolean|table a table is a list; a float has 32 bits
+---@return string
+function syntax.value(value)
+  if type(value) == "table" then
+    local items = {}
+    for index, item in ipairs(value) do
+      items[index] = syntax.value(item)
+    end
+    return syntax.table(items)
+  elseif math.type(value) == "float" then
+    return syntax.float(value --[[@as number]], "<f")
+  end
+  return type(value) == "string" and sketch.quote(value) or tostring(value)
+end
+
+---@param order string[] the keys
+---@param sources table<string, string?> each field's source
+---@return string
+function syntax.fields(order, sources)
+  local items = {}
+  for _, key in ipairs(order) do
+    items[#items + 1] = sources[key] and ("%s = %s"):format(sketch.key(key), sources[key])
+  end
+  return syntax.table(items)
+end
+
+return syntax

@@ -1,0 +1,167 @@
+-- `texcost capture`: one launch of a running program, as an experiment.
+
+local common = require "texcost.commands.common"
+local core = require "texcost.core"
+local failure = require "texcost.failure"
+
+local capture = { summary = "Record one launch of a program as an experiment." }
+
+local DEFAULT_LIMIT_MIB = 4096
+
+---@param parser table
+function capture.define(parser)
+  parser
+    :argument("program", "After --, the program and its arguments.")
+    :argname("PROGRAM")
+    :args("+")
+  parser:option("--out", "A new or empty folder for the experiment."):argname("DIR"):count(1)
+  parser
+    :option("--skip", "Let this many of the launches pass first.")
+    :argname("N")
+    :convert(common.whole_number(0, math.maxinteger))
+  parser
+    :option("--source", "The kernel's .cu or .ptx file, in place of the program's PTX.")
+    :argname("FILE.cu")
+  common.define_source(parser)
+  parser
+    :option("--max-size", ("The most data to record (default: %d)."):format(DEFAULT_LIMIT_MIB))
+    :argname("MIB")
+    :convert(common.whole_number(1, 1 << 20))
+end
+
+---@param format string
+---@param ... any
+local function say(format, ...)
+  io.stderr:write("texcost: ", format:format(...), "\n")
+end
+
+---@param args table
+---@return texcost.GivenSource?
+local function compile_source(args)
+  if args.source then
+    local program, request =
+      common.compile(setmetatable({ file = args.source }, { __index = args }))
+    return { program = program, request = request }
+  elseif #args.include + #args.defines > 0 then
+    failure.input("-I and -D are for compiling --source, which was not given")
+  end
+end
+
+---What the program's environment needs, as harness/capture/inject.c reads it.
+---@param args table
+---@return table<string, any>
+local function settings_for(args)
+  local tools = core.capture_tools()
+  if not tools.library then
+    local format =
+      "libtexcost-capture.so is neither beside %s nor in ../lib/texcost: reinstall texcost"
+    failure.raise("system", format, core.executable)
+  elseif not tools.cupti then
+    local format = "the toolkit in %s has no CUPTI, which capture needs: install cuda-cupti"
+    failure.raise("system", format, core.toolkit().root)
+  end
+  return {
+    CUDA_INJECTION64_PATH = tools.library,
+    -- CuPy otherwise compiles straight to machine code.
+    CUPY_COMPILE_WITH_PTX = not args.source and (os.getenv("CUPY_COMPILE_WITH_PTX") or "1") or nil,
+    TEXCOST_CAPTURE_CUPTI = tools.cupti,
+    TEXCOST_CAPTURE_CUOBJDUMP = tools.cuobjdump or "",
+    TEXCOST_CAPTURE_KERNEL = args.kernel or "",
+    TEXCOST_CAPTURE_SKIP = args.skip,
+    TEXCOST_CAPTURE_LIMIT = args.max_size << 20,
+  }
+end
+
+---@param args table
+---@param settings table<string, any>
+---@return integer status
+local function run_program(args, settings)
+  local environment = {}
+  for name, value in pairs(settings) do
+    environment[#environment + 1] = name .. "=" .. value
+  end
+  table.sort(environment)
+  return core.run_program { argv = args.program, environment = environment }
+end
+
+---@param recorded texcost.RawCapture
+local function list_kernels(recorded)
+  local lines, unread = {}, 0
+  for _, kernel in ipairs(require("texcost.capture.raw").kernels(recorded)) do
+    if kernel.ptx == "fetches" and kernel.symbol ~= recorded.launch[1].symbol then
+      local graphed = kernel.graph_launches > 0 and " (and in a graph)" or ""
+      lines[#lines + 1] = ("%10d  %s%s\n"):format(kernel.launches, kernel.name, graphed)
+    end
+    unread = unread + (kernel.ptx == "absent" and 1 or 0)
+  end
+  if #lines > 0 then
+    say("other kernels that fetch from textures (choose one with --kernel):")
+    io.stderr:write("  launches  kernel\n", table.concat(lines))
+  end
+  if unread > 0 then
+    say("%d other kernel(s) had no PTX to look for fetches in", unread)
+  end
+end
+
+---@param args table
+---@param recorded texcost.RawCapture
+---@param out string
+---@param given texcost.GivenSource?
+local function conclude(args, recorded, out, given)
+  require("texcost.capture.refusals").check(recorded, args)
+  -- Files appear in the folder only once all of them are written.
+  local staged = recorded.folder .. "/experiment"
+  core.make_folder(staged)
+  local name, notes = require("texcost.capture.writer").write(recorded, staged, given)
+  for _, file in ipairs(core.list_folder(staged)) do
+    assert(os.rename(staged .. "/" .. file, out .. "/" .. file))
+  end
+  local launches = 0
+  for _, kernel in ipairs(recorded.kernel) do
+    launches = launches + (kernel.symbol == recorded.launch[1].symbol and kernel.launches or 0)
+  end
+  say("captured %s, which was launched %d time%s", name, launches, launches == 1 and "" or "s")
+  for _, note in ipairs(notes) do
+    say("note: %s", note)
+  end
+  say("measure it with: texcost run %s/experiment.lua", (args.out:gsub("/+$", "")))
+end
+
+---@param args table
+---@return integer status the program's, unless that is 0 and nothing was captured
+function capture.main(args)
+  args.skip, args.max_size = args.skip or 0, args.max_size or DEFAULT_LIMIT_MIB
+  if #core.list_folder(args.out) > 0 then
+    failure.input("--out %s is not empty: remove it, or name a new folder", args.out)
+  end
+  local settings, given = settings_for(args), compile_source(args)
+  core.make_folder(args.out)
+  local out = assert(core.real_path(args.out))
+  local folder = out .. "/recording"
+  core.make_folder(folder)
+  local _ <close> = setmetatable({}, {
+    __close = function()
+      core.remove_tree(folder)
+    end,
+  })
+  settings.TEXCOST_CAPTURE_FOLDER = folder
+  settings.TEXCOST_CAPTURE_SOURCE = given and folder .. "/source.ptx" or ""
+  if given then
+    core.write_file(settings.TEXCOST_CAPTURE_SOURCE, core.program_ptx(given.program))
+  end
+
+  local status = run_program(args, settings)
+  local recorded = require("texcost.capture.raw").read(folder)
+  if recorded.launch[1] then
+    list_kernels(recorded)
+  end
+  local done, problem = failure.try(conclude, args, recorded, out, given)
+  if not done and status == 0 then
+    error(problem, 0)
+  elseif not done then
+    say("%s", problem.message)
+  end
+  return status
+end
+
+return capture

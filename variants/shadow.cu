@@ -3,16 +3,19 @@
 // The variant's file comes first, with tc_fetch.
 #include "operands.cuh"
 #include "precision.cuh"
+#include "record.cuh"
 
 #ifndef TC_TOLERANCE
 #define TC_TOLERANCE 0.0f
 #endif
 
-// One copy for all the instructions of a kernel keeps ptxas quick.
-__device__ __noinline__ float judge(tc::Fetch f, tc::Value hardware)
+// One copy for all the instructions of a kernel keeps ptxas quick. Its arguments fit in registers.
+__device__ __noinline__ float judge(const tc_record *record, float x, float y, float z,
+                                    tc::u32 layer, float level, uint4 fetched)
 {
-    f.form = tc::FORM;
-    f.format = tc::FORMAT;
+    const tc::Value hardware = {{fetched.x, fetched.y, fetched.z, fetched.w}};
+    const tc::Fetch f = {tc::FORM, tc::FORMAT, tc::texture_of(*record), x, y, z, __float_as_int(x),
+                         layer,    level};
     tc::Value software = tc_fetch(f);
     bool equal = true;
 #pragma unroll
@@ -26,7 +29,9 @@ __device__ __noinline__ float judge(tc::Fetch f, tc::Value hardware)
 TC_BODY
 {
     const tc::Fetch f = tc::fetch();
-    const float error = judge(f, tc::hardware());
+    const tc::Value value = tc::hardware();
+    const float error = judge(tc::record(), f.x, f.y, f.z, f.layer, f.level,
+                              {value.bits[0], value.bits[1], value.bits[2], value.bits[3]});
     atomicAdd(tc::counter(TC_EXECUTIONS), 1);
     atomicMax(tc::counter(TC_WORST_ERROR), __float_as_uint(error));
     if (!(error <= 1.0f))

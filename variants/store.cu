@@ -1,27 +1,14 @@
 // Untimed kernels that fill a variant's own storage. The variant's file comes first.
-#include "block.h"
-
-TC_INLINE tc::Texture texture_of(const tc_record &r)
-{
-    return {(const void *)r.data,
-            (const void *)r.storage,
-            r.width,
-            r.height,
-            r.depth,
-            r.layers,
-            r.levels,
-            r.pitch,
-            (const tc::u64 *)r.level_start};
-}
+#include "record.cuh"
 
 extern "C" __global__ void texcost_storage_bytes(tc_record record, tc::u64 *bytes)
 {
-    *bytes = tc_storage_bytes(texture_of(record));
+    *bytes = tc_storage_bytes(tc::texture_of(record));
 }
 
 extern "C" __global__ void texcost_store(tc_record record, tc::u64 texels)
 {
-    const tc::Texture texture = texture_of(record);
+    const tc::Texture texture = tc::texture_of(record);
     for (tc::u64 i = (tc::u64)blockIdx.x * blockDim.x + threadIdx.x; i < texels;
          i += (tc::u64)gridDim.x * blockDim.x) {
         const tc::u64 row = i / texture.width;

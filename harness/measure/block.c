@@ -20,10 +20,10 @@ static bool needs_tables(const struct entrant *entrant)
 {
     const struct workshop *workshop = &entrant->stage->workshop;
     enum method method = entrant->build->method;
-    bool many = method == METHOD_PROBE;
+    bool many = method == METHOD_PROBE || method == METHOD_SHADOW;
     for (size_t i = 0; i < workshop->subject.fetches.count; i++)
         many |= workshop->bindings[i].textures.count > 1;
-    return many && method != METHOD_DUMMY && method != METHOD_DOUBLED;
+    return many && !method_is_dummy(method);
 }
 
 /* A table for each site, as each has twins of its own. A slot that no handle has holds some other
@@ -119,7 +119,10 @@ bool entrant_set_block(struct entrant *entrant, const struct block_values *value
             memcpy(part, &own, sizeof own);
             continue;
         }
-        for (size_t channel = 0; rewrite->fetches->items[i].used_outputs >> channel; channel++)
+        /* Only an instruction that ran has read anything back, and others may share its part. */
+        unsigned used =
+            values->flat->fetches[i].executions ? rewrite->fetches->items[i].used_outputs : 0;
+        for (size_t channel = 0; used >> channel; channel++)
             memcpy(part + channel * sizeof(tc_u32), &values->flat->fetches[i].read_back[channel],
                    sizeof(tc_u32));
     }

@@ -1,10 +1,9 @@
 #include "measure/build.h"
 
-#include "variants/block.h"
+#include "measure/parts.h"
 
 #include <string.h>
 
-enum { PARAM_LIMIT_BYTES = 4096 };
 enum { REGISTERS_PER_MULTIPROCESSOR = 65536, PARTITIONS = 4, WARP = 32, REGISTER_STEP = 8 };
 enum { REGISTERS_AT_FULL_OCCUPANCY = 32 };
 
@@ -60,23 +59,13 @@ static void give_up(const struct workshop *workshop, struct build *build, enum b
         fetch < subject->fetches.count ? subject->sites.items[subject->site_of[fetch]].name : NULL;
 }
 
-static bool only_guards(enum method method)
-{
-    return method == METHOD_DUMMY || method == METHOD_DOUBLED;
-}
-
-static bool only_watches(enum method method)
-{
-    return method == METHOD_PROBE || method == METHOD_SHADOW;
-}
-
 /* An instruction that never executes, and whose texture is in doubt, may stay as it is. */
 static bool replaces(const struct workshop *workshop, struct build *build, size_t fetch)
 {
     const struct binding *binding = &workshop->bindings[fetch];
     if (build->sites && !build->sites[workshop->subject.site_of[fetch]])
         return false;
-    if (only_guards(build->method) || build->method == METHOD_PROBE)
+    if (method_is_dummy(build->method) || build->method == METHOD_PROBE)
         return true;
     if (!build->variant || binding_has_one_format(workshop->plan, binding))
         return binding->textures.count > 0;
@@ -141,50 +130,6 @@ static const struct body *take_body(const struct workshop *workshop, struct buil
     return NULL;
 }
 
-static bool share_a_part(const struct workshop *workshop, const struct build *build, size_t a,
-                         size_t b)
-{
-    const index_list *first = &workshop->bindings[a].textures,
-                     *second = &workshop->bindings[b].textures;
-    return (build->variant || workshop->subject.site_of[a] == workshop->subject.site_of[b]) &&
-           first->count == second->count &&
-           memcmp(first->items, second->items, first->count * sizeof(size_t)) == 0;
-}
-
-/* Gives each fetch its part of the block, and the block its space. */
-static void lay_out(const struct workshop *workshop, struct build *build, struct paste *pastes)
-{
-    const struct subject *subject = &workshop->subject;
-    bool shares = !only_guards(build->method) && !only_watches(build->method);
-    bool in_kernels = true;
-    size_t bytes = sizeof(struct tc_common);
-    index_list owners = {0};
-    for (size_t i = 0; i < subject->fetches.count; i++) {
-        if (!pastes[i].body)
-            continue;
-        in_kernels &= subject->fetches.items[i].function->is_kernel;
-        LIST_EACH (owner, &owners)
-            if (share_a_part(workshop, build, *owner, i))
-                pastes[i].own = pastes[*owner].own;
-        if (pastes[i].own)
-            continue;
-        pastes[i].own = bytes;
-        if (!only_guards(build->method))
-            bytes += sizeof(struct tc_own);
-        for (unsigned used = subject->fetches.items[i].used_outputs;
-             only_guards(build->method) && used; used >>= 1)
-            bytes += sizeof(tc_u32);
-        if (shares)
-            LIST_PUSH(workshop->arena, &owners, i);
-    }
-    LIST_EACH (kernel, &subject->kernels)
-        in_kernels &= (*kernel)->param_bytes + BLOCK_ALIGNMENT + bytes <= PARAM_LIMIT_BYTES;
-    build->rewrite.block_bytes = bytes;
-    build->rewrite.space = in_kernels ? BLOCK_PARAM : BLOCK_CONSTANT;
-    if (only_watches(build->method))
-        build->rewrite.space = BLOCK_GLOBAL;
-}
-
 static void paste_bodies(const struct batch *batch, struct build *build,
                          struct pending_body *const *wanted)
 {
@@ -206,11 +151,13 @@ static void paste_bodies(const struct batch *batch, struct build *build,
                          .functions = subject->reach.functions,
                          .fetches = &subject->fetches,
                          .pastes = pastes,
+                         .guards = method_is_dummy(build->method),
+                         .varies_loads = build->varies_loads,
                          .points = build->method == METHOD_PROBE ? &workshop->points : NULL};
     LIST_EACH (kernel, &subject->kernels)
         LIST_PUSH(workshop->arena, &build->rewrite.kernels,
                   (struct rewritten_kernel){.function = *kernel});
-    lay_out(workshop, build, pastes);
+    parts_lay_out(workshop, build, pastes);
 }
 
 static struct job *assembly_of(const struct workshop *workshop, struct span ptx,
@@ -280,6 +227,7 @@ static bool settle_registers(const struct workshop *workshop, struct build *buil
             assemble_resources(workshop->baseline->job, kernel->function->name).registers;
         long needed = warps_needed(workshop->plan, kernel->function);
         if (levels && warps_that_fit(own) != warps_that_fit(baseline)) {
+            build->rewrite.keeps_nothing |= own > baseline + REGISTER_STEP / 2;
             kernel->hold_registers = baseline > REGISTERS_AT_FULL_OCCUPANCY;
             kernel->most_registers =
                 kernel->hold_registers ? (int)baseline : REGISTERS_AT_FULL_OCCUPANCY;

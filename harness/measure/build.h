@@ -10,6 +10,7 @@ struct build {
     enum method method;
     const struct variant_plan *variant;
     const bool *sites; /* a flag for each site that it replaces; NULL for all */
+    bool varies_loads; /* see ptx/operands.h */
 
     enum build_state state;
     const char *reason; /* if it is not ready */

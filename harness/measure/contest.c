@@ -1,6 +1,8 @@
 /* The dummy: choosing its constants, learning what they steer, and checking it. */
 #include "measure/trial.h"
 
+#include "ptx/operands.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -117,10 +119,21 @@ static bool is_steered(const struct contest *contest)
     return contest->steering.control || contest->steering.accesses;
 }
 
+static struct dummy request_dummy(struct workshop *workshop, const bool *sites, bool varies_loads,
+                                  build_list *builds)
+{
+    struct dummy dummy = {.build = build_add(workshop, builds, METHOD_DUMMY, NULL, sites),
+                          .doubled_build =
+                              build_add(workshop, builds, METHOD_DOUBLED, NULL, sites)};
+    dummy.build->varies_loads = dummy.doubled_build->varies_loads = varies_loads;
+    return dummy;
+}
+
 static void request_builds(struct workshop *workshop, struct contest *contest, build_list *builds)
 {
-    contest->dummy_build = build_add(workshop, builds, METHOD_DUMMY, NULL, contest->sites);
-    contest->doubled_build = build_add(workshop, builds, METHOD_DOUBLED, NULL, contest->sites);
+    contest->plain = request_dummy(workshop, contest->sites, false, builds);
+    if (operands_has_large_table(&workshop->plan->program->module, workshop->subject.reach))
+        contest->varied = request_dummy(workshop, contest->sites, true, builds);
     if (is_steered(contest))
         contest->flat_build = build_add(workshop, builds, METHOD_FLAT, NULL, contest->sites);
 }
@@ -254,9 +267,9 @@ static bool check_output(struct trial *trial, struct contest *contest, struct er
     struct state_difference difference;
     if (!(contest->flat ? entrant_try(flat, &evidence.written, err)
                         : observe(trial, contest->sites, &evidence.written, err) != NULL) ||
-        !state_save(&stage->state, flat->view, err) || !entrant_try(contest->doubled, NULL, err) ||
-        !entrant_try(contest->dummy, NULL, err) ||
-        !state_compare(&stage->state, contest->dummy->view, false, &difference, err))
+        !state_save(&stage->state, flat->view, err) ||
+        !entrant_try(contest->plain.single, NULL, err) ||
+        !state_compare(&stage->state, contest->plain.single->view, false, &difference, err))
         return false;
     evidence.steady = difference.steady;
     evidence.unsteady = difference.unsteady;
@@ -272,30 +285,41 @@ static bool check_output(struct trial *trial, struct contest *contest, struct er
     return true;
 }
 
-static bool enter(struct trial *trial, struct contest *contest, struct error *err)
+static bool load_dummy(struct trial *trial, const struct contest *contest, struct dummy *dummy,
+                       struct error *err)
 {
     const struct block_values constants = {.flat = contest->flat_run};
+    return (dummy->single = trial_load(trial, dummy->build, &constants, err)) &&
+           (dummy->doubled = trial_load(trial, dummy->doubled_build, &constants, err)) &&
+           entrant_try(dummy->doubled, NULL, err);
+}
+
+static bool enter(struct trial *trial, struct contest *contest, struct error *err)
+{
     trial_announce(trial, contest->step);
-    if (!(contest->dummy = trial_load(trial, contest->dummy_build, &constants, err)) ||
-        !(contest->doubled = trial_load(trial, contest->doubled_build, &constants, err)) ||
+    if (!load_dummy(trial, contest, &contest->plain, err) ||
+        (contest->varied.build && !load_dummy(trial, contest, &contest->varied, err)) ||
         (contest->flat_build && !(contest->flat = trial_load(trial, contest->flat_build,
                                                              &(struct block_values){0}, err))) ||
         !check_output(trial, contest, err))
         return false;
-    trial_check_occupancy(trial, contest->dummy, about_of(contest));
+    trial_check_occupancy(trial, contest->plain.single, about_of(contest));
+    if (contest->varied.single && !entrant_is_level(contest->varied.single, trial->baseline))
+        contest->varied = (struct dummy){0};
     if (contest->flat)
         trial_check_occupancy(trial, contest->flat, (struct about){about_of(contest).site, "flat"});
     if (!contest->site) {
-        trial_describe(trial, "dummy", contest->dummy);
+        trial_describe(trial, "dummy", contest->plain.single);
         if (contest->flat)
             trial_describe(trial, "flat", contest->flat);
         if (!trial_inspect(trial, "dummy", err))
             return false;
     }
-    trial_enter(trial, contest->dummy);
-    trial_enter(trial, contest->doubled);
-    if (contest->flat)
-        trial_enter(trial, contest->flat);
+    struct entrant *entrants[] = {contest->plain.single, contest->plain.doubled,
+                                  contest->varied.single, contest->varied.doubled, contest->flat};
+    for (size_t i = 0; i < COUNT_OF(entrants); i++)
+        if (entrants[i])
+            trial_enter(trial, entrants[i]);
     return true;
 }
 
@@ -304,7 +328,7 @@ bool contests_enter(struct trial *trial, struct error *err)
     LIST_EACH (contest, &trial->contests) {
         if (enter(trial, contest, err))
             continue;
-        contest->dummy = contest->flat = NULL;
+        contest->plain.single = contest->flat = NULL;
         if (!trial_excuse(trial, about_of(contest), err))
             return false;
     }

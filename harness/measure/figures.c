@@ -9,6 +9,7 @@ static const double BUILD_FLOOR = 0.002, CASE_FLOOR = 0.005;
 
 /* Free fetches cannot slow a kernel down by more than scheduling luck. */
 static const double IMPLAUSIBLE_COST = -0.05;
+static const double CLEARLY_FASTER = 0.97;
 
 /* ptxas makes a cubemap's face, and a level from gradients, with arithmetic of its own. */
 enum { ARITHMETIC_PER_CUBE_FETCH = 8, ARITHMETIC_PER_GRADIENT_FETCH = 64 };
@@ -53,18 +54,44 @@ static double median_us(const struct trial *trial, const struct entrant *entrant
     return stats_median(entrant->samples_us, trial->outcome->rounds).value;
 }
 
-static struct cost cost_of(const struct trial *trial, const struct contest *contest)
+/* The varied dummy does a little more, so if it is clearly the faster, the plain one was slowed. */
+static const struct dummy *fair_dummy(const struct trial *trial, const struct contest *contest)
 {
-    if (!contest->dummy || contest->discredited)
+    bool slowed = contest->plain.single && contest->varied.single &&
+                  ratio_of(trial, contest->varied.single, contest->plain.single, BUILD_FLOOR).high <
+                      CLEARLY_FASTER;
+    return slowed ? &contest->varied : &contest->plain;
+}
+
+static struct estimate share_of(const struct trial *trial, const struct contest *contest,
+                                const struct dummy *dummy)
+{
+    return stats_cost(baseline_of(trial, contest)->samples_us, dummy->single->samples_us,
+                      dummy->doubled->samples_us, trial->outcome->rounds, timer_step_us(trial),
+                      BUILD_FLOOR);
+}
+
+static struct cost cost_of(struct trial *trial, const struct contest *contest)
+{
+    if (!contest->plain.single || contest->discredited)
         return (struct cost){NO_ESTIMATE, false};
-    struct estimate share = stats_cost(baseline_of(trial, contest)->samples_us,
-                                       contest->dummy->samples_us, contest->doubled->samples_us,
-                                       trial->outcome->rounds, timer_step_us(trial), BUILD_FLOOR);
+    struct estimate share = share_of(trial, contest, fair_dummy(trial, contest));
+    /* The kernel itself may have the slow loads too, so the plain dummy still bounds the cost. */
+    share.low = fmin(share.low, fmax(share_of(trial, contest, &contest->plain).low, 0));
+    if (share.high < IMPLAUSIBLE_COST) {
+        outcome_find(trial->outcome, "work-changed",
+                     (struct about){contest->site ? contest->site->site->name : NULL, "dummy"},
+                     "The dummy is slower than the real fetches, so it does other work, and no "
+                     "cost is given. "
+                     "The constant may send a division or a square root down its slow path: try "
+                     "another `value`.");
+        return (struct cost){NO_ESTIMATE, false};
+    }
     if (!contest->flat)
         return (struct cost){share, false};
     struct flat_evidence evidence = {
         contest->steering, contest->nearness, median_us(trial, trial->baseline),
-        median_us(trial, contest->flat), median_us(trial, contest->dummy)};
+        median_us(trial, contest->flat), median_us(trial, fair_dummy(trial, contest)->single)};
     return (struct cost){guard_carry_over(share, evidence), true};
 }
 
@@ -72,14 +99,9 @@ static void record_costs(struct trial *trial)
 {
     struct outcome *outcome = trial->outcome;
     const struct contest *whole = &trial->contests.items[0];
-    record_time(trial, "dummy", whole->dummy);
+    record_time(trial, "dummy", fair_dummy(trial, whole)->single);
     record_time(trial, "flat", whole->flat);
     outcome->cost = cost_of(trial, whole);
-    if (outcome->cost.share.high < IMPLAUSIBLE_COST)
-        outcome_find(
-            outcome, "work-changed", (struct about){NULL, "dummy"},
-            "The dummy is slower than the real fetches, so it does other work: the constant "
-            "may send a division or a square root down its slow path. Try another `value`.");
     size_t busy = 0;
     LIST_EACH (site, &outcome->sites)
         busy += !site->kept && site->fetches > 0;
@@ -165,8 +187,8 @@ static bool count_all(struct trial *trial, struct error *err)
     if (!trial_begin(trial, "counters", (struct about){0}))
         return error_set(err, ERROR_SYSTEM, "reading the counters hung or crashed");
     if (!count(trial, "texture", trial->baseline, err) ||
-        (whole &&
-         (!count(trial, "dummy", whole->dummy, err) || !count(trial, "flat", whole->flat, err))))
+        (whole && (!count(trial, "dummy", whole->plain.single, err) ||
+                   !count(trial, "flat", whole->flat, err))))
         return false;
     LIST_EACH (rival, &trial->rivals)
         if (!count(trial, rival->plan->name, rival->entrant, err))
@@ -198,7 +220,7 @@ bool figures_from_counters(struct trial *trial, struct error *err)
                      "The timings stand, but %s.", err->text);
     }
     const struct contest *whole = trial->contests.items;
-    if (!whole || !whole->dummy)
+    if (!whole || !whole->plain.single)
         return true;
     const struct about about = {NULL, "dummy"};
     struct check check = guard_arithmetic(

@@ -2,13 +2,13 @@
 
 #include "gpu/timer.h"
 
-enum { PILOT_ROUNDS = 2, MOST_QUEUED = 2048 };
+enum { MOST_QUEUED = 2048 };
 
 /* Filling the caches takes tens of microseconds, which is nothing to a kernel this long. */
 static const double NEEDS_NO_WARM_UP_US = 20000;
 /* Nor does one need it that finds its data in L2 whatever ran before, and takes as long without.
  * That is worth finding out for kernels of this length. */
-static const double WORTH_A_TEST_US = 50, AS_LONG = 0.003;
+static const double WORTH_A_TEST_US = 50, AS_LONG = 0.005;
 
 static const double BATCH_US = 5e5;
 static const double LAUNCH_OVERHEAD_US = 8;
@@ -82,36 +82,43 @@ static bool run_rounds(struct runner *runner, size_t rounds, struct error *err)
     return collect(runner, err);
 }
 
-static size_t read_pilot(struct runner *runner)
+/* A round with warm-ups, then one without those that may be needless. Where the two disagree, the
+ * warm-up stays, and one more round shows the noise. */
+static bool run_pilot(struct runner *runner, struct error *err)
+{
+    const struct race *race = runner->race;
+    if (!run_rounds(runner, 1, err))
+        return false;
+    for (size_t i = 0; i < race->entrants.count; i++) {
+        double first_us = runner->expected_us[i] = race->entrants.items[i]->samples_us[0];
+        runner->goes_unwarmed[i] =
+            first_us > (race->stays_cached ? WORTH_A_TEST_US : NEEDS_NO_WARM_UP_US);
+    }
+    if (!run_rounds(runner, 1, err))
+        return false;
+    bool again = false;
+    for (size_t i = 0; i < race->entrants.count; i++) {
+        double change = race->entrants.items[i]->samples_us[0] / runner->expected_us[i] - 1;
+        if (runner->goes_unwarmed[i] && runner->expected_us[i] < NEEDS_NO_WARM_UP_US &&
+            fabs(change) > AS_LONG) {
+            runner->goes_unwarmed[i] = false;
+            again = true;
+        }
+    }
+    return !again || run_rounds(runner, 1, err);
+}
+
+static size_t rounds_after_pilot(const struct runner *runner)
 {
     const entrant_list *entrants = &runner->race->entrants;
     double squares = 0, round_us = 0;
     for (size_t i = 0; i < entrants->count; i++) {
-        const double *samples = entrants->items[i]->samples_us;
-        runner->expected_us[i] = fmin(samples[0], samples[1]);
-        double scale = fmax(runner->expected_us[i], entrants->items[i]->baseline->samples_us[1]);
-        squares += pow((samples[0] - samples[1]) / scale, 2) / 2;
-        round_us += 2 * (runner->expected_us[i] + LAUNCH_OVERHEAD_US);
+        double first_us = runner->expected_us[i], last_us = entrants->items[i]->samples_us[0];
+        double scale = fmax(first_us, entrants->items[i]->baseline->samples_us[0]);
+        squares += pow((first_us - last_us) / scale, 2) / 2;
+        round_us += (runner->goes_unwarmed[i] ? 1 : 2) * (last_us + LAUNCH_OVERHEAD_US);
     }
     return stats_rounds(sqrt(squares / (double)entrants->count), round_us * 1e-6);
-}
-
-static bool choose_warm_ups(struct runner *runner, struct error *err)
-{
-    const struct race *race = runner->race;
-    bool worth_a_test = false;
-    for (size_t i = 0; i < race->entrants.count; i++) {
-        runner->goes_unwarmed[i] = race->stays_cached && runner->expected_us[i] > WORTH_A_TEST_US;
-        worth_a_test |= runner->goes_unwarmed[i] && runner->expected_us[i] < NEEDS_NO_WARM_UP_US;
-    }
-    if (worth_a_test && !run_rounds(runner, 1, err))
-        return false;
-    for (size_t i = 0; i < race->entrants.count; i++) {
-        double change = race->entrants.items[i]->samples_us[0] / runner->expected_us[i] - 1;
-        runner->goes_unwarmed[i] &= fabs(change) < AS_LONG;
-        runner->goes_unwarmed[i] |= runner->expected_us[i] >= NEEDS_NO_WARM_UP_US;
-    }
-    return true;
 }
 
 static bool is_loose(const struct race *race, size_t rounds)
@@ -131,10 +138,10 @@ bool race_run(const struct race *race, size_t *rounds, struct error *err)
                             .random = race->seed,
                             .goes_unwarmed = ARENA_NEW(race->arena, bool, race->entrants.count),
                             .expected_us = ARENA_NEW(race->arena, double, race->entrants.count)};
-    if (!timer_discard(race->gpu, err) || !run_rounds(&runner, PILOT_ROUNDS, err))
+    if (!timer_discard(race->gpu, err) || !run_pilot(&runner, err))
         return false;
-    *rounds = read_pilot(&runner);
-    if (!choose_warm_ups(&runner, err) || !run_rounds(&runner, *rounds, err))
+    *rounds = rounds_after_pilot(&runner);
+    if (!run_rounds(&runner, *rounds, err))
         return false;
     if (*rounds * SECOND_RACE_FACTOR > MOST_ROUNDS || !is_loose(race, *rounds))
         return true;

@@ -2,23 +2,45 @@
 
 #include <string.h>
 
-enum { WIDEST_HANDLE_MASK = (1 << 20) - 1 };
+enum { WIDEST_HANDLE_MASK = (1 << 20) - 1, BUCKET_BYTES = 1 << 20 };
+
+/* Each upload has a fixed price, so small pieces are gathered first. */
+static bool pour_through(struct gpu *gpu, struct feed feed, gpu_address to, size_t bytes,
+                         char *bucket, struct error *err)
+{
+    size_t done = 0, held = 0;
+    for (struct span piece; feed.next(feed.context, &piece, err);) {
+        if (piece.length > bytes - done - held || (!piece.length && done + held != bytes))
+            return error_set(err, ERROR_INPUT, "the data is not the %zu bytes that were planned",
+                             bytes);
+        if (!piece.length)
+            return !held || gpu_upload(gpu, to + done, bucket, held, err);
+        while (piece.length) {
+            size_t taken = piece.length < BUCKET_BYTES - held ? piece.length : BUCKET_BYTES - held;
+            memcpy(bucket + held, piece.at, taken);
+            piece = span_skip(piece, taken);
+            held += taken;
+            if (held < BUCKET_BYTES)
+                continue;
+            if (!gpu_upload(gpu, to + done, bucket, held, err))
+                return false;
+            done += held;
+            held = 0;
+        }
+    }
+    return false;
+}
 
 static bool pour(struct gpu *gpu, struct feed feed, gpu_address to, size_t bytes, struct error *err)
 {
     if (!feed.next)
         return gpu_clear(gpu, to, bytes, err);
-    size_t done = 0;
-    for (struct span piece; feed.next(feed.context, &piece, err); done += piece.length) {
-        if (!piece.length && done == bytes)
-            return true;
-        if (!piece.length || piece.length > bytes - done)
-            return error_set(err, ERROR_INPUT, "the data is not the %zu bytes that were planned",
-                             bytes);
-        if (!gpu_upload(gpu, to + done, piece.at, piece.length, err))
-            return false;
-    }
-    return false;
+    struct arena *scratch = arena_create();
+    bool ok =
+        pour_through(gpu, feed, to, bytes,
+                     arena_alloc(scratch, bytes < BUCKET_BYTES ? bytes : BUCKET_BYTES, 1), err);
+    arena_destroy(scratch);
+    return ok;
 }
 
 static uint64_t value_of(const struct scene *scene, const struct patch *patch)

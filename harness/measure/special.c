@@ -16,6 +16,11 @@ static const char *const FILES[] = {
 static const char USERS_FILE[] = "texcost_user_variant.cuh";
 static const size_t WIDE_BYTES = (size_t)1 << 31;
 
+bool method_is_dummy(enum method method)
+{
+    return method == METHOD_DUMMY || method == METHOD_DOUBLED;
+}
+
 static void add_format(struct text *text, const struct special *special)
 {
     const struct plan *plan = special->plan;
@@ -44,7 +49,7 @@ static void add_use(struct text *text, const struct special *special)
 {
     const struct fetch *fetch = special->fetch;
     enum method method = special->method;
-    bool guards = method == METHOD_DUMMY || method == METHOD_DOUBLED;
+    bool guards = method_is_dummy(method);
     bool probes = method == METHOD_PROBE;
     bool many = probes || (!guards && special->binding->textures.count > 1);
     bool strays = probes || (method == METHOD_FLAT && special->binding->strays);

@@ -15,6 +15,8 @@ enum method {
     METHOD_STORE,
 };
 
+bool method_is_dummy(enum method method);
+
 struct special {
     enum method method;
     const struct plan *plan;

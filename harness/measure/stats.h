@@ -12,8 +12,8 @@ struct estimate {
 
 #define NO_ESTIMATE ((struct estimate){NAN, NAN, NAN})
 
-/* Fewer samples than this cannot leave out an outlier at each end. */
-enum { FEWEST_ROUNDS = 9, MOST_ROUNDS = 201 };
+/* Fewer samples than this have no 95% interval. */
+enum { FEWEST_ROUNDS = 6, MOST_ROUNDS = 201 };
 
 /* `sorted` is in ascending order, and not empty. */
 double stats_quantile(const double *sorted, size_t count, double share);

@@ -8,6 +8,12 @@
 /* How many sites get a cost of their own, unless the plan asks for all. */
 enum { BUSIEST_SITES = 8 };
 
+/* With its guard once, and twice. */
+struct dummy {
+    struct build *build, *doubled_build;
+    struct entrant *single, *doubled;
+};
+
 /* The dummy against its baseline, for all the sites or for one. */
 struct contest {
     const char *step;
@@ -16,8 +22,9 @@ struct contest {
     const struct observation *flat_run;
     struct steering steering;
     struct nearness nearness;
-    struct build *dummy_build, *doubled_build, *flat_build;
-    struct entrant *dummy, *doubled;
+    struct dummy plain;
+    struct dummy varied; /* in case ptxas has slowed the plain one's constant loads */
+    struct build *flat_build;
     struct entrant *flat; /* the baseline, where values steer the work */
     bool discredited;     /* a guard failed that the cost cannot stand without */
 };

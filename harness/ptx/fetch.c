@@ -127,6 +127,7 @@ static void trace(struct fetch *fetch, const struct flow *flow)
     for (int i = 0; i < 4; i++)
         if (flow_is_read(flow, fetch->outputs[i]))
             fetch->used_outputs |= 1U << i;
+    fetch->in_loop = flow_in_loop(flow, fetch->statement);
     fetch->live_handle = !flow_is_free(flow, fetch->handle);
     fetch->origin = flow_origin(flow, fetch->handle);
 }

@@ -49,6 +49,7 @@ struct fetch {
     unsigned live_inputs; /* a bit for each input that takes work to compute */
     bool live_handle;
     unsigned used_outputs;
+    bool in_loop;
     bool follows_fetch; /* an operand is computed from another fetch's result */
     struct origin origin;
 };

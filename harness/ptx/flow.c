@@ -11,13 +11,17 @@ struct mention {
     struct span name;
     const struct statement *statement;
     bool writes;
-    bool follows_fetch; /* kept on a name's first mention */
+    /* What is known of the name, kept on its first mention: */
+    bool follows_fetch, is_read;
+    const struct statement *only_writer; /* NULL unless there is just one, with no guard */
 };
 
 struct flow {
     const struct module *module;
     const struct function *function;
-    LIST(struct mention) mentions; /* sorted by name */
+    LIST(struct mention) mentions;      /* sorted by name */
+    const struct statement **loop_end;  /* for each label, the last branch back to it */
+    const struct statement **loop_head; /* for each statement, of the innermost loop around it */
 };
 
 static int compare_mentions(const void *a, const void *b)
@@ -83,6 +87,44 @@ static void trace_fetches(struct arena *arena, struct flow *flow)
                 taint_results(arena, flow, each->statement, &pending);
 }
 
+/* Once for each name, since a handle may have as many mentions as there are fetches. */
+static void summarise_names(struct flow *flow)
+{
+    struct mention *first = NULL;
+    size_t writes = 0;
+    LIST_EACH (each, &flow->mentions) {
+        if (!first || compare_mentions(first, each) != 0) {
+            first = each;
+            writes = 0;
+        }
+        if (!each->writes)
+            first->is_read = true;
+        else
+            first->only_writer = writes++ || each->statement->guard.length ? NULL : each->statement;
+    }
+}
+
+static void find_loops(struct arena *arena, struct flow *flow)
+{
+    const struct statement *first = flow->function->statements.items;
+    flow->loop_end = ARENA_NEW(arena, const struct statement *, flow->function->statements.count);
+    flow->loop_head = ARENA_NEW(arena, const struct statement *, flow->function->statements.count);
+    LIST(const struct statement *) open = {0};
+    LIST_EACH (statement, &flow->function->statements) {
+        const struct statement **end = &flow->loop_end[statement - first];
+        for (struct mention *each =
+                 statement->kind == STATEMENT_LABEL ? first_mention(flow, statement->opcode) : NULL;
+             each; each = next_mention(flow, each))
+            if (each->statement > statement && (!*end || each->statement > *end))
+                *end = each->statement;
+        while (open.count && flow->loop_end[open.items[open.count - 1] - first] < statement)
+            open.count--;
+        if (*end)
+            LIST_PUSH(arena, &open, statement);
+        flow->loop_head[statement - first] = open.count ? open.items[open.count - 1] : NULL;
+    }
+}
+
 struct flow *flow_create(struct arena *arena, const struct module *module,
                          const struct function *function)
 {
@@ -99,28 +141,22 @@ struct flow *flow_create(struct arena *arena, const struct module *module,
     }
     if (flow->mentions.count)
         qsort(flow->mentions.items, flow->mentions.count, sizeof(struct mention), compare_mentions);
+    summarise_names(flow);
     trace_fetches(arena, flow);
+    find_loops(arena, flow);
     return flow;
 }
 
 bool flow_is_read(const struct flow *flow, struct span name)
 {
-    for (struct mention *each = first_mention(flow, name); each; each = next_mention(flow, each))
-        if (!each->writes)
-            return true;
-    return false;
+    const struct mention *first = first_mention(flow, name);
+    return first && first->is_read;
 }
 
 static const struct statement *only_writer(const struct flow *flow, struct span name)
 {
-    const struct statement *writer = NULL;
-    for (struct mention *each = first_mention(flow, name); each; each = next_mention(flow, each)) {
-        if (each->writes && (writer || each->statement->guard.length))
-            return NULL;
-        if (each->writes)
-            writer = each->statement;
-    }
-    return writer;
+    const struct mention *first = first_mention(flow, name);
+    return first ? first->only_writer : NULL;
 }
 
 static struct span second_operand(const struct statement *statement)
@@ -186,4 +222,14 @@ bool flow_follows_fetch(const struct flow *flow, struct span operands)
             return true;
     }
     return false;
+}
+
+bool flow_heads_loop(const struct flow *flow, const struct statement *label)
+{
+    return flow->loop_end[label - flow->function->statements.items];
+}
+
+bool flow_in_loop(const struct flow *flow, const struct statement *statement)
+{
+    return flow->loop_head[statement - flow->function->statements.items];
 }

@@ -27,3 +27,9 @@ bool flow_is_free(const struct flow *flow, struct span operand);
 
 /* Whether any register in `operands` is computed from a fetch's result. Memory is not followed. */
 bool flow_follows_fetch(const struct flow *flow, struct span operands);
+
+/* Whether a branch jumps back to this label. */
+bool flow_heads_loop(const struct flow *flow, const struct statement *label);
+
+/* Whether a statement lies between such a label and its branch. */
+bool flow_in_loop(const struct flow *flow, const struct statement *statement);

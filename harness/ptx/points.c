@@ -6,8 +6,6 @@
 
 #include "variants/block.h"
 
-#include <stdlib.h>
-
 static bool is_one_of(struct span opcode, const char *const *mnemonics)
 {
     for (; *mnemonics; mnemonics++)
@@ -32,51 +30,25 @@ static struct span address_register(const struct statement *statement)
     return span_starts(name, "%r") ? name : (struct span){0};
 }
 
-struct label {
-    struct span name;
-    size_t point;
-};
-
-static int compare_labels(const void *a, const void *b)
-{
-    return span_compare(((const struct label *)a)->name, ((const struct label *)b)->name);
-}
-
-static void flag_loops(const struct function *function, struct label *labels, size_t count,
-                       struct points *points)
-{
-    if (!count)
-        return;
-    qsort(labels, count, sizeof *labels, compare_labels);
-    LIST_EACH (statement, &function->statements) {
-        if (statement->kind != STATEMENT_INSTRUCTION ||
-            !token_is_mnemonic(statement->opcode, "bra"))
-            continue;
-        struct label key = {.name = statement->operands};
-        const struct label *target = bsearch(&key, labels, count, sizeof key, compare_labels);
-        if (target && target->point < points->list.count && target->name.at < statement->text.at)
-            points->list.items[target->point].heads_loop = true;
-    }
-}
-
 static void find_in_function(struct arena *arena, const struct module *module,
                              const struct function *function, struct points *points)
 {
     struct arena *scratch = arena_create();
     const struct flow *flow = flow_create(scratch, module, function);
-    LIST(struct label) labels = {0};
     size_t block = 0;
-    bool starts_block = true;
+    bool starts_block = true, heads_loop = false;
     LIST_EACH (statement, &function->statements) {
         if (statement->kind == STATEMENT_LABEL) {
             starts_block = true;
-            LIST_PUSH(scratch, &labels, (struct label){statement->opcode, points->list.count});
+            heads_loop |= flow_heads_loop(flow, statement);
         }
         if (statement->kind != STATEMENT_INSTRUCTION)
             continue;
         if (starts_block) {
             block = points->list.count;
-            LIST_PUSH(arena, &points->list, (struct point){statement, .block = block});
+            LIST_PUSH(arena, &points->list,
+                      (struct point){statement, .block = block, .heads_loop = heads_loop});
+            heads_loop = false;
         }
         points->list.items[block].instructions++;
         struct span address = address_register(statement);
@@ -87,7 +59,6 @@ static void find_in_function(struct arena *arena, const struct module *module,
         points->has_atomics |= is_one_of(statement->opcode, ATOMICS);
         starts_block = is_one_of(statement->opcode, JUMPS);
     }
-    flag_loops(function, labels.items, labels.count, points);
     arena_destroy(scratch);
 }
 

@@ -1,6 +1,7 @@
 #include "ptx/rewrite.h"
 
 #include "base/text.h"
+#include "ptx/operands.h"
 #include "ptx/tokens.h"
 
 #include "variants/block.h"
@@ -11,8 +12,12 @@
 /* What a thread needs beside the values that it is made to hold. */
 enum { REGISTERS_BESIDE_HELD = 6 };
 
-static const char *const SPACES[] = {
-    [BLOCK_PARAM] = "param", [BLOCK_CONSTANT] = "const", [BLOCK_GLOBAL] = "global"};
+const char *rewrite_space_name(const struct rewrite *rewrite)
+{
+    static const char *const SPACES[] = {
+        [BLOCK_PARAM] = "param", [BLOCK_CONSTANT] = "const", [BLOCK_GLOBAL] = "global"};
+    return SPACES[rewrite->space];
+}
 
 /* The instruction itself, from and to the agreed registers. */
 static void add_hardware_fetch(struct text *out, const struct fetch *fetch)
@@ -53,7 +58,7 @@ static void add_code(struct text *out, const struct rewrite *rewrite, const stru
         rest = span_between(found, span_end(rest));
         struct span name = token_next_name(&rest);
         if (span_is(name, "TC_SPACE")) {
-            text_format(out, "%s%s", SPACES[rewrite->space],
+            text_format(out, "%s%s", rewrite_space_name(rewrite),
                         rewrite->space == BLOCK_GLOBAL ? ".nc" : "");
         } else if (span_is(name, "TC_OWN")) {
             text_format(out, BLOCK_SYMBOL "+%zu", paste.own);
@@ -110,6 +115,8 @@ static const char *pasted(struct arena *arena, const struct rewrite *rewrite,
     else if (guard.length)
         text_format(&out, "@!%.*s bra $Ltc_skip;\n", SPAN_ARGS(guard));
     add_inputs(&out, fetch);
+    if (rewrite->guards)
+        operands_pass(&out, rewrite, fetch, paste);
     text_format(&out, "mov.b32 %%tc_resident, 1;\n{\n");
     add_code(&out, rewrite, fetch, paste);
     text_format(&out, "}\n$Ltc_done:\n");
@@ -122,7 +129,7 @@ static const char *pasted(struct arena *arena, const struct rewrite *rewrite,
 static const char *holding(struct arena *arena, const struct rewrite *rewrite, int registers)
 {
     int held = registers - REGISTERS_BESIDE_HELD;
-    const char *space = SPACES[rewrite->space];
+    const char *space = rewrite_space_name(rewrite);
     struct text out = {.arena = arena};
     text_format(&out,
                 "\n{\n.reg .b32 %%tc_zero, %%tc_held<%d>; .reg .b64 %%tc_at; .reg .pred %%tc_p;\n"
@@ -184,10 +191,10 @@ static void add_definitions(struct edits *edits, const struct rewrite *rewrite)
     const struct module *module = rewrite->module;
     const char *top = module->functions.items[0].text.at;
     if (rewrite->space != BLOCK_PARAM)
-        edits_insert(edits, top,
-                     arena_format(edits->arena,
-                                  ".visible .%s .align %d .b8 " BLOCK_SYMBOL "[%zu];\n",
-                                  SPACES[rewrite->space], BLOCK_ALIGNMENT, rewrite->block_bytes));
+        edits_insert(
+            edits, top,
+            arena_format(edits->arena, ".visible .%s .align %d .b8 " BLOCK_SYMBOL "[%zu];\n",
+                         rewrite_space_name(rewrite), BLOCK_ALIGNMENT, rewrite->block_bytes));
     struct span version = module->version;
     LIST(const struct body *) added = {0};
     for (size_t i = 0; i < rewrite->fetches->count; i++) {
@@ -247,6 +254,13 @@ bool rewrite_apply(struct arena *arena, const struct rewrite *rewrite, struct sp
     add_definitions(&edits, rewrite);
     LIST_EACH (kernel, &rewrite->kernels)
         edit_kernel(&edits, rewrite, kernel);
+    LIST_EACH (function, &rewrite->module->functions) {
+        if (!rewrite->guards || !rewrite->functions[function - rewrite->module->functions.items])
+            continue;
+        edits_insert(&edits, function->body.at, operands_keep(scratch, rewrite, function));
+        if (rewrite->varies_loads)
+            operands_vary_loads(&edits, function);
+    }
     if (rewrite->points)
         points_instrument(&edits, rewrite->module, rewrite->functions, rewrite->points);
     for (size_t i = 0; i < rewrite->fetches->count; i++) {

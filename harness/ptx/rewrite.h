@@ -15,6 +15,7 @@ enum { BLOCK_ALIGNMENT = 8 };
 struct paste {
     const struct body *body; /* NULL leaves the fetch as it is */
     size_t own;              /* where this fetch's part of the block starts */
+    bool keeps_constants;    /* a dummy's, in registers (see ptx/operands.h) */
 };
 
 struct rewritten_kernel {
@@ -32,7 +33,13 @@ struct rewrite {
     const struct points *points; /* to count, or NULL */
     enum block_space space;
     size_t block_bytes;
+    bool guards;        /* the bodies are dummies */
+    bool keeps_nothing; /* there are no registers to spare for their operands */
+    bool varies_loads;
 };
+
+/* The block's state space, as PTX spells it. */
+const char *rewrite_space_name(const struct rewrite *rewrite);
 
 bool rewrite_apply(struct arena *arena, const struct rewrite *rewrite, struct span *ptx,
                    struct error *err);

@@ -27,7 +27,7 @@ static void rewrite_all(struct arena *arena, struct rewrite *rewrite)
                         span_of("ld.TC_SPACE.b32 %tc_out0, [TC_OWN];\nTC_HARDWARE;\n"), false};
     struct paste *pastes = ARENA_NEW(arena, struct paste, rewrite->fetches->count);
     for (size_t i = 0; i < rewrite->fetches->count; i++)
-        pastes[i] = (struct paste){i % 3 == 2 ? NULL : &body, 8 * i};
+        pastes[i] = (struct paste){i % 3 == 2 ? NULL : &body, 8 * i, i % 2 == 1};
     rewrite->pastes = pastes;
 
     struct span ptx;
@@ -35,8 +35,9 @@ static void rewrite_all(struct arena *arena, struct rewrite *rewrite)
     rewrite->space = BLOCK_PARAM;
     (void)rewrite_apply(arena, rewrite, &ptx, &err);
 
-    struct points points = points_find(arena, rewrite->module, rewrite->functions);
-    rewrite->points = &points;
+    struct points *points = ARENA_NEW(arena, struct points, 1);
+    *points = points_find(arena, rewrite->module, rewrite->functions);
+    rewrite->points = points;
     rewrite->space = BLOCK_GLOBAL;
     (void)rewrite_apply(arena, rewrite, &ptx, &err);
 }

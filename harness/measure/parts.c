@@ -1,0 +1,114 @@
+#include "measure/parts.h"
+
+#include "variants/block.h"
+
+#include <string.h>
+
+enum { PARAM_LIMIT_BYTES = 4096, MOST_KEPT_CONSTANTS = 8 };
+
+struct part {
+    index_list fetches;
+    size_t offset;
+    bool kept;
+};
+
+static bool read_the_same_textures(const struct workshop *workshop, size_t a, size_t b)
+{
+    const index_list *first = &workshop->bindings[a].textures,
+                     *second = &workshop->bindings[b].textures;
+    return first->count == second->count &&
+           memcmp(first->items, second->items, first->count * sizeof(size_t)) == 0;
+}
+
+static bool read_back_the_same(const struct fetch *a, const struct fetch *b)
+{
+    bool traced = a->origin.kernel || a->origin.global;
+    bool one_handle = traced ? memcmp(&a->origin, &b->origin, sizeof a->origin) == 0
+                             : span_compare(a->handle, b->handle) == 0;
+    return one_handle && a->function == b->function && a->used_outputs == b->used_outputs &&
+           span_compare(a->statement->opcode, b->statement->opcode) == 0;
+}
+
+static bool inputs_lie_within(const struct fetch *a, const struct fetch *b)
+{
+    for (int i = 0; i < INPUT_COUNT; i++) {
+        bool found = !(a->live_inputs >> i & 1);
+        for (int j = 0; j < INPUT_COUNT && !found; j++)
+            found = span_compare(a->inputs[i], b->inputs[j]) == 0;
+        if (!found)
+            return false;
+    }
+    return true;
+}
+
+/* Dummies with different inputs are different values to the compiler, whatever their constants. */
+static bool can_join(const struct workshop *workshop, const struct build *build,
+                     const struct part *part, size_t index)
+{
+    const struct subject *subject = &workshop->subject;
+    const struct fetch *fetches = subject->fetches.items;
+    size_t first = part->fetches.items[0];
+    if (build->method == METHOD_PROBE || build->method == METHOD_SHADOW ||
+        (!build->variant && subject->site_of[first] != subject->site_of[index]))
+        return false;
+    if (!method_is_dummy(build->method))
+        return read_the_same_textures(workshop, first, index);
+    if (!read_back_the_same(&fetches[first], &fetches[index]))
+        return false;
+    LIST_EACH (member, &part->fetches)
+        if (inputs_lie_within(&fetches[*member], &fetches[index]) &&
+            inputs_lie_within(&fetches[index], &fetches[*member]))
+            return false;
+    return true;
+}
+
+static size_t bytes_of_part(const struct build *build, const struct fetch *fetch)
+{
+    if (!method_is_dummy(build->method))
+        return sizeof(struct tc_own);
+    size_t channels = 1;
+    while (fetch->used_outputs >> channels)
+        channels++;
+    return channels * sizeof(tc_u32);
+}
+
+void parts_lay_out(const struct workshop *workshop, struct build *build, struct paste *pastes)
+{
+    /* Comparing every pair would take long in a huge kernel, and only the latest parts are likely.
+     */
+    enum { PARTS_SEARCHED = 64, LARGEST_PART = 256 };
+    const struct subject *subject = &workshop->subject;
+    LIST(struct part) parts = {0};
+    size_t bytes = sizeof(struct tc_common);
+    int kept = 0;
+    bool in_kernels = true;
+    for (size_t i = 0; i < subject->fetches.count; i++) {
+        const struct fetch *fetch = &subject->fetches.items[i];
+        if (!pastes[i].body)
+            continue;
+        in_kernels &= fetch->function->is_kernel;
+        size_t place = parts.count > PARTS_SEARCHED ? parts.count - PARTS_SEARCHED : 0;
+        while (place < parts.count && (parts.items[place].fetches.count == LARGEST_PART ||
+                                       !can_join(workshop, build, &parts.items[place], i)))
+            place++;
+        if (place == parts.count) {
+            LIST_PUSH(workshop->arena, &parts, (struct part){.offset = bytes});
+            bytes += bytes_of_part(build, fetch);
+        }
+        struct part *part = &parts.items[place];
+        LIST_PUSH(workshop->arena, &part->fetches, i);
+        int channels = __builtin_popcount(fetch->used_outputs);
+        if (fetch->in_loop && !part->kept && kept + channels <= MOST_KEPT_CONSTANTS) {
+            part->kept = true;
+            kept += channels;
+        }
+        pastes[i].own = part->offset;
+        pastes[i].keeps_constants = part->kept && fetch->in_loop;
+    }
+    LIST_EACH (kernel, &subject->kernels)
+        in_kernels &= (*kernel)->param_bytes + BLOCK_ALIGNMENT + bytes <= PARAM_LIMIT_BYTES;
+    build->rewrite.block_bytes = bytes;
+    build->rewrite.space = in_kernels ? BLOCK_PARAM : BLOCK_CONSTANT;
+    if (build->method == METHOD_PROBE || build->method == METHOD_SHADOW)
+        build->rewrite.space = BLOCK_GLOBAL;
+}

@@ -1,0 +1,110 @@
+#include "ptx/operands.h"
+
+#include "ptx/tokens.h"
+#include "variants/block.h"
+
+enum { UNIFORM_CACHE_BYTES = 2048 };
+
+static const size_t ZEROS[] = {offsetof(struct tc_common, zero),
+                               offsetof(struct tc_common, second_zero)};
+
+/* Mixed with the block's number, a value is no longer one that ptxas can load again, and still fits
+ * a uniform register. By adding, since a logical operation would be merged into each guard. */
+static void keep_word(struct text *out, const struct rewrite *rewrite, size_t offset)
+{
+    const char *name = arena_format(out->arena, "%%tc_word%zu", offset);
+    if (span_find(text_span(out), arena_format(out->arena, "%s;", name)))
+        return;
+    text_format(
+        out, ".reg .b32 %s; ld.%s.b32 %s, [" BLOCK_SYMBOL "+%zu]; add.u32 %s, %s, %%tc_by_block;\n",
+        name, rewrite_space_name(rewrite), name, offset, name, name);
+}
+
+const char *operands_keep(struct arena *arena, const struct rewrite *rewrite,
+                          const struct function *function)
+{
+    struct text out = {.arena = arena};
+    text_format(&out,
+                "\n.reg .b32 %%tc_nought, %%tc_by_block, %%tc_by_thread;\n"
+                "ld.%s.b32 %%tc_nought, [" BLOCK_SYMBOL "+%zu];\n"
+                "mov.u32 %%tc_by_block, %%ctaid.x; mov.u32 %%tc_by_thread, %%tid.x;\n"
+                "mad.lo.u32 %%tc_by_block, %%tc_by_block, %%tc_nought, %%tc_nought;\n"
+                "mad.lo.u32 %%tc_by_thread, %%tc_by_thread, %%tc_nought, %%tc_nought;\n",
+                rewrite_space_name(rewrite), ZEROS[0]);
+    for (size_t i = 0; i < COUNT_OF(ZEROS); i++)
+        keep_word(&out, rewrite, ZEROS[i]);
+    LIST_EACH (fetch, rewrite->fetches) {
+        struct paste paste = rewrite->pastes[fetch - rewrite->fetches->items];
+        for (size_t channel = 0;
+             fetch->function == function && paste.keeps_constants && channel < 4; channel++)
+            if (fetch->used_outputs >> channel & 1)
+                keep_word(&out, rewrite, paste.own + channel * sizeof(tc_u32));
+    }
+    return text_string(&out);
+}
+
+static void pass_word(struct text *out, const struct rewrite *rewrite, const char *name,
+                      size_t number, size_t offset, bool kept)
+{
+    if (kept && !rewrite->keeps_nothing)
+        text_format(out, "mov.b32 %%tc_%s%zu, %%tc_word%zu;\n", name, number, offset);
+    else
+        text_format(out, "ld.%s.b32 %%tc_%s%zu, [" BLOCK_SYMBOL "+%zu];\n",
+                    rewrite_space_name(rewrite), name, number, offset);
+}
+
+void operands_pass(struct text *out, const struct rewrite *rewrite, const struct fetch *fetch,
+                   struct paste paste)
+{
+    text_format(out, ".reg .b32 %%tc_zero<2>, %%tc_constant<4>;\n");
+    for (size_t i = 0; i < COUNT_OF(ZEROS); i++)
+        pass_word(out, rewrite, "zero", i, ZEROS[i], fetch->in_loop);
+    for (size_t channel = 0; channel < 4; channel++)
+        if (fetch->used_outputs >> channel & 1)
+            pass_word(out, rewrite, "constant", channel, paste.own + channel * sizeof(tc_u32),
+                      paste.keeps_constants);
+}
+
+/* The 64-bit register through which a statement loads constant memory, if it does. */
+static struct span constant_index(const struct statement *statement)
+{
+    struct span rest = statement->operands;
+    span_take_until(&rest, '[');
+    struct span name = token_next_name(&rest);
+    bool indexed = statement->kind == STATEMENT_INSTRUCTION &&
+                   token_is_mnemonic(statement->opcode, "ld") &&
+                   token_has_part(statement->opcode, "const") && span_starts(name, "%rd");
+    return indexed ? name : (struct span){0};
+}
+
+bool operands_has_large_table(const struct module *module, struct reach reach)
+{
+    size_t bytes = 0;
+    LIST_EACH (variable, &module->variables)
+        if (reach.variables[variable - module->variables.items] &&
+            span_is(variable->space, "const"))
+            bytes += variable->bytes;
+    LIST_EACH (function, &module->functions)
+        LIST_EACH (statement, &function->statements)
+            if (bytes > UNIFORM_CACHE_BYTES &&
+                reach.functions[function - module->functions.items] &&
+                constant_index(statement).length)
+                return true;
+    return false;
+}
+
+void operands_vary_loads(struct edits *edits, const struct function *function)
+{
+    LIST_EACH (statement, &function->statements) {
+        struct span index = constant_index(statement);
+        if (!index.length)
+            continue;
+        edits_insert(edits, statement->text.at,
+                     arena_format(edits->arena,
+                                  "{ .reg .b64 %%tc_index; cvt.u64.u32 %%tc_index, %%tc_by_thread;\n"
+                                  "add.s64 %%tc_index, %%tc_index, %.*s;\n",
+                                  SPAN_ARGS(index)));
+        edits_replace(edits, index, "%tc_index");
+        edits_insert(edits, span_end(statement->text), "}");
+    }
+}

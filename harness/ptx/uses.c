@@ -1,0 +1,174 @@
+#include "ptx/uses.h"
+
+#include "ptx/fetch.h"
+#include "ptx/tokens.h"
+
+#include <string.h>
+
+/* Follows operands of one function back, whatever the control flow. */
+struct trail {
+    struct arena *arena;
+    const struct module *module;
+    const struct function *function;
+    const struct flow *flow;
+    struct uses *uses;
+    bool is_surface;
+    span_list handles, addresses; /* the registers met so far */
+};
+
+static bool is_one_of(const struct statement *statement, const char *const *mnemonics)
+{
+    for (; statement->kind == STATEMENT_INSTRUCTION && *mnemonics; mnemonics++)
+        if (token_is_mnemonic(statement->opcode, *mnemonics))
+            return true;
+    return false;
+}
+#define IS(statement, ...) is_one_of(statement, (const char *const[]){__VA_ARGS__, NULL})
+
+static bool is_new(struct arena *arena, span_list *met, struct span name)
+{
+    LIST_EACH (each, met)
+        if (span_compare(*each, name) == 0)
+            return false;
+    LIST_PUSH(arena, met, name);
+    return true;
+}
+
+/* The operands after the first, if the first holds the register. */
+static struct span sources_of(const struct statement *statement, struct span name)
+{
+    struct span operands = statement->operands, results = token_next_operand(&operands);
+    if (statement->kind == STATEMENT_INSTRUCTION && !span_starts(results, "["))
+        for (struct span result; (result = token_next_name(&results)).length;)
+            if (span_compare(result, name) == 0)
+                return operands;
+    return (struct span){0};
+}
+
+static void add(struct trail *trail, enum extent extent, const struct variable *variable,
+                size_t offset)
+{
+    LIST_PUSH(trail->arena, &trail->uses->handles,
+              (struct handle_use){extent, variable, offset, trail->is_surface});
+}
+
+static bool add_fixed(struct trail *trail, enum extent extent, struct span name)
+{
+    struct origin origin = flow_origin(trail->flow, name);
+    if (origin.global && !span_is(origin.global->space, "shared")) {
+        add(trail, extent, origin.global, origin.offset);
+        return true;
+    }
+    if (origin.kernel)
+        LIST_EACH (param, &origin.kernel->params)
+            if (origin.offset - param->offset < param->bytes)
+                add(trail, extent, param, origin.offset - param->offset);
+    return origin.kernel != NULL;
+}
+
+static const struct variable *variable_named(const struct trail *trail, struct span name)
+{
+    LIST_EACH (param, &trail->function->params)
+        if (trail->function->is_kernel && span_compare(param->name, name) == 0)
+            return param;
+    const struct ptx_symbol *symbol = module_find(trail->module, name);
+    return symbol && symbol->variable && !span_is(symbol->variable->space, "shared")
+               ? symbol->variable
+               : NULL;
+}
+
+/* An address is a base plus indices. Only sums are followed, as a product is never the base. */
+static void follow_address(struct trail *trail, struct span name)
+{
+    if (!is_new(trail->arena, &trail->addresses, name) || add_fixed(trail, EXTENT_BUFFER, name))
+        return;
+    if (name.at[0] != '%') {
+        const struct variable *variable = variable_named(trail, name);
+        add(trail, variable ? EXTENT_VARIABLE : EXTENT_ANY, variable, 0);
+        return;
+    }
+    LIST_EACH (statement, &trail->function->statements) {
+        struct span sources = sources_of(statement, name);
+        if (sources.length && IS(statement, "ld"))
+            add(trail, EXTENT_ANY, NULL, 0);
+        else if (IS(statement, "mov", "cvta", "add", "sub", "selp", "mad"))
+            for (struct span source; (source = token_next_name(&sources)).length;)
+                follow_address(trail, source);
+    }
+}
+
+static void follow_handle(struct trail *trail, struct span name)
+{
+    if (!is_new(trail->arena, &trail->handles, name) || add_fixed(trail, EXTENT_WORD, name))
+        return;
+    LIST_EACH (statement, &trail->function->statements) {
+        struct span sources = sources_of(statement, name);
+        if (!sources.length)
+            continue;
+        if (IS(statement, "ld", "ldu")) {
+            struct span base = token_next_name(&sources);
+            if (base.length)
+                follow_address(trail, base);
+        } else if (IS(statement, "mov", "selp") && !span_find(statement->operands, "{")) {
+            for (int i = 0; i < 2; i++) {
+                struct span source = token_next_operand(&sources);
+                if (source.length && !token_is_literal(source))
+                    follow_handle(trail, source);
+            }
+        } else {
+            add(trail, EXTENT_ANY, NULL, 0);
+        }
+    }
+}
+
+static void follow_instruction(struct trail *trail, const struct statement *statement)
+{
+    const char *bracket = span_find(statement->operands, "[");
+    struct span inside = span_between(bracket, bracket ? span_end(statement->operands) : NULL);
+    struct span handle = token_next_name(&inside);
+    if (handle.length)
+        follow_handle(trail, handle);
+}
+
+static void note_memory(struct uses *uses, const struct statement *statement, bool *mixed)
+{
+    struct span opcode = statement->opcode, type = opcode;
+    if (token_has_part(opcode, "param") || token_has_part(opcode, "const") ||
+        token_has_part(opcode, "shared") || token_has_part(opcode, "local"))
+        return;
+    while (span_find(type, "."))
+        span_take_until(&type, '.');
+    if (IS(statement, "ld", "ldu")) {
+        uses->loads_words |= span_ends(type, "64") && !span_is(type, "f64");
+        return;
+    }
+    *mixed |= uses->stored.length && span_compare(uses->stored, type) != 0;
+    uses->stored = *mixed ? (struct span){0} : type;
+}
+
+struct uses uses_find(struct arena *arena, const struct module *module,
+                      const struct function *kernel)
+{
+    struct uses uses = {.reach = module_reach(arena, module, &kernel, 1)};
+    bool mixed = false;
+    LIST_EACH (function, &module->functions) {
+        if (!uses.reach.functions[function - module->functions.items])
+            continue;
+        struct trail textures = {.arena = arena,
+                                 .module = module,
+                                 .function = function,
+                                 .flow = flow_create(arena, module, function),
+                                 .uses = &uses};
+        struct trail surfaces = textures;
+        surfaces.is_surface = true;
+        LIST_EACH (statement, &function->statements) {
+            if (fetch_is(statement) || IS(statement, "txq"))
+                follow_instruction(&textures, statement);
+            else if (IS(statement, "suld", "sust", "sured", "suq"))
+                follow_instruction(&surfaces, statement);
+            else if (IS(statement, "ld", "ldu", "st", "atom", "red"))
+                note_memory(&uses, statement, &mixed);
+        }
+    }
+    return uses;
+}

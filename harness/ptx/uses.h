@@ -1,0 +1,29 @@
+/* What a kernel's PTX shows of where its handles lie. Handles are small integers, so only words
+ * that can flow into a texture or surface instruction may be taken for them. */
+#pragma once
+
+#include "ptx/module.h"
+
+enum extent {
+    EXTENT_WORD,     /* the word at `offset` of the variable */
+    EXTENT_VARIABLE, /* any word of the variable, by an index that is computed */
+    EXTENT_BUFFER,   /* any word of the buffer that the word at `offset` points into */
+    EXTENT_ANY,      /* any word of the parameters and globals: the trail was lost */
+};
+
+struct handle_use {
+    enum extent extent;
+    const struct variable *variable; /* a kernel's parameter, or a global */
+    size_t offset;
+    bool is_surface;
+};
+
+struct uses {
+    struct reach reach;
+    LIST(struct handle_use) handles;
+    bool loads_words;   /* whether it loads 64-bit integers, which may be pointers, from buffers */
+    struct span stored; /* the type of all that it writes to global memory, if there is just one */
+};
+
+struct uses uses_find(struct arena *arena, const struct module *module,
+                      const struct function *kernel);

@@ -88,7 +88,8 @@ static int run_program(lua_State *L)
     lua_pushvalue(L, 1);
     string_list argv = bind_get_strings(L, arena, "argv");
     string_list environment = bind_get_strings(L, arena, "environment");
-    luaL_argcheck(L, argv.count, 1, "a program is needed");
+    if (!argv.count || !argv.items[0])
+        return luaL_argerror(L, 1, "a program is needed");
     LIST_PUSH(arena, &argv, NULL);
     struct process_ending ending = {0};
     LIST_EACH (setting, &environment)

@@ -3,7 +3,7 @@
 #include "capture/code.h"
 #include "capture/kernels.h"
 #include "capture/objects.h"
-#include "capture/uses.h"
+#include "ptx/uses.h"
 
 #include <string.h>
 

@@ -14,7 +14,7 @@ function syntax.float(number, format)
   local text
   for digits = 1, 17 do
     text = ("%." .. digits .. "g"):format(number)
-    if string.pack(format, tonumber(text)) == string.pack(format, number) then
+    if string.pack(format, assert(tonumber(text))) == string.pack(format, number) then
       break
     end
   end

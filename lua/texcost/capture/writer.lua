@@ -238,7 +238,7 @@ function writer.write(capture, out, given)
   end
 
   local parts = {
-    comment(("Recorded by `texcost capture` on %s: one launch of"):format(launch.device)),
+    comment(("Recorded by `texcost capture` on %s. One launch of:"):format(launch.device)),
     comment(names.spelt(kernel.signature)),
   }
   for _, note in ipairs(made.notes) do

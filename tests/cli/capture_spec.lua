@@ -1,0 +1,208 @@
+-- `texcost capture` with no GPU. capture/shade and capture/kinds are what the injected library
+-- recorded of tests/gpu/capture/program.cu on an H200; a shell stands in for it and copies them.
+local dir = require "pl.dir"
+local gpu = require "support.gpu"
+local measured = require "support.measured"
+local path = require "pl.path"
+local scratch = require "support.scratch"
+local texcost = require "support.texcost"
+local utils = require "pl.utils"
+
+local RECORDED = texcost.root .. "/tests/cli/capture/"
+local SOURCE = texcost.root .. "/tests/gpu/capture/program.cu"
+local STAND_IN = 'cp "$0"/* "$TEXCOST_CAPTURE_FOLDER"; echo "$1"; exit $2'
+
+local function read(name)
+  return assert(utils.readfile(RECORDED .. name, true))
+end
+
+-- changes: by file, its new contents, false to remove it, or { pattern, replacement }.
+local function capture(name, changes, flags, status)
+  local recording, out = scratch.new(), scratch.new()
+  for _, file in ipairs(dir.getfiles(RECORDED .. name)) do
+    local base = path.basename(file)
+    local contents, change = read(name .. "/" .. base), (changes or {})[base]
+    if type(change) == "table" then
+      local changed = contents:gsub(change[1], change[2])
+      assert.are_not.equal(contents, changed)
+      change = changed
+    end
+    if change ~= false then
+      recording:write(base, change or contents)
+    end
+  end
+  local args = { "capture", "--out", out:path "a é", table.unpack(flags or {}) }
+  local program = { "--", "sh", "-c", STAND_IN, recording.root, "--its own", status or 0 }
+  local run = texcost.run(table.move(program, 1, #program, #args + 1, args))
+  out.root = out:path "a é"
+  return run, out
+end
+
+local function written(...)
+  local run, out = capture(...)
+  assert.equal(0, run.status, run.stderr)
+  local case = measured.new(out:path "experiment.lua"):dry()[1]
+  return out:read("experiment.lua"):gsub("%s+", " "), out, case
+end
+
+local function assert_has(text, part)
+  assert.matches(part, text, 1, true)
+end
+
+local function assert_refused(status, message, ...)
+  local run, out = capture(...)
+  assert_has(run.stderr, message)
+  assert.same({ status, "--its own\n" }, { run.status, run.stdout })
+  assert.same({}, dir.getallfiles(out.root))
+end
+
+describe("capture", function()
+  it("keeps aliasing, interior pointers, and handles inside structs and constants", function()
+    local script, out = written "shade"
+    assert_has(script, "{ [8] = texture1, [16] = buffer1:at(64) } ), 0.25, 5,")
+    assert_has(script, "{ [0] = texture2, [8] = buffer1:at(8) }")
+    assert_has(script, 'address = "mirror", normalized = true, read = "normalized"')
+    for file, raw in pairs {
+      ["texture1.npy"] = "array-1",
+      ["buffer1.npy"] = "buffer-1.before",
+      ["buffer1.after.npy"] = "buffer-1.after",
+      ["offsets.npy"] = "global-5",
+    } do
+      local _, start = string.unpack("<s2", out:read(file), 9)
+      assert.equal(read("shade/" .. raw), out:read(file):sub(start))
+    end
+    assert.is_false(out:exists "recording")
+  end)
+
+  it("names fields and sites after the source, when it is given", function()
+    local changes = { launch = { "from_source=0", "from_source=1" } }
+    local script, _, case = written("shade", changes, { "--source", SOURCE, "-DUNUSED=2" })
+    assert_has(script, "{ side_steps = 1, image = image, out = out:at(64), side = 16, gain = 0.3")
+    assert_has(script, "shading = { ramp = ramp, weights = out:at(8), bias = 0.125 }")
+    assert_has(script, 'defines = { UNUSED = "2" }')
+    assert.equal("image", case.sites[1].name)
+  end)
+
+  it("describes mipmaps, borders, views and surfaces", function()
+    local script = written "kinds"
+    assert_has(script, 'size = { 16, 8 }, levels = 3, filter = "linear", mip_filter = "linear"')
+    assert_has(script, 'address = "border", border = { 0.0, 1.0, 0.0, 0.0 }')
+    assert_has(script, "size = { 20, 5 }, buffer = buffer1, offset = 512, pitch = 128")
+    assert_has(script, "tc.surface(array1)")
+  end)
+
+  it("leaves out the mip levels that a clamp hides", function()
+    assert_has(written("kinds", { launch = { "max_level=%d+", "max_level=0" } }), "levels = 1,")
+  end)
+
+  it("still checks a launch that wrote what was there already", function()
+    local script = written("shade", { ["buffer-1.after"] = read "shade/buffer-1.before" })
+    assert_has(script, 'expect = tc.file("buffer1.npy")')
+  end)
+
+  it("keeps the program's options to ptxas, and warns of other machine code", function()
+    local change = { "options=(.*)registers=%d+", "options=-maxrregcount=24 -v%1registers=99" }
+    local script, _, case = written("shade", { launch = change })
+    assert.is_true(case.variants.texture.registers <= 24)
+    assert_has(script, "takes 99")
+  end)
+
+  it("lists the other kernels that fetch, and leaves output and status to the program", function()
+    local run, out = capture("shade", nil, nil, 7)
+    assert.same({ 7, "--its own\n" }, { run.status, run.stdout })
+    assert.matches("kernel\n +2  choose\ntexcost: captured shade, .* 3 times", run.stderr)
+    assert.is_true(out:exists "experiment.lua")
+    assert.equal(7, capture("shade", { launch = false }, nil, 7).status)
+  end)
+
+  it("runs what an earlier release wrote", function()
+    assert.equal(6, #measured.new(RECORDED .. "released/experiment.lua"):dry()[1].sites)
+  end)
+end)
+
+describe("capture refuses", function()
+  for cause, message in pairs {
+    relocatable = "relocatable device code that needs '5242880' from another object",
+    ["stored-pointer"] = "pointers that are stored inside a buffer",
+    ["stored-handle"] = "an allocation of their own",
+    ["global-address"] = "cannot point at a global",
+    ["other-source"] = "the same -D and -I",
+    size = "5 MiB or more, past the limit of 4096 MiB. Raise --max-size",
+    reference = "Use a texture object",
+    debug = "Build without -G",
+    cluster = "launched in clusters",
+    cooperative = "launched cooperatively",
+  } do
+    it("a launch for the cause " .. cause, function()
+      local refusal = ("refusal\tcause=%s\tdetail=5242880"):format(cause)
+      assert_refused(2, message, "shade", { launch = { "complete", refusal } })
+    end)
+  end
+
+  for message, change in pairs {
+    ["sRGB conversion"] = { "flags=2\t", "flags=18\t" },
+    ["anisotropic filtering (8)"] = { "anisotropy=0", "anisotropy=8" },
+    ["a mip level bias"] = { "bias=0", "bias=1065353216" },
+    ["a lower or fractional clamp"] = { "min_level=0", "min_level=1065353216" },
+    ["a resource view"] = { "view=0", "view=1" },
+    ["a block-compressed, packed or video format (0x91)"] = { "format=1\t", "format=145\t" },
+  } do
+    it("a texture with " .. message, function()
+      assert_refused(2, " has " .. message, "kinds", { launch = change })
+    end)
+  end
+
+  it("a launch that did not finish, or whose handles were not found", function()
+    assert_refused(1, "ended during the launch", "shade", { launch = { "complete\n", "" } })
+    assert_refused(
+      2,
+      "no texture's handle",
+      "shade",
+      { launch = { "\nobject.-\nhandle[^\n]*", "" } }
+    )
+  end)
+
+  local function assert_unlaunched(status, message, change, flags)
+    assert_refused(status, message, "shade", { launch = false, ["process-1"] = change }, flags)
+  end
+
+  it("a program with no PTX, and names the remedy", function()
+    local fetching = "ptx=fetches\twanted=1\tproblem="
+    local absent = { fetching, "ptx=absent\twanted=0\tproblem=" }
+    assert_unlaunched(2, "no PTX for shade, choose, only machine code. Give", absent)
+    assert_unlaunched(2, "does not define shade", absent, { "--source", SOURCE })
+    assert_unlaunched(1, "cuda-cuobjdump", { fetching, absent[2] .. "no-cuobjdump" })
+  end)
+
+  it("graph launches", function()
+    local change = { "\tlaunches=(%d+)\tgraph_launches=%d+", "\tlaunches=0\tgraph_launches=%1" }
+    assert_unlaunched(2, "only inside a graph", change)
+  end)
+
+  it("a launch that never came", function()
+    assert_unlaunched(2, "the program made 5 such launches", nil, { "--skip", "5" })
+    local message = "no kernel named 'shad'; it launched fill, shade, choose"
+    assert_unlaunched(2, message, { "wanted=1", "wanted=0" }, { "--kernel", "shad" })
+    assert_unlaunched(1, "cannot watch the program: busy", { "^process\tproblem=", "%0busy" })
+  end)
+
+  it("wrong usage before it starts anything", function()
+    local folder = scratch.new { ["old/experiment.lua"] = "edited" }
+    for message, args in pairs {
+      ["is not empty"] = { "--out", "old", "--", "touch", "ran" },
+      ["are for compiling --source"] = { "--out", "new", "-DA", "--", "touch", "ran" },
+      ["missing.cu"] = { "--out", "new", "--source", "missing.cu", "--", "touch", "ran" },
+      ["cannot start ./missing: No such file"] = { "--out", "new", "--", "./missing" },
+    } do
+      local run = texcost.run({ "capture", table.unpack(args) }, { cwd = folder.root })
+      assert.equal(2, run.status, run.stderr)
+      assert_has(run.stderr, message)
+    end
+    assert.same({ folder:path "old/experiment.lua" }, dir.getallfiles(folder.root))
+    assert.equal("edited", folder:read "old/experiment.lua")
+  end)
+
+  gpu.it_without("to go without a GPU", function()
+    assert.equal(3, texcost.run({ "capture", "--out", scratch.new().root, "--", "true" }).status)
+  end)
+end)

@@ -63,15 +63,15 @@ template <int channel, bool again> TC_INLINE u32 guard(const tc::Value &first)
     } else if constexpr (!inputs && !tc::USE.handle) {
         return constant<channel>();
     } else if constexpr (is_pair && outputs == 1 << channel) {
-        // As many instructions as below, but each can take its run-time operand from a uniform register.
+        // As many instructions as below, but each has one run-time operand, and so needs no load.
         const u32 x = again ? first.bits[channel] : join<inputs & ~later, false>(0);
         return mask_pair(x, join<later, false>(0), zero<again>()) | constant<channel>();
     } else if constexpr (!again) {
         return mask_into(join<inputs, false>(handle), zero<0>(), constant<channel>());
     } else {
         const u32 result = first.bits[outputs & 1 ? 0 : outputs & 2 ? 1 : outputs & 4 ? 2 : 3];
-        return mask_into(join<later, true>(inputs ? result ^ handle : result),
-                         zero<1>(), first.bits[channel]);
+        return mask_into(join<later, true>(inputs ? result ^ handle : result), zero<1>(),
+                         first.bits[channel]);
     }
 }
 

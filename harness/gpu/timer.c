@@ -66,9 +66,7 @@ static bool check(const struct timer *timer, CUptiResult result, struct error *e
     timer->cupti.cuptiGetResultString(result, &name);
     return error_set(
         err, ERROR_NO_GPU,
-        "cannot read the GPU's timestamps (%s). CUPTI must support this GPU and driver, "
-        "and no other profiler may be attached",
-        name);
+        "cannot read the GPU's timestamps (%s). CUPTI must support this GPU and driver", name);
 }
 
 bool timer_start(struct gpu *gpu, struct error *err)
@@ -80,10 +78,20 @@ bool timer_start(struct gpu *gpu, struct error *err)
                          "the CUDA Toolkit has no CUPTI (libcupti.so), which texcost needs for the "
                          "GPU's timestamps: install its cupti package");
     timer->arena = arena_create();
-    return library_load(gpu->cupti, NAMES, COUNT_OF(NAMES), &timer->cupti, err) &&
-           check(timer, timer->cupti.cuptiActivityRegisterCallbacks(lend_buffer, take_buffer),
-                 err) &&
-           check(timer, timer->cupti.cuptiActivityEnable(KIND), err);
+    if (!library_load(gpu->cupti, NAMES, COUNT_OF(NAMES), &timer->cupti, err))
+        return false;
+    CUptiResult result = timer->cupti.cuptiActivityRegisterCallbacks(lend_buffer, take_buffer);
+    if (result == CUPTI_SUCCESS)
+        result = timer->cupti.cuptiActivityEnable(KIND);
+    if (result != CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED)
+        return check(timer, result, err);
+    gpu->timer = NULL;
+    return true;
+}
+
+bool timer_runs(const struct gpu *gpu)
+{
+    return gpu->timer;
 }
 
 size_t timer_next_launch(const struct gpu *gpu)

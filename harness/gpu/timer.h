@@ -9,6 +9,10 @@
 
 bool timer_start(struct gpu *gpu, struct error *err);
 
+/* False under another tool, such as compute-sanitizer, which has the GPU's tracing to itself.
+ * Nothing below may be called then. */
+bool timer_runs(const struct gpu *gpu);
+
 /* Counters cannot be read while the timer runs. */
 bool timer_pause(struct gpu *gpu, bool paused, struct error *err);
 

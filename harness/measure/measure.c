@@ -1,5 +1,6 @@
 #include "measure/trial.h"
 
+#include "gpu/timer.h"
 #include "gpu/tools.h"
 
 #include <string.h>
@@ -75,6 +76,13 @@ bool measure_race(struct arena *arena, struct gpu *gpu, const struct entry *entr
             if (err->kind == ERROR_FAULT)
                 return false;
             outcomes[i].failure = memcpy(ARENA_NEW(arena, struct error, 1), err, sizeof *err);
+            continue;
+        }
+        if (!timer_runs(gpu)) {
+            outcome_find(
+                &outcomes[i], "timer-unavailable", (struct about){0},
+                "Another tool is attached and holds the GPU's timestamps. Every variant ran "
+                "and was checked, but none was timed: for figures, run texcost on its own.");
             continue;
         }
         LIST_PUSH(arena, &trials, trial);

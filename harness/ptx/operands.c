@@ -8,15 +8,15 @@ enum { UNIFORM_CACHE_BYTES = 2048 };
 static const size_t ZEROS[] = {offsetof(struct tc_common, zero),
                                offsetof(struct tc_common, second_zero)};
 
-/* Mixed with the block's number, a value is no longer one that ptxas can load again, and still fits
- * a uniform register. By adding, since a logical operation would be merged into each guard. */
+/* Mixed with the thread's number, a value is no longer one that ptxas can load again. By adding,
+ * since a logical operation would be merged into each guard. */
 static void keep_word(struct text *out, const struct rewrite *rewrite, size_t offset)
 {
     const char *name = arena_format(out->arena, "%%tc_word%zu", offset);
     if (span_find(text_span(out), arena_format(out->arena, "%s;", name)))
         return;
     text_format(
-        out, ".reg .b32 %s; ld.%s.b32 %s, [" BLOCK_SYMBOL "+%zu]; add.u32 %s, %s, %%tc_by_block;\n",
+        out, ".reg .b32 %s; ld.%s.b32 %s, [" BLOCK_SYMBOL "+%zu]; add.u32 %s, %s, %%tc_varying;\n",
         name, rewrite_space_name(rewrite), name, offset, name, name);
 }
 
@@ -25,11 +25,9 @@ const char *operands_keep(struct arena *arena, const struct rewrite *rewrite,
 {
     struct text out = {.arena = arena};
     text_format(&out,
-                "\n.reg .b32 %%tc_nought, %%tc_by_block, %%tc_by_thread;\n"
-                "ld.%s.b32 %%tc_nought, [" BLOCK_SYMBOL "+%zu];\n"
-                "mov.u32 %%tc_by_block, %%ctaid.x; mov.u32 %%tc_by_thread, %%tid.x;\n"
-                "mad.lo.u32 %%tc_by_block, %%tc_by_block, %%tc_nought, %%tc_nought;\n"
-                "mad.lo.u32 %%tc_by_thread, %%tc_by_thread, %%tc_nought, %%tc_nought;\n",
+                "\n.reg .b32 %%tc_varying, %%tc_thread; mov.u32 %%tc_thread, %%tid.x;\n"
+                "ld.%s.b32 %%tc_varying, [" BLOCK_SYMBOL "+%zu];\n"
+                "mad.lo.u32 %%tc_varying, %%tc_varying, %%tc_thread, %%tc_varying;\n",
                 rewrite_space_name(rewrite), ZEROS[0]);
     for (size_t i = 0; i < COUNT_OF(ZEROS); i++)
         keep_word(&out, rewrite, ZEROS[i]);
@@ -101,7 +99,7 @@ void operands_vary_loads(struct edits *edits, const struct function *function)
             continue;
         edits_insert(edits, statement->text.at,
                      arena_format(edits->arena,
-                                  "{ .reg .b64 %%tc_index; cvt.u64.u32 %%tc_index, %%tc_by_thread;\n"
+                                  "{ .reg .b64 %%tc_index; cvt.u64.u32 %%tc_index, %%tc_varying;\n"
                                   "add.s64 %%tc_index, %%tc_index, %.*s;\n",
                                   SPAN_ARGS(index)));
         edits_replace(edits, index, "%tc_index");

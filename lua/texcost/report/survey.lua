@@ -6,6 +6,9 @@ local verdict = require "texcost.result.verdict"
 
 local survey = {}
 
+---Outcomes that a finding tells of already, or that only mean that --counters was not given.
+local ROUTINE = { ["block-counts"] = "failed", addresses = "failed", arithmetic = "not-checkable" }
+
 local VARIANT_ORDER = { texture = 1, flat = 2, dummy = 3, cached = 4, gmem = 5 }
 local MAX_RANGES = 6
 
@@ -101,6 +104,7 @@ function survey.describe_cases(indices)
 end
 
 ---@class texcost.Remark something that one or more cases say
+---@field routine boolean? a check that the terminal leaves out
 ---@field key string
 ---@field label string
 ---@field message string in the words of the first case
@@ -155,7 +159,13 @@ function survey.checks(result)
   return gather(result, function(case, add)
     for _, check in ipairs(case.checks) do
       local label, outcome = label_with_subject(check.name, check), check.outcome
-      add { key = outcome .. label, label = label, outcome = outcome, message = check.detail or "" }
+      add {
+        key = outcome .. label,
+        label = label,
+        outcome = outcome,
+        message = check.detail or "",
+        routine = check.site ~= nil or ROUTINE[check.name] == outcome,
+      }
     end
   end)
 end

@@ -89,7 +89,7 @@ local function show_findings(screen, result)
     screen:remark(scoped(result, finding, finding.label), finding.message, "yellow")
   end
   for _, check in ipairs(survey.checks(result)) do
-    if check.outcome ~= "passed" then
+    if check.outcome ~= "passed" and not check.routine then
       local failed = check.outcome == "failed"
       local label = (failed and "Failed check " or "Could not check ") .. check.label
       screen:remark(scoped(result, check, label), check.message, failed and "yellow" or "dim")

@@ -43,7 +43,7 @@ end
 ---@return texcost.Ahead
 function ahead.new(tasks)
   -- Each fork runs several compilers at a time.
-  local width = tonumber(os.getenv("TC_WIDTH") or "") or math.max(core.processors() // 2, 2)
+  local width = math.max(core.processors() // 2, 2)
   return setmetatable({ tasks = tasks, started = 0, running = {}, width = width }, Ahead)
 end
 

@@ -118,11 +118,14 @@ function Process:finish()
   end
   local _, how, code = self.pipe:close()
   assert(ended, problem)
+  -- A worker that a sanitizer ends would pass for one more fault survived.
+  local stderr = self.output:read("stderr")
+  assert(not stderr:find("Sanitizer") and not stderr:find("runtime error:"), stderr)
   local saved = self.folder:exists("out/result.json") and self.folder:read("out/result.json")
   return {
     status = how == "signal" and 128 + code or code,
     stdout = self.output:read("stdout"),
-    stderr = self.output:read("stderr"),
+    stderr = stderr,
     result = saved and assert(json.decode(saved), "result.json is not whole") or nil,
   }
 end

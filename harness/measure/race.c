@@ -83,42 +83,32 @@ static bool run_rounds(struct runner *runner, size_t rounds, struct error *err)
 }
 
 /* A round with warm-ups, then one without those that may be needless. Where the two disagree, the
- * warm-up stays, and one more round shows the noise. */
-static bool run_pilot(struct runner *runner, struct error *err)
+ * warm-up stays; where they agree, they show the noise. */
+static bool run_pilot(struct runner *runner, size_t *rounds, struct error *err)
 {
     const struct race *race = runner->race;
     if (!run_rounds(runner, 1, err))
         return false;
     for (size_t i = 0; i < race->entrants.count; i++) {
-        double first_us = runner->expected_us[i] = race->entrants.items[i]->samples_us[0];
-        runner->goes_unwarmed[i] =
-            first_us > (race->stays_cached ? WORTH_A_TEST_US : NEEDS_NO_WARM_UP_US);
+        runner->expected_us[i] = race->entrants.items[i]->samples_us[0];
+        runner->goes_unwarmed[i] = runner->expected_us[i] > (race->stays_cached ? WORTH_A_TEST_US : NEEDS_NO_WARM_UP_US);
     }
     if (!run_rounds(runner, 1, err))
         return false;
-    bool again = false;
+    double squares = 0, compared = 0, round_us = 0;
     for (size_t i = 0; i < race->entrants.count; i++) {
-        double change = race->entrants.items[i]->samples_us[0] / runner->expected_us[i] - 1;
-        if (runner->goes_unwarmed[i] && runner->expected_us[i] < NEEDS_NO_WARM_UP_US &&
-            fabs(change) > AS_LONG) {
+        const struct entrant *entrant = race->entrants.items[i];
+        double first_us = runner->expected_us[i], change_us = entrant->samples_us[0] - first_us;
+        if (runner->goes_unwarmed[i] && first_us < NEEDS_NO_WARM_UP_US && fabs(change_us) > AS_LONG * first_us) {
             runner->goes_unwarmed[i] = false;
-            again = true;
+        } else {
+            squares += pow(change_us / fmax(first_us, entrant->baseline->samples_us[0]), 2) / 2;
+            compared++;
         }
+        round_us += (runner->goes_unwarmed[i] ? 1 : 2) * (first_us + LAUNCH_OVERHEAD_US);
     }
-    return !again || run_rounds(runner, 1, err);
-}
-
-static size_t rounds_after_pilot(const struct runner *runner)
-{
-    const entrant_list *entrants = &runner->race->entrants;
-    double squares = 0, round_us = 0;
-    for (size_t i = 0; i < entrants->count; i++) {
-        double first_us = runner->expected_us[i], last_us = entrants->items[i]->samples_us[0];
-        double scale = fmax(first_us, entrants->items[i]->baseline->samples_us[0]);
-        squares += pow((first_us - last_us) / scale, 2) / 2;
-        round_us += (runner->goes_unwarmed[i] ? 1 : 2) * (last_us + LAUNCH_OVERHEAD_US);
-    }
-    return stats_rounds(sqrt(squares / (double)entrants->count), round_us * 1e-6);
+    *rounds = stats_rounds(compared > 0 ? sqrt(squares / compared) : AS_LONG, round_us * 1e-6);
+    return true;
 }
 
 static bool is_loose(const struct race *race, size_t rounds)
@@ -138,10 +128,7 @@ bool race_run(const struct race *race, size_t *rounds, struct error *err)
                             .random = race->seed,
                             .goes_unwarmed = ARENA_NEW(race->arena, bool, race->entrants.count),
                             .expected_us = ARENA_NEW(race->arena, double, race->entrants.count)};
-    if (!timer_discard(race->gpu, err) || !run_pilot(&runner, err))
-        return false;
-    *rounds = rounds_after_pilot(&runner);
-    if (!run_rounds(&runner, *rounds, err))
+    if (!timer_discard(race->gpu, err) || !run_pilot(&runner, rounds, err) || !run_rounds(&runner, *rounds, err))
         return false;
     if (*rounds * SECOND_RACE_FACTOR > MOST_ROUNDS || !is_loose(race, *rounds))
         return true;

@@ -93,6 +93,8 @@ local function show_findings(screen, result)
       local failed = check.outcome == "failed"
       local label = (failed and "Failed check " or "Could not check ") .. check.label
       screen:remark(scoped(result, check, label), check.message, failed and "yellow" or "dim")
+    elseif check.outcome == "passed" and check.label == "replay" then
+      screen:remark(scoped(result, check, "The replay matches"), check.message, "dim")
     end
   end
   screen:gap()

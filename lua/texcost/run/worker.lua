@@ -8,6 +8,9 @@ local failure = require "texcost.failure"
 
 local worker = {}
 
+---Lua cannot see how large a compiled program is, and would keep too many of them.
+local COLLECT_EVERY = 8
+
 ---@class texcost.Orders
 ---@field script string
 ---@field sets string[]
@@ -111,9 +114,11 @@ local function work(link, ordinal)
   local points = require("texcost.experiment.sweep").expand(experiment, orders.sets)
   local shift =
     { link = link, device = device, orders = orders, experiment = experiment, points = points }
-  for _, group in ipairs(orders.groups) do
+  for count, group in ipairs(orders.groups) do
     link:send({ event = "group", finished = measure_group(shift, group) })
-    collectgarbage() -- Lua cannot see how large a program is
+    if count % COLLECT_EVERY == 0 then
+ collectgarbage()
+ end
   end
 end
 

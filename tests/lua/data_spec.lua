@@ -146,6 +146,19 @@ describe("a data file", function()
     assert.equal(string.pack("<f", 9), read("a.pgm", "P5 1 1 255 \9", "type = 'float'")[2])
   end)
 
+  it("may be a plain PGM with a byte-order mark, or a binary one with a last line break", function()
+    assert.equal("\1\2", read("a.pgm", "\u{FEFF}P2\r\n2 1\r\n255\r\n1 2\r\n")[2])
+    assert.equal("ab", read("a.pgm", "P5\n2 1\n255\nab\n")[2])
+  end)
+
+  it("is refused if it is a PGM whose pixels would be shifted or left out", function()
+    for _, rest in ipairs { "\r\nab\r\n", " \nab", "\n# note\nab" } do
+      refuses("could be part of the header", read, "a.pgm", "P5\n2 1\n255" .. rest)
+    end
+    refuses("more than the 2 values", read, "a.pgm", "P2 2 1 255 1 2 3 4")
+    refuses("2.5 does not fit uchar", read, "a.pgm", "P2 2 1 255 1 2.5")
+  end)
+
   it("may be PNG", function()
     assert.same({ "ushort 1x2 point", "\2\1\4\3" }, read("a.png", png(1, 2, 16, 0, "\0\1\2\0\3\4")))
     assert.same({ "uchar4 1x1 point", "rgb\255" }, read("a.png", png(1, 1, 8, 2, "\0rgb")))

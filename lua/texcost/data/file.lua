@@ -150,7 +150,7 @@ local function read_text(self, handle, count)
     values[i] = handle:read("n") or file.fail(self, "it is cut short, or holds more than numbers")
   end
   local bytes, index = core.pack_scalars(format, values, 1, count)
-  return bytes or file.fail(self, "the value %s is past its maximum", values[index])
+  return bytes or file.fail(self, "the value %s does not fit %s", values[index], format.name)
 end
 
 ---The file's scalars, little-endian, in pieces of whole pixels. A raw file gives its bytes.
@@ -175,6 +175,9 @@ function file.open(self)
     if not piece or #piece < count * pixel_bytes then
       file.fail(self, "the file shrank while it was being read")
     elseif first + count == pixels then
+      if header.encoding == "text" and handle:read("n") then
+        file.fail(self, "it has more than the %d values that its header gives", pixels * channels)
+      end
       handle:close()
     end
     return header.big and core.swap_scalars(header.format, piece) or piece

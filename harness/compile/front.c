@@ -246,8 +246,7 @@ static bool try_another_way(const struct front *front, const char *log, struct a
 }
 
 /* The user's own lines, without those that speak of the files that we wrapped around them. */
-static bool report(const struct front *front, const struct job *job, struct attempt attempt,
-                   struct error *err)
+static bool report(const struct front *front, const struct job *job, struct error *err)
 {
     struct text log = {.arena = front->arena};
     for (struct span rest = span_of(job->log); rest.length;) {
@@ -255,17 +254,10 @@ static bool report(const struct front *front, const struct job *job, struct atte
         if (!span_find(line, "texcost_main.cu") && span_trim(line).length)
             text_format(&log, "\n%.*s", SPAN_ARGS(line));
     }
-    const char *hint = "";
-    LIST_EACH (file, &front->request->sources->files)
-        if (attempt.compiler == COMPILER_NVRTC && file != front->main &&
-            span_without_bom(file->text).at != file->text.at)
-            hint = arena_format(front->arena,
-                                " (%s starts with a byte-order mark, which only nvcc reads)",
-                                file->path);
     bool blames_source =
         job->rejected || strstr(job->log, "error") || strstr(job->log, "nvcc fatal");
-    return error_set(err, blames_source ? ERROR_INPUT : ERROR_SYSTEM, "%s cannot compile %s%s:%s",
-                     job->compiler, front->main->path, hint, text_string(&log));
+    return error_set(err, blames_source ? ERROR_INPUT : ERROR_SYSTEM, "%s cannot compile %s:%s",
+                     job->compiler, front->main->path, text_string(&log));
 }
 
 bool front_compile(struct arena *arena, const struct toolkit *toolkit,
@@ -288,6 +280,6 @@ bool front_compile(struct arena *arena, const struct toolkit *toolkit,
             return true;
         }
         if (!try_another_way(&front, jobs[0]->log, &attempt))
-            return report(&front, jobs[0], attempt, err);
+            return report(&front, jobs[0], err);
     }
 }

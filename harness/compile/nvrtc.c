@@ -46,9 +46,6 @@ static bool load(struct arena *arena, const char *path, struct nvrtc *nvrtc, int
                  struct error *err)
 {
     static const char *const NAMES[] = {NVRTC_CALLS(LIBRARY_NAME)};
-    if (!*path)
-        return error_set(err, ERROR_SYSTEM,
-                         "the CUDA Toolkit has no NVRTC (libnvrtc.so): install its nvrtc package");
     int major = 0, minor = 0;
     if (!library_load(path, NAMES, COUNT_OF(NAMES), nvrtc, err))
         return false;
@@ -75,6 +72,24 @@ static nvrtcResult create(struct arena *arena, const struct nvrtc *nvrtc, const 
                                      names.items);
 }
 
+/* NVRTC trips over a header's byte-order mark, which no editor shows, and then over all the rest.
+ * The log quotes the line, under an error that begins with the header's path. */
+static void print_log(const char *log)
+{
+    const char *mark = strstr(log, "(1): error: unrecognized token\n  \xEF\xBB\xBF");
+    if (!mark) {
+        (void)fputs(log, stderr);
+        return;
+    }
+    const char *path = mark;
+    while (path > log && path[-1] != '\n')
+        path--;
+    (void)fprintf(stderr,
+                  "%.*s(1): error: NVRTC cannot read a header that starts with a byte-order mark: "
+                  "save it as UTF-8 without one\n",
+                  (int)(mark - path), path);
+}
+
 static bool compile(struct arena *arena, int argc, char **argv, struct error *err)
 {
     struct nvrtc nvrtc = {0};
@@ -82,6 +97,9 @@ static bool compile(struct arena *arena, int argc, char **argv, struct error *er
     struct span source;
     if (argc < ARGUMENT_OPTIONS)
         return error_set(err, ERROR_INPUT, NVRTC_COMMAND " is for texcost's own use");
+    if (!*argv[ARGUMENT_LIBRARY])
+        return error_set(err, ERROR_SYSTEM,
+                         "the CUDA Toolkit has no NVRTC (libnvrtc.so): install its nvrtc package");
     if (!load(arena, argv[ARGUMENT_LIBRARY], &nvrtc, &version, err) ||
         !file_read(arena, SOURCE, LARGEST_SOURCE, &source, err))
         return false;
@@ -100,7 +118,7 @@ static bool compile(struct arena *arena, int argc, char **argv, struct error *er
     nvrtc.nvrtcGetProgramLogSize(program, &size);
     char *log = arena_alloc(arena, size + 1, 1);
     nvrtc.nvrtcGetProgramLog(program, log);
-    (void)fputs(log, stderr);
+    print_log(log);
     if (result != NVRTC_SUCCESS)
         return error_set(err, ERROR_INPUT, "%s", *log ? "" : nvrtc.nvrtcGetErrorString(result));
     nvrtc.nvrtcGetPTXSize(program, &size);

@@ -101,6 +101,18 @@ static bool load_ptx(struct arena *arena, struct program *program, struct error 
     return true;
 }
 
+/* nvcc writes a question mark for each byte of a path that is not UTF-8. The file's marks would
+ * then be lost without a word. */
+static bool check_paths_survived(const struct program *program, struct error *err)
+{
+    LIST_EACH (file, &program->files)
+        if (strchr(file->path, '?') && !file_exists(file->path))
+            return error_set(err, ERROR_INPUT,
+                             "nvcc garbles a path that is not UTF-8: rename what shows as ? in %s",
+                             file->path);
+    return true;
+}
+
 static bool load_source(struct arena *arena, struct program *program,
                         const struct program_request *request, struct options options,
                         struct error *err)
@@ -117,7 +129,7 @@ static bool load_source(struct arena *arena, struct program *program,
         !front_compile(arena, program->toolkit, &front, &output, err))
         return false;
     program->compiler = output.compiler;
-    return read_module(arena, program, output.ptx, err) &&
+    return read_module(arena, program, output.ptx, err) && check_paths_survived(program, err) &&
            take_instances(arena, program, request->kernels.count, err) &&
            read_layout(arena, program, output.debug_ptx, err);
 }

@@ -3,9 +3,47 @@
 #include "base/file.h"
 #include "base/process.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+/* The line of the first carriage return with no line feed after it, or 0. */
+static int line_of_lone_return(struct span text)
+{
+    int line = 1;
+    for (size_t i = 0; i + 1 < text.length; i++) {
+        if (text.at[i] == '\r' && text.at[i + 1] != '\n')
+            return line;
+        line += text.at[i] == '\n';
+    }
+    return 0;
+}
+
+/* Refuses what a compiler would take, but not as its author sees it. */
+static bool check_text(const struct source *source, struct error *err)
+{
+    struct span text = source->text;
+    if (span_starts(text, "\xFF\xFE") || span_starts(text, "\xFE\xFF"))
+        return error_set(err, ERROR_INPUT,
+                         "%s is saved as UTF-16, which CUDA's compilers do not read: save it as "
+                         "UTF-8",
+                         source->path);
+    /* NVRTC stops at a NUL without a word. PTX dumped from memory has one at its end. */
+    for (size_t i = strlen(text.at); i < text.length; i++)
+        if (text.at[i] && !isspace((unsigned char)text.at[i]))
+            return error_set(err, ERROR_INPUT,
+                             "%s is not plain text: byte %zu is a NUL. Save it as UTF-8",
+                             source->path, strlen(text.at) + 1);
+    /* It ends a line for nvcc and not for NVRTC, which would move marks to other fetches. */
+    int line = line_of_lone_return(text);
+    if (line && (span_find(text, "@site") || !span_find(text, "\n")))
+        return error_set(err, ERROR_INPUT,
+                         "%s:%d: a carriage return has no line feed after it, so CUDA's compilers "
+                         "disagree about the lines: save the file with LF or CRLF line ends",
+                         source->path, line);
+    return true;
+}
 
 static bool add(struct arena *arena, struct sources *sources, const char *path, bool system,
                 struct error *err)
@@ -18,13 +56,9 @@ static bool add(struct arena *arena, struct sources *sources, const char *path, 
         return error_set(err, ERROR_INPUT, "%s includes more than %d files",
                          sources->files.items[0].path, MOST_SOURCES);
     struct source source = {.path = real ? real : path, .system = system};
-    if (!file_read(arena, source.path, LARGEST_SOURCE_BYTES, &source.text, err))
+    if (!file_read(arena, source.path, LARGEST_SOURCE_BYTES, &source.text, err) ||
+        (!system && !check_text(&source, err)))
         return false;
-    if (span_starts(source.text, "\xFF\xFE") || span_starts(source.text, "\xFE\xFF"))
-        return error_set(err, ERROR_INPUT,
-                         "%s is saved as UTF-16, which CUDA's compilers do not read: save it as "
-                         "UTF-8",
-                         source.path);
     source.hash = hash_of(source.text);
     LIST_PUSH(arena, &sources->files, source);
     return true;

@@ -69,7 +69,10 @@ local function compile(path, folder, environment)
     if not line then
       failure.input("%s is not a Lua script that can be read: %s", path, problem)
     end
-    place.fail({ path = path, folder = folder, line = math.floor(line) }, "%s", text)
+    local hint = text:find("near '<\\%d%d%d>'")
+        and ": a character that is not ASCII, such as a no-break space or a curly quote"
+      or ""
+    place.fail({ path = path, folder = folder, line = math.floor(line) }, "%s%s", text, hint)
   end
   return chunk --[[@as function]]
 end

@@ -1,49 +1,19 @@
 #include "compile/front.h"
 
-#include "base/embedded.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "compile/nvrtc.h"
-#include "ptx/tokens.h"
+#include "compile/prelude.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #define INSTANCES_FILE "texcost_main_instances"
 
-/* Declarations that newer toolkits lack, each by what nvcc says when a source needs it. None is
- * given unasked, since newer code may use its names for something else. Sorted by file. */
-static const struct stand_in {
-    const char *complaint;
-    const char *file;
-} STAND_INS[] = {
-    {"texture is not a template", "references.cuh"},
-    {"surface is not a template", "references.cuh"},
-    {"identifier \"texture\"", "references.cuh"},
-    {"identifier \"surface\"", "references.cuh"},
-    {"identifier \"textureReference\"", "references.cuh"},
-    {"identifier \"cudaThread", "host.cuh"},
-    {"class \"cudaDeviceProp\" has no member", "host.cuh"},
-};
-
-/* The same for the old names of intrinsics. */
-static const struct alias {
-    const char *old_name, *name;
-} ALIASES[] = {
-    {"saturate", "__saturatef"},
-    {"mul24", "__mul24"},
-    {"umul24", "__umul24"},
-    {"float_as_int", "__float_as_int"},
-    {"int_as_float", "__int_as_float"},
-    {"float_as_uint", "__float_as_uint"},
-    {"uint_as_float", "__uint_as_float"},
-    {"syncthreads", "__syncthreads"},
-};
-
 struct attempt {
     enum compiler compiler;
     bool instantiates;
-    unsigned stand_ins, aliases; /* a bit for each that a log has asked for */
+    struct prelude_needs needs;
 };
 
 struct front {
@@ -53,52 +23,6 @@ struct front {
     const struct source *main;
     const char *fingerprint;
 };
-
-static bool mentions(const struct sources *sources, struct span name, struct arena *arena)
-{
-    const char *word = span_copy(arena, name);
-    LIST_EACH (file, &sources->files) {
-        struct span rest = file->system ? (struct span){0} : file->text;
-        for (const char *found; (found = span_find(rest, word));) {
-            rest = span_between(found + name.length, span_end(rest));
-            if (!token_is_name_byte(*rest.at))
-                return true;
-        }
-    }
-    return false;
-}
-
-static void add_what_was_removed(struct text *text, struct attempt attempt)
-{
-    const char *added = "";
-    for (size_t i = 0; i < COUNT_OF(STAND_INS); i++) {
-        if (!(attempt.stand_ins >> i & 1) || strcmp(added, STAND_INS[i].file) == 0)
-            continue;
-        added = STAND_INS[i].file;
-        const char *path = arena_format(text->arena, "variants/prelude/%s", added);
-        text_add(text, span_of(embedded_find(path)->bytes));
-    }
-    for (size_t i = 0; i < COUNT_OF(ALIASES); i++)
-        if (attempt.aliases >> i & 1)
-            text_format(text, "#define %s(...) %s(__VA_ARGS__)\n", ALIASES[i].old_name,
-                        ALIASES[i].name);
-}
-
-static struct span prelude(const struct front *front, struct attempt attempt)
-{
-    static const char MACRO[] = "#define TEXCOST_DIRECT_";
-    const char *direct = embedded_find("variants/prelude/direct.cuh")->bytes;
-    struct text text = {.arena = front->arena};
-    text_add(&text, span_of(direct));
-    for (const char *at = direct; (at = strstr(at, MACRO));) {
-        at += strlen(MACRO);
-        struct span name = {at, strcspn(at, " ")};
-        if (mentions(front->request->sources, name, front->arena))
-            text_format(&text, "TEXCOST_DIRECT_%.*s\n", SPAN_ARGS(name));
-    }
-    add_what_was_removed(&text, attempt);
-    return text_span(&text);
-}
 
 /* Taking a template kernel's address instantiates it, and shows its symbol in the PTX. */
 static void add_instances(struct text *text, string_list kernels)
@@ -185,8 +109,8 @@ static struct job *job_for(const struct front *front, struct attempt attempt, co
 {
     struct job *job = attempt.compiler == COMPILER_NVRTC ? job_for_nvrtc(front, attempt)
                                                          : job_for_nvcc(front, attempt);
-    LIST_PUSH(front->arena, &job->inputs,
-              (struct job_input){"texcost_prelude.h", prelude(front, attempt)});
+    struct span prelude = prelude_text(front->arena, front->request->sources, attempt.needs);
+    LIST_PUSH(front->arena, &job->inputs, (struct job_input){"texcost_prelude.h", prelude});
     LIST_EACH (option, &front->request->options.front)
         LIST_PUSH(front->arena, &job->argv, *option);
     LIST_PUSH(front->arena, &job->argv, detail);
@@ -216,19 +140,6 @@ static bool check_text_stays_text(const struct front *front, struct attempt atte
     return true;
 }
 
-/* False if the log asks for nothing new. */
-static bool add_stand_ins(struct arena *arena, const char *log, struct attempt *attempt)
-{
-    struct attempt before = *attempt;
-    for (size_t i = 0; i < COUNT_OF(STAND_INS); i++)
-        if (strstr(log, STAND_INS[i].complaint))
-            attempt->stand_ins |= 1U << i;
-    for (size_t i = 0; i < COUNT_OF(ALIASES); i++)
-        if (strstr(log, arena_format(arena, "identifier \"%s\" is undefined", ALIASES[i].old_name)))
-            attempt->aliases |= 1U << i;
-    return attempt->stand_ins != before.stand_ins || attempt->aliases != before.aliases;
-}
-
 /* Changes the attempt to what the log suggests. False if nothing is left to try. */
 static bool try_another_way(const struct front *front, const char *log, struct attempt *attempt)
 {
@@ -240,7 +151,8 @@ static bool try_another_way(const struct front *front, const char *log, struct a
                file_exists(front->toolkit->nvcc)) {
         attempt->compiler = COMPILER_NVCC;
     } else {
-        return attempt->compiler == COMPILER_NVCC && add_stand_ins(front->arena, log, attempt);
+        return attempt->compiler == COMPILER_NVCC &&
+               prelude_learn(front->arena, log, &attempt->needs);
     }
     return true;
 }

@@ -22,7 +22,7 @@
 ---@field message string
 
 ---@class texcost.Check
----@field name "block-counts"|"addresses"|"flat-output"|"occupancy"|"arithmetic"|"values"|"self-race"
+---@field name "block-counts"|"addresses"|"flat-output"|"occupancy"|"arithmetic"|"values"|"self-race"|"replay"
 ---@field outcome "passed"|"failed"|"not-checkable"
 ---@field site string?
 ---@field variant string?
@@ -84,6 +84,7 @@
 ---@field noise texcost.Estimate? the baseline's time over its own
 ---@field rounds integer?
 ---@field clock_mhz number? the multiprocessors' clock, measured after the race
+---@field seed integer? in a merged result, where its shard's differs from the result's
 ---@field verdict { code: string, message: string }?
 ---@field sites texcost.Site[]
 ---@field variants table<string, texcost.Variant>
@@ -102,13 +103,14 @@
 ---@field command "run"|"stats"|"selfcheck"
 ---@field name string the experiment's
 ---@field created string UTC, ISO 8601
----@field versions { texcost: string, cuda: string?, nvrtc: string? }
+---@field versions { texcost: string, cuda: string? }
 ---@field device texcost.DeviceInfo?
 ---@field arch string
 ---@field seed integer?
 ---@field axes { name: string, values: (number|string|boolean)[] }[]
 ---@field baseline table<string, number|string|boolean>?
 ---@field total_cases integer in the whole sweep; `cases` has fewer in a shard or an unfinished run
+---@field shards integer? in a merged result: how many its cases came from
 ---@field flags table? those of `run` that change what is measured, as given
 ---@field sources texcost.Source[] the script first
 ---@field cases texcost.Case[]

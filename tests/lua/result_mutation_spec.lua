@@ -4,6 +4,7 @@ local failure = require "texcost.failure"
 local html = require "lua.html_renderer"
 local invented = require "lua.invented"
 local json = require "texcost.result.json"
+local merge_shards = require("texcost.result.merge").shards
 local scratch = require "support.scratch"
 local store = require "texcost.result.store"
 local terminal = require "texcost.report.terminal"
@@ -79,7 +80,7 @@ describe("a mutated result", function()
       if loaded then
         local ok, thrown = failure.try(show, result, folder)
         assert(ok, ("seed %d: %s"):format(seed, thrown and thrown.message))
-        local merged, refusal = failure.try(store.merge, { result, result }, { "a", "b" })
+        local merged, refusal = failure.try(merge_shards, { result, result }, { "a", "b" })
         assert(merged or refusal.kind == "input", ("seed %d: %s"):format(seed, refusal.message))
         shown = shown + 1
       else

@@ -3,6 +3,7 @@ local failure = require "texcost.failure"
 local html = require "lua.html_renderer"
 local invented = require "lua.invented"
 local json = require "texcost.result.json"
+local merge_shards = require("texcost.result.merge").shards
 local scratch = require "support.scratch"
 local store = require "texcost.result.store"
 local terminal = require "texcost.report.terminal"
@@ -122,7 +123,7 @@ describe("merging", function()
   end
 
   local function merge(...)
-    return store.merge({ ... }, { "a.json", "b.json", "c.json" })
+    return merge_shards({ ... }, { "a.json", "b.json", "c.json" })
   end
 
   it("restores the order of the sweep, whatever is doubled", function()

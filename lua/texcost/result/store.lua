@@ -2,8 +2,8 @@
 
 local failure = require "texcost.failure"
 local json = require "texcost.result.json"
-local merge = require "texcost.result.merge"
 local schema = require "texcost.result.schema"
+local shapes = require "texcost.result.shapes"
 
 local store = {}
 
@@ -75,13 +75,13 @@ function store.encode(result)
   for key, value in pairs(result) do
     head[key] = key == "cases" and {} or value
   end
-  local frame = write(schema.tidy(head, schema.RESULT), schema.RESULT, "")
+  local frame = write(shapes.tidy(head, schema.RESULT), schema.RESULT, "")
   -- No string holds a raw line break, so this finds the field and nothing else.
   local _, opened = frame:find('\n  "cases": [', 1, true)
   local pieces = { frame:sub(1, opened) }
   for place, case in ipairs(result.cases) do
     case_texts[case] = case_texts[case]
-      or write(schema.tidy(case, schema.CASE), schema.CASE, "    ")
+      or write(shapes.tidy(case, schema.CASE), schema.CASE, "    ")
     pieces[2 * place] = place == 1 and "\n    " or ",\n    "
     pieces[2 * place + 1] = case_texts[case]
   end
@@ -161,14 +161,12 @@ function store.load(path)
   local parsed, problem = json.parse(text)
   if not problem then
     parsed = migrate(path, parsed)
-    problem = schema.find_problem(parsed, schema.RESULT)
+    problem = shapes.find_problem(parsed, schema.RESULT)
   end
   if problem then
     failure.input("%s is damaged: %s", path, (problem:gsub("^%.", "")))
   end
   return schema.complete(parsed)
 end
-
-store.merge = merge.shards
 
 return store

@@ -2,6 +2,7 @@
 -- interval. Messages hold no figures, so a sweep can print each once for all of its cases.
 
 local schema = require "texcost.result.schema"
+local shapes = require "texcost.result.shapes"
 
 local verdict = {}
 
@@ -170,7 +171,7 @@ function verdict.of(case, device)
   if case.status ~= "ok" then
     return nil
   end
-  case = schema.tidy(case, schema.CASE)
+  case = shapes.tidy(case, schema.CASE)
   local code, message = judge(case, device)
   if not code then
     return nil

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// NOLINTNEXTLINE(*-reserved-identifier,cert-dcl*): the C++ runtime's name; cxxabi.h is not C
+/* From the C++ runtime, whose cxxabi.h is not C. */
 char *__cxa_demangle(const char *symbol, char *buffer, size_t *length, int *status);
 
 static bool is_invented_scope(struct span rest)

@@ -67,9 +67,9 @@ pid_t process_start(struct arena *arena, const struct process_request *request, 
     char *const *environment = merge_environment(arena, request->environment);
     pid_t parent = getpid();
     /* posix_spawn cannot tie a child's life to ours, and fork is slow once CUDA is mapped. */
-    pid_t pid = vfork(); // NOLINT(*vfork)
+    pid_t pid = vfork(); // NOLINT(*vfork): see above
     if (pid == 0)
-        become(request, environment, parent); // NOLINT(*Vfork)
+        become(request, environment, parent); // NOLINT(*Vfork): system calls, then exec
     if (pid < 0)
         error_set(err, ERROR_SYSTEM, "cannot start %s: %s", request->argv[0], strerror(errno));
     return pid;

@@ -19,7 +19,7 @@ static void set_enumerators(lua_State *L, const struct type *type)
     lua_setfield(L, -2, "enumerators");
 }
 
-/* NOLINTBEGIN(misc-no-recursion): layout_read bounds the nesting. */
+/* These recurse; layout_read bounds the nesting. */
 
 static void push_type(lua_State *L, const struct type *type, int seen);
 
@@ -66,8 +66,6 @@ static void push_type(lua_State *L, const struct type *type, int seen)
     lua_pushvalue(L, -1);
     lua_rawsetp(L, seen, type);
 }
-
-/* NOLINTEND(misc-no-recursion) */
 
 void bind_push_type(lua_State *L, const struct type *type)
 {

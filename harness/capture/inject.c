@@ -8,7 +8,6 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #define CUPTI_CALLS(X) X(cuptiSubscribe) X(cuptiEnableCallback) X(cuptiGetResultString)

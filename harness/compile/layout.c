@@ -131,7 +131,7 @@ static void read_enumerators(struct reader *reader, Dwarf_Die *die, struct type 
     }
 }
 
-/* NOLINTBEGIN(misc-no-recursion): types are trees, and MAX_NESTING bounds the depth. */
+/* These recurse: types are trees, and MAX_NESTING bounds the depth. */
 
 /* A `shallow` type has no fields, which is what breaks the cycles that pointers make. */
 static const struct type *read_type(struct reader *reader, Dwarf_Die *die, int depth, bool shallow);
@@ -326,8 +326,6 @@ static void read_scope(struct reader *reader, Dwarf_Die *scope, struct layout *l
         }
     }
 }
-
-/* NOLINTEND(misc-no-recursion) */
 
 bool layout_read(struct arena *arena, const void *cubin, size_t size, struct layout *layout,
                  struct error *err)

@@ -1,4 +1,5 @@
-/* A compiled variant, made ready for pasting. variants/entry.cuh is the other side of this. */
+/* A compiled variant, made ready for pasting. TC_BODY in variants/operands.cuh is its other side.
+ */
 #pragma once
 
 #include "ptx/module.h"

@@ -125,7 +125,7 @@ static size_t first_link(const struct lines *lines, struct position position)
     return low;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): no deeper than DEEPEST_CHAIN
+/* Recurses no deeper than DEEPEST_CHAIN. */
 static void climb(struct search *search, struct position position, size_t depth)
 {
     if (++search->steps > MOST_STEPS)

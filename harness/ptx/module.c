@@ -18,14 +18,6 @@ const struct ptx_symbol *module_find(const struct module *module, struct span na
                    compare_name);
 }
 
-const char *module_file(const struct module *module, long long number)
-{
-    LIST_EACH (file, &module->files)
-        if (file->number == number)
-            return file->path;
-    return NULL;
-}
-
 int module_line(const struct module *module, const char *at)
 {
     int line = 1;

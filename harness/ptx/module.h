@@ -76,7 +76,6 @@ bool module_parse(struct arena *arena, struct span ptx, struct module *module, s
 
 /* NULL if the module defines no such thing. */
 const struct ptx_symbol *module_find(const struct module *module, struct span name);
-const char *module_file(const struct module *module, long long number);
 
 /* The line of the PTX on which `at` stands, from 1. */
 int module_line(const struct module *module, const char *at);

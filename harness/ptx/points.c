@@ -6,14 +6,6 @@
 
 #include "variants/block.h"
 
-static bool is_one_of(struct span opcode, const char *const *mnemonics)
-{
-    for (; *mnemonics; mnemonics++)
-        if (token_is_mnemonic(opcode, *mnemonics))
-            return true;
-    return false;
-}
-
 static const char *const JUMPS[] = {"bra", "brx", "ret", "exit", NULL};
 static const char *const ATOMICS[] = {"atom", "red", "sured", NULL};
 static const char *const ACCESSES[] = {"ld", "ldu", "st", "atom", "red", NULL};
@@ -21,7 +13,8 @@ static const char *const ACCESSES[] = {"ld", "ldu", "st", "atom", "red", NULL};
 /* The register that an access goes through, unless its address is fixed. */
 static struct span address_register(const struct statement *statement)
 {
-    if (!is_one_of(statement->opcode, ACCESSES) || token_has_part(statement->opcode, "param"))
+    if (!token_is_any_mnemonic(statement->opcode, ACCESSES) ||
+        token_has_part(statement->opcode, "param"))
         return (struct span){0};
     struct span rest = statement->operands;
     span_take_until(&rest, '[');
@@ -56,8 +49,8 @@ static void find_in_function(struct arena *arena, const struct module *module,
             LIST_PUSH(arena, &points->list,
                       (struct point){statement, block, .address = address,
                                      .follows_fetch = flow_follows_fetch(flow, address)});
-        points->has_atomics |= is_one_of(statement->opcode, ATOMICS);
-        starts_block = is_one_of(statement->opcode, JUMPS);
+        points->has_atomics |= token_is_any_mnemonic(statement->opcode, ATOMICS);
+        starts_block = token_is_any_mnemonic(statement->opcode, JUMPS);
     }
     arena_destroy(scratch);
 }

@@ -7,7 +7,6 @@
 #include "variants/block.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* What a thread needs beside the values that it is made to hold. */
 enum { REGISTERS_BESIDE_HELD = 6 };

@@ -81,6 +81,14 @@ bool token_is_mnemonic(struct span opcode, const char *mnemonic)
     return span_is(span_take_until(&opcode, '.'), mnemonic);
 }
 
+bool token_is_any_mnemonic(struct span opcode, const char *const *mnemonics)
+{
+    for (; *mnemonics; mnemonics++)
+        if (token_is_mnemonic(opcode, *mnemonics))
+            return true;
+    return false;
+}
+
 bool token_is_literal(struct span operand)
 {
     return token_next_name(&operand).length == 0;

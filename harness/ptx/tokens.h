@@ -24,4 +24,7 @@ bool token_has_part(struct span opcode, const char *part);
 /* Whether the opcode's first part is `mnemonic`. */
 bool token_is_mnemonic(struct span opcode, const char *mnemonic);
 
+/* The same for a list that ends with NULL. */
+bool token_is_any_mnemonic(struct span opcode, const char *const *mnemonics);
+
 bool token_is_literal(struct span operand);

@@ -3,8 +3,6 @@
 #include "ptx/fetch.h"
 #include "ptx/tokens.h"
 
-#include <string.h>
-
 /* Follows operands of one function back, whatever the control flow. */
 struct trail {
     struct arena *arena;
@@ -18,10 +16,8 @@ struct trail {
 
 static bool is_one_of(const struct statement *statement, const char *const *mnemonics)
 {
-    for (; statement->kind == STATEMENT_INSTRUCTION && *mnemonics; mnemonics++)
-        if (token_is_mnemonic(statement->opcode, *mnemonics))
-            return true;
-    return false;
+    return statement->kind == STATEMENT_INSTRUCTION &&
+           token_is_any_mnemonic(statement->opcode, mnemonics);
 }
 #define IS(statement, ...) is_one_of(statement, (const char *const[]){__VA_ARGS__, NULL})
 

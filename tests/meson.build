@@ -14,5 +14,8 @@ if fs.exists('sampler/meson.build')
   subdir('sampler')
 endif
 
+# The specs build this for themselves; listed here, it gets our warnings and clang-tidy's flags.
+static_library('data_module', 'lua/script/module.c', dependencies: [core_dep, lua_headers])
+
 subdir('fake')
 subdir('fuzz')

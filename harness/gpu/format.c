@@ -2,7 +2,7 @@
 
 size_t format_texel_bytes(const struct texture_format *format)
 {
-    return (size_t)(format->bits / 8 * format->channels);
+    return (size_t)(format->bits / 8) * (size_t)format->channels;
 }
 
 size_t format_extent(const struct texture_format *format, int axis, int level)

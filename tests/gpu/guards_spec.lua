@@ -198,7 +198,8 @@ describe("the cache mode", function()
           launch = function(p)
             local n = p.mib << 16
             local data = tc.texture { type = "float4", size = { n }, memory = "linear" }
-            return { grid = n // 256, block = 256, args = { data, tc.buffer { type = "float4", count = n } } }
+            local out = tc.buffer { type = "float4", count = n }
+            return { grid = n // 256, block = 256, args = { data, out } }
           end,
         }]],
     }

@@ -75,8 +75,9 @@ end
 ---@param found texcost.Case|texcost.Failure
 ---@return texcost.Finished
 function case.finish(point, plan, extras, found)
-  local finished = found.status and { case = found }
-    or case.failed(point, found --[[@as texcost.Failure]])
+  local finished = found.status and {
+    case = found --[[@as texcost.Case]],
+  } or case.failed(point, found --[[@as texcost.Failure]])
   local whole = finished.case
   whole.index, whole.params = point.index, point.params
   whole.kernel, whole.compiler = extras.kernel, extras.info.compiler

@@ -1,4 +1,5 @@
 """A CuPy script for `texcost capture` to record."""
+
 import cupy
 from cupy.cuda import runtime, texture
 

@@ -12,7 +12,8 @@ import time
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-TEXCOST = [os.path.abspath(os.environ.get("TEXCOST", "build/texcost")), "run", HERE / "experiment.lua"]
+EXECUTABLE = os.path.abspath(os.environ.get("TEXCOST", "build/texcost"))
+TEXCOST = [EXECUTABLE, "run", HERE / "experiment.lua"]
 PEER = [sys.executable, HERE / "peer.py"]
 PROFILER = ["ncu", "--clock-control", "none", "--set", "full", "-k", "resample", *PEER, "--once"]
 CACHES = ("TEXCOST_CACHE_DIR", "CUPY_CACHE_DIR", "CUDA_CACHE_PATH")
@@ -36,13 +37,26 @@ def median_seconds(command, points, runs):
     return statistics.median(measure(command, points)[0] for _ in range(runs))
 
 
-one, peer_one = median_seconds(TEXCOST, 1, 3), median_seconds(PEER, 1, 3)
-(many, memory), (peer_many, _) = measure(TEXCOST, 64), measure(PEER, 64)
-most, most_memory = measure(TEXCOST, 640)
-print(f"  1 point:  texcost {one:.2f} s, CuPy {peer_one:.2f} s ({peer_one / one:.1f}x)")
-print(f"            Nsight Compute {measure(PROFILER, 1)[0]:.2f} s")
-print(f" 64 points: texcost {many:.2f} s, CuPy {peer_many:.2f} s ({peer_many / many:.1f}x)")
-print(f"            {many / 64 * 1e3:.1f} ms a point, {memory:.0f} MiB")
-print(f"640 points: texcost {most:.2f} s, {most / 640 * 1e3:.1f} ms a point, {most_memory:.0f} MiB")
-met = peer_one >= 1.5 * one and peer_many >= 4 * many and most <= 10 * many and most_memory <= 1.5 * memory
-sys.exit(0 if met else "A target is missed.")
+def main():
+    one, peer_one = median_seconds(TEXCOST, 1, 3), median_seconds(PEER, 1, 3)
+    (many, memory), (peer_many, _) = measure(TEXCOST, 64), measure(PEER, 64)
+    most, most_memory = measure(TEXCOST, 640)
+    print(f"  1 point:  texcost {one:.2f} s, CuPy {peer_one:.2f} s ({peer_one / one:.1f}x)")
+    print(f"            Nsight Compute {measure(PROFILER, 1)[0]:.2f} s")
+    print(f" 64 points: texcost {many:.2f} s, CuPy {peer_many:.2f} s ({peer_many / many:.1f}x)")
+    print(f"            {many / 64 * 1e3:.1f} ms a point, {memory:.0f} MiB")
+    print(f"640 points: texcost {most:.2f} s")
+    print(f"            {most / 640 * 1e3:.1f} ms a point, {most_memory:.0f} MiB")
+    targets = {
+        "1.5 times as fast as CuPy on 1 point": peer_one >= 1.5 * one,
+        "4 times as fast as CuPy on 64 points": peer_many >= 4 * many,
+        "no slower a point on 640 than on 64": most <= 10 * many,
+        "at most 1.5 times the memory on 640 points": most_memory <= 1.5 * memory,
+    }
+    missed = [target for target, met in targets.items() if not met]
+    if missed:
+        sys.exit("Missed: " + "; ".join(missed))
+
+
+if __name__ == "__main__":
+    main()

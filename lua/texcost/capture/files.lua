@@ -2,7 +2,7 @@
 
 local failure = require "texcost.failure"
 local npy = require "texcost.data.npy"
-local sketch = require "texcost.experiment.sketch"
+local syntax = require "texcost.experiment.syntax"
 
 local files = {}
 
@@ -59,7 +59,7 @@ function files.to_npy(from, folder, name, stored, size)
     check(file:write(piece))
   end
   check(file:flush())
-  return ("tc.file(%s)"):format(sketch.quote(name .. ".npy"))
+  return ("tc.file(%s)"):format(syntax.quote(name .. ".npy"))
 end
 
 return files

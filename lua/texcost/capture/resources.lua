@@ -4,8 +4,7 @@ local descriptor = require "texcost.capture.descriptor"
 local element = require "texcost.data.element"
 local files = require "texcost.capture.files"
 local raw = require "texcost.capture.raw"
-local sketch = require "texcost.experiment.sketch"
-local syntax = require "texcost.capture.syntax"
+local syntax = require "texcost.experiment.syntax"
 local values = require "texcost.capture.values"
 
 local resources = {}
@@ -79,7 +78,7 @@ end
 ---@param kind string which is numbered, if the wanted name will not do
 ---@return string
 function Resources:name(wanted, kind)
-  local usable = wanted and sketch.is_identifier(wanted) and wanted
+  local usable = wanted and syntax.is_identifier(wanted) and wanted
   local name, copy = usable or kind .. 1, 1
   while self.taken[name] do
     copy = copy + 1
@@ -176,7 +175,7 @@ function Resources:buffer(index)
   local declared, wanted = self:first_use(capture.pointer, "buffer", index)
   local name, stored = self:name(wanted, "buffer"), self:buffer_element(index, declared)
   local size, before = { buffer.bytes // stored.bytes }, path_of(capture, buffer, "before")
-  local fields = { name = sketch.quote(name), type = sketch.quote(stored.name), count = size[1] }
+  local fields = { name = syntax.quote(name), type = syntax.quote(stored.name), count = size[1] }
   local handles = self:references(buffer.file)
   local list = {}
   while handles[8 * #list] do

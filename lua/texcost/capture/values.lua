@@ -1,8 +1,7 @@
 -- Lua source for recorded bytes, as readable as their type allows and always exact.
 
 local object = require "texcost.experiment.object"
-local sketch = require "texcost.experiment.sketch"
-local syntax = require "texcost.capture.syntax"
+local syntax = require "texcost.experiment.syntax"
 
 local values = {}
 
@@ -105,7 +104,7 @@ function KINDS.enum(declared, recorded)
   local whole = string.unpack("<i" .. declared.size, recorded.bytes)
   for _, enumerator in ipairs(declared.enumerators or {}) do
     if enumerator.value == whole then
-      return sketch.quote(enumerator.name)
+      return syntax.quote(enumerator.name)
     end
   end
   return tostring(whole)
@@ -135,7 +134,7 @@ function KINDS.struct(declared, recorded)
       return nil
     end
     local value = values.spell(field.type, slice(recorded, field.offset, field.type.size))
-    items[index] = ("%s = %s"):format(sketch.key(field.name), value)
+    items[index] = ("%s = %s"):format(syntax.key(field.name), value)
     free, named[field.name] = field.offset + field.type.size, true
   end
   return syntax.table(items)

@@ -7,8 +7,7 @@ local names = require "texcost.experiment.names"
 local raw = require "texcost.capture.raw"
 local resources = require "texcost.capture.resources"
 local signature = require "texcost.capture.signature"
-local sketch = require "texcost.experiment.sketch"
-local syntax = require "texcost.capture.syntax"
+local syntax = require "texcost.experiment.syntax"
 local values = require "texcost.capture.values"
 
 local writer = {}
@@ -70,10 +69,10 @@ local function source_fields(request)
   local defines = {}
   for index, define in ipairs(request.defines) do
     local name, value = define:match("^([^=]*)=(.*)$")
-    defines[index] = ("%s = %s"):format(sketch.key(name), sketch.quote(value))
+    defines[index] = ("%s = %s"):format(syntax.key(name), syntax.quote(value))
   end
   return {
-    source = sketch.quote(request.source),
+    source = syntax.quote(request.source),
     include = request.include[1] and syntax.value(request.include),
     defines = defines[1] and syntax.table(defines),
   }
@@ -95,7 +94,7 @@ local function spell(made, file)
     return files.to_npy(from, made.out, name, stored, { #bytes // stored.bytes })
   end
   core.write_file(("%s/%s.bin"):format(made.out, name), bytes)
-  return ("tc.file(%s)"):format(sketch.quote(name .. ".bin"))
+  return ("tc.file(%s)"):format(syntax.quote(name .. ".bin"))
 end
 
 ---@param capture texcost.RawCapture
@@ -133,7 +132,7 @@ local function launch_function(made, info, kernel)
   for _, fact in ipairs(capture.global) do
     if made.holders[fact.file] then
       local name = names.shortest(info.globals, with_symbol(info.globals, fact.symbol))
-      globals[#globals + 1] = ("%s = %s"):format(sketch.key(name), spell(made, fact.file))
+      globals[#globals + 1] = ("%s = %s"):format(syntax.key(name), spell(made, fact.file))
     end
   end
   local body = table.concat(made.lines, "\n") .. (made.lines[1] and "\n" or "")
@@ -223,7 +222,7 @@ function writer.write(capture, out, given)
   local info = program:info()
   local kernel = assert(with_symbol(info.kernels, launch.entry)) --[[@as texcost.Kernel]]
   local made = resources.new(capture, out, find_holders(capture, info, kernel))
-  fields.kernel = sketch.quote(names.shortest(info.kernels, kernel))
+  fields.kernel = syntax.quote(names.shortest(info.kernels, kernel))
   fields.launch = launch_function(made, info, kernel)
   local survey = program:survey(kernel.symbol)
   local same_arch = launch.from_source == 0 or (given and given.request.arch == launch.arch)

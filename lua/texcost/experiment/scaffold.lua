@@ -5,6 +5,7 @@ local element = require "texcost.data.element"
 local failure = require "texcost.failure"
 local names = require "texcost.experiment.names"
 local sketch = require "texcost.experiment.sketch"
+local syntax = require "texcost.experiment.syntax"
 
 local scaffold = {}
 
@@ -83,7 +84,7 @@ end
 ---@return string variable
 local function declare(draft, wanted, value)
   local stem = wanted:match("[%w_]*$"):sub(1, 60)
-  stem = sketch.is_identifier(stem) and stem or "value"
+  stem = syntax.is_identifier(stem) and stem or "value"
   local variable, number = stem, 1
   while draft.taken[variable] do
     number = number + 1
@@ -170,7 +171,7 @@ local function global_lines(draft, kernel, globals)
     used[symbol] = true
   end
   for _, global in ipairs(globals) do
-    local key = used[global.symbol] and sketch.key(names.shortest(globals, global))
+    local key = used[global.symbol] and syntax.key(names.shortest(globals, global))
     if key and global.initialized and global.space ~= "reference" then
       local note = ("%s (%s) keeps the value that the source gives it"):format(
         key,
@@ -219,7 +220,7 @@ end
 ---@param path string
 ---@return string
 local function quoted_path(path)
-  return sketch.quote(core.real_path(path) or path)
+  return syntax.quote(core.real_path(path) or path)
 end
 
 ---The lines that say what to compile. Paths are absolute, so the script can be saved anywhere.
@@ -229,7 +230,7 @@ end
 ---@return string[]
 local function build_lines(source, kernel, options)
   local lines =
-    { ("source = %s,"):format(quoted_path(source)), ("kernel = %s,"):format(sketch.quote(kernel)) }
+    { ("source = %s,"):format(quoted_path(source)), ("kernel = %s,"):format(syntax.quote(kernel)) }
   local include, defines = {}, {}
   for index, folder in ipairs(options.include or {}) do
     include[index] = quoted_path(folder)
@@ -237,8 +238,8 @@ local function build_lines(source, kernel, options)
   for index, define in ipairs(options.defines or {}) do
     local name, value = define:match("^([^=]*)=(.*)$")
     local plain = value and tostring(math.tointeger(tonumber(value))) == value
-    value = not value and "true" or plain and value or sketch.quote(value)
-    defines[index] = ("%s = %s"):format(sketch.key(name or define), value)
+    value = not value and "true" or plain and value or syntax.quote(value)
+    defines[index] = ("%s = %s"):format(syntax.key(name or define), value)
   end
   lines[#lines + 1] = #include > 0 and ("include = { %s },"):format(table.concat(include, ", "))
     or nil

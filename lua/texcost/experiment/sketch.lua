@@ -1,49 +1,17 @@
 -- Lua source for a placeholder value of any C type, as `texcost init` prints it.
 
 local element = require "texcost.data.element"
+local syntax = require "texcost.experiment.syntax"
 
 local sketch = {}
 
 local MOST_SPELT_OUT = 16
-local KEYWORDS = " and break do else elseif end false for function goto if in local nil not or "
-  .. "repeat return then true until while "
 
 ---Gives the variable that holds a texture, surface or buffer.
 ---@class texcost.Supplier
 ---@field handles table<integer, boolean> the offsets that fetches read a handle from
 ---@field repeats boolean? set when a value calls `repeated`
 ---@field supply fun(declared: texcost.Type, name: string, offset: integer, handle: boolean): string
-
----@param name string
----@return boolean
-function sketch.is_identifier(name)
-  return name:find("^[%a_][%w_]*$") ~= nil and not KEYWORDS:find(" " .. name .. " ", 1, true)
-end
-
----@param text string
----@return string
-function sketch.quote(text)
-  return (("%q"):format(text):gsub("\\\n", "\\n"))
-end
-
----@param name string
----@return string
-function sketch.key(name)
-  return sketch.is_identifier(name) and name or ("[%s]"):format(sketch.quote(name))
-end
-
----A table's constructor: on one line if it is short, else an item on each.
----@param items string[]
----@return string
-local function constructor(items)
-  local line = table.concat(items, ", ")
-  if #items == 0 then
-    return "{}"
-  elseif #line <= 64 and not line:find("\n") then
-    return "{ " .. line .. " }"
-  end
-  return "{\n  " .. table.concat(items, ",\n"):gsub("\n", "\n  ") .. ",\n}"
-end
 
 ---@param supplier texcost.Supplier
 ---@param offset integer
@@ -73,11 +41,11 @@ function KINDS.struct(declared, _, offset, supplier)
     if first_bit >= free and named[field.name] == field then
       local value = field.bit_size and "0"
         or sketch.value(field.type, field.name, offset + field.offset, supplier)
-      items[#items + 1] = ("%s = %s"):format(sketch.key(field.name), value)
+      items[#items + 1] = ("%s = %s"):format(syntax.key(field.name), value)
       free = first_bit + (field.bit_size or (8 * field.type.size))
     end
   end
-  return constructor(items)
+  return syntax.table(items)
 end
 
 function KINDS.opaque(declared, name, offset, supplier)
@@ -85,7 +53,7 @@ function KINDS.opaque(declared, name, offset, supplier)
   for index, at in ipairs(handles_within(supplier, offset, declared.size)) do
     items[index] = ("[%d] = %s"):format(at, supplier.supply(declared, name, offset + at, true))
   end
-  local references = #items > 0 and ", " .. constructor(items) or ""
+  local references = #items > 0 and ", " .. syntax.table(items) or ""
   return ('tc.bytes(string.rep("\\0", %d)%s)'):format(declared.size, references)
 end
 
@@ -113,12 +81,12 @@ function KINDS.array(declared, name, offset, supplier)
       and #handles_within(supplier, offset + index * item.size, item.size) > 0
     items[index + 1] = own and element_at(index) or usual
   end
-  return constructor(items)
+  return syntax.table(items)
 end
 
 function KINDS.enum(declared)
   local first = declared.enumerators[1]
-  return first and sketch.quote(first.name) or "0"
+  return first and syntax.quote(first.name) or "0"
 end
 
 function KINDS.bool()

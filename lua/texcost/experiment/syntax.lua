@@ -1,10 +1,28 @@
 -- Lua source for plain values.
 
-local sketch = require "texcost.experiment.sketch"
-
 local syntax = {}
 
 local LINE = 64
+local KEYWORDS = " and break do else elseif end false for function goto if in local nil not or "
+  .. "repeat return then true until while "
+
+---@param name string
+---@return boolean
+function syntax.is_identifier(name)
+  return name:find("^[%a_][%w_]*$") ~= nil and not KEYWORDS:find(" " .. name .. " ", 1, true)
+end
+
+---@param text string
+---@return string
+function syntax.quote(text)
+  return (("%q"):format(text):gsub("\\\n", "\\n"))
+end
+
+---@param name string
+---@return string
+function syntax.key(name)
+  return syntax.is_identifier(name) and name or ("[%s]"):format(syntax.quote(name))
+end
 
 ---The shortest decimal that gives the same bits again.
 ---@param number number finite
@@ -58,7 +76,7 @@ function syntax.value(value)
   elseif math.type(value) == "float" then
     return syntax.float(value --[[@as number]], "<f")
   end
-  return type(value) == "string" and sketch.quote(value) or tostring(value)
+  return type(value) == "string" and syntax.quote(value) or tostring(value)
 end
 
 ---@param order string[] the keys
@@ -67,7 +85,7 @@ end
 function syntax.fields(order, sources)
   local items = {}
   for _, key in ipairs(order) do
-    items[#items + 1] = sources[key] and ("%s = %s"):format(sketch.key(key), sources[key])
+    items[#items + 1] = sources[key] and ("%s = %s"):format(syntax.key(key), sources[key])
   end
   return syntax.table(items)
 end

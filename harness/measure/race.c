@@ -91,7 +91,8 @@ static bool run_pilot(struct runner *runner, size_t *rounds, struct error *err)
         return false;
     for (size_t i = 0; i < race->entrants.count; i++) {
         runner->expected_us[i] = race->entrants.items[i]->samples_us[0];
-        runner->goes_unwarmed[i] = runner->expected_us[i] > (race->stays_cached ? WORTH_A_TEST_US : NEEDS_NO_WARM_UP_US);
+        runner->goes_unwarmed[i] =
+            runner->expected_us[i] > (race->stays_cached ? WORTH_A_TEST_US : NEEDS_NO_WARM_UP_US);
     }
     if (!run_rounds(runner, 1, err))
         return false;
@@ -99,7 +100,8 @@ static bool run_pilot(struct runner *runner, size_t *rounds, struct error *err)
     for (size_t i = 0; i < race->entrants.count; i++) {
         const struct entrant *entrant = race->entrants.items[i];
         double first_us = runner->expected_us[i], change_us = entrant->samples_us[0] - first_us;
-        if (runner->goes_unwarmed[i] && first_us < NEEDS_NO_WARM_UP_US && fabs(change_us) > AS_LONG * first_us) {
+        if (runner->goes_unwarmed[i] && first_us < NEEDS_NO_WARM_UP_US &&
+            fabs(change_us) > AS_LONG * first_us) {
             runner->goes_unwarmed[i] = false;
         } else {
             squares += pow(change_us / fmax(first_us, entrant->baseline->samples_us[0]), 2) / 2;
@@ -128,7 +130,8 @@ bool race_run(const struct race *race, size_t *rounds, struct error *err)
                             .random = race->seed,
                             .goes_unwarmed = ARENA_NEW(race->arena, bool, race->entrants.count),
                             .expected_us = ARENA_NEW(race->arena, double, race->entrants.count)};
-    if (!timer_discard(race->gpu, err) || !run_pilot(&runner, rounds, err) || !run_rounds(&runner, *rounds, err))
+    if (!timer_discard(race->gpu, err) || !run_pilot(&runner, rounds, err) ||
+        !run_rounds(&runner, *rounds, err))
         return false;
     if (*rounds * SECOND_RACE_FACTOR > MOST_ROUNDS || !is_loose(race, *rounds))
         return true;

@@ -6,12 +6,6 @@ local text = require "texcost.report.text"
 
 local merge = {}
 
----@class texcost.Result
----@field shards integer? in a merged result: how many its cases came from
-
----@class texcost.Case
----@field seed integer? in a merged result, where its shard had another seed than the result's
-
 ---Of two copies of a case, the one that says more is kept.
 local WORTH = { untimed = 1, failed = 2, ok = 3 }
 

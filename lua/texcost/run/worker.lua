@@ -34,12 +34,9 @@ local function add_replay(found, replay)
   local outcome = replay.matches and "passed" or "failed"
   table.insert(found.checks, { name = "replay", outcome = outcome, detail = replay.detail })
   if not replay.matches then
-    table.insert(found.findings, {
-      code = "replay-mismatch",
-      message = ("The kernel does not write what was expected (%s), so the figure may be for "):format(
-        replay.detail
-      ) .. "other work. If you changed the experiment on purpose, remove `expect`.",
-    })
+    local form = "The kernel does not write what was expected (%s), so the figure may be for "
+      .. "other work. If you changed the experiment on purpose, remove `expect`."
+    table.insert(found.findings, { code = "replay-mismatch", message = form:format(replay.detail) })
   end
 end
 
@@ -117,8 +114,8 @@ local function work(link, ordinal)
   for count, group in ipairs(orders.groups) do
     link:send({ event = "group", finished = measure_group(shift, group) })
     if count % COLLECT_EVERY == 0 then
- collectgarbage()
- end
+      collectgarbage()
+    end
   end
 end
 

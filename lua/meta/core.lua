@@ -163,7 +163,6 @@ function Program:survey(symbol) end
 
 ---@class texcost.LaunchPlan
 ---@field kernel string a symbol
----@field where string
 ---@field grid integer[] three
 ---@field block integer[] three
 ---@field shared integer

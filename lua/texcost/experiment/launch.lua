@@ -214,7 +214,6 @@ function launch.bind(self, kernel, binding)
   check_block(self, kernel)
   local plan = {
     kernel = kernel.symbol,
-    where = place.format(place.field(spec.at, "args")),
     grid = self.grid,
     block = self.block,
     shared = read_shared(spec, kernel, binding.resources.limits.shared_bytes),

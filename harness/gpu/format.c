@@ -43,3 +43,11 @@ size_t format_bytes(const struct texture_format *format)
         return format->pitch_bytes * format->size[1];
     return format_level_start(format, format_level_count(format)) * format_texel_bytes(format);
 }
+
+bool format_asks_to_repeat(const struct texture_format *format)
+{
+    for (int axis = 0; axis < format->dimensions; axis++)
+        if (format->address[axis] == ADDRESS_WRAP || format->address[axis] == ADDRESS_MIRROR)
+            return true;
+    return false;
+}

@@ -38,3 +38,6 @@ int format_level_count(const struct texture_format *format);
 size_t format_level_start(const struct texture_format *format, int level);
 size_t format_row_texels(const struct texture_format *format);
 size_t format_bytes(const struct texture_format *format);
+
+/* Whether any of its axes has the address mode wrap or mirror. */
+bool format_asks_to_repeat(const struct texture_format *format);

@@ -215,11 +215,9 @@ void binding_describe(const struct plan *plan, const struct subject *subject,
 
 static const char *ignored_setting(const struct texture_format *format)
 {
-    bool repeats = false, borders = false;
-    for (int axis = 0; axis < format->dimensions; axis++) {
-        repeats |= format->address[axis] == ADDRESS_WRAP || format->address[axis] == ADDRESS_MIRROR;
+    bool repeats = format_asks_to_repeat(format), borders = false;
+    for (int axis = 0; axis < format->dimensions; axis++)
         borders |= format->address[axis] == ADDRESS_BORDER;
-    }
     bool coloured =
         format->border[0] || format->border[1] || format->border[2] || format->border[3];
     if (format->memory == MEMORY_LINEAR &&

@@ -5,12 +5,20 @@
 
 enum { MANTISSA = 0x007FFFFF, LINEAR_TILE_TEXELS = 32 };
 
-static struct tc_record record_of(const struct entrant *entrant, size_t site, size_t texture)
+/* Each site has twins of its own, for each turn. */
+static size_t table_of(const struct workshop *workshop, size_t fetch)
+{
+    return workshop_turn(workshop, fetch) * workshop->subject.sites.count +
+           workshop->subject.site_of[fetch];
+}
+
+static struct tc_record record_of(const struct entrant *entrant, size_t table, size_t texture)
 {
     const struct stage *stage = entrant->stage;
+    size_t sites = stage->workshop.subject.sites.count;
     struct tc_record record = stage->scene.textures[texture].record;
     if (stage->twins)
-        record.twin = twins_handle(stage->twins, site, texture);
+        record.twin = twins_handle(stage->twins, table % sites, table / sites, texture);
     if (entrant->storage)
         record.storage = entrant->storage[texture].address;
     return record;
@@ -26,29 +34,30 @@ static bool needs_tables(const struct entrant *entrant)
     return many && !method_is_dummy(method);
 }
 
-/* A table for each site, as each has twins of its own. A slot that no handle has holds some other
- * record, so that a stray handle finds valid memory, and is still told by its value. */
+/* A slot that no handle has holds some other record, so that a stray handle finds valid memory, and
+ * is still told by its value. */
 static bool upload_tables(struct entrant *entrant, struct error *err)
 {
     struct stage *stage = entrant->stage;
     const struct scene *scene = &stage->scene;
     size_t slots = (size_t)scene->handle_mask + 1, sites = stage->workshop.subject.sites.count;
+    size_t tables = stage->workshop.spreads ? SPREAD * sites : sites;
     size_t textures = scene->plan->textures.count;
     struct arena *scratch = arena_create();
-    struct tc_record *records = ARENA_NEW(scratch, struct tc_record, sites * slots);
-    for (size_t site = 0; site < sites; site++) {
-        struct tc_record *table = &records[site * slots];
+    struct tc_record *records = ARENA_NEW(scratch, struct tc_record, tables * slots);
+    for (size_t table = 0; table < tables; table++) {
+        struct tc_record *row = &records[table * slots];
         for (size_t slot = 0; slot < slots; slot++)
-            table[slot] =
-                textures ? record_of(entrant, site, 0) : (struct tc_record){.handle = UINT64_MAX};
+            row[slot] =
+                textures ? record_of(entrant, table, 0) : (struct tc_record){.handle = UINT64_MAX};
         for (size_t i = 0; i < textures; i++)
-            table[scene->textures[i].object.handle & scene->handle_mask] =
-                record_of(entrant, site, i);
+            row[scene->textures[i].object.handle & scene->handle_mask] =
+                record_of(entrant, table, i);
     }
-    size_t bytes = sites * slots * sizeof *records;
-    bool ok =
-        (entrant->tables || gpu_alloc(stage->arena, scene->gpu, bytes, &entrant->tables, err)) &&
-        gpu_upload(scene->gpu, entrant->tables, records, bytes, err);
+    size_t table_bytes = slots * sizeof *records;
+    bool ok = (entrant->tables || gpu_alloc(stage->arena, scene->gpu, SPREAD * sites * table_bytes,
+                                            &entrant->tables, err)) &&
+              gpu_upload(scene->gpu, entrant->tables, records, tables * table_bytes, err);
     arena_destroy(scratch);
     return ok;
 }
@@ -83,17 +92,18 @@ static struct tc_own own_of(const struct entrant *entrant, size_t fetch,
 {
     const struct stage *stage = entrant->stage;
     const struct binding *binding = &stage->workshop.bindings[fetch];
-    size_t site = stage->workshop.subject.site_of[fetch];
+    size_t site = stage->workshop.subject.site_of[fetch], table = table_of(&stage->workshop, fetch);
     size_t textures = stage->scene.plan->textures.count;
     struct tc_own own = {
-        .table = entrant->tables + site * (stage->scene.handle_mask + 1) * sizeof(struct tc_record),
+        .table =
+            entrant->tables + table * (stage->scene.handle_mask + 1) * sizeof(struct tc_record),
         .counters = values->fetch_cells + fetch * TC_FETCH_COUNTERS * TC_CELLS * sizeof(tc_u32),
         .seen = values->seen + fetch * (textures + 1),
         .read_back = values->read_back + fetch * 4 * sizeof(tc_u32),
         .unknown = (tc_u32)textures,
         .redirect = values->redirected && values->redirected[site]};
     if (binding->textures.count) {
-        own.first = record_of(entrant, site, binding->textures.items[0]);
+        own.first = record_of(entrant, table, binding->textures.items[0]);
         choose_tile(&stage->workshop.subject.fetches.items[fetch], &own);
     }
     return own;

@@ -38,6 +38,11 @@ bool workshop_open(struct arena *arena, const struct plan *plan, struct workshop
     return true;
 }
 
+size_t workshop_turn(const struct workshop *workshop, size_t fetch)
+{
+    return workshop->spreads ? fetch % SPREAD : 0;
+}
+
 struct build *build_add(struct workshop *workshop, build_list *builds, enum method method,
                         const struct variant_plan *variant, const bool *sites)
 {

@@ -31,7 +31,15 @@ struct workshop {
     struct points points;
     bool *replaced; /* a flag for each site that is not kept */
     struct build *baseline;
+    bool spreads; /* neighbouring instructions get different constants */
 };
+
+/* Differences of equal constants are zero, which sends a gradient's square root and division down
+ * their slow paths. Instructions then take turns among this many constants. */
+enum { SPREAD = 5 };
+
+/* Which of them an instruction takes. */
+size_t workshop_turn(const struct workshop *workshop, size_t fetch);
 
 /* Finds the sites and checks all that can be checked without a GPU. It builds nothing yet. */
 bool workshop_open(struct arena *arena, const struct plan *plan, struct workshop *workshop,

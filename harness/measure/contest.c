@@ -1,117 +1,13 @@
-/* The dummy: choosing its constants, learning what they steer, and checking it. */
+/* The dummy: which builds race for it, and the checks on them. */
 #include "measure/trial.h"
 
 #include "ptx/operands.h"
 
 #include <stdlib.h>
-#include <string.h>
-
-/* With more sites than this, all of them take the same statistic. */
-enum { MOST_SITES_TUNED = 4 };
-
-/* A constant whose work is this near the real run's ends the search. */
-static const double NEAR_ENOUGH = 0.01;
 
 static struct about about_of(const struct contest *contest)
 {
     return (struct about){contest->site ? contest->site->site->name : NULL, "dummy"};
-}
-
-static const struct observation *observe(struct trial *trial, const bool *redirected,
-                                         uint32_t *changes, struct error *err)
-{
-    return probe_observe(trial->probe, &trial->probe_memory,
-                         (struct probe_run){redirected, trial->real, false, changes}, err);
-}
-
-/* Runs the probe on the twins. Any difference is confirmed by second runs of both kinds, since
- * atomics and races differ without any help from the data. */
-static bool compare_work(struct trial *trial, struct contest *contest, struct error *err)
-{
-    const struct workshop *workshop = &trial->stage.workshop;
-    const struct subject *subject = &workshop->subject;
-    bool *replaced = ARENA_NEW(workshop->arena, bool, subject->fetches.count);
-    for (size_t i = 0; i < subject->fetches.count; i++)
-        replaced[i] = contest->sites[subject->site_of[i]];
-    const struct observation *flat = contest->flat_run = observe(trial, contest->sites, NULL, err);
-    if (!flat)
-        return false;
-    struct work work = {
-        &workshop->points, &subject->fetches, replaced, {trial->real, trial->real}, {flat, flat}};
-    contest->steering = guard_steering(&work);
-    contest->nearness = guard_nearness(&workshop->points, trial->real, flat);
-    if (flat->runaway || !contest->steering.any)
-        return true;
-    if (!trial->real_again && !(trial->real_again = observe(trial, NULL, NULL, err)))
-        return false;
-    work.real.second = trial->real_again;
-    if (!(work.flat.second = observe(trial, contest->sites, NULL, err)))
-        return false;
-    contest->steering = guard_steering(&work);
-    return true;
-}
-
-static double distance_from_real(const struct contest *contest)
-{
-    if (contest->flat_run->runaway)
-        return INFINITY;
-    return contest->steering.control ? contest->nearness.difference : 0;
-}
-
-struct search {
-    struct trial *trial;
-    struct contest *best;
-    enum statistic *best_choices, *choices;
-    size_t sites;
-};
-
-/* Tries `choices`, and keeps them if their work comes nearer the real run's. */
-static bool try_choices(struct search *search, struct error *err)
-{
-    struct contest tried = *search->best;
-    trial_announce(search->trial, tried.step);
-    if (!twins_choose(search->trial->stage.twins, search->choices, err) ||
-        !compare_work(search->trial, &tried, err))
-        return false;
-    if (!search->best->flat_run || distance_from_real(&tried) < distance_from_real(search->best)) {
-        *search->best = tried;
-        memcpy(search->best_choices, search->choices, search->sites * sizeof *search->choices);
-    }
-    return true;
-}
-
-/* Each statistic for one site or, with SIZE_MAX, for all at once. */
-static bool try_statistics(struct search *search, size_t site, struct error *err)
-{
-    for (enum statistic each = 0; each < STATISTIC_COUNT; each++) {
-        if (search->best->flat_run && distance_from_real(search->best) <= NEAR_ENOUGH)
-            break;
-        if (site != SIZE_MAX && each == search->best_choices[site])
-            continue;
-        for (size_t i = 0; i < search->sites; i++)
-            search->choices[i] = site == SIZE_MAX || site == i ? each : search->best_choices[i];
-        if (!try_choices(search, err))
-            return false;
-    }
-    return true;
-}
-
-static bool choose_constants(struct trial *trial, struct contest *whole, struct error *err)
-{
-    struct stage *stage = &trial->stage;
-    size_t sites = stage->workshop.subject.sites.count;
-    struct search search = {trial, whole, ARENA_NEW(stage->arena, enum statistic, sites),
-                            ARENA_NEW(stage->arena, enum statistic, sites), sites};
-    if (!(stage->twins = twins_create(stage->arena, &stage->workshop, &stage->scene, err)) ||
-        !try_statistics(&search, SIZE_MAX, err))
-        return false;
-    for (size_t i = 0; sites > 1 && sites <= MOST_SITES_TUNED && i < sites; i++)
-        if (whole->sites[i] && !try_statistics(&search, i, err))
-            return false;
-    if (!twins_choose(stage->twins, search.best_choices, err))
-        return false;
-    twins_report(stage->twins, trial->outcome);
-    return true;
 }
 
 static bool is_steered(const struct contest *contest)
@@ -159,9 +55,11 @@ static void report_steering(struct trial *trial, const struct contest *contest)
         outcome->work_difference = contest->nearness.difference;
         outcome_find(
             outcome, "value-dependent", about,
-            "Fetched values change the control flow, so the cost is measured on flat "
+            "Fetched values %s, so the cost is measured on flat "
             "textures, whose work is within %.1f%% of the real run's; the interval allows for "
             "the difference. To choose the constant yourself, set the site's `value`.",
+            contest->only_slow_paths ? "send a division or a square root down its slow path"
+                                     : "change the control flow",
             100 * contest->nearness.difference);
     }
     if (steering.accesses)
@@ -214,7 +112,7 @@ static bool plan_sites(struct trial *trial, build_list *builds, struct error *er
             .sites = only(workshop, (size_t)(site - trial->outcome->sites.items))};
         if (!trial_begin(trial, contest.step, about_of(&contest)))
             continue;
-        if (compare_work(trial, &contest, err) && fail_runaway(&contest, err)) {
+        if (constants_compare(trial, &contest, err) && fail_runaway(&contest, err)) {
             report_steering(trial, &contest);
             request_builds(workshop, &contest, builds);
             LIST_PUSH(workshop->arena, &trial->contests, contest);
@@ -231,7 +129,7 @@ bool contests_plan(struct trial *trial, build_list *builds, struct error *err)
     struct contest whole = {.step = "dummy", .sites = workshop->replaced};
     if (!trial_begin(trial, whole.step, about_of(&whole)))
         return true;
-    if (!choose_constants(trial, &whole, err) || !fail_runaway(&whole, err))
+    if (!constants_choose(trial, &whole, err) || !fail_runaway(&whole, err))
         return trial_excuse(trial, about_of(&whole), err);
     report_steering(trial, &whole);
     request_builds(workshop, &whole, builds);
@@ -266,7 +164,7 @@ static bool check_output(struct trial *trial, struct contest *contest, struct er
     const struct entrant *flat = contest->flat ? contest->flat : trial->probe;
     struct state_difference difference;
     if (!(contest->flat ? entrant_try(flat, &evidence.written, err)
-                        : observe(trial, contest->sites, &evidence.written, err) != NULL) ||
+                        : trial_probe(trial, contest->sites, &evidence.written, err) != NULL) ||
         !state_save(&stage->state, flat->view, err) ||
         !entrant_try(contest->plain.single, NULL, err) ||
         !state_compare(&stage->state, contest->plain.single->view, false, &difference, err))
@@ -319,7 +217,7 @@ static bool enter(struct trial *trial, struct contest *contest, struct error *er
                                   contest->varied.single, contest->varied.doubled, contest->flat};
     for (size_t i = 0; i < COUNT_OF(entrants); i++)
         if (entrants[i])
-            trial_enter(trial, entrants[i]);
+            trial_enter(trial, entrants[i], contest->step);
     return true;
 }
 

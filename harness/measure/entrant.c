@@ -41,13 +41,19 @@ struct entrant *entrant_load(struct stage *stage, const struct build *build, str
 }
 
 /* A software variant reads copies of the textures, which an earlier launch may have outdated. */
-static bool update_copies(const struct entrant *entrant, size_t launch, struct error *err)
+static bool update_copies(const struct entrant *entrant, struct error *err)
 {
-    const struct scene *scene = &entrant->stage->scene;
-    if (!entrant->build->variant || scene->launches.count - scene->first_timed == 1)
+    const struct stage *stage = entrant->stage;
+    if (!entrant->build->variant || stage->scene.launches.count - stage->scene.first_timed == 1)
         return true;
-    return (launch == scene->first_timed || scene_refresh_copies(scene, err)) &&
-           (!entrant->storage || storage_fill(scene, entrant->storage, true, err));
+    return scene_refresh_copies(&stage->scene, err) &&
+           (!entrant->storage || storage_fill(stage, entrant->storage, true, err));
+}
+
+bool entrant_restore(const struct entrant *entrant, struct error *err)
+{
+    return state_restore(&entrant->stage->state, entrant->view, err) &&
+           (!entrant->storage || update_copies(entrant, err));
 }
 
 bool entrant_run(const struct entrant *entrant, index_list *launches, struct error *err)
@@ -55,8 +61,8 @@ bool entrant_run(const struct entrant *entrant, index_list *launches, struct err
     const struct scene *scene = &entrant->stage->scene;
     for (size_t i = scene->first_timed; i < scene->launches.count; i++) {
         const struct scene_launch *launch = &scene->launches.items[i];
-        if ((i > scene->first_timed && !scene_set_globals(scene, launch, entrant->module, err)) ||
-            !update_copies(entrant, i, err))
+        if (i > scene->first_timed && (!scene_set_globals(scene, launch, entrant->module, err) ||
+                                       !update_copies(entrant, err)))
             return false;
         /* The driver reads only as many as the kernel declares. */
         launch->params[launch->plan->kernel->params.count] = entrant->block;
@@ -71,19 +77,19 @@ bool entrant_run(const struct entrant *entrant, index_list *launches, struct err
 bool entrant_try(const struct entrant *entrant, uint32_t *changes, struct error *err)
 {
     struct state *state = &entrant->stage->state;
-    return state_restore(state, entrant->view, err) && entrant_run(entrant, NULL, err) &&
+    return entrant_restore(entrant, err) && entrant_run(entrant, NULL, err) &&
            state_watch(state, entrant->view, changes, err);
 }
 
 bool entrant_get_ready(const struct entrant *entrant, bool warm_up, struct error *err)
 {
     const struct stage *stage = entrant->stage;
-    if (!state_restore(&stage->state, entrant->view, err))
+    if (!entrant_restore(entrant, err))
         return false;
     if (stage->scene.plan->cold)
         return tools_evict(stage->scene.gpu, err);
     return !warm_up || (entrant_run(entrant, NULL, err) &&
-                        (stage->repeatable || state_restore(&stage->state, entrant->view, err)));
+                        (stage->repeatable || entrant_restore(entrant, err)));
 }
 
 static int resident_blocks(const struct entrant *entrant, size_t launch)

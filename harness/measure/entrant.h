@@ -21,6 +21,8 @@ struct storage {
     struct gpu_kernel *store;
 };
 
+struct trial;
+
 struct entrant {
     struct stage *stage;
     const struct build *build;
@@ -33,7 +35,9 @@ struct entrant {
 
     const struct entrant *baseline; /* whose time sets the scale of its noise */
     double first_run_us;            /* of a baseline, roughly */
-    double *samples_us;             /* from the race */
+    const struct trial *trial;
+    const char *step;   /* that takes the blame for it */
+    double *samples_us; /* from the race */
 };
 
 /* What a block needs besides the stage. Each method reads only its own part. */
@@ -50,6 +54,9 @@ struct entrant *entrant_load(struct stage *stage, const struct build *build, str
 /* Fills the run-time block, and hands it over. Needed before any run, except the baseline's. */
 bool entrant_set_block(struct entrant *entrant, const struct block_values *values,
                        struct error *err);
+
+/* Queues the return to the starting state. */
+bool entrant_restore(const struct entrant *entrant, struct error *err);
 
 /* Queues the timed launches. `launches`, unless NULL, gets their numbers for the timer. */
 bool entrant_run(const struct entrant *entrant, index_list *launches, struct error *err);

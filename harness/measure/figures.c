@@ -79,16 +79,17 @@ static struct cost cost_of(struct trial *trial, const struct contest *contest)
     /* The kernel itself may have the slow loads too, so the plain dummy still bounds the cost. */
     share.low = fmin(share.low, fmax(share_of(trial, contest, &contest->plain).low, 0));
     if (share.high < IMPLAUSIBLE_COST) {
-        outcome_find(trial->outcome, "work-changed",
-                     (struct about){contest->site ? contest->site->site->name : NULL, "dummy"},
-                     "The dummy is slower than the real fetches, so it does other work, and no "
-                     "cost is given. "
-                     "The constant may send a division or a square root down its slow path: try "
-                     "another `value`.");
+        outcome_find(
+            trial->outcome, "work-changed",
+            (struct about){contest->site ? contest->site->site->name : NULL, "dummy"},
+            "The dummy is slower than the real fetches, so ptxas has made other work of it, "
+            "and no cost is given. `gmem` and `cached` still show what can be gained.");
         return (struct cost){NO_ESTIMATE, false};
     }
     if (!contest->flat)
-        return (struct cost){share, false};
+        return (struct cost){
+            contest->nearness.slow_paths != 0 ? guard_allow_for(share, contest->nearness) : share,
+            false};
     struct flat_evidence evidence = {
         contest->steering, contest->nearness, median_us(trial, trial->baseline),
         median_us(trial, contest->flat), median_us(trial, fair_dummy(trial, contest)->single)};

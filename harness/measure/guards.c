@@ -84,6 +84,8 @@ struct steering guard_steering(const struct work *work)
     for (size_t i = 0; i < work->points->list.count; i++) {
         const struct point *point = &work->points->list.items[i];
         struct readings readings = point_readings(work, i);
+        if (point->slow_operand.length)
+            continue;
         if (point->address.length) {
             steering.accesses |= goes_elsewhere(readings, point_readings(work, point->block),
                                                 point->follows_fetch, &steering);
@@ -105,16 +107,18 @@ struct steering guard_steering(const struct work *work)
 struct nearness guard_nearness(const struct points *points, const struct observation *real,
                                const struct observation *flat)
 {
-    double in_real = 0, in_flat = 0, changed = 0;
+    double in_real = 0, in_flat = 0, changed = 0, slow = 0;
     for (size_t i = 0; i < points->list.count; i++) {
         double instructions = (double)points->list.items[i].instructions;
         in_real += instructions * (double)real->warps[i];
         in_flat += instructions * (double)flat->warps[i];
         changed += instructions * distance(real->warps[i], flat->warps[i]);
+        if (points->list.items[i].slow_operand.length)
+            slow += instructions * ((double)flat->warps[i] - (double)real->warps[i]);
     }
     if (in_real == 0 || in_flat == 0)
-        return (struct nearness){0, 1};
-    return (struct nearness){changed / in_real, in_real / in_flat};
+        return (struct nearness){0, 1, 0};
+    return (struct nearness){changed / in_real, in_real / in_flat, slow / in_real};
 }
 
 /* The real run's time is not just the flat run's, scaled by their work. If the rest is none of the
@@ -130,6 +134,13 @@ struct estimate guard_carry_over(struct estimate cost, struct flat_evidence evid
     cost.low = fmin(cost.low, fmax(fmin(saved, other), 0));
     cost.high = fmax(cost.high, fmin(fmax(saved, other), 1));
     return cost;
+}
+
+struct estimate guard_allow_for(struct estimate cost, struct nearness nearness)
+{
+    double scaled = 1 - (1 - cost.value) * nearness.scale;
+    return (struct estimate){cost.value, cost.low + fmin(scaled - cost.value, 0),
+                             cost.high + fmax(scaled - cost.value, 0)};
 }
 
 bool guard_same_work(const struct points *points, size_t fetches, const struct observation *a,

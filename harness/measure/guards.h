@@ -49,6 +49,7 @@ struct steering guard_steering(const struct work *work);
 struct nearness {
     double difference; /* in issued instructions, as a share of the real run's */
     double scale;      /* the real run's instructions over the flat run's */
+    double slow_paths; /* what the flat run adds in them, as a share of the real run's work */
 };
 
 struct nearness guard_nearness(const struct points *points, const struct observation *real,
@@ -62,6 +63,9 @@ struct flat_evidence {
 
 /* Widens a cost that was measured on flat textures to what it may be on the real ones. */
 struct estimate guard_carry_over(struct estimate cost, struct flat_evidence evidence);
+
+/* Widens a cost for a dummy that differs a little from the real run in its slow paths. */
+struct estimate guard_allow_for(struct estimate cost, struct nearness nearness);
 
 /* Whether two observations agree in every count and sum. */
 bool guard_same_work(const struct points *points, size_t fetches, const struct observation *a,

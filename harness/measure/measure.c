@@ -57,17 +57,12 @@ static bool stays_cached(const struct trial *trial, size_t cases, const struct g
            cases * copies * trial->outcome->footprint_bytes <= gpu_info(gpu)->l2_bytes / 2;
 }
 
-static void announce_race(void *trial)
-{
-    trial_announce(trial, "race");
-}
-
 bool measure_race(struct arena *arena, struct gpu *gpu, const struct entry *entries, size_t count,
                   uint64_t seed, struct outcome *outcomes, struct error *err)
 {
     LIST(struct trial *) trials = {0};
     const struct trial *reference = NULL;
-    struct race race = {.arena = arena, .gpu = gpu, .seed = seed, .still_running = announce_race};
+    struct race race = {.arena = arena, .gpu = gpu, .seed = seed};
     for (size_t i = 0; i < count; i++) {
         struct trial *trial = ARENA_NEW(arena, struct trial, 1);
         *trial =
@@ -97,7 +92,7 @@ bool measure_race(struct arena *arena, struct gpu *gpu, const struct entry *entr
         race.stays_cached &= stays_cached(*trial, trials.count, gpu);
     size_t rounds = 0;
     double clock_mhz = NAN;
-    announce_race(race.context = trials.items[0]);
+    race.one_by_one = !trial_begin(trials.items[0], "race", (struct about){0});
     if (!race_run(&race, &rounds, err) || !tools_measure_clock(gpu, &clock_mhz, err))
         return false;
     LIST_EACH (trial, &trials) {

@@ -15,8 +15,8 @@ struct entry {
     bool is_baseline; /* the others get their time's ratio to this one */
 
     /* Hears the name of each step before it runs, so that a fault can be laid at its door:
-     * "compile", "data", "texture", "probe", "repeat", a variant's name, "dummy:" and a site's
-     * name, "race" and "counters". */
+     * "compile", "data", "texture", "probe", "repeat", "dummy/search", a variant's name, "dummy:"
+     * and a site's name, "race" and "counters". */
     void (*announce)(void *context, const char *step);
     /* Unless NULL, sees the buffers after one run of each variant. */
     bool (*inspect)(void *context, const char *variant, const gpu_address *buffers,

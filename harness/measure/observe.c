@@ -40,8 +40,8 @@ static bool run_baseline(struct trial *trial, struct gpu *gpu, struct error *err
     trial->baseline->first_run_us = (process_clock_s() - started_s) * 1e6;
     trial->again = ARENA_NEW(stage->arena, struct entrant, 1);
     *trial->again = *trial->baseline;
-    trial_enter(trial, trial->baseline);
-    trial_enter(trial, trial->again);
+    trial_enter(trial, trial->baseline, "texture");
+    trial_enter(trial, trial->again, "texture");
     trial_describe(trial, "texture", trial->baseline);
     return trial_inspect(trial, "texture", err);
 }
@@ -72,6 +72,19 @@ static bool settle_binding(struct trial *trial, size_t fetch, struct error *err)
     return true;
 }
 
+/* Such textures are meant to be read past their edges. */
+static bool all_repeat(const struct workshop *workshop, const struct site *site)
+{
+    struct binding all = binding_of_site(workshop->arena, site, workshop->bindings);
+    bool repeat = true;
+    LIST_EACH (texture, &all.textures) {
+        const struct texture_format *format = &workshop->plan->textures.items[*texture].format;
+        repeat &=
+            format->normalized && format->memory != MEMORY_LINEAR && format_asks_to_repeat(format);
+    }
+    return repeat;
+}
+
 /* True if there is anything to replace. */
 static bool count_fetches(struct trial *trial)
 {
@@ -94,7 +107,7 @@ static bool count_fetches(struct trial *trial)
                 "'%s' never executes in this launch, so it has no cost. If it should, check "
                 "the arguments.",
                 site->site->name);
-        if (site->outside > MOSTLY)
+        if (site->outside > MOSTLY && !all_repeat(&trial->stage.workshop, site->site))
             outcome_find(
                 outcome, "mostly-outside", about,
                 "Most fetches of '%s' fall outside its texture, where they are cheap, so its "

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { PARAM_LIMIT_BYTES = 4096, MOST_KEPT_CONSTANTS = 8 };
+enum { PARAM_LIMIT_BYTES = 4096, CONSTANT_LIMIT_BYTES = 65536, MOST_KEPT_CONSTANTS = 8 };
 
 struct part {
     index_list fetches;
@@ -49,7 +49,8 @@ static bool can_join(const struct workshop *workshop, const struct build *build,
     const struct fetch *fetches = subject->fetches.items;
     size_t first = part->fetches.items[0];
     if (build->method == METHOD_PROBE || build->method == METHOD_SHADOW ||
-        (!build->variant && subject->site_of[first] != subject->site_of[index]))
+        (!build->variant && (subject->site_of[first] != subject->site_of[index] ||
+                             workshop_turn(workshop, first) != workshop_turn(workshop, index))))
         return false;
     if (!method_is_dummy(build->method))
         return read_the_same_textures(workshop, first, index);
@@ -70,6 +71,14 @@ static size_t bytes_of_part(const struct build *build, const struct fetch *fetch
     while (fetch->used_outputs >> channels)
         channels++;
     return channels * sizeof(tc_u32);
+}
+
+static bool fits_constant_memory(const struct module *module, size_t bytes)
+{
+    LIST_EACH (variable, &module->variables)
+        if (span_is(variable->space, "const"))
+            bytes += variable->bytes + variable->alignment;
+    return bytes + BLOCK_ALIGNMENT <= CONSTANT_LIMIT_BYTES;
 }
 
 void parts_lay_out(const struct workshop *workshop, struct build *build, struct paste *pastes)
@@ -108,7 +117,11 @@ void parts_lay_out(const struct workshop *workshop, struct build *build, struct 
     LIST_EACH (kernel, &subject->kernels)
         in_kernels &= (*kernel)->param_bytes + BLOCK_ALIGNMENT + bytes <= PARAM_LIMIT_BYTES;
     build->rewrite.block_bytes = bytes;
-    build->rewrite.space = in_kernels ? BLOCK_PARAM : BLOCK_CONSTANT;
-    if (build->method == METHOD_PROBE || build->method == METHOD_SHADOW)
+    bool timed = build->method != METHOD_PROBE && build->method != METHOD_SHADOW;
+    if (timed && in_kernels)
+        build->rewrite.space = BLOCK_PARAM;
+    else if (timed && fits_constant_memory(&subject->program->module, bytes))
+        build->rewrite.space = BLOCK_CONSTANT;
+    else
         build->rewrite.space = BLOCK_GLOBAL;
 }

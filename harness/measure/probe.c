@@ -47,7 +47,7 @@ static const char *count(struct arena *arena, struct entrant *entrant,
     char *contents = arena_alloc(arena, memory->bytes, 1);
     bool ok = gpu_clear(gpu, memory->start, memory->bytes, err) &&
               entrant_set_block(entrant, &values, err) &&
-              (run.carries_on || state_restore(&stage->state, entrant->view, err)) &&
+              (run.carries_on || entrant_restore(entrant, err)) &&
               entrant_run(entrant, NULL, err) &&
               state_watch(&stage->state, entrant->view, run.changes, err) &&
               gpu_download(gpu, contents, memory->start, memory->bytes, err);

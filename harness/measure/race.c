@@ -1,6 +1,7 @@
 #include "measure/race.h"
 
 #include "gpu/timer.h"
+#include "measure/trial.h"
 
 enum { MOST_QUEUED = 2048 };
 
@@ -44,7 +45,8 @@ static bool collect(struct runner *runner, struct error *err)
     arena_destroy(scratch);
     runner->launches.count = runner->sums.count = 0;
     runner->queued_us = 0;
-    runner->race->still_running(runner->race->context);
+    if (ok)
+        trial_announce(runner->race->entrants.items[0]->trial, "race");
     return ok;
 }
 
@@ -52,14 +54,16 @@ static bool queue_sample(struct runner *runner, size_t index, size_t round, stru
 {
     struct entrant *entrant = runner->race->entrants.items[index];
     double expected_us = runner->expected_us[index];
+    if (runner->race->one_by_one)
+        trial_announce(entrant->trial, entrant->step);
     if (!entrant_get_ready(entrant, !runner->goes_unwarmed[index], err) ||
         !entrant_run(entrant, &runner->launches, err))
         return false;
     while (runner->sums.count < runner->launches.count)
         LIST_PUSH(runner->race->arena, &runner->sums, &entrant->samples_us[round]);
     runner->queued_us += expected_us > 0 ? expected_us : entrant->baseline->first_run_us;
-    return (runner->queued_us < BATCH_US && runner->launches.count < MOST_QUEUED) ||
-           collect(runner, err);
+    bool has_room = runner->queued_us < BATCH_US && runner->launches.count < MOST_QUEUED;
+    return (has_room && !runner->race->one_by_one) || collect(runner, err);
 }
 
 static bool run_rounds(struct runner *runner, size_t rounds, struct error *err)

@@ -11,9 +11,9 @@ struct race {
     struct gpu *gpu;
     entrant_list entrants;
     uint64_t seed;
-    bool stays_cached;                    /* all that the entrants touch fits in L2 together */
-    void (*still_running)(void *context); /* called every second or so, or every sample */
-    void *context;
+    bool stays_cached; /* all that the entrants touch fits in L2 together */
+    /* Each sample is announced and waited for. Slower, but a fault then has a name. */
+    bool one_by_one;
 };
 
 /* Fills each entrant's samples. A pilot, which is thrown away, fixes the number of rounds. */

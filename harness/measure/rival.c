@@ -74,7 +74,7 @@ static bool enter(struct trial *trial, struct rival *rival, struct error *err)
     if (!entrant_set_block(entrant, &(struct block_values){0}, err) ||
         !entrant_try(entrant, NULL, err) || !trial_inspect(trial, name, err))
         return false;
-    trial_enter(trial, rival->entrant = entrant);
+    trial_enter(trial, rival->entrant = entrant, name);
     return true;
 }
 

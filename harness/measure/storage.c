@@ -63,17 +63,26 @@ struct storage *storage_create(struct stage *stage, const struct build *build, s
                 return NULL;
         }
     }
-    return storage_fill(&stage->scene, storage, false, err) ? storage : NULL;
+    return storage_fill(stage, storage, false, err) ? storage : NULL;
 }
 
-bool storage_fill(const struct scene *scene, const struct storage *storage, bool only_writable,
+static bool is_written(const struct stage *stage, size_t texture)
+{
+    gpu_address data = stage->scene.textures[texture].record.data;
+    LIST_EACH (region, &stage->state.regions)
+        if (region->dirty && data >= region->address && data - region->address < region->bytes)
+            return true;
+    return false;
+}
+
+bool storage_fill(const struct stage *stage, const struct storage *storage, bool only_written,
                   struct error *err)
 {
+    const struct scene *scene = &stage->scene;
     const struct gpu_shape shape = {{BLOCKS, 1, 1}, {THREADS, 1, 1}, 0};
     for (size_t i = 0; i < scene->plan->textures.count; i++) {
         const struct scene_texture *texture = &scene->textures[i];
-        bool writable = texture->has_surface || texture->object.format.memory != MEMORY_ARRAY;
-        if (!storage[i].address || (only_writable && !writable))
+        if (!storage[i].address || (only_written && !is_written(stage, i)))
             continue;
         struct tc_record record = texture->record;
         record.storage = storage[i].address;

@@ -6,6 +6,6 @@
 /* One for each of the plan's textures, filled; empty for those that the build does not read. */
 struct storage *storage_create(struct stage *stage, const struct build *build, struct error *err);
 
-/* With `only_writable`, leaves out the arrays that no launch can change. */
-bool storage_fill(const struct scene *scene, const struct storage *storage, bool only_writable,
+/* With `only_written`, leaves out the textures that no launch changes. */
+bool storage_fill(const struct stage *stage, const struct storage *storage, bool only_written,
                   struct error *err);

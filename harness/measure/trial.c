@@ -53,9 +53,11 @@ struct entrant *trial_load(struct trial *trial, const struct build *build,
     return entrant && (!values || entrant_set_block(entrant, values, err)) ? entrant : NULL;
 }
 
-void trial_enter(struct trial *trial, struct entrant *entrant)
+void trial_enter(struct trial *trial, struct entrant *entrant, const char *step)
 {
     entrant->baseline = trial->baseline;
+    entrant->trial = trial;
+    entrant->step = step;
     LIST_PUSH(trial->stage.arena, &trial->entrants, entrant);
 }
 
@@ -89,7 +91,9 @@ void trial_check_occupancy(struct trial *trial, const struct entrant *entrant, s
                                     "at the kernel's occupancy it spills %ld more bytes", spills);
     else
         check = (struct check){"occupancy", CHECK_PASSED, about,
-                               "as many blocks are resident as for the kernel itself"};
+                               spills < 0 ? "as many blocks are resident; it spills less, so the "
+                                            "cost includes the spills that the fetches cause"
+                                          : "as many blocks are resident as for the kernel itself"};
     outcome_check(trial->outcome, about, check);
     if (check.verdict == CHECK_FAILED)
         outcome_find(trial->outcome, "occupancy-changed", about,

@@ -22,6 +22,7 @@ struct contest {
     const struct observation *flat_run;
     struct steering steering;
     struct nearness nearness;
+    bool only_slow_paths; /* are what makes the control flow differ */
     struct dummy plain;
     struct dummy varied; /* in case ptxas has slowed the plain one's constant loads */
     struct build *flat_build;
@@ -60,7 +61,7 @@ bool trial_excuse(struct trial *trial, struct about about, const struct error *e
 struct entrant *trial_load(struct trial *trial, const struct build *build,
                            const struct block_values *values, struct error *err);
 
-void trial_enter(struct trial *trial, struct entrant *entrant);
+void trial_enter(struct trial *trial, struct entrant *entrant, const char *step);
 bool trial_inspect(const struct trial *trial, const char *variant, struct error *err);
 void trial_describe(struct trial *trial, const char *variant, const struct entrant *entrant);
 
@@ -74,7 +75,14 @@ const struct variant_plan *trial_wants(const struct plan *plan, const char *name
  * replace. */
 bool trial_observe(struct trial *trial, struct gpu *gpu, struct error *err);
 
-/* contest.c: chooses the constants, and asks for builds; then, once those are made, checks them. */
+/* constants.c */
+const struct observation *trial_probe(struct trial *trial, const bool *redirected,
+                                      uint32_t *changes, struct error *err);
+bool constants_compare(struct trial *trial, struct contest *contest, struct error *err);
+bool constants_choose(struct trial *trial, struct contest *whole, struct error *err);
+
+/* contest.c: has the constants chosen, and asks for builds; then, once those are made, checks them.
+ */
 bool contests_plan(struct trial *trial, build_list *builds, struct error *err);
 bool contests_enter(struct trial *trial, struct error *err);
 void contests_anticipate(struct workshop *workshop, build_list *builds);

@@ -17,9 +17,9 @@ struct twin {
 
 struct flat_site {
     index_list textures;
-    double candidates[STATISTIC_COUNT][4];
+    double candidates[STATISTIC_COUNT + SPREAD][4]; /* the statistics, then the turns */
     const double *constant;
-    uint64_t *handles; /* for each of the plan's textures, or 0 */
+    uint64_t *handles; /* for each turn and each of the plan's textures, or 0 */
 };
 
 struct twins {
@@ -72,14 +72,20 @@ static bool sample(struct arena *arena, const struct scene *scene, size_t textur
 /* Quantiles are values that the texture really holds, which matters if they are used as indices. */
 static void summarise(number_list values, int channel, struct flat_site *site)
 {
-    static const double SHARES[STATISTIC_COUNT] = {[STATISTIC_MEDIAN] = 0.5,
-                                                   [STATISTIC_LOWER_QUARTILE] = 0.25,
-                                                   [STATISTIC_UPPER_QUARTILE] = 0.75,
-                                                   [STATISTIC_LARGEST] = 1};
+    /* The turns are uneven, so that weighted sums of them do not cancel. */
+    static const double SHARES[STATISTIC_COUNT + SPREAD] = {[STATISTIC_MEDIAN] = 0.5,
+                                                            [STATISTIC_LOWER_QUARTILE] = 0.25,
+                                                            [STATISTIC_UPPER_QUARTILE] = 0.75,
+                                                            [STATISTIC_LARGEST] = 1,
+                                                            [STATISTIC_COUNT] = 0.5,
+                                                            0.83,
+                                                            0.21,
+                                                            0.62,
+                                                            0.37};
     if (!values.count)
         return;
     stats_sort(values.items, values.count);
-    for (int i = 0; i < STATISTIC_COUNT; i++)
+    for (size_t i = 0; i < COUNT_OF(SHARES); i++)
         site->candidates[i][channel] =
             values.items[(size_t)(SHARES[i] * (double)(values.count - 1))];
     double sum = 0;
@@ -131,13 +137,13 @@ struct twins *twins_create(struct arena *arena, const struct workshop *workshop,
     for (size_t i = 0; i < subject->sites.count; i++) {
         struct flat_site *site = &twins->sites[i];
         const struct site_setting *setting = subject->settings[i];
-        site->handles = ARENA_NEW(arena, uint64_t, scene->plan->textures.count);
+        site->handles = ARENA_NEW(arena, uint64_t, SPREAD * scene->plan->textures.count);
         if (workshop->replaced[i])
             site->textures =
                 binding_of_site(arena, &subject->sites.items[i], workshop->bindings).textures;
         if (setting && setting->fixes_value) {
             site->constant = setting->value;
-            for (int each = 0; each < STATISTIC_COUNT; each++)
+            for (int each = 0; each < STATISTIC_COUNT + SPREAD; each++)
                 memcpy(site->candidates[each], setting->value, sizeof setting->value);
         } else if (site->textures.count && !find_candidates(twins, site, err)) {
             return NULL;
@@ -187,16 +193,31 @@ static struct twin *twin_for(struct twins *twins, size_t texture, const double *
     return &twins->made.items[twins->made.count - 1];
 }
 
-bool twins_choose(struct twins *twins, const enum statistic *choices, struct error *err)
+/* Marks the twins that are needed, and hands out the handles of those that have been made. */
+static void assign(struct twins *twins, bool spreads)
+{
+    size_t textures = twins->scene->plan->textures.count;
+    for (struct flat_site *site = twins->sites; site < twins->sites + twins->site_count; site++) {
+        for (size_t turn = 0; turn < (spreads ? SPREAD : 1); turn++) {
+            const double *constant =
+                turn ? site->candidates[STATISTIC_COUNT + turn] : site->constant;
+            LIST_EACH (texture, &site->textures) {
+                struct twin *twin = twin_for(twins, *texture, constant);
+                twin->needed = true;
+                site->handles[turn * textures + *texture] = twin->handle;
+            }
+        }
+    }
+}
+
+bool twins_choose(struct twins *twins, const enum statistic *choices, bool spreads,
+                  struct error *err)
 {
     LIST_EACH (twin, &twins->made)
         twin->needed = false;
-    for (size_t i = 0; i < twins->site_count; i++) {
-        struct flat_site *site = &twins->sites[i];
-        site->constant = site->candidates[choices[i]];
-        LIST_EACH (texture, &site->textures)
-            twin_for(twins, *texture, site->constant)->needed = true;
-    }
+    for (size_t i = 0; i < twins->site_count; i++)
+        twins->sites[i].constant = twins->sites[i].candidates[choices[i]];
+    assign(twins, spreads);
     LIST_EACH (twin, &twins->made) {
         if (!twin->needed) {
             arena_destroy(twin->arena);
@@ -206,15 +227,14 @@ bool twins_choose(struct twins *twins, const enum statistic *choices, struct err
     LIST_EACH (twin, &twins->made)
         if (twin->needed && !twin->arena && !make(twins->scene, twin, err))
             return false;
-    for (struct flat_site *site = twins->sites; site < twins->sites + twins->site_count; site++)
-        LIST_EACH (texture, &site->textures)
-            site->handles[*texture] = twin_for(twins, *texture, site->constant)->handle;
+    assign(twins, spreads);
     return true;
 }
 
-uint64_t twins_handle(const struct twins *twins, size_t site, size_t texture)
+uint64_t twins_handle(const struct twins *twins, size_t site, size_t turn, size_t texture)
 {
-    uint64_t handle = twins->sites[site].handles[texture];
+    uint64_t handle =
+        twins->sites[site].handles[turn * twins->scene->plan->textures.count + texture];
     return handle ? handle : twins->scene->textures[texture].object.handle;
 }
 

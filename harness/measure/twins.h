@@ -23,10 +23,11 @@ struct twins *twins_create(struct arena *arena, const struct workshop *workshop,
 
 /* Gives each site the constant chosen for it, unless the experiment fixes one. Earlier twins that
  * are no longer needed go. */
-bool twins_choose(struct twins *twins, const enum statistic *choices, struct error *err);
+bool twins_choose(struct twins *twins, const enum statistic *choices, bool spreads,
+                  struct error *err);
 
 /* The texture's own handle, if the site has no twin of it. */
-uint64_t twins_handle(const struct twins *twins, size_t site, size_t texture);
+uint64_t twins_handle(const struct twins *twins, size_t site, size_t turn, size_t texture);
 
 void twins_report(const struct twins *twins, struct outcome *outcome);
 

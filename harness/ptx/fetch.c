@@ -129,6 +129,12 @@ static void trace(struct fetch *fetch, const struct flow *flow)
             fetch->used_outputs |= 1U << i;
     fetch->in_loop = flow_in_loop(flow, fetch->statement);
     fetch->live_handle = !flow_is_free(flow, fetch->handle);
+    bool invariant = fetch->in_loop && (!fetch->live_handle ||
+                                        flow_is_invariant(flow, fetch->statement, fetch->handle));
+    for (int i = 0; invariant && i < INPUT_COUNT; i++)
+        invariant = !(fetch->live_inputs >> i & 1) ||
+                    flow_is_invariant(flow, fetch->statement, fetch->inputs[i]);
+    fetch->stays_in_loop = invariant && flow_is_conditional(flow, fetch->statement);
     fetch->origin = flow_origin(flow, fetch->handle);
 }
 

@@ -50,6 +50,8 @@ struct fetch {
     bool live_handle;
     unsigned used_outputs;
     bool in_loop;
+    bool stays_in_loop; /* the same in every round, but under a condition: ptxas would not hoist it
+                         */
     bool follows_fetch; /* an operand is computed from another fetch's result */
     struct origin origin;
 };

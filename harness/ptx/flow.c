@@ -233,3 +233,25 @@ bool flow_in_loop(const struct flow *flow, const struct statement *statement)
 {
     return flow->loop_head[statement - flow->function->statements.items];
 }
+
+bool flow_is_invariant(const struct flow *flow, const struct statement *statement, struct span name)
+{
+    const struct statement *first = flow->function->statements.items;
+    const struct statement *head = flow->loop_head[statement - first];
+    if (!head)
+        return false;
+    for (struct mention *each = first_mention(flow, name); each; each = next_mention(flow, each))
+        if (each->writes && each->statement > head &&
+            each->statement <= flow->loop_end[head - first])
+            return false;
+    return true;
+}
+
+bool flow_is_conditional(const struct flow *flow, const struct statement *statement)
+{
+    const struct statement *head = flow->loop_head[statement - flow->function->statements.items];
+    for (const struct statement *before = statement; head && before > head; before--)
+        if (before->guard.length || before->kind == STATEMENT_LABEL)
+            return true;
+    return false;
+}

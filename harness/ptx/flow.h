@@ -33,3 +33,10 @@ bool flow_heads_loop(const struct flow *flow, const struct statement *label);
 
 /* Whether a statement lies between such a label and its branch. */
 bool flow_in_loop(const struct flow *flow, const struct statement *statement);
+
+/* Whether a statement is in a loop that never writes the register. */
+bool flow_is_invariant(const struct flow *flow, const struct statement *statement,
+                       struct span name);
+
+/* Whether a statement is in a loop, and some rounds of it may pass it by. */
+bool flow_is_conditional(const struct flow *flow, const struct statement *statement);

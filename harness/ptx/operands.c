@@ -61,6 +61,14 @@ void operands_pass(struct text *out, const struct rewrite *rewrite, const struct
         if (fetch->used_outputs >> channel & 1)
             pass_word(out, rewrite, "constant", channel, paste.own + channel * sizeof(tc_u32),
                       paste.keeps_constants);
+    if (!fetch->stays_in_loop)
+        return;
+    /* It would hoist the dummy, and the work after it, unless the constant seems to change. */
+    text_format(out, "add.u32 %%tc_varying, %%tc_varying, %%tc_word%zu;\n", ZEROS[1]);
+    for (size_t channel = 0; channel < 4; channel++)
+        if (fetch->used_outputs >> channel & 1)
+            text_format(out, "or.b32 %%tc_constant%zu, %%tc_constant%zu, %%tc_varying;\n", channel,
+                        channel);
 }
 
 /* The 64-bit register through which a statement loads constant memory, if it does. */

@@ -23,6 +23,26 @@ static struct span address_register(const struct statement *statement)
     return span_starts(name, "%r") ? name : (struct span){0};
 }
 
+static void add_slow_paths(struct arena *arena, const struct statement *statement,
+                           struct points *points)
+{
+    static const char *const EXACT[] = {"div", "sqrt", "rcp", NULL};
+    enum { SLOW_DIVISION = 35, SLOW_ROOT = 10 };
+    struct span opcode = statement->opcode, operands = statement->operands;
+    if (!token_is_any_mnemonic(opcode, EXACT) || !token_has_part(opcode, "rn") ||
+        statement->guard.length)
+        return;
+    token_next_operand(&operands);
+    while (operands.length) {
+        struct span operand = token_next_operand(&operands);
+        if (!token_is_literal(operand))
+            LIST_PUSH(arena, &points->list,
+                      (struct point){statement, points->list.count,
+                                     token_is_mnemonic(opcode, "sqrt") ? SLOW_ROOT : SLOW_DIVISION,
+                                     .slow_operand = operand});
+    }
+}
+
 static void find_in_function(struct arena *arena, const struct module *module,
                              const struct function *function, struct points *points)
 {
@@ -49,6 +69,7 @@ static void find_in_function(struct arena *arena, const struct module *module,
             LIST_PUSH(arena, &points->list,
                       (struct point){statement, block, .address = address,
                                      .follows_fetch = flow_follows_fetch(flow, address)});
+        add_slow_paths(arena, statement, points);
         points->has_atomics |= token_is_any_mnemonic(statement->opcode, ATOMICS);
         starts_block = token_is_any_mnemonic(statement->opcode, JUMPS);
     }
@@ -107,6 +128,18 @@ static const char *counting(struct arena *arena, const struct point *point, size
     return arena_format(arena, "%sred.global.add.u32 [%%tc_cells+%zu], 1;\n", warp, offset);
 }
 
+static const char *if_near_zero(struct arena *arena, const struct point *point, const char *code)
+{
+    bool wide = token_has_part(point->statement->opcode, "f64");
+    const char *type = wide ? "f64" : "f32";
+    return arena_format(
+        arena,
+        "{ .reg .%s %%tc_size; abs.%s %%tc_size, %.*s;\n"
+        "setp.ge.%s %%tc_p, %%tc_size, %s; @%%tc_p bra $Ltc_fast;\n%s$Ltc_fast: }\n",
+        type, type, SPAN_ARGS(point->slow_operand), type,
+        wide ? "0d0360000000000000" : "0f0D000000", code);
+}
+
 void points_instrument(struct edits *edits, const struct module *module, const bool *functions,
                        const struct points *points)
 {
@@ -114,7 +147,9 @@ void points_instrument(struct edits *edits, const struct module *module, const b
     LIST_EACH (function, &module->functions)
         if (functions[function - module->functions.items])
             edits_insert(edits, function->body.at, start);
-    for (size_t i = 0; i < points->list.count; i++)
-        edits_insert(edits, points->list.items[i].statement->text.at,
-                     counting(edits->arena, &points->list.items[i], i));
+    LIST_EACH (point, &points->list) {
+        const char *code = counting(edits->arena, point, (size_t)(point - points->list.items));
+        edits_insert(edits, point->statement->text.at,
+                     point->slow_operand.length ? if_near_zero(edits->arena, point, code) : code);
+    }
 }

@@ -1,4 +1,4 @@
-/* The places that the probe watches: basic blocks, and accesses to memory. */
+/* The places that the probe watches: basic blocks, accesses to memory, and slow paths. */
 #pragma once
 
 #include "ptx/edit.h"
@@ -13,6 +13,9 @@ struct point {
     bool heads_loop;
     struct span address; /* the register of an access */
     bool follows_fetch;  /* that register is computed from a fetch's result */
+    /* ptxas gives a division or a square root a slow path for operands near zero, which is like a
+     * block that the PTX does not show. This is the operand, and `instructions` a guess. */
+    struct span slow_operand;
 };
 
 struct points {

@@ -6,6 +6,8 @@
 
 #include "variants/block.h"
 
+#include <string.h>
+
 #include <stdlib.h>
 
 /* What a thread needs beside the values that it is made to hold. */
@@ -209,6 +211,9 @@ static void add_definitions(struct edits *edits, const struct rewrite *rewrite)
             version = body->version;
     }
     edits_replace(edits, module->version, span_copy(edits->arena, version));
+    /* No higher than the bodies need: later targets refuse some of what old PTX has. */
+    if (span_integer(span_skip(module->target, strlen("sm_"))) < 50)
+        edits_replace(edits, module->target, "sm_50");
 }
 
 static size_t count_occurrences(struct span text, const char *needle)
@@ -254,7 +259,9 @@ bool rewrite_apply(struct arena *arena, const struct rewrite *rewrite, struct sp
     LIST_EACH (kernel, &rewrite->kernels)
         edit_kernel(&edits, rewrite, kernel);
     LIST_EACH (function, &rewrite->module->functions) {
-        if (!rewrite->guards || !rewrite->functions[function - rewrite->module->functions.items])
+        bool sees_block = function->is_kernel || rewrite->space != BLOCK_PARAM;
+        if (!rewrite->guards || !sees_block ||
+            !rewrite->functions[function - rewrite->module->functions.items])
             continue;
         edits_insert(&edits, function->body.at, operands_keep(scratch, rewrite, function));
         if (rewrite->varies_loads)

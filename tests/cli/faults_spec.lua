@@ -79,8 +79,8 @@ describe("a fault", function()
     assert_lost(run_with("shadow address 2", 0), { "gmem" }, "gmem failed")
   end)
 
-  it("that comes only in the race is not laid at the kernel's door", function()
-    assert_failed(run_with("gmem address 2 5", 1), "the kernel or a variant failed in the race")
+  it("that comes only in the race costs just the variant", function()
+    assert_lost(run_with("gmem address 2 5", 0), { "gmem" }, "gmem failed")
   end)
 
   it("in one of the cases that are raced together spares the others", function()

@@ -4,10 +4,22 @@ local texcost = require "support.texcost"
 
 local EXPERIMENT = "tests/gpu/guards/experiment.lua"
 
-local ORDINARY = { "ordinary", "float_atomics", "in_place", "only_once", "hidden", "two_sites" }
+local ORDINARY = {
+  "ordinary",
+  "float_atomics",
+  "in_place",
+  "only_once",
+  "hidden",
+  "two_sites",
+  "gradient",
+  "calling",
+  "same_every_round",
+  "tiling",
+}
 local OTHERS = {
   "many_registers",
   "marcher",
+  "differences",
   "branch",
   "gather_load",
   "gather_fetch",
@@ -121,6 +133,7 @@ describe("findings", function()
   for name, expected in pairs({
     many_registers = {},
     marcher = { "value-dependent" },
+    differences = { "value-dependent" },
     branch = { "value-dependent" },
     gather_load = { "address-dependent" },
     gather_fetch = { "address-dependent" },

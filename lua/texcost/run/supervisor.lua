@@ -8,8 +8,8 @@ local failure = require "texcost.failure"
 
 local supervisor = {}
 
----Steps that a case cannot do without.
-local VITAL = { compile = true, data = true, texture = true, race = true }
+---Steps that a case cannot do without. To skip "race" is to run it a sample at a time, by name.
+local VITAL = { compile = true, data = true, texture = true }
 
 ---Steps that the host takes: compilers have a limit of their own, and a script may take its time.
 local UNLIMITED = { compile = true, data = true }

@@ -16,7 +16,14 @@ return tc.experiment {
   end,
   sites = { brightness = { value = 0 }, wild = { value = 1 << 30 } },
   launch = function(p)
-    local image = tc.texture { type = "float", size = { 1024, 1024 }, filter = "linear" }
+    local tiles = p.kernel == "tiling"
+    local image = tc.texture {
+      type = "float",
+      size = { 1024, 1024 },
+      filter = "linear",
+      normalized = tiles,
+      address = tiles and "wrap" or "clamp",
+    }
     local data = tc.random { min = 0, max = THREADS - 1 }
     local indices = tc.texture { type = "int", size = { THREADS }, memory = "linear", data = data }
     local table = tc.buffer { type = "float", count = THREADS, data = tc.random {} }

@@ -174,3 +174,56 @@ KERNEL(greedy)
     for (int k = 0; k < 120; k++)
         ((volatile float *)out)[k] = values[k] * sample(image, THREAD, 0);
 }
+
+// Equal constants would make every gradient zero, and both operations take their slow paths.
+KERNEL(gradient)
+{
+    float sum = 0;
+    for (int step = 0; step < n / 4; step++) {
+        const float x = THREAD % 1024 + step, y = THREAD / 1024;
+        const float dx =
+            tex2D<float>(image, x + 1, y) - tex2D<float>(image, x - 1, y); // @site slope
+        const float dy =
+            tex2D<float>(image, x, y + 1) - tex2D<float>(image, x, y - 1); // @site slope
+        sum += dx / (sqrtf(dx * dx + dy * dy) + 1e-3f);
+    }
+    out[THREAD] = sum;
+}
+
+// One instruction meets its own last value, so no choice of constants avoids the slow path.
+KERNEL(differences)
+{
+    float sum = 0, last = 0;
+#pragma unroll 1
+    for (int step = 0; step < n; step++) {
+        const float value = sample(image, THREAD, step);
+        sum += (value - last) / (value + 1);
+        last = value;
+    }
+    out[THREAD] = sum;
+}
+
+// sin of a double calls a real function.
+KERNEL(calling)
+{
+    const float angle = sin((double)THREAD * n);
+    out[THREAD] = tex2D<float>(image, 500 + 400 * angle, THREAD % 1024);
+}
+
+// ptxas leaves this fetch, and the work after it, in the loop. It must do so for the dummy too.
+KERNEL(same_every_round)
+{
+    float sum = 0;
+    for (int step = 0; step < n; step++)
+        if (table[(THREAD + 4096 * step) % (1 << 20)] > 0.5f)
+            sum += step * __sinf(__cosf(__sinf(tex2D<float>(image, THREAD % 1024, THREAD / 1024))));
+    out[THREAD] = sum;
+}
+
+KERNEL(tiling)
+{
+    float sum = 0;
+    for (int step = 0; step < n; step++)
+        sum += tex2D<float>(image, THREAD * 1e-3f + step, THREAD * 1e-5f);
+    out[THREAD] = sum;
+}

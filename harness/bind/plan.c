@@ -68,7 +68,7 @@ static struct feed read_feed(const struct reader *reader)
     lua_pushboolean(L, false);
     stream->piece = luaL_ref(L, LUA_REGISTRYINDEX);
     arena_defer(reader->arena, release_stream, stream);
-    return (struct feed){next_piece, stream};
+    return (struct feed){next_piece, stream, bind_get_bytes(L, reader->arena, "identity").at};
 }
 
 static size_t get_size(lua_State *L, const char *key)

@@ -60,6 +60,7 @@ struct gpu {
     struct timer *timer;
     struct tools *tools;
     struct counters *counters;
+    struct shelf *shelf;
 };
 
 /* True on success. Otherwise sets *err to what was being done and the driver's reason. */

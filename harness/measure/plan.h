@@ -11,6 +11,7 @@ struct feed {
     /* An empty piece is the end. A piece lasts until the next call. NULL: all zeros. */
     bool (*next)(void *context, struct span *piece, struct error *err);
     void *context;
+    const char *identity; /* unless NULL, equal identities mean equal contents */
 };
 
 enum patch_kind { PATCH_BUFFER, PATCH_TEXTURE, PATCH_SURFACE };

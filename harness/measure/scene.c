@@ -1,5 +1,7 @@
 #include "measure/scene.h"
 
+#include "gpu/shelf.h"
+
 #include <string.h>
 
 enum { WIDEST_HANDLE_MASK = (1 << 20) - 1, BUCKET_BYTES = 1 << 20 };
@@ -35,12 +37,15 @@ static bool pour(struct gpu *gpu, struct feed feed, gpu_address to, size_t bytes
 {
     if (!feed.next)
         return gpu_clear(gpu, to, bytes, err);
+    gpu_address kept = feed.identity ? shelf_find(gpu, feed.identity, bytes) : 0;
+    if (kept)
+        return gpu_copy(gpu, to, kept, bytes, err);
     struct arena *scratch = arena_create();
     bool ok =
         pour_through(gpu, feed, to, bytes,
                      arena_alloc(scratch, bytes < BUCKET_BYTES ? bytes : BUCKET_BYTES, 1), err);
     arena_destroy(scratch);
-    return ok;
+    return ok && (!feed.identity || shelf_keep(gpu, feed.identity, to, bytes, err));
 }
 
 static uint64_t value_of(const struct scene *scene, const struct patch *patch)

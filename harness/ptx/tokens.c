@@ -2,11 +2,6 @@
 
 #include <ctype.h>
 
-bool token_is_name_byte(char byte)
-{
-    return isalnum((unsigned char)byte) || byte == '_' || byte == '$' || byte == '%';
-}
-
 struct span token_next_name(struct span *text)
 {
     while (text->length) {

@@ -3,7 +3,12 @@
 
 #include "base/span.h"
 
-bool token_is_name_byte(char byte);
+/* Inline, and without isalnum: reading PTX is mostly this. */
+static inline bool token_is_name_byte(char byte)
+{
+    return (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z') ||
+           (byte >= '0' && byte <= '9') || byte == '_' || byte == '$' || byte == '%';
+}
 
 /* Removes and returns the next identifier or register, passing over numbers, strings and
  * .suffixes. Empty when there is none. */

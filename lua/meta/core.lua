@@ -136,6 +136,7 @@ function Program:survey(symbol) end
 ---@field bytes integer with row padding
 ---@field floats integer? the size of a scalar, if the buffer holds floating-point numbers
 ---@field open (fun(): texcost.Stream)? exactly `bytes` bytes; zeros if absent
+---@field identity string? equal only for equal contents, which the device may then have kept
 ---@field patches texcost.Patch[]
 
 ---@class texcost.TexturePlan
@@ -160,6 +161,7 @@ function Program:survey(symbol) end
 ---@field offset integer? bytes
 ---@field pitch integer? bytes
 ---@field open (fun(): texcost.Stream)? an array's texels: by level, layer, face, z, y and x, unpadded
+---@field identity string? as for a buffer
 
 ---@class texcost.LaunchPlan
 ---@field kernel string a symbol

@@ -6,7 +6,8 @@ describe("a texture", function()
   it("has the documented defaults", function()
     local made = texture "type = 'uchar4', size = { 4, 2 }"
     assert.equal(32, #bench.drain(made))
-    made.open = nil
+    assert.is_string(made.identity)
+    made.open, made.identity = nil, nil
     assert.same({
       label = "uchar4 4x2 point",
       where = "test.lua:1",

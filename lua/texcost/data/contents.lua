@@ -10,6 +10,9 @@ local stream = require "texcost.data.stream"
 
 local contents = {}
 
+---@type table<texcost.Opener, string>
+local identities = setmetatable({}, { __mode = "k" })
+
 ---@class texcost.Target what is to be filled
 ---@field element texcost.Element
 ---@field extents integer[] x first; layers and faces are the last
@@ -113,12 +116,22 @@ end
 function FORMS.random(random, target)
   local stored = target.element
   local min, max = random_range(random, stored)
-  return generated(target, function(first, count, key)
+  local open = generated(target, function(first, count, key)
     -- Odd keys are the script's seeds, even ones the objects' own.
     key = random.seed and 2 * random.seed + 1 or 2 * key
     local channels = stored.channels
     return core.random_scalars(stored, key, min, max, first * channels, count * channels)
   end)
+  local range = ("%q %q %s"):format(min, max, random.seed)
+  local shape = table.concat(target.extents, "x")
+  identities[open] = ("%s %d %d %s %s"):format(
+    stored.kind,
+    stored.bits,
+    stored.channels,
+    shape,
+    range
+  )
+  return open
 end
 
 ---@param extents integer[]
@@ -203,6 +216,14 @@ function contents.opener(data, target)
     )
   end
   return make(data, target)
+end
+
+---A string that is equal only for equal contents, where that can be told without making them.
+---@param open texcost.Opener
+---@param key integer
+---@return string?
+function contents.identity(open, key)
+  return identities[open] and identities[open] .. " " .. key
 end
 
 ---Whether a mistake in this data may show only as it streams.

@@ -1,5 +1,6 @@
 -- The buffers, textures and surfaces that a case reaches, numbered in the order that it does.
 
+local contents = require "texcost.data.contents"
 local limits = require "texcost.experiment.limits"
 local object = require "texcost.experiment.object"
 local place = require "texcost.experiment.place"
@@ -45,6 +46,7 @@ end
 ---@param open texcost.Opener?
 ---@param can_fail boolean?
 ---@return (fun(): texcost.Stream)?
+---@return string? identity
 function Resources:keyed(open, can_fail)
   if not open then
     return nil
@@ -54,7 +56,7 @@ function Resources:keyed(open, can_fail)
     return open(key)
   end
   self.fallible[#self.fallible + 1] = can_fail and open_keyed or nil
-  return open_keyed
+  return open_keyed, contents.identity(open, key)
 end
 
 ---@param buffer texcost.Buffer
@@ -80,7 +82,7 @@ end
 ---@param buffer texcost.Buffer
 ---@return integer
 function Resources:add_buffer(buffer)
-  local stored, open = buffer.element, self:keyed(buffer.open, buffer.can_fail)
+  local stored, open, identity = buffer.element, self:keyed(buffer.open, buffer.can_fail)
   local rows, row_bytes = stream.product(buffer.size, 2), buffer.size[1] * stored.bytes
   local patches = self:patches(buffer.references, 0, {})
   table.insert(self.buffers, {
@@ -90,6 +92,7 @@ function Resources:add_buffer(buffer)
     open = open and function()
       return stream.repitch(open(), rows, row_bytes, buffer.pitch)
     end,
+    identity = identity and identity .. " " .. tostring(buffer.pitch),
     patches = patches,
   })
   if buffer.name then
@@ -117,8 +120,8 @@ function Resources:add_texture(source)
     buffer = source.buffer and self:index(source.buffer),
     offset = source.offset,
     pitch = source.pitch,
-    open = self:keyed(source.open, source.can_fail),
   }
+  plan.open, plan.identity = self:keyed(source.open, source.can_fail)
   for mode, value in pairs(source.sampling) do
     plan[mode] = value
   end

@@ -154,9 +154,10 @@ local function fill_array(spec, self)
   local levels, given = math.max(1, self.levels), explicit_levels(spec.values.data)
   if not given then
     local base = open_level(spec, self, 0, spec.values.data)
-    self.open = function(key)
-      return mipmap.stream(base(key), self.element, self.size, images_of(self) or 1, levels)
-    end
+    self.open = levels == 1 and base
+      or function(key)
+        return mipmap.stream(base(key), self.element, self.size, images_of(self) or 1, levels)
+      end
     return
   elseif object.list_length(given) ~= levels then
     spec:fail("data", "data: expected %d level(s), found %s", levels, object.describe(given))

@@ -7,33 +7,33 @@ enum {
     NEIGHBOURHOOD_BITS = 40
 };
 
-static bool find_mapping(const struct session *session, uint64_t address, struct buffer *buffer)
+static bool find_mapping(const struct tracker *tracker, uint64_t address, struct buffer *buffer)
 {
-    return session->driver.cuMemGetAddressRange(&buffer->start, &buffer->bytes, address) ==
+    return tracker->driver.cuMemGetAddressRange(&buffer->start, &buffer->bytes, address) ==
            CUDA_SUCCESS;
 }
 
 /* An allocator that maps its own memory may spread one array over several mappings in a row. */
-static void join_mappings(const struct session *session, struct buffer *buffer)
+static void join_mappings(const struct tracker *tracker, struct buffer *buffer)
 {
     struct buffer reserved = *buffer, next;
-    session->driver.cuPointerGetAttribute(&reserved.start, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+    tracker->driver.cuPointerGetAttribute(&reserved.start, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
                                           buffer->start);
-    session->driver.cuPointerGetAttribute(&reserved.bytes, CU_POINTER_ATTRIBUTE_RANGE_SIZE,
+    tracker->driver.cuPointerGetAttribute(&reserved.bytes, CU_POINTER_ATTRIBUTE_RANGE_SIZE,
                                           buffer->start);
-    while (buffer->start > reserved.start && find_mapping(session, buffer->start - 1, &next))
+    while (buffer->start > reserved.start && find_mapping(tracker, buffer->start - 1, &next))
         *buffer = (struct buffer){next.start, buffer->start + buffer->bytes - next.start};
     while (buffer->start + buffer->bytes < reserved.start + reserved.bytes &&
-           find_mapping(session, buffer->start + buffer->bytes, &next))
+           find_mapping(tracker, buffer->start + buffer->bytes, &next))
         buffer->bytes = next.start + next.bytes - buffer->start;
 }
 
-bool buffer_find(const struct session *session, uint64_t address, struct buffer *buffer)
+bool buffer_find(const struct tracker *tracker, uint64_t address, struct buffer *buffer)
 {
     if (address < LOWEST_ADDRESS || address >> ADDRESS_BITS ||
-        !(find_mapping(session, address, buffer) || find_mapping(session, address - 1, buffer)))
+        !(find_mapping(tracker, address, buffer) || find_mapping(tracker, address - 1, buffer)))
         return false;
-    join_mappings(session, buffer);
+    join_mappings(tracker, buffer);
     return true;
 }
 
@@ -44,7 +44,7 @@ bool buffer_add(struct record *record, buffer_list *buffers, struct buffer buffe
             return true;
     LIST_PUSH(record->arena, buffers, buffer);
     unsigned memory = CU_MEMORYTYPE_DEVICE;
-    record->session->driver.cuPointerGetAttribute(&memory, CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+    record->tracker->driver.cuPointerGetAttribute(&memory, CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
                                                   buffer.start);
     record_line(record, "buffer\tfile=buffer-%zu\tbytes=%zu\thost=%d", *number, buffer.bytes,
                 memory == CU_MEMORYTYPE_HOST);
@@ -52,13 +52,13 @@ bool buffer_add(struct record *record, buffer_list *buffers, struct buffer buffe
 }
 
 /* Asking the driver is slow, so it is asked only about words that lie near a known address. */
-static bool holds_pointer(const struct session *session, const uint64_t *words, size_t count,
+static bool holds_pointer(const struct tracker *tracker, const uint64_t *words, size_t count,
                           uint64_t known)
 {
     struct buffer target;
     for (size_t i = 0; i < count; i++) {
         uint64_t distance = words[i] > known ? words[i] - known : known - words[i];
-        if (distance >> NEIGHBOURHOOD_BITS == 0 && buffer_find(session, words[i], &target))
+        if (distance >> NEIGHBOURHOOD_BITS == 0 && buffer_find(tracker, words[i], &target))
             return true;
     }
     return false;
@@ -78,7 +78,7 @@ bool buffers_save(struct record *record, buffer_list buffers, const char *moment
                 !record_append(record, file, (struct span){(const char *)piece, bytes}))
                 return false;
             if (refuse_pointers &&
-                holds_pointer(record->session, piece, bytes / sizeof *piece, buffer->start))
+                holds_pointer(record->tracker, piece, bytes / sizeof *piece, buffer->start))
                 return record_refuse(record, "stored-pointer",
                                      arena_format(record->arena, "%zu", buffer->bytes));
         }

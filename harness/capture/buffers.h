@@ -11,7 +11,7 @@ struct buffer {
 typedef LIST(struct buffer) buffer_list;
 
 /* The allocation that an address points into, or just past. False if it is no device address. */
-bool buffer_find(const struct session *session, uint64_t address, struct buffer *buffer);
+bool buffer_find(const struct tracker *tracker, uint64_t address, struct buffer *buffer);
 
 /* Lists and records the buffer, unless it is listed already. Its number counts from 1. */
 bool buffer_add(struct record *record, buffer_list *buffers, struct buffer buffer, size_t *number);

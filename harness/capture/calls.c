@@ -32,78 +32,78 @@ const CUpti_CallbackId CALLS_WATCHED[] = {CALL(cuModuleLoad),
                                           CALL(cuMipmappedArrayDestroy),
                                           CALL(INVALID)};
 
-static void forget_image(struct session *session, const void *owner)
+static void forget_image(struct tracker *tracker, const void *owner)
 {
-    LIST_EACH (image, &session->images)
+    LIST_EACH (image, &tracker->images)
         if ((*image)->owner == owner)
             (*image)->owner = NULL;
 }
 
-void calls_note_release(struct session *session, CUpti_CallbackId id,
+void calls_note_release(struct tracker *tracker, CUpti_CallbackId id,
                         const CUpti_CallbackData *call)
 {
     if (id == CALL(cuModuleUnload))
-        forget_image(session, PARAMS(cuModuleUnload)->hmod);
+        forget_image(tracker, PARAMS(cuModuleUnload)->hmod);
     else if (id == CALL(cuLibraryUnload))
-        forget_image(session, PARAMS(cuLibraryUnload)->library);
+        forget_image(tracker, PARAMS(cuLibraryUnload)->library);
     else if (id == CALL(cuTexObjectDestroy))
-        object_forget(session, call->context, PARAMS(cuTexObjectDestroy)->texObject, false);
+        object_forget(tracker, call->context, PARAMS(cuTexObjectDestroy)->texObject, false);
     else if (id == CALL(cuSurfObjectDestroy))
-        object_forget(session, call->context, PARAMS(cuSurfObjectDestroy)->surfObject, true);
+        object_forget(tracker, call->context, PARAMS(cuSurfObjectDestroy)->surfObject, true);
     else if (id == CALL(cuArrayDestroy))
-        objects_forget_all(session, PARAMS(cuArrayDestroy)->hArray);
+        objects_forget_all(tracker, PARAMS(cuArrayDestroy)->hArray);
     else if (id == CALL(cuMipmappedArrayDestroy))
-        objects_forget_all(session, PARAMS(cuMipmappedArrayDestroy)->hMipmappedArray);
+        objects_forget_all(tracker, PARAMS(cuMipmappedArrayDestroy)->hMipmappedArray);
 }
 
-static void add_image(struct session *session, struct image *image, const void *owner,
+static void add_image(struct tracker *tracker, struct image *image, const void *owner,
                       bool is_library)
 {
     image->owner = owner;
     image->is_library = is_library;
-    LIST_PUSH(session->arena, &session->images, image);
+    LIST_PUSH(tracker->arena, &tracker->images, image);
 }
 
-static void note_code(struct session *session, CUpti_CallbackId id, const CUpti_CallbackData *call)
+static void note_code(struct tracker *tracker, CUpti_CallbackId id, const CUpti_CallbackData *call)
 {
-    struct arena *arena = session->arena;
+    struct arena *arena = tracker->arena;
     /* The parameters of these three begin alike. */
     if (id == CALL(cuModuleLoadData) || id == CALL(cuModuleLoadDataEx) ||
         id == CALL(cuModuleLoadFatBinary))
-        add_image(session, image_create(arena, PARAMS(cuModuleLoadData)->image),
+        add_image(tracker, image_create(arena, PARAMS(cuModuleLoadData)->image),
                   *PARAMS(cuModuleLoadData)->module, false);
     else if (id == CALL(cuModuleLoad))
-        add_image(session, image_from_file(arena, PARAMS(cuModuleLoad)->fname),
+        add_image(tracker, image_from_file(arena, PARAMS(cuModuleLoad)->fname),
                   *PARAMS(cuModuleLoad)->module, false);
     else if (id == CALL(cuLibraryLoadData))
-        add_image(session, image_create(arena, PARAMS(cuLibraryLoadData)->code),
+        add_image(tracker, image_create(arena, PARAMS(cuLibraryLoadData)->code),
                   *PARAMS(cuLibraryLoadData)->library, true);
     else if (id == CALL(cuLibraryLoadFromFile))
-        add_image(session, image_from_file(arena, PARAMS(cuLibraryLoadFromFile)->fileName),
+        add_image(tracker, image_from_file(arena, PARAMS(cuLibraryLoadFromFile)->fileName),
                   *PARAMS(cuLibraryLoadFromFile)->library, true);
 }
 
-void calls_note_creation(struct session *session, CUpti_CallbackId id,
+void calls_note_creation(struct tracker *tracker, CUpti_CallbackId id,
                          const CUpti_CallbackData *call)
 {
-    note_code(session, id, call);
+    note_code(tracker, id, call);
     if (id == CALL(cuTexObjectCreate))
-        LIST_PUSH(session->arena, &session->objects,
+        LIST_PUSH(tracker->arena, &tracker->objects,
                   (struct object){.context = call->context,
                                   .handle = *PARAMS(cuTexObjectCreate)->pTexObject,
                                   .has_view = PARAMS(cuTexObjectCreate)->pResViewDesc,
                                   .resource = *PARAMS(cuTexObjectCreate)->pResDesc,
                                   .sampling = *PARAMS(cuTexObjectCreate)->pTexDesc});
     if (id == CALL(cuSurfObjectCreate))
-        LIST_PUSH(session->arena, &session->objects,
+        LIST_PUSH(tracker->arena, &tracker->objects,
                   (struct object){.context = call->context,
                                   .handle = *PARAMS(cuSurfObjectCreate)->pSurfObject,
                                   .is_surface = true,
                                   .resource = *PARAMS(cuSurfObjectCreate)->pResDesc});
-    session->has_textures |= id == CALL(cuTexObjectCreate) || id == CALL(cuModuleGetTexRef);
+    tracker->has_textures |= id == CALL(cuTexObjectCreate) || id == CALL(cuModuleGetTexRef);
     if (id == CALL(cuGraphLaunch) || id == CALL(cuGraphLaunch_ptsz)) {
-        session->graphs.launches++;
-        tally_save(session, &session->graphs);
+        tracker->graphs.launches++;
+        tally_save(tracker, &tracker->graphs);
     }
 }
 

@@ -77,22 +77,22 @@ struct image *image_from_file(struct arena *arena, const char *path)
 }
 
 /* Asking for a library's module loads it, so ask only those that have the kernel. */
-static bool library_holds(const struct session *session, CUlibrary library, CUmodule module,
+static bool library_holds(const struct tracker *tracker, CUlibrary library, CUmodule module,
                           const char *symbol)
 {
     CUkernel kernel = NULL;
     CUmodule own = NULL;
-    return session->driver.cuLibraryGetKernel(&kernel, library, symbol) == CUDA_SUCCESS &&
-           session->driver.cuLibraryGetModule(&own, library) == CUDA_SUCCESS && own == module;
+    return tracker->driver.cuLibraryGetKernel(&kernel, library, symbol) == CUDA_SUCCESS &&
+           tracker->driver.cuLibraryGetModule(&own, library) == CUDA_SUCCESS && own == module;
 }
 
-struct image *image_of(const struct session *session, CUmodule module, const char *symbol)
+struct image *image_of(const struct tracker *tracker, CUmodule module, const char *symbol)
 {
-    for (size_t i = session->images.count; i-- > 0;) {
-        struct image *image = session->images.items[i];
+    for (size_t i = tracker->images.count; i-- > 0;) {
+        struct image *image = tracker->images.items[i];
         if (image->owner == module ||
             (image->owner && image->is_library &&
-             library_holds(session, (CUlibrary)image->owner, module, symbol)))
+             library_holds(tracker, (CUlibrary)image->owner, module, symbol)))
             return image;
     }
     return NULL;
@@ -117,18 +117,18 @@ static void add_listing(struct arena *arena, struct image *image, struct span li
     }
 }
 
-static bool unpack(const struct session *session, struct image *image, struct span packed,
+static bool unpack(const struct tracker *tracker, struct image *image, struct span packed,
                    struct error *err)
 {
-    struct arena *arena = session->arena;
-    if (!session->settings.cuobjdump)
+    struct arena *arena = tracker->arena;
+    if (!tracker->settings.cuobjdump)
         return error_set(err, ERROR_SYSTEM, "no-cuobjdump");
-    const char *input = arena_format(arena, "%s/%d.fatbin", session->settings.folder, getpid());
+    const char *input = arena_format(arena, "%s/%d.fatbin", tracker->settings.folder, getpid());
     const char *output = arena_format(arena, "%s.txt", input);
     if (!file_write(input, packed, err))
         return false;
     int file = open(output, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    const char *argv[] = {session->settings.cuobjdump, "--dump-ptx", input, NULL};
+    const char *argv[] = {tracker->settings.cuobjdump, "--dump-ptx", input, NULL};
     struct process_request request = {.argv = argv, .descriptors = {-1, file, file, -1}};
     pid_t pid = process_start(arena, &request, err);
     close(file);
@@ -159,17 +159,17 @@ static const struct function *find_kernel(struct arena *arena, const struct modu
     return NULL;
 }
 
-const struct function *image_find(const struct session *session, struct image *image,
+const struct function *image_find(const struct tracker *tracker, struct image *image,
                                   const char *symbol, int architecture, const struct unit **unit)
 {
-    struct arena *arena = session->arena;
+    struct arena *arena = tracker->arena;
     struct error err;
     LIST_EACH (packed, &image->packed)
-        if (!unpack(session, image, *packed, &err))
+        if (!unpack(tracker, image, *packed, &err))
             image->problem = arena_format(arena, "%s", err.text);
     image->packed = (span_list){0};
 
-    bool is_source = image == &session->source;
+    bool is_source = image == &tracker->source;
     const struct function *best = NULL;
     LIST_EACH (each, &image->units) {
         struct unit *candidate = *each;

@@ -16,27 +16,27 @@
  * launch comes between the two pictures of memory. */
 struct watch {
     pthread_mutex_t lock;
-    struct session session;
+    struct tracker tracker;
 };
 
 /* Our own calls to the driver may be reported to us too. */
 static _Thread_local bool busy;
 
 /* NULL unless this is the launch to record. */
-static struct snapshot *before_launch(struct session *session, const struct launch *launch)
+static struct snapshot *before_launch(struct tracker *tracker, const struct launch *launch)
 {
-    struct kernel *kernel = kernel_identify(session, launch->function);
+    struct kernel *kernel = kernel_identify(tracker, launch->function);
     if (!kernel)
         return NULL;
     CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
     bool into_graph =
-        session->driver.cuStreamIsCapturing(launch->stream, &status) != CUDA_SUCCESS ||
+        tracker->driver.cuStreamIsCapturing(launch->stream, &status) != CUDA_SUCCESS ||
         status != CU_STREAM_CAPTURE_STATUS_NONE;
     ++*(into_graph ? &kernel->tally.graph_launches : &kernel->tally.launches);
-    tally_save(session, &kernel->tally);
-    if (into_graph || !kernel->wanted || session->wanted_launches++ != session->settings.skip)
+    tally_save(tracker, &kernel->tally);
+    if (into_graph || !kernel->wanted || tracker->wanted_launches++ != tracker->settings.skip)
         return NULL;
-    return snapshot_begin(session, kernel, launch);
+    return snapshot_begin(tracker, kernel, launch);
 }
 
 static void on_call(struct watch *watch, CUpti_CallbackId id, const CUpti_CallbackData *call)
@@ -44,9 +44,9 @@ static void on_call(struct watch *watch, CUpti_CallbackId id, const CUpti_Callba
     struct snapshot *unfinished = NULL;
     if (call->callbackSite == CUPTI_API_ENTER) {
         pthread_mutex_lock(&watch->lock);
-        calls_note_release(&watch->session, id, call);
+        calls_note_release(&watch->tracker, id, call);
         struct launch launch = calls_read_launch(id, call);
-        unfinished = before_launch(&watch->session, &launch);
+        unfinished = before_launch(&watch->tracker, &launch);
         *call->correlationData = (uintptr_t)unfinished;
     } else if (*call->correlationData) {
         snapshot_end((struct snapshot *)*call->correlationData,
@@ -54,7 +54,7 @@ static void on_call(struct watch *watch, CUpti_CallbackId id, const CUpti_Callba
     } else {
         pthread_mutex_lock(&watch->lock);
         if (*(CUresult *)call->functionReturnValue == CUDA_SUCCESS)
-            calls_note_creation(&watch->session, id, call);
+            calls_note_creation(&watch->tracker, id, call);
     }
     if (!unfinished)
         pthread_mutex_unlock(&watch->lock);
@@ -71,7 +71,7 @@ static void on_event(void *data, CUpti_CallbackDomain domain, CUpti_CallbackId i
         on_call(watch, id, details);
     } else if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
         pthread_mutex_lock(&watch->lock);
-        objects_forget_all(&watch->session, ((const CUpti_ResourceData *)details)->context);
+        objects_forget_all(&watch->tracker, ((const CUpti_ResourceData *)details)->context);
         pthread_mutex_unlock(&watch->lock);
     }
     busy = false;
@@ -96,9 +96,9 @@ static bool subscribe(struct watch *watch, struct error *err)
     struct {
         CUPTI_CALLS(LIBRARY_MEMBER)
     } cupti;
-    if (!library_load("libcuda.so.1", DRIVER_NAMES, COUNT_OF(DRIVER_NAMES), &watch->session.driver,
+    if (!library_load("libcuda.so.1", DRIVER_NAMES, COUNT_OF(DRIVER_NAMES), &watch->tracker.driver,
                       err) ||
-        !library_load(setting(watch->session.arena, "CUPTI"), CUPTI_NAMES, COUNT_OF(CUPTI_NAMES),
+        !library_load(setting(watch->tracker.arena, "CUPTI"), CUPTI_NAMES, COUNT_OF(CUPTI_NAMES),
                       &cupti, err))
         return false;
     CUpti_SubscriberHandle subscriber = NULL;
@@ -122,9 +122,9 @@ int InitializeInjection(void)
 {
     struct arena *arena = arena_create();
     struct watch *watch = ARENA_NEW(arena, struct watch, 1);
-    struct session *session = &watch->session;
+    struct tracker *tracker = &watch->tracker;
     pthread_mutex_init(&watch->lock, NULL);
-    *session = (struct session){.arena = arena,
+    *tracker = (struct tracker){.arena = arena,
                                 .settings = {.folder = setting(arena, "FOLDER"),
                                              .kernel = setting(arena, "KERNEL"),
                                              .source = setting(arena, "SOURCE"),
@@ -132,15 +132,15 @@ int InitializeInjection(void)
                                              .skip = number_setting(arena, "SKIP"),
                                              .limit_bytes = number_setting(arena, "LIMIT")},
                                 .graphs = {.fields = "graphs"}};
-    if (!session->settings.folder)
+    if (!tracker->settings.folder)
         return 1;
-    if (session->settings.source)
-        session->source = *image_from_file(arena, session->settings.source);
-    session->tally_file =
-        open(arena_format(arena, "%s/process-%d", session->settings.folder, getpid()),
+    if (tracker->settings.source)
+        tracker->source = *image_from_file(arena, tracker->settings.source);
+    tracker->tally_file =
+        open(arena_format(arena, "%s/process-%d", tracker->settings.folder, getpid()),
              O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     struct error err;
     const char *problem = subscribe(watch, &err) ? "" : record_text(arena, err.text);
-    session->tally_end = dprintf(session->tally_file, "process\tproblem=%s\n", problem);
+    tracker->tally_end = dprintf(tracker->tally_file, "process\tproblem=%s\n", problem);
     return 1;
 }

@@ -10,7 +10,7 @@
 #include <string.h>
 #include <sys/uio.h>
 
-void tally_save(struct session *session, struct tally *tally)
+void tally_save(struct tracker *tracker, struct tally *tally)
 {
     char counts[96];
     int length = snprintf(counts, sizeof counts, "\tlaunches=%020zu\tgraph_launches=%020zu\n",
@@ -18,20 +18,20 @@ void tally_save(struct session *session, struct tally *tally)
     struct iovec line[] = {{(void *)tally->fields, strlen(tally->fields)},
                            {counts, (size_t)length}};
     if (!tally->position) {
-        tally->position = session->tally_end;
-        session->tally_end += (off_t)(line[0].iov_len + line[1].iov_len);
+        tally->position = tracker->tally_end;
+        tracker->tally_end += (off_t)(line[0].iov_len + line[1].iov_len);
     }
-    (void)!pwritev(session->tally_file, line, COUNT_OF(line), tally->position);
+    (void)!pwritev(tracker->tally_file, line, COUNT_OF(line), tally->position);
 }
 
-int kernel_architecture(const struct session *session)
+int kernel_architecture(const struct tracker *tracker)
 {
     CUdevice device = 0;
     int major = 0, minor = 0;
-    session->driver.cuCtxGetDevice(&device);
-    session->driver.cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
+    tracker->driver.cuCtxGetDevice(&device);
+    tracker->driver.cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
                                          device);
-    session->driver.cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
+    tracker->driver.cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
                                          device);
     return 10 * major + minor;
 }
@@ -74,24 +74,24 @@ static bool fetches(struct arena *arena, const struct kernel *kernel)
     return false;
 }
 
-static void find_code(struct session *session, struct kernel *kernel)
+static void find_code(struct tracker *tracker, struct kernel *kernel)
 {
-    int architecture = kernel_architecture(session);
-    kernel->image = image_of(session, kernel->module, kernel->symbol);
+    int architecture = kernel_architecture(tracker);
+    kernel->image = image_of(tracker, kernel->module, kernel->symbol);
     kernel->code =
-        image_find(session, &session->source, kernel->symbol, architecture, &kernel->unit);
+        image_find(tracker, &tracker->source, kernel->symbol, architecture, &kernel->unit);
     if (!kernel->code && kernel->image)
         kernel->code =
-            image_find(session, kernel->image, kernel->symbol, architecture, &kernel->unit);
+            image_find(tracker, kernel->image, kernel->symbol, architecture, &kernel->unit);
 }
 
-static void examine(struct session *session, struct kernel *kernel)
+static void examine(struct tracker *tracker, struct kernel *kernel)
 {
-    struct arena *arena = session->arena;
-    const char *name = session->settings.kernel, *ptx = "unread", *problem = NULL;
+    struct arena *arena = tracker->arena;
+    const char *name = tracker->settings.kernel, *ptx = "unread", *problem = NULL;
     bool named = name && is_named(arena, kernel->symbol, name);
     if (named || !name) {
-        find_code(session, kernel);
+        find_code(tracker, kernel);
         bool fetching = kernel->code && fetches(arena, kernel);
         kernel->wanted = kernel->code && (named || fetching);
         ptx = !kernel->code ? "absent" : fetching ? "fetches" : "plain";
@@ -103,32 +103,32 @@ static void examine(struct session *session, struct kernel *kernel)
                      kernel->wanted, record_text(arena, problem ? problem : ""));
 }
 
-static bool describe(const struct session *session, struct kernel *kernel)
+static bool describe(const struct tracker *tracker, struct kernel *kernel)
 {
-    return session->driver.cuFuncGetModule(&kernel->module, kernel->function) == CUDA_SUCCESS &&
-           session->driver.cuFuncGetName(&kernel->symbol, kernel->function) == CUDA_SUCCESS;
+    return tracker->driver.cuFuncGetModule(&kernel->module, kernel->function) == CUDA_SUCCESS &&
+           tracker->driver.cuFuncGetName(&kernel->symbol, kernel->function) == CUDA_SUCCESS;
 }
 
-struct kernel *kernel_identify(struct session *session, CUfunction launched)
+struct kernel *kernel_identify(struct tracker *tracker, CUfunction launched)
 {
-    if (!launched || (!session->has_textures && !session->settings.kernel))
+    if (!launched || (!tracker->has_textures && !tracker->settings.kernel))
         return NULL;
     struct kernel seen = {.function = launched};
-    if (!describe(session, &seen) &&
-        (session->driver.cuKernelGetFunction(&seen.function, (CUkernel)launched) != CUDA_SUCCESS ||
-         !describe(session, &seen)))
+    if (!describe(tracker, &seen) &&
+        (tracker->driver.cuKernelGetFunction(&seen.function, (CUkernel)launched) != CUDA_SUCCESS ||
+         !describe(tracker, &seen)))
         return NULL;
     /* The driver reuses the addresses of what was unloaded. */
-    LIST_EACH (each, &session->kernels) {
+    LIST_EACH (each, &tracker->kernels) {
         struct kernel *known = *each;
         if (known->function == seen.function && known->module == seen.module &&
             strcmp(known->symbol, seen.symbol) == 0 && (!known->image || known->image->owner))
             return known;
     }
-    struct kernel *kernel = ARENA_NEW(session->arena, struct kernel, 1);
+    struct kernel *kernel = ARENA_NEW(tracker->arena, struct kernel, 1);
     *kernel = seen;
-    kernel->symbol = span_copy(session->arena, span_of(seen.symbol));
-    examine(session, kernel);
-    LIST_PUSH(session->arena, &session->kernels, kernel);
+    kernel->symbol = span_copy(tracker->arena, span_of(seen.symbol));
+    examine(tracker, kernel);
+    LIST_PUSH(tracker->arena, &tracker->kernels, kernel);
     return kernel;
 }

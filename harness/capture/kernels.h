@@ -1,13 +1,13 @@
 /* The kernels that a program launches: which of them are wanted, and how often each ran. */
 #pragma once
 
-#include "capture/session.h"
+#include "capture/tracker.h"
 
 /* NULL if the driver does not know it, or if it cannot matter yet. */
-struct kernel *kernel_identify(struct session *session, CUfunction launched);
+struct kernel *kernel_identify(struct tracker *tracker, CUfunction launched);
 
 /* As sm_90 is 90. */
-int kernel_architecture(const struct session *session);
+int kernel_architecture(const struct tracker *tracker);
 
 /* Writes the tally's line, or writes it again with its new counts. */
-void tally_save(struct session *session, struct tally *tally);
+void tally_save(struct tracker *tracker, struct tally *tally);

@@ -4,10 +4,10 @@
 
 #include <string.h>
 
-static struct object *find_listed(const struct session *session, CUcontext context, uint64_t handle,
+static struct object *find_listed(const struct tracker *tracker, CUcontext context, uint64_t handle,
                                   bool is_surface)
 {
-    LIST_EACH (object, &session->objects)
+    LIST_EACH (object, &tracker->objects)
         if (object->context == context && object->handle == handle &&
             object->is_surface == is_surface)
             return object;
@@ -30,29 +30,29 @@ static uint64_t memory_of(const struct object *object)
     }
 }
 
-const struct object *object_find(const struct session *session, CUcontext context, uint64_t handle,
+const struct object *object_find(const struct tracker *tracker, CUcontext context, uint64_t handle,
                                  bool is_surface)
 {
-    const struct object *object = find_listed(session, context, handle, is_surface);
+    const struct object *object = find_listed(tracker, context, handle, is_surface);
     struct buffer buffer;
     bool is_view = object && (object->resource.resType == CU_RESOURCE_TYPE_LINEAR ||
                               object->resource.resType == CU_RESOURCE_TYPE_PITCH2D);
-    return is_view && !buffer_find(session, memory_of(object), &buffer) ? NULL : object;
+    return is_view && !buffer_find(tracker, memory_of(object), &buffer) ? NULL : object;
 }
 
-void object_forget(struct session *session, CUcontext context, uint64_t handle, bool is_surface)
+void object_forget(struct tracker *tracker, CUcontext context, uint64_t handle, bool is_surface)
 {
-    struct object *object = find_listed(session, context, handle, is_surface);
+    struct object *object = find_listed(tracker, context, handle, is_surface);
     if (object)
-        *object = session->objects.items[--session->objects.count];
+        *object = tracker->objects.items[--tracker->objects.count];
 }
 
-void objects_forget_all(struct session *session, const void *owner)
+void objects_forget_all(struct tracker *tracker, const void *owner)
 {
-    for (size_t i = session->objects.count; i-- > 0;) {
-        struct object *object = &session->objects.items[i];
+    for (size_t i = tracker->objects.count; i-- > 0;) {
+        struct object *object = &tracker->objects.items[i];
         if (object->context == owner || memory_of(object) == (uintptr_t)owner)
-            *object = session->objects.items[--session->objects.count];
+            *object = tracker->objects.items[--tracker->objects.count];
     }
 }
 
@@ -64,7 +64,7 @@ static bool add_levels(struct record *record, struct text *line, CUmipmappedArra
     size_t number = 0;
     /* Nothing tells how many levels there are, except asking for one too many. */
     for (unsigned level = 0;
-         record->session->driver.cuMipmappedArrayGetLevel(&array, mipmaps, level) == CUDA_SUCCESS;
+         record->tracker->driver.cuMipmappedArrayGetLevel(&array, mipmaps, level) == CUDA_SUCCESS;
          level++) {
         if (!array_save(record, arrays, array, &number))
             return false;
@@ -78,7 +78,7 @@ static bool add_view(struct record *record, struct text *line, CUdeviceptr addre
 {
     struct buffer buffer;
     size_t number = 0;
-    if (!buffer_find(record->session, address, &buffer))
+    if (!buffer_find(record->tracker, address, &buffer))
         return record_refuse(record, "system", "a texture's memory was freed");
     if (!buffer_add(record, buffers, buffer, &number))
         return false;

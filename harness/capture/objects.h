@@ -5,11 +5,11 @@
 #include "capture/buffers.h"
 
 /* NULL if there is no such object, or if its memory has been freed. */
-const struct object *object_find(const struct session *session, CUcontext context, uint64_t handle,
+const struct object *object_find(const struct tracker *tracker, CUcontext context, uint64_t handle,
                                  bool is_surface);
-void object_forget(struct session *session, CUcontext context, uint64_t handle, bool is_surface);
+void object_forget(struct tracker *tracker, CUcontext context, uint64_t handle, bool is_surface);
 /* Forgets those of a context, an array or a mipmapped array that is about to go. */
-void objects_forget_all(struct session *session, const void *owner);
+void objects_forget_all(struct tracker *tracker, const void *owner);
 
 /* Records its descriptor, and the arrays or the buffer behind it. */
 bool object_save(struct record *record, const struct object *object, array_list *arrays,

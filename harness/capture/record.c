@@ -4,12 +4,12 @@
 #include <stdarg.h>
 #include <string.h>
 
-bool record_open(struct record *record, struct arena *arena, const struct session *session)
+bool record_open(struct record *record, struct arena *arena, const struct tracker *tracker)
 {
     *record = (struct record){
         .arena = arena,
-        .session = session,
-        .lines = fopen(arena_format(arena, "%s/launch", session->settings.folder), "wxe")};
+        .tracker = tracker,
+        .lines = fopen(arena_format(arena, "%s/launch", tracker->settings.folder), "wxe")};
     return record->lines != NULL;
 }
 
@@ -47,7 +47,7 @@ bool record_check(struct record *record, CUresult result, const char *doing)
     if (result == CUDA_SUCCESS)
         return true;
     const char *reason = NULL;
-    record->session->driver.cuGetErrorString(result, &reason);
+    record->tracker->driver.cuGetErrorString(result, &reason);
     return record_refuse(
         record, "system",
         arena_format(record->arena, "cannot %s: %s", doing, reason ? reason : "?"));
@@ -56,13 +56,13 @@ bool record_check(struct record *record, CUresult result, const char *doing)
 bool record_reserve(struct record *record, size_t bytes)
 {
     record->bytes += bytes;
-    return record->bytes <= record->session->settings.limit_bytes ||
+    return record->bytes <= record->tracker->settings.limit_bytes ||
            record_refuse(record, "size", arena_format(record->arena, "%zu", record->bytes));
 }
 
 bool record_append(struct record *record, const char *file, struct span bytes)
 {
-    const char *path = arena_format(record->arena, "%s/%s", record->session->settings.folder, file);
+    const char *path = arena_format(record->arena, "%s/%s", record->tracker->settings.folder, file);
     FILE *stream = fopen(path, "ae");
     bool written = stream && fwrite(bytes.at, 1, bytes.length, stream) == bytes.length;
     if (stream && fclose(stream) == 0 && written)

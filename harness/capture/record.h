@@ -2,19 +2,19 @@
  * for each stretch of bytes. A function that returns false has recorded why. */
 #pragma once
 
-#include "capture/session.h"
+#include "capture/tracker.h"
 
 #include <stdio.h>
 
 struct record {
     struct arena *arena;
-    const struct session *session;
+    const struct tracker *tracker;
     FILE *lines;
     size_t bytes; /* of buffers, globals and arrays, against the limit */
 };
 
 /* False, with nothing recorded, if another process of the program was first. */
-bool record_open(struct record *record, struct arena *arena, const struct session *session);
+bool record_open(struct record *record, struct arena *arena, const struct tracker *tracker);
 void record_close(struct record *record);
 
 __attribute__((format(printf, 2, 3))) void record_line(struct record *record, const char *format,
@@ -25,7 +25,7 @@ const char *record_text(struct arena *arena, const char *text);
 /* Returns false. lua/texcost/capture/refusals.lua words each cause. */
 bool record_refuse(struct record *record, const char *cause, const char *detail);
 bool record_check(struct record *record, CUresult result, const char *doing);
-#define RECORD_TRY(record, doing, call) record_check(record, (record)->session->driver.call, doing)
+#define RECORD_TRY(record, doing, call) record_check(record, (record)->tracker->driver.call, doing)
 
 /* Counts bytes that are about to be saved. */
 bool record_reserve(struct record *record, size_t bytes);

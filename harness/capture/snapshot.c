@@ -51,25 +51,25 @@ static uint64_t word_at(const struct holder *holder, size_t offset)
 static bool save_launch(struct snapshot *snapshot, const struct launch *launch)
 {
     struct record *record = &snapshot->record;
-    const struct session *session = record->session;
+    const struct tracker *tracker = record->tracker;
     const struct kernel *kernel = snapshot->kernel;
     char name[256] = "";
     CUdevice device = 0;
     int registers = 0, carveout = -1;
-    session->driver.cuCtxGetDevice(&device);
-    session->driver.cuDeviceGetName(name, sizeof name, device);
-    session->driver.cuFuncGetAttribute(&registers, CU_FUNC_ATTRIBUTE_NUM_REGS, kernel->function);
-    session->driver.cuFuncGetAttribute(
+    tracker->driver.cuCtxGetDevice(&device);
+    tracker->driver.cuDeviceGetName(name, sizeof name, device);
+    tracker->driver.cuFuncGetAttribute(&registers, CU_FUNC_ATTRIBUTE_NUM_REGS, kernel->function);
+    tracker->driver.cuFuncGetAttribute(
         &carveout, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, kernel->function);
     bool from_source =
-        session->source.units.count && kernel->unit == session->source.units.items[0];
+        tracker->source.units.count && kernel->unit == tracker->source.units.items[0];
     record_line(
         record,
         "launch\tsymbol=%s\tentry=%.*s\tfrom_source=%d\toptions=%s\tdevice=%s\tarch=sm_%d"
         "\tgrid=%u,%u,%u\tblock=%u,%u,%u\tshared=%u\tregisters=%d\tcarveout=%d\tstored=%.*s",
         kernel->symbol, SPAN_ARGS(kernel->code->name), from_source,
         record_text(snapshot->arena, kernel->unit->assembler_options), name,
-        kernel_architecture(session), launch->grid[0], launch->grid[1], launch->grid[2],
+        kernel_architecture(tracker), launch->grid[0], launch->grid[1], launch->grid[2],
         launch->block[0], launch->block[1], launch->block[2], launch->shared_bytes, registers,
         carveout, SPAN_ARGS(snapshot->uses.stored));
     if (launch->special)
@@ -95,7 +95,7 @@ static bool save_params(struct snapshot *snapshot, const struct launch *launch)
     const char *packed = packed_params(launch->extra);
     for (size_t i = 0; i <= code->params.count; i++) {
         size_t offset = 0, bytes = 0;
-        bool exists = record->session->driver.cuFuncGetParamInfo(snapshot->kernel->function, i,
+        bool exists = record->tracker->driver.cuFuncGetParamInfo(snapshot->kernel->function, i,
                                                                  &offset, &bytes) == CUDA_SUCCESS;
         if (!exists && i == code->params.count)
             break;
@@ -128,7 +128,7 @@ static bool save_global(struct snapshot *snapshot, const struct variable *variab
     const char *symbol = span_copy(snapshot->arena, variable->name);
     CUdeviceptr address = 0;
     struct span value = {0};
-    if (record->session->driver.cuModuleGetGlobal(&address, &value.length, snapshot->kernel->module,
+    if (record->tracker->driver.cuModuleGetGlobal(&address, &value.length, snapshot->kernel->module,
                                                   symbol) != CUDA_SUCCESS) {
         record_line(record, "unread\tsymbol=%s", symbol);
         return true;
@@ -173,7 +173,7 @@ static bool save_pointers(struct snapshot *snapshot, const struct holder *holder
         uint64_t address = word_at(holder, offset);
         struct buffer buffer;
         size_t number = 0;
-        if (!buffer_find(record->session, address, &buffer))
+        if (!buffer_find(record->tracker, address, &buffer))
             continue;
         if (!check_not_global(snapshot, address) ||
             !buffer_add(record, &snapshot->buffers, buffer, &number))
@@ -189,7 +189,7 @@ static bool save_handle(struct snapshot *snapshot, struct holder *holder, size_t
 {
     struct record *record = &snapshot->record;
     const struct object *object =
-        object_find(record->session, snapshot->context, word_at(holder, offset), use->is_surface);
+        object_find(record->tracker, snapshot->context, word_at(holder, offset), use->is_surface);
     if (!object || offset + WORD > holder->bytes.length || holder->taken[offset / WORD])
         return true;
     holder->taken[offset / WORD] = true;
@@ -219,7 +219,7 @@ static bool search_buffer(struct snapshot *snapshot, uint64_t address, const str
 {
     struct buffer buffer;
     size_t number = 0;
-    if (!buffer_find(snapshot->record.session, address, &buffer))
+    if (!buffer_find(snapshot->record.tracker, address, &buffer))
         return true;
     LIST_EACH (each, &snapshot->holders)
         if (!(*each)->variable && (*each)->address == buffer.start)
@@ -271,7 +271,7 @@ static void discard(struct snapshot *snapshot)
     arena_destroy(snapshot->arena);
 }
 
-struct snapshot *snapshot_begin(const struct session *session, const struct kernel *kernel,
+struct snapshot *snapshot_begin(const struct tracker *tracker, const struct kernel *kernel,
                                 const struct launch *launch)
 {
     struct arena *arena = arena_create();
@@ -281,7 +281,7 @@ struct snapshot *snapshot_begin(const struct session *session, const struct kern
                                   .context = launch->context,
                                   .uses = uses_find(arena, &kernel->unit->module, kernel->code)};
     struct record *record = &snapshot->record;
-    if (record_open(record, arena, session) && save_launch(snapshot, launch) &&
+    if (record_open(record, arena, tracker) && save_launch(snapshot, launch) &&
         RECORD_TRY(record, "finish earlier work", cuCtxSynchronize()) &&
         save_params(snapshot, launch) && save_globals(snapshot) && save_references(snapshot) &&
         buffers_save(record, snapshot->buffers, "before", snapshot->uses.loads_words))

@@ -1,13 +1,13 @@
 /* All that one launch reads, just before it runs, and all that it wrote. */
 #pragma once
 
-#include "capture/session.h"
+#include "capture/tracker.h"
 
 struct snapshot;
 
 /* Waits for the device first. NULL if the launch is refused, or another process has recorded one.
  */
-struct snapshot *snapshot_begin(const struct session *session, const struct kernel *kernel,
+struct snapshot *snapshot_begin(const struct tracker *tracker, const struct kernel *kernel,
                                 const struct launch *launch);
 
 /* Waits for the launch, whose call gave `result`, and frees the snapshot. */

@@ -30,7 +30,7 @@
 
 ---@class texcost.Site
 ---@field name string
----@field file string? relative to the experiment's folder (for stats: as given), where it lies below it
+---@field file string? relative to the experiment's folder where it lies below or beside it; for stats, to the current one
 ---@field line integer?
 ---@field function string
 ---@field texel string?

@@ -92,7 +92,7 @@ end
 local Process = {}
 Process.__index = Process
 
--- What is alive in its session, a line each: state, id and command.
+-- What is alive under it, a line each: state, id and command.
 function Process:family()
   return (
     shell
@@ -130,7 +130,7 @@ function Process:finish()
   }
 end
 
--- Starts `texcost run lookup.lua --out out FLAGS` in a session of its own.
+-- Starts `texcost run lookup.lua --out out FLAGS` under setsid.
 -- `prefix` is a command to run it under.
 function fake.start(folder, flags, env, prefix)
   local argv = { "env", "--default-signal=INT", "-C", folder.root }

@@ -32,7 +32,12 @@ end
 ---@param path string
 ---@return string
 function Record:shorten(path)
-  return path:sub(1, #self.prefix) == self.prefix and path:sub(#self.prefix + 1) or path
+  if path:sub(1, #self.prefix) == self.prefix then
+    return path:sub(#self.prefix + 1)
+  end
+  -- A script often lies in a folder beside its source, and its result should move with both.
+  local parent = self.result.command == "run" and self.prefix:match("^(/.+/)[^/]+/$")
+  return parent and path:sub(1, #parent) == parent and "../" .. path:sub(#parent + 1) or path
 end
 
 ---@param stored string a path as the result has it

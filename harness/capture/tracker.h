@@ -94,7 +94,7 @@ struct launch {
     const char *special; /* "cooperative", "cluster" or NULL */
 };
 
-struct session {
+struct tracker {
     struct arena *arena;
     struct {
         CAPTURE_CALLS(LIBRARY_MEMBER)

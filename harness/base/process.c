@@ -22,6 +22,13 @@ static void tie_to_parent(pid_t parent)
         _exit(CANNOT_START);
 }
 
+static void tie_group_to(int pipe_end)
+{
+    (void)fcntl(pipe_end, F_SETOWN, -getpid());
+    (void)fcntl(pipe_end, F_SETSIG, SIGKILL);
+    (void)fcntl(pipe_end, F_SETFL, O_ASYNC);
+}
+
 static void arrange_descriptors(const int wanted[DESCRIPTORS])
 {
     int aside[DESCRIPTORS];
@@ -55,6 +62,8 @@ static _Noreturn void become(const struct process_request *request, char *const 
 {
     tie_to_parent(parent);
     arrange_descriptors(request->descriptors);
+    if (request->has_lifeline)
+        tie_group_to(DESCRIPTORS - 1);
     /* Outside the terminal's foreground group, a write to it must not stop us. */
     (void)signal(SIGTTOU, SIG_IGN);
     if (!request->folder || chdir(request->folder) == 0)
@@ -73,13 +82,6 @@ pid_t process_start(struct arena *arena, const struct process_request *request, 
     if (pid < 0)
         error_set(err, ERROR_SYSTEM, "cannot start %s: %s", request->argv[0], strerror(errno));
     return pid;
-}
-
-void process_tie_group(pid_t pid, int pipe_end)
-{
-    (void)fcntl(pipe_end, F_SETOWN, -pid);
-    (void)fcntl(pipe_end, F_SETSIG, SIGKILL);
-    (void)fcntl(pipe_end, F_SETFL, O_ASYNC);
 }
 
 pid_t process_fork_quiet(void)

@@ -12,14 +12,13 @@ struct process_request {
     string_list environment; /* NAME=value, over our own */
     /* The child's descriptors 0 to 3, as ours. -1 is /dev/null. */
     int descriptors[4];
+    /* The last of them reads a pipe. When its other end closes, as it does if we die, the kernel
+     * kills the child and all that it has started in turn. */
+    bool has_lifeline;
 };
 
 /* On failure: -1. A program that cannot be started exits with status 127. */
 pid_t process_start(struct arena *arena, const struct process_request *request, struct error *err);
-
-/* Extends that to all that the child starts in turn. `pipe_end` is the reading end of a pipe that
- * the child has too: when the writing end closes, as it does if we die, the kernel kills them. */
-void process_tie_group(pid_t pid, int pipe_end);
 
 /* Like fork, for a child that runs at low priority with its output thrown away. */
 pid_t process_fork_quiet(void);

@@ -79,13 +79,11 @@ static bool spawn(struct arena *arena, struct run *run, struct error *err)
         const char **argv = ARENA_NEW(arena, const char *, run->job->argv.count + 1);
         memcpy(argv, run->job->argv.items, run->job->argv.count * sizeof *argv);
         struct process_request request = {
-            argv, run->scratch, run->job->environment, {-1, log[1], log[1], lifeline[0]}};
+            argv, run->scratch, run->job->environment, {-1, log[1], log[1], lifeline[0]}, true};
         run->pid = process_start(arena, &request, err);
     } else {
         error_set(err, ERROR_SYSTEM, "cannot make a pipe: %s", strerror(errno));
     }
-    if (run->pid >= 0)
-        process_tie_group(run->pid, lifeline[0]);
     close(log[1]);
     close(lifeline[0]);
     run->pipe = log[0];

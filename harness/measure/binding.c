@@ -162,6 +162,11 @@ bool binding_has_one_shape(const struct plan *plan, const struct binding *bindin
     return all_agree(plan, binding, same_shape);
 }
 
+bool binding_same_textures(index_list a, index_list b)
+{
+    return a.count == b.count && memcmp(a.items, b.items, a.count * sizeof *a.items) == 0;
+}
+
 struct binding binding_of_site(struct arena *arena, const struct site *site,
                                const struct binding *bindings)
 {

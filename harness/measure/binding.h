@@ -21,6 +21,8 @@ bool binding_check_fit(const struct plan *plan, const struct subject *subject, s
 bool binding_has_one_format(const struct plan *plan, const struct binding *binding);
 bool binding_has_one_shape(const struct plan *plan, const struct binding *binding);
 
+bool binding_same_textures(index_list a, index_list b);
+
 /* The textures of all of a site's instructions. */
 struct binding binding_of_site(struct arena *arena, const struct site *site,
                                const struct binding *bindings);

@@ -99,7 +99,7 @@ static bool plan_sites(struct trial *trial, build_list *builds, struct error *er
     struct workshop *workshop = &trial->stage.workshop;
     LIST(struct site_outcome *) busy = {0};
     LIST_EACH (site, &trial->outcome->sites)
-        if (!site->kept && site->fetches > 0)
+        if (outcome_site_is_busy(site))
             LIST_PUSH(workshop->arena, &busy, site);
     if (busy.count < 2)
         return true;

@@ -105,9 +105,9 @@ static void record_costs(struct trial *trial)
     outcome->cost = cost_of(trial, whole);
     size_t busy = 0;
     LIST_EACH (site, &outcome->sites)
-        busy += !site->kept && site->fetches > 0;
+        busy += outcome_site_is_busy(site);
     LIST_EACH (site, &outcome->sites)
-        if (busy == 1 && !site->kept && site->fetches > 0)
+        if (busy == 1 && outcome_site_is_busy(site))
             site->cost = outcome->cost;
     LIST_EACH (contest, &trial->contests)
         if (contest->site)

@@ -12,14 +12,6 @@ struct part {
     bool kept;
 };
 
-static bool read_the_same_textures(const struct workshop *workshop, size_t a, size_t b)
-{
-    const index_list *first = &workshop->bindings[a].textures,
-                     *second = &workshop->bindings[b].textures;
-    return first->count == second->count &&
-           memcmp(first->items, second->items, first->count * sizeof(size_t)) == 0;
-}
-
 static bool read_back_the_same(const struct fetch *a, const struct fetch *b)
 {
     bool traced = a->origin.kernel || a->origin.global;
@@ -53,7 +45,8 @@ static bool can_join(const struct workshop *workshop, const struct build *build,
                              workshop_turn(workshop, first) != workshop_turn(workshop, index))))
         return false;
     if (!method_is_dummy(build->method))
-        return read_the_same_textures(workshop, first, index);
+        return binding_same_textures(workshop->bindings[first].textures,
+                                     workshop->bindings[index].textures);
     if (!read_back_the_same(&fetches[first], &fetches[index]))
         return false;
     LIST_EACH (member, &part->fetches)

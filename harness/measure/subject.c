@@ -258,10 +258,6 @@ struct resources subject_resources(const struct subject *subject, const struct j
         raise_to(&most.stack_bytes, each.stack_bytes);
         raise_to(&most.shared_bytes, each.shared_bytes);
     }
-    const struct module *module = &subject->program->module;
-    LIST_EACH (variable, &module->variables)
-        if (subject->reach.variables[variable - module->variables.items] &&
-            span_is(variable->space, "const"))
-            most.constant_bytes += (long)variable->bytes;
+    most.constant_bytes = (long)module_constant_bytes(&subject->program->module, subject->reach);
     return most;
 }

@@ -97,9 +97,7 @@ static void summarise(number_list values, int channel, struct flat_site *site)
 static bool find_candidates(struct twins *twins, struct flat_site *site, struct error *err)
 {
     for (const struct flat_site *other = twins->sites; other < site; other++) {
-        if (other->textures.count == site->textures.count && !other->constant &&
-            memcmp(other->textures.items, site->textures.items,
-                   site->textures.count * sizeof(size_t)) == 0) {
+        if (!other->constant && binding_same_textures(other->textures, site->textures)) {
             memcpy(site->candidates, other->candidates, sizeof site->candidates);
             return true;
         }

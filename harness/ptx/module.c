@@ -90,3 +90,13 @@ struct reach module_reach(struct arena *arena, const struct module *module,
     }
     return reach;
 }
+
+size_t module_constant_bytes(const struct module *module, struct reach reach)
+{
+    size_t bytes = 0;
+    LIST_EACH (variable, &module->variables)
+        if (reach.variables[variable - module->variables.items] &&
+            span_is(variable->space, "const"))
+            bytes += variable->bytes;
+    return bytes;
+}

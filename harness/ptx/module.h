@@ -91,3 +91,5 @@ struct reach {
 
 struct reach module_reach(struct arena *arena, const struct module *module,
                           const struct function *const *kernels, size_t count);
+
+size_t module_constant_bytes(const struct module *module, struct reach reach);

@@ -85,15 +85,11 @@ static struct span constant_index(const struct statement *statement)
 
 bool operands_has_large_table(const struct module *module, struct reach reach)
 {
-    size_t bytes = 0;
-    LIST_EACH (variable, &module->variables)
-        if (reach.variables[variable - module->variables.items] &&
-            span_is(variable->space, "const"))
-            bytes += variable->bytes;
+    if (module_constant_bytes(module, reach) <= UNIFORM_CACHE_BYTES)
+        return false;
     LIST_EACH (function, &module->functions)
         LIST_EACH (statement, &function->statements)
-            if (bytes > UNIFORM_CACHE_BYTES &&
-                reach.functions[function - module->functions.items] &&
+            if (reach.functions[function - module->functions.items] &&
                 constant_index(statement).length)
                 return true;
     return false;

@@ -234,6 +234,15 @@ function contents.can_fail(data)
   return kind == "function" or (kind == "file" and data.header ~= nil)
 end
 
+---Adds the path of data that comes from a file.
+---@param files table<string, boolean>
+---@param data any
+function contents.note_file(files, data)
+  if object.kind(data) == "file" then
+    files[data.path] = true
+  end
+end
+
 ---The target for one field of a form.
 ---@param spec texcost.Form
 ---@param key string

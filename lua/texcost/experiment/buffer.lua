@@ -33,6 +33,7 @@ local REFERENCES = {
 ---@field open texcost.Opener? unpadded
 ---@field expect texcost.Opener?
 ---@field can_fail boolean whether streaming may show a mistake
+---@field files table<string, boolean> the paths of its data files
 ---@field references table<integer, table> textures, surfaces and pointers, by byte offset
 local Buffer = {}
 
@@ -117,6 +118,7 @@ function buffer.blank(spec, stored, size, pitch)
     pitch = pitch,
     bytes = pitch * stream.product(size, 2),
     can_fail = false,
+    files = {},
     references = {},
   }, Buffer)
 end
@@ -173,6 +175,8 @@ function buffer.new(at, values)
   local spec = form.new(at, "tc.buffer", values, FIELDS)
   local self = REFERENCES[values.type or false] and of_references(spec) or of_numbers(spec)
   self.name = spec:name("name")
+  contents.note_file(self.files, values.data)
+  contents.note_file(self.files, values.expect)
   if values.expect ~= nil then
     spec:require("name")
     local target = contents.target(spec, "expect", self.element, self.size)

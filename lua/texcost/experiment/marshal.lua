@@ -195,6 +195,7 @@ function Writer:data(declared, data, offset, path)
       self:fail(path, declared, ...)
     end,
   })
+  contents.note_file(self.resources.files, data)
   for piece in open(self.resources:next_key()) do
     self:put(offset, piece, path)
     offset = offset + #piece

@@ -27,6 +27,7 @@ local PER_POINT = { "kernel", "defines", "options" }
 ---@field bytes number? moved by the timed launches
 ---@field info texcost.ProgramInfo
 ---@field buffers texcost.NamedBuffer[]
+---@field files string[] the paths of the data files that the case reads
 ---@field verify fun() streams data functions and files once, to raise their mistakes without a GPU
 
 ---@param experiment texcost.Experiment
@@ -113,6 +114,7 @@ local function bind_launches(spec, launches, info, reached)
       extras.bytes = item.bytes and item.bytes + (extras.bytes or 0) or extras.bytes
     end
   end
+  extras.files = object.sorted_keys(reached.files)
   function extras.verify()
     for _, open in ipairs(reached.fallible) do
       local next_piece = open()

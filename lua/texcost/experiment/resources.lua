@@ -15,6 +15,7 @@ local resources = {}
 ---@field surfaces { texture: integer, level: integer }[]
 ---@field named texcost.NamedBuffer[]
 ---@field fallible (fun(): texcost.Stream)[] the contents that may show a mistake as they stream
+---@field files table<string, boolean> the paths of the data files
 ---@field limits texcost.Limits
 ---@field indices table<table, integer>
 ---@field keys integer
@@ -30,6 +31,7 @@ function resources.new(device)
     surfaces = {},
     named = {},
     fallible = {},
+    files = {},
     limits = device,
     indices = {},
     keys = 0,
@@ -139,7 +141,12 @@ end
 ---@param item table a buffer, texture or surface
 ---@return integer index in the plan's list of its kind
 function Resources:index(item)
-  self.indices[item] = self.indices[item] or self["add_" .. object.kind(item)](self, item)
+  if not self.indices[item] then
+    self.indices[item] = self["add_" .. object.kind(item)](self, item)
+    for path in pairs(item.files or {}) do
+      self.files[path] = true
+    end
+  end
   return self.indices[item]
 end
 

@@ -35,6 +35,7 @@ local FIELDS = {
 ---@field sampling texcost.Sampling
 ---@field open texcost.Opener? of an array
 ---@field can_fail boolean? whether streaming may show a mistake
+---@field files table<string, boolean> the paths of its data files
 
 ---@class texcost.Surface
 ---@field texture texcost.Texture
@@ -145,6 +146,7 @@ local function open_level(spec, self, level, data)
     data = object.new("random", { at = spec.at })
   end
   self.can_fail = self.can_fail or contents.can_fail(data)
+  contents.note_file(self.files, data)
   return contents.opener(data, contents.target(spec, "data", self.element, extents))
 end
 
@@ -220,6 +222,7 @@ function texture.new(at, values)
   local spec = form.new(at, "tc.texture", values, FIELDS)
   local self = object.new("texture", {
     made = at,
+    files = {},
     name = spec:typed("name", "string"),
     layers = spec:integer("layers", 1) or 0,
     cubemap = spec:typed("cubemap", "boolean") or false,

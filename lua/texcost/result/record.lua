@@ -7,6 +7,8 @@ local record = {}
 
 local LONGEST_KEPT_SOURCE = 1 << 20
 local DEFAULT_CACHE_MIB = 512
+---No source is longer, so a source's hash is the harness's: that of its bytes in one piece.
+local HASHED_PIECE = 64 << 20
 
 ---@class texcost.Record
 ---@field result texcost.Result
@@ -17,9 +19,21 @@ Record.__index = Record
 
 ---@param path string
 ---@return string?
-function record.read(path)
+local function read(path)
   local file <close> = io.open(path, "rb")
   return file and file:read("a")
+end
+
+---A data file may be larger than memory. One that cannot be read counts as empty.
+---@param path string
+---@return string
+function record.hash_file(path)
+  local file <close> = io.open(path, "rb")
+  local hash = core.hash(file and file:read(HASHED_PIECE) or "")
+  while file and file:read(0) do
+    hash = core.hash(hash .. core.hash(file:read(HASHED_PIECE) or ""))
+  end
+  return hash
 end
 
 ---Keeps the compile cache within its bound.
@@ -50,7 +64,7 @@ end
 function Record:add_source(source)
   local path = self:shorten(source.path)
   if not self.known[path] then
-    local hash = source.hash or core.hash(record.read(source.path) or "")
+    local hash = source.hash or record.hash_file(source.path)
     self.known[path] = { path = path, hash = hash, text = source.text }
     table.insert(self.result.sources, self.known[path])
   end
@@ -62,7 +76,7 @@ function Record:add_site(site)
   site.file = site.file and self:shorten(site.file)
   local source = self.known[site.file]
   if source and not source.text then
-    local text = record.read(self:locate(source.path))
+    local text = read(self:locate(source.path))
     source.text = text and #text <= LONGEST_KEPT_SOURCE and text or nil
   end
 end

@@ -1,6 +1,5 @@
 -- Takes over the finished cases of an earlier run, if it was the same run.
 
-local core = require "texcost.core"
 local failure = require "texcost.failure"
 local json = require "texcost.result.json"
 local record = require "texcost.result.record"
@@ -13,7 +12,7 @@ local function identity(result)
   return {
     ["the GPU"] = result.device and result.device.name or false,
     ["the architecture"] = result.arch,
-    ["the CUDA Toolkit"] = result.versions and result.versions.cuda or false,
+    ["the CUDA Toolkit"] = result.versions.cuda or false,
     ["the sweep"] = { result.axes, result.total_cases },
     ["a flag (--variants, --cache, --counters, --all-sites or --shard)"] = result.flags or false,
   }
@@ -23,12 +22,12 @@ end
 ---@param earlier texcost.Result
 ---@return string? what has changed
 local function find_change(book, earlier)
-  for _, source in ipairs(earlier.sources or {}) do
-    if core.hash(record.read(book:locate(source.path)) or "") ~= source.hash then
+  for _, source in ipairs(earlier.sources) do
+    if record.hash_file(book:locate(source.path)) ~= source.hash then
       return source.path
     end
   end
-  local script = (earlier.sources or {})[1]
+  local script = earlier.sources[1]
   if not script or script.path ~= book.result.sources[1].path then
     return "the script"
   end
@@ -63,7 +62,7 @@ function resume.take_over(book, earlier, path, groups)
   book.result.seed = earlier.seed or book.result.seed
   local measured, left = {}, {}
   for _, case in ipairs(earlier.cases) do
-    measured[case.index or 0] = case.status == "ok" and case or nil
+    measured[case.index] = case.status == "ok" and case or nil
   end
   for _, group in ipairs(groups) do
     local whole = true

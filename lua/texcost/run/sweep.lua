@@ -85,7 +85,7 @@ local function prepare(request, link)
   core.limit_compilers(compiler_timeout(request))
   local book = require("texcost.result.record").new("run", experiment.name, experiment.folder)
   book:add_source({ path = experiment.path })
-  for _, path in ipairs(experiment.modules or {}) do
+  for _, path in ipairs(experiment.modules) do
     book:add_source({ path = path })
   end
   local result, settings = book.result, { arch = request.arch or common.DEFAULT_ARCH }

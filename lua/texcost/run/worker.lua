@@ -5,6 +5,7 @@ local case = require "texcost.run.case"
 local channel = require "texcost.run.channel"
 local core = require "texcost.core"
 local failure = require "texcost.failure"
+local record = require "texcost.result.record"
 
 local worker = {}
 
@@ -40,6 +41,21 @@ local function add_replay(found, replay)
   end
 end
 
+---What a case rests on besides its CUDA code. Its functions may have required more modules.
+---@param experiment texcost.Experiment
+---@param extras texcost.PlanExtras
+---@return texcost.Source[]
+local function inputs_of(experiment, extras)
+  local inputs = {}
+  for index, path in ipairs(experiment.modules) do
+    inputs[index] = { path = path }
+  end
+  for _, path in ipairs(extras.files) do
+    inputs[#inputs + 1] = { path = path, hash = record.hash_file(path) }
+  end
+  return inputs
+end
+
 ---@param shift texcost.Shift
 ---@param point texcost.Point
 ---@return table entry a texcost.Entry, and what completing its case needs
@@ -49,6 +65,7 @@ local function make_entry(shift, point)
     require("texcost.experiment.plan").make(shift.experiment, point, orders.settings)
   local entry = { point = point, plan = plan, extras = extras, baseline = point.is_baseline }
   entry.skip = orders.skips[tostring(point.index)]
+  entry.inputs = inputs_of(shift.experiment, extras)
   function entry.inspect(variant, read)
     if variant == "texture" then
       entry.replay = require("texcost.data.expect").compare(extras.buffers, read)
@@ -84,10 +101,15 @@ local function measure_group(shift, group)
     })
   end)
   for place, entry in ipairs(entries) do
-    finished[#finished + 1] = case.finish(entry.point, entry.plan, entry.extras, outcomes[place])
+    local done = case.finish(entry.point, entry.plan, entry.extras, outcomes[place])
     if entry.replay then
-      add_replay(finished[#finished].case, entry.replay)
+      add_replay(done.case, entry.replay)
     end
+    -- Mending a file that only failed its cases must not stop a run from being resumed.
+    if done.case.status == "ok" then
+      table.move(entry.inputs, 1, #entry.inputs, #done.sources + 1, done.sources)
+    end
+    finished[#finished + 1] = done
   end
   return finished
 end

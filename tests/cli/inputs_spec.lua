@@ -77,6 +77,31 @@ describe("--resume", function()
   end)
 end)
 
+describe("a file that is edited while a sweep runs", function()
+  -- Only the worker edits, since the forks that compile ahead are not in step with the cases.
+  local HOOK = [[
+    return function(p)
+      if p.n == 2 and io.open("/proc/self/cmdline"):read("a"):find("\0worker\0") then
+        io.open(%q, "wb"):write(%q):close()
+      end
+    end
+  ]]
+
+  for name, edited in pairs {
+    ["lookup.cu"] = FILES["lookup.cu"]:gsub("%*weights", "2 * %0"),
+    ["texels.raw"] = changed("texels.raw"),
+  } do
+    it(("fails the cases that would read the new %s"):format(name), function()
+      local folder = scratch.new(FILES)
+      folder:write("hook.lua", HOOK:format(name, edited))
+      local cases = run(folder, 1).result.cases
+      assert.same({ "ok", "failed" }, { cases[1].status, cases[2].status })
+      assert.matches(name .. " changed during the run", cases[2].error, 1, true)
+      assert.same({}, fake.times(cases[2]))
+    end)
+  end
+end)
+
 describe("report", function()
   it("does not merge shards that read different data", function()
     local folder = scratch.new(FILES)

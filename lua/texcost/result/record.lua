@@ -70,6 +70,18 @@ function Record:add_source(source)
   end
 end
 
+---@param sources texcost.Source[]?
+---@return string? path of the first whose contents are not those on record
+function Record:find_changed(sources)
+  for _, source in ipairs(sources or {}) do
+    local known = self.known[self:shorten(source.path)]
+    if known and source.hash and source.hash ~= known.hash then
+      return known.path
+    end
+  end
+  return nil
+end
+
 ---@private
 ---@param site texcost.Site
 function Record:add_site(site)

@@ -50,7 +50,7 @@ local function add_bandwidths(found)
   end
 end
 
----@param point texcost.Point
+---@param point texcost.Point|texcost.Case
 ---@param problem texcost.Failure
 ---@param kernel string?
 ---@return texcost.Finished

@@ -1,6 +1,7 @@
 -- Takes cases as they finish: judges them, shows progress, and keeps result.json up to date.
 
 local core = require "texcost.core"
+local failed = require("texcost.run.case").failed
 local progress = require "texcost.report.progress"
 local store = require "texcost.result.store"
 local verdict = require "texcost.result.verdict"
@@ -37,10 +38,26 @@ function Ledger:save(now)
   end
 end
 
+---The cases of one result come from the same files, or they could not be compared.
+---@param book texcost.Record
+---@param finished texcost.Finished
+---@return texcost.Finished
+local function fail_if_changed(book, finished)
+  local path, found = book:find_changed(finished.sources), finished.case
+  if not path then
+    return finished
+  end
+  local message = path
+    .. " changed during the run, so this case would not compare with the earlier ones. "
+    .. "Start afresh, or put the file back and use --resume"
+  return failed(found, { kind = "system", message = message }, found.kernel)
+end
+
 ---@param finished texcost.Finished
 function Ledger:take(finished)
+  finished = fail_if_changed(self.book, finished)
   local case, result = finished.case, self.book.result
-  case.verdict = case.status == "ok" and verdict.of(case, result.device) or nil
+  case.verdict = verdict.of(case, result.device)
   self.book:add(case, finished.sources)
   self.unsaved = true
   if case.error then

@@ -138,6 +138,12 @@ describe("--resume", function()
     assert_refused({ "--cache", "cold" }, "a flag")
   end)
 
+  it("refuses a slice of the card, which bears the same name", function()
+    before = before:gsub('"multiprocessors": ', "%01")
+    folder:write("out/result.json", before)
+    assert_refused({}, "the GPU")
+  end)
+
   it("refuses a damaged result, and leaves it", function()
     folder:write("out/result.json", '{"format": 1, "cases": 7}')
     local run = fake.run(folder, { "--resume" })

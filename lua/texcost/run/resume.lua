@@ -10,7 +10,7 @@ local resume = {}
 ---@return table<string, any> by what a message calls it
 local function identity(result)
   return {
-    ["the GPU"] = result.device and result.device.name or false,
+    ["the GPU"] = result.device and { result.device.name, result.device.multiprocessors } or false,
     ["the architecture"] = result.arch,
     ["the CUDA Toolkit"] = result.versions.cuda or false,
     ["the sweep"] = { result.axes, result.total_cases },

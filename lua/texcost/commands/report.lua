@@ -17,8 +17,9 @@ end
 ---@param args table
 local function refuse_to_overwrite(args)
   for _, path in ipairs(args.results) do
+    local read = core.real_path(path) -- a pipe has none
     for _, format in ipairs({ "html", "csv" }) do
-      if args[format] and core.real_path(args[format]) == core.real_path(path) then
+      if read and args[format] and core.real_path(args[format]) == read then
         failure.input("--%s %s would overwrite the result that it reads", format, args[format])
       end
     end

@@ -91,6 +91,17 @@ describe("capture", function()
     assert_has(script, "tc.surface(array1)")
   end)
 
+  it("keeps a border that is infinite or not a number", function()
+    for bits, source in pairs {
+      [0x7f800000] = "1 / 0",
+      [0xff800000] = "-1 / 0",
+      [0x7fc00000] = '(string.unpack("<f", string.pack("<I4", 0x7fc00000)))',
+    } do
+      local change = { "address=1,1,1(.-)border=0", "address=3,3,3%1border=" .. bits }
+      assert_has(written("shade", { launch = change }), ("border = { %s }"):format(source))
+    end
+  end)
+
   it("leaves out the mip levels that a clamp hides", function()
     assert_has(written("kinds", { launch = { "max_level=%d+", "max_level=0" } }), "levels = 1,")
   end)

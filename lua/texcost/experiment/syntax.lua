@@ -73,6 +73,11 @@ function syntax.value(value)
       items[index] = syntax.value(item)
     end
     return syntax.table(items)
+  elseif value ~= value then
+    local bits = string.unpack("<I4", string.pack("<f", value))
+    return ('(string.unpack("<f", string.pack("<I4", 0x%x)))'):format(bits)
+  elseif value == math.huge or value == -math.huge then
+    return value == math.huge and "1 / 0" or "-1 / 0"
   elseif math.type(value) == "float" then
     return syntax.float(value --[[@as number]], "<f")
   end

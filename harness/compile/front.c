@@ -10,6 +10,9 @@
 
 #define INSTANCES_FILE "texcost_main_instances"
 
+/* nvcc reads these by itself; named in a job, they are part of the cache's key. */
+static const char *const SETTINGS[] = {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN"};
+
 struct attempt {
     enum compiler compiler;
     bool instantiates;
@@ -96,8 +99,6 @@ static struct job *job_for_nvcc(const struct front *front, struct attempt attemp
     LIST_PUSH(arena, &job->inputs, (struct job_input){"texcost_macros.h", text_span(&macros)});
     LIST_PUSH(arena, &job->environment, text_string(&path));
     LIST_PUSH(arena, &job->environment, "TMPDIR=.");
-    /* nvcc reads these by itself; named here, they are part of the cache's key. */
-    static const char *const SETTINGS[] = {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN"};
     for (size_t i = 0; i < COUNT_OF(SETTINGS); i++)
         if (getenv(SETTINGS[i]))
             LIST_PUSH(arena, &job->environment,
@@ -170,6 +171,16 @@ static bool report(const struct front *front, const struct job *job, struct erro
         job->rejected || strstr(job->log, "error") || strstr(job->log, "nvcc fatal");
     return error_set(err, blames_source ? ERROR_INPUT : ERROR_SYSTEM, "%s cannot compile %s:%s",
                      job->compiler, front->main->path, text_string(&log));
+}
+
+bool front_settings_hide_headers(void)
+{
+    for (size_t i = 0; i < COUNT_OF(SETTINGS); i++) {
+        const char *flags = getenv(SETTINGS[i]);
+        if (flags && options_may_name_headers(flags))
+            return true;
+    }
+    return false;
 }
 
 bool front_compile(struct arena *arena, const struct toolkit *toolkit,

@@ -38,6 +38,28 @@ static const char *refusal(const char *option)
     return NULL;
 }
 
+bool options_may_name_headers(const char *flags)
+{
+    static const char *const SIGNS[] = {"-I",         "-include", "-isystem", "-iquote",
+                                        "-idirafter", "-imacros", "-optf",    "--options-file"};
+    for (size_t i = 0; i < COUNT_OF(SIGNS); i++)
+        if (strstr(flags, SIGNS[i]))
+            return true;
+    return false;
+}
+
+static void add_words(struct arena *arena, string_list *words, const char *text, const char *gaps)
+{
+    for (size_t length; (length = strcspn(text += strspn(text, gaps), gaps)); text += length)
+        LIST_PUSH(arena, words, arena_copy(arena, text, length));
+}
+
+static void pass_on(struct arena *arena, struct options *options, const char *option)
+{
+    LIST_PUSH(arena, &options->front, option);
+    options->hides_headers |= options_may_name_headers(option);
+}
+
 static bool add_path(struct arena *arena, string_list *paths, const char *path, struct error *err)
 {
     if (path[0] != '/')
@@ -71,18 +93,19 @@ static bool sort_one(struct reader *reader, const char *option, struct options *
     if (is_named(option, "-include", "--pre-include"))
         return add_path(arena, &options->files, take_value(reader, option), err);
     if (is_named(option, "-Xptxas", "--ptxas-options")) {
-        for (struct span rest = span_of(take_value(reader, option)); rest.length;) {
-            struct span piece = span_take_until(&rest, ',');
-            while (piece.length)
-                LIST_PUSH(arena, &options->assembler,
-                          span_copy(arena, span_take_until(&piece, ' ')));
-        }
+        add_words(arena, &options->assembler, take_value(reader, option), ", ");
+    } else if (is_named(option, "-Xcompiler", "--compiler-options")) {
+        pass_on(arena, options, arena_format(arena, "-Xcompiler=%s", take_value(reader, option)));
+    } else if (is_named(option, "-isystem", "--system-include")) {
+        const char *folders = take_value(reader, option);
+        add_words(arena, &options->system, folders, ",");
+        LIST_PUSH(arena, &options->front, arena_format(arena, "-isystem=%s", folders));
     } else if (is_named(option, "-maxrregcount", "--maxrregcount")) {
         add_shared(reader, options, "--maxrregcount", option);
     } else if (is_named(option, "-fmad", "--fmad")) {
         add_shared(reader, options, "--fmad", option);
     } else {
-        LIST_PUSH(arena, &options->front, option);
+        pass_on(arena, options, option);
     }
     return true;
 }

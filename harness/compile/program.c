@@ -122,6 +122,8 @@ static bool load_source(struct arena *arena, struct program *program,
     LIST_EACH (file, &options.files)
         if (!sources_add(arena, &program->sources, *file, err))
             return false;
+    program->sources.system_folders = options.system;
+    program->sources.incomplete |= options.hides_headers || front_settings_hide_headers();
     struct front_request front = {&program->sources, request->compiler, request->arch,
                                   request->defines,  options,           request->kernels};
     struct front_output output;
@@ -140,8 +142,10 @@ struct program *program_compile(struct arena *arena, const struct toolkit *toolk
     struct program *program = ARENA_NEW(arena, struct program, 1);
     *program = (struct program){.toolkit = toolkit, .arch = request->arch};
     struct options options;
+    /* The compilers are given the real path, and look beside that for headers. */
+    const char *real = file_real_path(arena, request->source);
     if (!check_arch(request->arch, err) || !options_sort(arena, request->options, &options, err) ||
-        !sources_add(arena, &program->sources, request->source, err))
+        !sources_add(arena, &program->sources, real ? real : request->source, err))
         return NULL;
     program->assembler_options = options.assembler;
     const char *extension = strrchr(file_name(request->source), '.');

@@ -49,13 +49,19 @@ static bool add(struct arena *arena, struct sources *sources, const char *path, 
                 struct error *err)
 {
     const char *real = file_real_path(arena, path);
-    LIST_EACH (file, &sources->files)
-        if (real && strcmp(file->path, real) == 0)
+    const char *folder = file_real_path(arena, file_folder(arena, path));
+    LIST_EACH (file, &sources->files) {
+        if (real && folder && strcmp(file->path, real) == 0) {
+            /* Through a link in another folder, it may include other files. */
+            sources->incomplete |= !system && strcmp(file->folder, folder) != 0;
             return true;
+        }
+    }
     if (sources->files.count == MOST_SOURCES)
         return error_set(err, ERROR_INPUT, "%s includes more than %d files",
                          sources->files.items[0].path, MOST_SOURCES);
-    struct source source = {.path = real ? real : path, .system = system};
+    struct source source = {
+        .path = real ? real : path, .folder = folder ? folder : ".", .system = system};
     if (!file_read(arena, source.path, LARGEST_SOURCE_BYTES, &source.text, err) ||
         (!system && !check_text(&source, err)))
         return false;
@@ -82,10 +88,12 @@ static const char *look_in(struct arena *arena, string_list folders, struct span
 }
 
 /* Where the host's preprocessor looks last. */
-static string_list system_folders(struct arena *arena)
+static string_list system_folders(struct arena *arena, const struct sources *sources)
 {
     static const char *const VARIABLES[] = {"CPATH", "CPLUS_INCLUDE_PATH"};
     string_list folders = {0};
+    LIST_EACH (folder, &sources->system_folders)
+        LIST_PUSH(arena, &folders, *folder);
     for (size_t i = 0; i < COUNT_OF(VARIABLES); i++) {
         const char *value = getenv(VARIABLES[i]);
         for (struct span rest = span_of(value ? value : ""); rest.length;)
@@ -100,6 +108,8 @@ static string_list system_folders(struct arena *arena)
 static struct span included(struct span line)
 {
     line = span_trim(line);
+    for (const char *end; !span_starts(line, "#") && (end = span_find(line, "*/"));)
+        line = span_trim(span_between(end + strlen("*/"), span_end(line)));
     if (!span_starts(line, "#"))
         return (struct span){0};
     line = span_trim(span_skip(line, 1));
@@ -110,7 +120,6 @@ static struct span included(struct span line)
 static bool follow_file(struct arena *arena, struct sources *sources, struct source file,
                         string_list folders, string_list system, struct error *err)
 {
-    const char *own_folder = file_folder(arena, file.path);
     for (struct span rest = span_without_bom(file.text); rest.length;) {
         struct span target = included(span_take_until(&rest, '\n'));
         bool quoted = span_starts(target, "\"");
@@ -122,7 +131,7 @@ static bool follow_file(struct arena *arena, struct sources *sources, struct sou
         struct span name = span_take_until(&target, quoted ? '"' : '>');
         if (!name.length)
             continue;
-        const char *path = quoted ? look_in(arena, (string_list){&own_folder, 1}, name) : NULL;
+        const char *path = quoted ? look_in(arena, (string_list){&file.folder, 1}, name) : NULL;
         path = path ? path : look_in(arena, folders, name);
         bool is_system = file.system || !path;
         path = path ? path : look_in(arena, system, name);
@@ -135,7 +144,7 @@ static bool follow_file(struct arena *arena, struct sources *sources, struct sou
 bool sources_follow(struct arena *arena, struct sources *sources, string_list folders,
                     struct error *err)
 {
-    string_list system = system_folders(arena);
+    string_list system = system_folders(arena, sources);
     for (size_t i = 0; i < sources->files.count; i++)
         if (!follow_file(arena, sources, sources->files.items[i], folders, system, err))
             return false;

@@ -8,15 +8,17 @@
 enum { LARGEST_SOURCE_BYTES = 64 << 20, MOST_SOURCES = 10000 };
 
 struct source {
-    const char *path; /* real */
-    struct span text; /* terminated; with its byte-order mark, if it has one */
+    const char *path;   /* real */
+    const char *folder; /* where its "includes" are looked for first: a link's, not its target's */
+    struct span text;   /* terminated; with its byte-order mark, if it has one */
     struct hash hash;
     bool system; /* found outside the user's folders */
 };
 
 struct sources {
-    LIST(struct source) files; /* the main one first */
-    bool incomplete;           /* an #include names its file through a macro */
+    LIST(struct source) files;  /* the main one first */
+    string_list system_folders; /* to search after the user's, and before the system's own */
+    bool incomplete;            /* some header may be missing, as when a macro names it */
 };
 
 /* Adds a file alone. */

@@ -23,6 +23,19 @@ static void each_option_reaches_the_tools_that_need_it(void **state)
     assert_list(*state, options.assembler, "--maxrregcount=40|--fmad=false|-O2|-dlcm=cg");
     assert_list(*state, options.folders, "/a b|/c");
     assert_list(*state, options.files, "/d.h");
+    assert_false(options.hides_headers);
+}
+
+static void a_value_stays_with_its_option(void **state)
+{
+    const char *given[] = {"-Xcompiler", "-I/a", "-Xptxas", "-O2, -v", "-isystem /b c,/d"};
+    struct options options;
+    struct error err;
+    assert_true(options_sort(*state, (string_list){given, COUNT_OF(given)}, &options, &err));
+    assert_list(*state, options.front, "-Xcompiler=-I/a|-isystem=/b c,/d");
+    assert_list(*state, options.assembler, "-O2|-v");
+    assert_list(*state, options.system, "/b c|/d");
+    assert_true(options.hides_headers);
 }
 
 static void refuses_what_would_defeat_the_measurement(void **state)
@@ -41,6 +54,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         ARENA_TEST(each_option_reaches_the_tools_that_need_it),
+        ARENA_TEST(a_value_stays_with_its_option),
         ARENA_TEST(refuses_what_would_defeat_the_measurement),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -100,6 +100,17 @@ describe("a file that is edited while a sweep runs", function()
       assert.same({}, fake.times(cases[2]))
     end)
   end
+
+  it("counts for the script only once another worker loads it", function()
+    local folder = scratch.new(FILES)
+    local hook = HOOK:format("lookup.lua", (EXPERIMENT:gsub("block = 32", "block = 16")))
+    folder:write("hook.lua", hook)
+    run(folder, 0)
+
+    folder:write("lookup.lua", EXPERIMENT)
+    folder:write("hook.lua", (hook:gsub(":close%(%)", "%0 os.exit(9)")))
+    assert.matches("lookup.lua changed", run(folder, 1, "--set", "n=2,1").result.cases[2].error)
+  end)
 end)
 
 describe("report", function()

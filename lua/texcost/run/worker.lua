@@ -28,6 +28,7 @@ local COLLECT_EVERY = 8
 ---@field orders texcost.Orders
 ---@field experiment texcost.Experiment
 ---@field points texcost.Point[]
+---@field loaded table<string, string> the hashes of the script and its modules, which are read once
 
 ---@param found texcost.Case
 ---@param replay { matches: boolean, detail: string }
@@ -42,13 +43,14 @@ local function add_replay(found, replay)
 end
 
 ---What a case rests on besides its CUDA code. Its functions may have required more modules.
----@param experiment texcost.Experiment
+---@param shift texcost.Shift
 ---@param extras texcost.PlanExtras
 ---@return texcost.Source[]
-local function inputs_of(experiment, extras)
-  local inputs = {}
-  for index, path in ipairs(experiment.modules) do
-    inputs[index] = { path = path }
+local function inputs_of(shift, extras)
+  local inputs, loaded = {}, shift.loaded
+  for index, path in ipairs { shift.experiment.path, table.unpack(shift.experiment.modules) } do
+    loaded[path] = loaded[path] or record.hash_file(path)
+    inputs[index] = { path = path, hash = loaded[path] }
   end
   for _, path in ipairs(extras.files) do
     inputs[#inputs + 1] = { path = path, hash = record.hash_file(path) }
@@ -65,7 +67,7 @@ local function make_entry(shift, point)
     require("texcost.experiment.plan").make(shift.experiment, point, orders.settings)
   local entry = { point = point, plan = plan, extras = extras, baseline = point.is_baseline }
   entry.skip = orders.skips[tostring(point.index)]
-  entry.inputs = inputs_of(shift.experiment, extras)
+  entry.inputs = inputs_of(shift, extras)
   function entry.inspect(variant, read)
     if variant == "texture" then
       entry.replay = require("texcost.data.expect").compare(extras.buffers, read)
@@ -131,8 +133,14 @@ local function work(link, ordinal)
   core.limit_compilers(orders.compiler_timeout)
   local experiment = require("texcost.experiment.load").file(orders.script)
   local points = require("texcost.experiment.sweep").expand(experiment, orders.sets)
-  local shift =
-    { link = link, device = device, orders = orders, experiment = experiment, points = points }
+  local shift = {
+    link = link,
+    device = device,
+    orders = orders,
+    experiment = experiment,
+    points = points,
+    loaded = {},
+  }
   for count, group in ipairs(orders.groups) do
     link:send({ event = "group", finished = measure_group(shift, group) })
     if count % COLLECT_EVERY == 0 then

@@ -21,7 +21,7 @@ local LINEAR = 1
 local LAYERED, CUBEMAP = 0x01, 0x04
 local READ_AS_INTEGER, NORMALIZED, SRGB, EXACT_TRILINEAR, SEAMLESS = 0x01, 0x02, 0x10, 0x20, 0x40
 
----@class texcost.Shape
+---@class texcost.TextureShape
 ---@field element texcost.Element
 ---@field size integer[] x first
 ---@field layers integer?
@@ -48,7 +48,7 @@ end
 
 ---@param fact texcost.Fact an array, or a texture that views a buffer
 ---@param name string
----@return texcost.Shape
+---@return texcost.TextureShape
 function descriptor.shape(fact, name)
   local scalar = SCALARS[fact.format]
     or refuse(name, ("a block-compressed, packed or video format (0x%x)"):format(fact.format))
@@ -77,7 +77,7 @@ function descriptor.arrays(texture)
 end
 
 ---@param texture texcost.Fact
----@param shape texcost.Shape
+---@param shape texcost.TextureShape
 ---@param name string
 local function check_settings(texture, shape, name)
   local last_level = texture.arrays and #descriptor.arrays(texture) - 1 or 0
@@ -101,7 +101,7 @@ local function check_settings(texture, shape, name)
 end
 
 ---@param texture texcost.Fact
----@param shape texcost.Shape
+---@param shape texcost.TextureShape
 ---@return string[] modes one for all axes, or one for each
 local function address_modes(texture, shape)
   local modes, alike = {}, true
@@ -136,7 +136,7 @@ end
 
 ---The settings that differ from tc.texture's defaults, and that the hardware heeds.
 ---@param texture texcost.Fact
----@param shape texcost.Shape
+---@param shape texcost.TextureShape
 ---@param name string
 ---@return table<string, any>
 function descriptor.sampling(texture, shape, name)

@@ -1,7 +1,6 @@
 -- Moves recorded bytes into .npy files, a piece at a time.
 
-local failure = require "texcost.failure"
-local npy = require "texcost.data.npy"
+local save = require "texcost.data.save"
 local syntax = require "texcost.experiment.syntax"
 
 local files = {}
@@ -49,16 +48,8 @@ end
 ---@param size integer[] x first
 ---@return string source of the tc.file that reads it
 function files.to_npy(from, folder, name, stored, size)
-  local path = ("%s/%s.npy"):format(folder, name)
-  local function check(done, problem)
-    return done or failure.raise("system", "cannot write %s: %s", path, problem)
-  end
-  local file <close> = check(io.open(path, "wb"))
-  check(file:write(npy.header(stored, size)))
-  for piece in pieces(from) do
-    check(file:write(piece))
-  end
-  check(file:flush())
+  local file <close> = assert(io.open(from, "rb"))
+  save.npy(("%s/%s.npy"):format(folder, name), stored, size, file:lines(PIECE))
   return ("tc.file(%s)"):format(syntax.quote(name .. ".npy"))
 end
 

@@ -28,6 +28,11 @@ function common.define_json(parser)
 end
 
 ---@param parser table
+function common.define_device(parser)
+  parser:option("--device", "Which GPU, from 0."):argname("N"):convert(common.whole_number(0, 1023))
+end
+
+---@param parser table
 function common.define_source(parser)
   parser:option("-I", "Look for headers here too."):argname("DIR"):target("include"):count("*")
   parser:option("-D", "Define a macro."):argname("NAME=V"):target("defines"):count("*")

@@ -34,8 +34,7 @@ function report.main(args)
     results[index] = require("texcost.result.store").load(path)
   end
   refuse_to_overwrite(args)
-  local result = #results == 1 and results[1]
-    or require("texcost.result.merge").shards(results, args.results)
+  local result = require("texcost.result.merge").shards(results, args.results)
   for _, format in ipairs({ "html", "csv" }) do
     if args[format] then
       common.write(args[format], require("texcost.report." .. format).render(result))

@@ -51,7 +51,7 @@ function run.define(parser)
   parser:flag("--all-sites", "Give every site a cost, not only the busiest eight.")
   parser:flag("--dry-run", "Validate, compile and find sites. Needs no GPU.")
   parser:option("--arch", "Compile for this architecture (default: the GPU's)."):argname("sm_90")
-  parser:option("--device", "Which GPU, from 0."):argname("N"):convert(common.whole_number(0, 1023))
+  common.define_device(parser)
   parser
     :option("--timeout", "Give up on a launch after this long (default 30).")
     :argname("SECONDS")

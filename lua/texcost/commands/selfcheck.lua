@@ -10,12 +10,12 @@ local FILES = { "experiment.lua", "kernels.cu", "versions.cuh" }
 ---@param parser table
 function selfcheck.define(parser)
   parser:flag("--counters", "Compare executed arithmetic too.")
-  parser:option("--device", "Which GPU, from 0."):argname("N"):convert(common.whole_number(0, 1023))
+  common.define_device(parser)
   common.define_json(parser)
 end
 
----A folder that goes, with FILES, when it is closed. A script is run from it, so its name is one
----that no other user can guess and take first.
+---A folder that goes when it is closed. A script is run from it, so its name is one that no
+---other user can guess and take first.
 ---@return { path: string }
 local function temporary_folder()
   local random <close> = assert(io.open("/dev/urandom", "rb"))
@@ -23,10 +23,7 @@ local function temporary_folder()
   local path = ("%s/texcost-selfcheck-%s"):format(parent, core.hash(random:read(16)):sub(1, 20))
   return setmetatable({ path = path }, {
     __close = function()
-      for _, name in ipairs(FILES) do
-        os.remove(path .. "/" .. name)
-      end
-      os.remove(path)
+      core.remove_tree(path)
     end,
   })
 end

@@ -1,4 +1,4 @@
--- Writes a case's named buffers as .npy files.
+-- Writes .npy files, such as those of a case's named buffers.
 
 local core = require "texcost.core"
 local failure = require "texcost.failure"
@@ -29,10 +29,12 @@ function save.stream(buffer, read)
   return stream.repitch(padded, rows, buffer.pitch, buffer.size[1] * buffer.element.bytes)
 end
 
+---Writes a file whole or not at all.
 ---@param path string
----@param buffer texcost.NamedBuffer
----@param read texcost.Read
-local function write(path, buffer, read)
+---@param stored texcost.Element
+---@param size integer[] x first
+---@param source texcost.Stream
+function save.npy(path, stored, size, source)
   local partial = path .. ".partial"
   local function check(ok, problem)
     if not ok then
@@ -42,8 +44,8 @@ local function write(path, buffer, read)
     return ok
   end
   local file = check(io.open(partial, "wb"))
-  check(file:write(npy.header(buffer.element, buffer.size)))
-  for piece in save.stream(buffer, read) do
+  check(file:write(npy.header(stored, size)))
+  for piece in source do
     check(file:write(piece))
   end
   check(file:close())
@@ -56,7 +58,8 @@ end
 function save.buffers(buffers, folder, read)
   for _, buffer in ipairs(buffers) do
     core.make_folder(folder)
-    write(("%s/%s.npy"):format(folder, buffer.name), buffer, read)
+    local path = ("%s/%s.npy"):format(folder, buffer.name)
+    save.npy(path, buffer.element, buffer.size, save.stream(buffer, read))
   end
 end
 

@@ -6,8 +6,6 @@ local place = require "texcost.experiment.place"
 
 local literal = {}
 
-local REFERENCES = { texture = true, surface = true, buffer = true, pointer = true }
-
 ---@class texcost.Random
 ---@field at texcost.Place
 ---@field min number?
@@ -59,7 +57,7 @@ function literal.bytes(at, bytes, references)
         #bytes - 8,
         found
       )
-    elseif not REFERENCES[object.kind(item)] then
+    elseif not object.is_reference(item) then
       local found = object.describe(item)
       place.fail(
         at,

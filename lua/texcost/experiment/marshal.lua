@@ -19,8 +19,6 @@ local marshal = {}
 local Writer = {}
 Writer.__index = Writer
 
-local REFERENCES = { texture = true, surface = true, buffer = true, pointer = true }
-
 -- What each kind of handle or address takes, besides tc.null.
 local TAKES = {
   pointer = { buffer = true, pointer = true, expected = "a buffer, buffer:at(n)" },
@@ -215,7 +213,8 @@ function Writer:write(declared, value, offset, path)
     self:put(offset, value.bytes, path)
     self.resources:patches(value.references, offset, self.patches)
   elseif
-    TAKES[declared.kind] or ((REFERENCES[kind] or kind == "null") and carries_reference(declared))
+    TAKES[declared.kind]
+    or ((object.is_reference(value) or kind == "null") and carries_reference(declared))
   then
     self:reference(declared, value, offset, path)
   elseif kind == "file" or kind == "random" or kind == "function" then

@@ -23,6 +23,14 @@ function object.kind(value)
   return kinds[getmetatable(value) or false] or type(value)
 end
 
+---Whether a value becomes a handle or an address on the device.
+---@param value any
+---@return boolean
+function object.is_reference(value)
+  local kind = object.kind(value)
+  return kind == "texture" or kind == "surface" or kind == "buffer" or kind == "pointer"
+end
+
 ---What was found, for a message.
 ---@param value any
 ---@return string

@@ -74,7 +74,7 @@ function syntax.value(value)
     end
     return syntax.table(items)
   elseif value ~= value then
-    local bits = string.unpack("<I4", string.pack("<f", value))
+    local bits = string.unpack("<I4", string.pack("<f", value --[[@as number]]))
     return ('(string.unpack("<f", string.pack("<I4", 0x%x)))'):format(bits)
   elseif value == math.huge or value == -math.huge then
     return value == math.huge and "1 / 0" or "-1 / 0"

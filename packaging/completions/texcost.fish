@@ -27,7 +27,7 @@ __texcost_complete run -l variants -xa 'texture dummy gmem cached' -d 'Variants 
 __texcost_complete run -l cache -xa 'warm cold' -d 'State of the caches at each launch'
 __texcost_complete 'run selfcheck' -l counters -d 'Also read the hardware counters'
 __texcost_complete run -l all-sites -d 'Measure the cost of every site'
-__texcost_complete run -l seed -x -d 'Seed of the random numbers'
+__texcost_complete run -l seed -x -d 'Seed of the order of the race'
 __texcost_complete run -l dry-run -d 'Validate, compile and find sites, with no GPU'
 __texcost_complete 'run selfcheck' -l device -x -d 'GPU to use'
 __texcost_complete run -l timeout -x -d 'Seconds before a case counts as hung'

@@ -5,7 +5,7 @@
 // The harness has already defined tc::FORM, tc::FORMAT, tc::SHAPE and tc::USE.
 #pragma once
 
-#include "block.h"
+#include "record.cuh"
 
 namespace tc
 {
@@ -103,28 +103,11 @@ TC_INLINE void redirect_to_twin()
     set_handle(TC_RECORD(twin));
 }
 
-TC_INLINE Texture texture_in_memory()
-{
-    Texture texture = SHAPE;
-    if (!texture.width) {
-        texture.width = TC_RECORD(width);
-        texture.height = TC_RECORD(height);
-        texture.depth = TC_RECORD(depth);
-        texture.layers = TC_RECORD(layers);
-        texture.levels = TC_RECORD(levels);
-        texture.pitch = TC_RECORD(pitch);
-    }
-    texture.data = (const void *)TC_RECORD(data);
-    texture.storage = (const void *)TC_RECORD(storage);
-    texture.level_start = (const u64 *)TC_RECORD(level_start);
-    return texture;
-}
-
 TC_INLINE Fetch fetch()
 {
     return {FORM,
             FORMAT,
-            texture_in_memory(),
+            TC_TEXTURE(TC_RECORD),
             __uint_as_float(input<0>()),
             __uint_as_float(input<1>()),
             __uint_as_float(input<2>()),

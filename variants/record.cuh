@@ -3,18 +3,27 @@
 
 #include "block.h"
 
+// `read(name)` gives a field of the record. It is not asked for sizes that are constants.
+#define TC_TEXTURE(read)                                                                           \
+    [&] {                                                                                          \
+        tc::Texture texture = tc::SHAPE;                                                           \
+        if (!texture.width)                                                                        \
+            texture = {nullptr,     nullptr,      read(width),  read(height),                      \
+                       read(depth), read(layers), read(levels), read(pitch)};                      \
+        texture.data = (const void *)read(data);                                                   \
+        texture.storage = (const void *)read(storage);                                             \
+        texture.level_start = (const tc::u64 *)read(level_start);                                  \
+        return texture;                                                                            \
+    }()
+
 namespace tc
 {
 
-TC_INLINE Texture texture_of(const tc_record &r)
+TC_INLINE Texture texture_of(const tc_record &record)
 {
-    Texture texture = SHAPE;
-    if (!texture.width)
-        texture = {nullptr, nullptr, r.width, r.height, r.depth, r.layers, r.levels, r.pitch};
-    texture.data = (const void *)r.data;
-    texture.storage = (const void *)r.storage;
-    texture.level_start = (const u64 *)r.level_start;
-    return texture;
+#define TC_MEMBER(name) record.name
+    return TC_TEXTURE(TC_MEMBER);
+#undef TC_MEMBER
 }
 
 } // namespace tc

@@ -3,7 +3,6 @@
 // The variant's file comes first, with tc_fetch.
 #include "operands.cuh"
 #include "precision.cuh"
-#include "record.cuh"
 
 #ifndef TC_TOLERANCE
 #define TC_TOLERANCE 0.0f

@@ -8,13 +8,10 @@
 struct job *assemble_job(struct arena *arena, const struct toolkit *toolkit, struct span ptx,
                          const char *arch, span_list kernels)
 {
-    struct job *job = ARENA_NEW(arena, struct job, 1);
-    job->compiler = "ptxas";
     const char *argv[] = {toolkit->ptxas, arena_format(arena, "-arch=%s", arch),
                           "-v",           "kernel.ptx",
                           "-o",           JOB_OUTPUT};
-    for (size_t i = 0; i < COUNT_OF(argv); i++)
-        LIST_PUSH(arena, &job->argv, argv[i]);
+    struct job *job = job_create(arena, "ptxas", argv, COUNT_OF(argv));
     LIST_EACH (kernel, &kernels)
         LIST_PUSH(arena, &job->argv, arena_format(arena, "--entry=%.*s", SPAN_ARGS(*kernel)));
     LIST_PUSH(arena, &job->inputs, (struct job_input){"kernel.ptx", ptx});

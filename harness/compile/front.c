@@ -84,8 +84,6 @@ static struct job *job_for_nvcc(const struct front *front, struct attempt attemp
         text_format(&path, "%s:", *folder);
     text_format(&path, "%s", getenv("CPATH") ? getenv("CPATH") : ".");
 
-    struct job *job = ARENA_NEW(arena, struct job, 1);
-    job->compiler = "nvcc";
     const char *argv[] = {front->toolkit->nvcc,
                           "-ptx",
                           arena_format(arena, "-arch=%s", request->arch),
@@ -93,8 +91,7 @@ static struct job *job_for_nvcc(const struct front *front, struct attempt attemp
                           "texcost_main.cu",
                           "-o",
                           JOB_OUTPUT};
-    for (size_t i = 0; i < COUNT_OF(argv); i++)
-        LIST_PUSH(arena, &job->argv, argv[i]);
+    struct job *job = job_create(arena, "nvcc", argv, COUNT_OF(argv));
     LIST_PUSH(arena, &job->inputs, (struct job_input){"texcost_main.cu", text_span(&source)});
     LIST_PUSH(arena, &job->inputs, (struct job_input){"texcost_macros.h", text_span(&macros)});
     LIST_PUSH(arena, &job->environment, text_string(&path));

@@ -35,6 +35,16 @@ struct batch {
     size_t running;
 };
 
+struct job *job_create(struct arena *arena, const char *compiler, const char *const *argv,
+                       size_t count)
+{
+    struct job *job = ARENA_NEW(arena, struct job, 1);
+    job->compiler = compiler;
+    for (size_t i = 0; i < count; i++)
+        LIST_PUSH(arena, &job->argv, argv[i]);
+    return job;
+}
+
 static struct hash key_of(const struct toolkit *toolkit, const struct job *job)
 {
     struct hash key = hash_of(span_of(toolkit->identity));

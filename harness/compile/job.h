@@ -28,6 +28,10 @@ struct job {
 
 typedef LIST(struct job *) job_list;
 
+/* A job whose command line begins with these arguments. */
+struct job *job_create(struct arena *arena, const char *compiler, const char *const *argv,
+                       size_t count);
+
 /* False only if the jobs could not be run at all. */
 bool jobs_run(struct arena *arena, const struct toolkit *toolkit, job_list jobs, struct error *err);
 bool job_run(struct arena *arena, const struct toolkit *toolkit, struct job *job,

@@ -31,13 +31,10 @@ enum { ARGUMENT_LIBRARY, ARGUMENT_NAME, ARGUMENT_OPTIONS };
 struct job *nvrtc_job(struct arena *arena, const struct toolkit *toolkit, const char *name,
                       struct span source, const char *arch)
 {
-    struct job *job = ARENA_NEW(arena, struct job, 1);
-    job->compiler = "NVRTC";
     const char *argv[] = {
         toolkit->executable, NVRTC_COMMAND, toolkit->nvrtc ? toolkit->nvrtc : "", name,
         arena_format(arena, "-arch=compute_%s", span_skip(span_of(arch), strlen("sm_")).at)};
-    for (size_t i = 0; i < COUNT_OF(argv); i++)
-        LIST_PUSH(arena, &job->argv, argv[i]);
+    struct job *job = job_create(arena, "NVRTC", argv, COUNT_OF(argv));
     LIST_PUSH(arena, &job->inputs, (struct job_input){SOURCE, source});
     return job;
 }

@@ -1,10 +1,14 @@
-// Each fetch becomes a run-time constant that still depends on the coordinates:
+// Each fetch becomes a run-time constant that still depends on its inputs:
 //
-//     value = ((x | y | ...) & zero) | constant
+//     value = ((x | y | ...) & zero) * z + constant
 //
 // Neither compiler can see that `zero` is, so what feeds the fetch stays, and so does what follows
-// it. OR, because with XOR equal coordinates would cancel. Channels, and instructions with the same
-// inputs, have constants of their own, because the work after equal values would merge.
+// it. Channels, and instructions with the same inputs, have constants of their own, because the
+// work after equal values would merge.
+//
+// The shape keeps the guard cheap. The mask is shared by all channels, and by fetches that differ
+// only in z. Its instruction and the multiply go to different pipes, and each has one run-time
+// operand: a second would need a vector load, and two of those cost one short kernel 11 points.
 #include "operands.cuh"
 
 using tc::u32;
@@ -23,15 +27,15 @@ template <int channel> TC_INLINE u32 constant()
     return bits;
 }
 
-// (inputs & zero) | base, as one instruction that ptxas cannot merge with another.
-TC_INLINE u32 mask_into(u32 inputs, u32 zero, u32 base)
+// These two are each one instruction, which the compiler cannot take apart.
+TC_INLINE u32 multiply_add(u32 a, u32 b, u32 c)
 {
     u32 value;
-    asm("lop3.b32 %0, %1, %2, %3, 0xEA;" : "=r"(value) : "r"(inputs), "r"(zero), "r"(base));
+    asm("mad.lo.u32 %0, %1, %2, %3;" : "=r"(value) : "r"(a), "r"(b), "r"(c));
     return value;
 }
 
-// (x | y) & zero, likewise.
+// (x | y) & zero
 TC_INLINE u32 mask_pair(u32 x, u32 y, u32 zero)
 {
     u32 value;
@@ -39,52 +43,58 @@ TC_INLINE u32 mask_pair(u32 x, u32 y, u32 zero)
     return value;
 }
 
-// The second guard joins its inputs with XOR, so that it shares no instruction with the first.
-template <u32 which, bool again, int number = 0> TC_INLINE u32 join(u32 start)
-{
-    if constexpr (which >> number == 0)
-        return start;
-    else if constexpr (which >> number & 1)
-        return join<which, again, number + 1>(again ? start ^ tc::input<number>()
-                                                    : start | tc::input<number>());
-    else
-        return join<which, again, number + 1>(start);
-}
+// The operands that take work to compute.
+struct Inputs {
+    u32 at[8 * sizeof tc::USE.inputs];
+    int count;
+};
 
-// Applied again, to learn what a guard costs, it takes the first result in place of one input.
-template <int channel, bool again> TC_INLINE u32 guard(const tc::Value &first)
+template <int number = 0> TC_INLINE void collect(Inputs &inputs)
 {
-    constexpr u32 inputs = tc::USE.inputs, outputs = tc::USE.outputs;
-    constexpr u32 later = inputs & (inputs - 1); // all but the first
-    constexpr bool is_pair = later && !(later & (later - 1)) && !tc::USE.handle;
-    const u32 handle = tc::USE.handle ? (u32)tc::handle() : 0;
-    if constexpr (!(outputs >> channel & 1)) {
-        return 0;
-    } else if constexpr (!inputs && !tc::USE.handle) {
-        return constant<channel>();
-    } else if constexpr (is_pair && outputs == 1 << channel) {
-        // As many instructions as below, but each has one run-time operand, and so needs no load.
-        const u32 x = again ? first.bits[channel] : join<inputs & ~later, false>(0);
-        return mask_pair(x, join<later, false>(0), zero<again>()) | constant<channel>();
-    } else if constexpr (!again) {
-        return mask_into(join<inputs, false>(handle), zero<0>(), constant<channel>());
-    } else {
-        const u32 result = first.bits[outputs & 1 ? 0 : outputs & 2 ? 1 : outputs & 4 ? 2 : 3];
-        return mask_into(join<later, true>(inputs ? result ^ handle : result), zero<1>(),
-                         first.bits[channel]);
+    if constexpr (tc::USE.inputs >> number != 0) {
+        if constexpr (tc::USE.inputs >> number & 1)
+            inputs.at[inputs.count++] = tc::input<number>();
+        collect<number + 1>(inputs);
+    } else if constexpr (tc::USE.handle) {
+        inputs.at[inputs.count++] = (u32)tc::handle();
     }
 }
 
-template <bool again> TC_INLINE tc::Value guard_all(const tc::Value &first)
+// Zero, from `count` inputs. The second guard joins them with XOR, to share nothing with the first.
+template <bool again> TC_INLINE u32 mask(const u32 *inputs, int count)
 {
-    return {{guard<0, again>(first), guard<1, again>(first), guard<2, again>(first),
-             guard<3, again>(first)}};
+    if (count == 0)
+        return zero<again>();
+    if (count == 1)
+        return tc::USE.mirrored ? inputs[0] * zero<again>() : inputs[0] & zero<again>();
+    u32 joined = inputs[0];
+#pragma unroll
+    for (int i = 1; i < count - 1; i++)
+        joined = again ? joined ^ inputs[i] : joined | inputs[i];
+    return mask_pair(joined, inputs[count - 1], zero<again>());
+}
+
+// Applied again, to learn what a guard costs, it multiplies by its first result.
+template <int channel> TC_INLINE u32 guard(const Inputs &inputs)
+{
+    if (!(tc::USE.outputs >> channel & 1))
+        return 0;
+    if (inputs.count == 0)
+        return constant<channel>();
+    const int others = inputs.count - 1;
+    const u32 *masked = inputs.at + tc::USE.mirrored;
+    const u32 factor = inputs.at[tc::USE.mirrored ? 0 : others];
+    const u32 value = multiply_add(mask<false>(masked, others), factor, constant<channel>());
+    if (tc::USE.guards == 1)
+        return value;
+    return multiply_add(mask<true>(masked, others), value, constant<channel>());
 }
 
 TC_BODY
 {
-    const tc::Value value = guard_all<false>({});
-    tc::set_results(tc::USE.guards > 1 ? guard_all<true>(value) : value);
+    Inputs inputs = {};
+    collect(inputs);
+    tc::set_results({{guard<0>(inputs), guard<1>(inputs), guard<2>(inputs), guard<3>(inputs)}});
     if (tc::FORM.sparse)
-        tc::set_resident(~(join<tc::USE.inputs, false>(0) & zero<0>()));
+        tc::set_resident(~mask<false>(inputs.at, inputs.count));
 }

@@ -88,7 +88,7 @@ static struct pending_body *request_body(struct batch *batch, const struct build
     const char *source =
         special_source(arena, &(struct special){build->method, workshop->plan, build->variant,
                                                 &workshop->subject.fetches.items[fetch],
-                                                &workshop->bindings[fetch]});
+                                                &workshop->bindings[fetch], build->form});
     LIST_EACH (known, &batch->bodies)
         if ((*known)->variant == build->variant && strcmp((*known)->source, source) == 0)
             return *known;
@@ -157,7 +157,8 @@ static void paste_bodies(const struct batch *batch, struct build *build,
                          .fetches = &subject->fetches,
                          .pastes = pastes,
                          .guards = method_is_dummy(build->method),
-                         .varies_loads = build->varies_loads,
+                         .keeps_nothing = build->form == GUARD_LOADED,
+                         .varies_loads = build->form == GUARD_VARIED,
                          .points = build->method == METHOD_PROBE ? &workshop->points : NULL};
     LIST_EACH (kernel, &subject->kernels)
         LIST_PUSH(workshop->arena, &build->rewrite.kernels,

@@ -9,8 +9,8 @@ enum build_state { BUILD_READY, BUILD_UNSUPPORTED, BUILD_FAILED };
 struct build {
     enum method method;
     const struct variant_plan *variant;
-    const bool *sites; /* a flag for each site that it replaces; NULL for all */
-    bool varies_loads; /* see ptx/operands.h */
+    const bool *sites;    /* a flag for each site that it replaces; NULL for all */
+    enum guard_form form; /* of a dummy */
 
     enum build_state state;
     const char *reason; /* if it is not ready */

@@ -1,8 +1,6 @@
 /* The dummy: which builds race for it, and the checks on them. */
 #include "measure/trial.h"
 
-#include "ptx/operands.h"
-
 #include <stdlib.h>
 
 static struct about about_of(const struct contest *contest)
@@ -15,21 +13,9 @@ static bool is_steered(const struct contest *contest)
     return contest->steering.control || contest->steering.accesses;
 }
 
-static struct dummy request_dummy(struct workshop *workshop, const bool *sites, bool varies_loads,
-                                  build_list *builds)
-{
-    struct dummy dummy = {.build = build_add(workshop, builds, METHOD_DUMMY, NULL, sites),
-                          .doubled_build =
-                              build_add(workshop, builds, METHOD_DOUBLED, NULL, sites)};
-    dummy.build->varies_loads = dummy.doubled_build->varies_loads = varies_loads;
-    return dummy;
-}
-
 static void request_builds(struct workshop *workshop, struct contest *contest, build_list *builds)
 {
-    contest->plain = request_dummy(workshop, contest->sites, false, builds);
-    if (operands_has_large_table(&workshop->plan->program->module, workshop->subject.reach))
-        contest->varied = request_dummy(workshop, contest->sites, true, builds);
+    dummies_request(workshop, contest, builds);
     if (is_steered(contest))
         contest->flat_build = build_add(workshop, builds, METHOD_FLAT, NULL, contest->sites);
 }
@@ -155,22 +141,33 @@ static bool has_mixed_formats(const struct workshop *workshop)
     return mixed;
 }
 
-/* The real fetches on the twins must write just what the dummy writes. */
+static bool add_output(struct stage *stage, const struct entrant *dummy,
+                       struct output_evidence *evidence, struct error *err)
+{
+    struct state_difference difference;
+    if (!entrant_try(dummy, NULL, err) ||
+        !state_compare(&stage->state, dummy->view, false, &difference, err))
+        return false;
+    evidence->steady |= difference.steady;
+    evidence->unsteady |= difference.unsteady;
+    return true;
+}
+
+/* The real fetches on the twins must write just what every dummy writes. */
 static bool check_output(struct trial *trial, struct contest *contest, struct error *err)
 {
     struct stage *stage = &trial->stage;
     struct output_evidence evidence = {.has_atomics = stage->workshop.points.has_atomics,
                                        .mixed_formats = has_mixed_formats(&stage->workshop)};
     const struct entrant *flat = contest->flat ? contest->flat : trial->probe;
-    struct state_difference difference;
     if (!(contest->flat ? entrant_try(flat, &evidence.written, err)
                         : trial_probe(trial, contest->sites, &evidence.written, err) != NULL) ||
-        !state_save(&stage->state, flat->view, err) ||
-        !entrant_try(contest->plain.single, NULL, err) ||
-        !state_compare(&stage->state, contest->plain.single->view, false, &difference, err))
+        !state_save(&stage->state, flat->view, err))
         return false;
-    evidence.steady = difference.steady;
-    evidence.unsteady = difference.unsteady;
+    for (size_t form = 0; form < contest->forms; form++)
+        if (!add_output(stage, contest->doubles[form].entrant, &evidence, err) ||
+            !add_output(stage, contest->singles[form].entrant, &evidence, err))
+            return false;
     struct check check = guard_flat_output(evidence);
     outcome_check(trial->outcome, about_of(contest), check);
     contest->discredited = check.verdict == CHECK_FAILED;
@@ -183,41 +180,31 @@ static bool check_output(struct trial *trial, struct contest *contest, struct er
     return true;
 }
 
-static bool load_dummy(struct trial *trial, const struct contest *contest, struct dummy *dummy,
-                       struct error *err)
-{
-    const struct block_values constants = {.flat = contest->flat_run};
-    return (dummy->single = trial_load(trial, dummy->build, &constants, err)) &&
-           (dummy->doubled = trial_load(trial, dummy->doubled_build, &constants, err)) &&
-           entrant_try(dummy->doubled, NULL, err);
-}
-
 static bool enter(struct trial *trial, struct contest *contest, struct error *err)
 {
     trial_announce(trial, contest->step);
-    if (!load_dummy(trial, contest, &contest->plain, err) ||
-        (contest->varied.build && !load_dummy(trial, contest, &contest->varied, err)) ||
+    if (!dummies_load(trial, contest, err) ||
         (contest->flat_build && !(contest->flat = trial_load(trial, contest->flat_build,
                                                              &(struct block_values){0}, err))) ||
         !check_output(trial, contest, err))
         return false;
-    trial_check_occupancy(trial, contest->plain.single, about_of(contest));
-    if (contest->varied.single && !entrant_is_level(contest->varied.single, trial->baseline))
-        contest->varied = (struct dummy){0};
+    const struct entrant *dummy = dummies_best(trial, contest->singles, contest->forms)->entrant;
+    trial_check_occupancy(trial, dummy, about_of(contest));
     if (contest->flat)
         trial_check_occupancy(trial, contest->flat, (struct about){about_of(contest).site, "flat"});
     if (!contest->site) {
-        trial_describe(trial, "dummy", contest->plain.single);
+        trial_describe(trial, "dummy", dummy);
         if (contest->flat)
             trial_describe(trial, "flat", contest->flat);
         if (!trial_inspect(trial, "dummy", err))
             return false;
     }
-    struct entrant *entrants[] = {contest->plain.single, contest->plain.doubled,
-                                  contest->varied.single, contest->varied.doubled, contest->flat};
-    for (size_t i = 0; i < COUNT_OF(entrants); i++)
-        if (entrants[i])
-            trial_enter(trial, entrants[i], contest->step);
+    for (size_t form = 0; form < contest->forms; form++) {
+        trial_enter(trial, contest->singles[form].entrant, contest->step);
+        trial_enter(trial, contest->doubles[form].entrant, contest->step);
+    }
+    if (contest->flat)
+        trial_enter(trial, contest->flat, contest->step);
     return true;
 }
 
@@ -226,7 +213,8 @@ bool contests_enter(struct trial *trial, struct error *err)
     LIST_EACH (contest, &trial->contests) {
         if (enter(trial, contest, err))
             continue;
-        contest->plain.single = contest->flat = NULL;
+        contest->forms = 0;
+        contest->flat = NULL;
         if (!trial_excuse(trial, about_of(contest), err))
             return false;
     }

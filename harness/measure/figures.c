@@ -9,7 +9,6 @@ static const double BUILD_FLOOR = 0.002, CASE_FLOOR = 0.005;
 
 /* Free fetches cannot slow a kernel down by more than scheduling luck. */
 static const double IMPLAUSIBLE_COST = -0.05;
-static const double CLEARLY_FASTER = 0.97;
 
 /* ptxas makes a cubemap's face, and a level from gradients, with arithmetic of its own. */
 enum { ARITHMETIC_PER_CUBE_FETCH = 8, ARITHMETIC_PER_GRADIENT_FETCH = 64 };
@@ -44,40 +43,48 @@ static void record_time(struct trial *trial, const char *name, const struct entr
         LIST_PUSH(outcome->arena, &variant->samples_us, entrant->samples_us[i]);
 }
 
-static const struct entrant *baseline_of(const struct trial *trial, const struct contest *contest)
-{
-    return contest->flat ? contest->flat : trial->baseline;
-}
-
 static double median_us(const struct trial *trial, const struct entrant *entrant)
 {
     return stats_median(entrant->samples_us, trial->outcome->rounds).value;
 }
 
-/* The varied dummy does a little more, so if it is clearly the faster, the plain one was slowed. */
-static const struct dummy *fair_dummy(const struct trial *trial, const struct contest *contest)
+/* Where instructions take turns among constants, a flat run reads a twin for each, and they take
+ * more cache than the texture. The time that this adds is no part of the cost. */
+static const struct entrant *baseline_of(const struct trial *trial, const struct contest *contest)
 {
-    bool slowed = contest->plain.single && contest->varied.single &&
-                  ratio_of(trial, contest->varied.single, contest->plain.single, BUILD_FLOOR).high <
-                      CLEARLY_FASTER;
-    return slowed ? &contest->varied : &contest->plain;
+    bool crowded = contest->flat && trial->stage.workshop.spreads &&
+                   median_us(trial, contest->flat) > median_us(trial, trial->baseline);
+    return contest->flat && !crowded ? contest->flat : trial->baseline;
 }
 
-static struct estimate share_of(const struct trial *trial, const struct contest *contest,
-                                const struct dummy *dummy)
+/* NULL if the contest failed. */
+static struct entrant *dummy_of(const struct trial *trial, const struct contest *contest)
 {
-    return stats_cost(baseline_of(trial, contest)->samples_us, dummy->single->samples_us,
-                      dummy->doubled->samples_us, trial->outcome->rounds, timer_step_us(trial),
-                      BUILD_FLOOR);
+    return contest->forms ? dummies_best(trial, contest->singles, contest->forms)->entrant : NULL;
+}
+
+/* From the first so many forms of the guard. */
+static struct estimate share_of(const struct trial *trial, const struct contest *contest,
+                                size_t forms)
+{
+    const struct entrant *baseline = baseline_of(trial, contest);
+    const struct dummy *single = dummies_best(trial, contest->singles, forms),
+                       *doubled = dummies_best(trial, contest->doubles, forms);
+    struct estimate share =
+        stats_cost(baseline->samples_us, single->entrant->samples_us, doubled->entrant->samples_us,
+                   trial->outcome->rounds, timer_step_us(trial), BUILD_FLOOR);
+    if (!doubled->is_level) /* its time is for more than a guard, and only bounds the cost */
+        share.value = 1 - ratio_of(trial, single->entrant, baseline, BUILD_FLOOR).value;
+    return share;
 }
 
 static struct cost cost_of(struct trial *trial, const struct contest *contest)
 {
-    if (!contest->plain.single || contest->discredited)
+    if (!contest->forms || contest->discredited)
         return (struct cost){NO_ESTIMATE, false};
-    struct estimate share = share_of(trial, contest, fair_dummy(trial, contest));
-    /* The kernel itself may have the slow loads too, so the plain dummy still bounds the cost. */
-    share.low = fmin(share.low, fmax(share_of(trial, contest, &contest->plain).low, 0));
+    struct estimate share = share_of(trial, contest, contest->forms);
+    /* The kernel itself may have the slow loads too, so the other forms still bound the cost. */
+    share.low = fmin(share.low, fmax(share_of(trial, contest, GUARD_VARIED).low, 0));
     if (share.high < IMPLAUSIBLE_COST) {
         outcome_find(
             trial->outcome, "work-changed",
@@ -92,7 +99,7 @@ static struct cost cost_of(struct trial *trial, const struct contest *contest)
             false};
     struct flat_evidence evidence = {
         contest->steering, contest->nearness, median_us(trial, trial->baseline),
-        median_us(trial, contest->flat), median_us(trial, fair_dummy(trial, contest)->single)};
+        median_us(trial, contest->flat), median_us(trial, dummy_of(trial, contest))};
     return (struct cost){guard_carry_over(share, evidence), true};
 }
 
@@ -100,7 +107,10 @@ static void record_costs(struct trial *trial)
 {
     struct outcome *outcome = trial->outcome;
     const struct contest *whole = &trial->contests.items[0];
-    record_time(trial, "dummy", fair_dummy(trial, whole)->single);
+    const struct entrant *dummy = dummy_of(trial, whole);
+    if (dummy)
+        trial_describe(trial, "dummy", dummy);
+    record_time(trial, "dummy", dummy);
     record_time(trial, "flat", whole->flat);
     outcome->cost = cost_of(trial, whole);
     size_t busy = 0;
@@ -188,7 +198,7 @@ static bool count_all(struct trial *trial, struct error *err)
     if (!trial_begin(trial, "counters", (struct about){0}))
         return error_set(err, ERROR_SYSTEM, "reading the counters hung or crashed");
     if (!count(trial, "texture", trial->baseline, err) ||
-        (whole && (!count(trial, "dummy", whole->plain.single, err) ||
+        (whole && (!count(trial, "dummy", dummy_of(trial, whole), err) ||
                    !count(trial, "flat", whole->flat, err))))
         return false;
     LIST_EACH (rival, &trial->rivals)
@@ -221,7 +231,7 @@ bool figures_from_counters(struct trial *trial, struct error *err)
                      "The timings stand, but %s.", err->text);
     }
     const struct contest *whole = trial->contests.items;
-    if (!whole || !whole->plain.single)
+    if (!whole || !whole->forms)
         return true;
     const struct about about = {NULL, "dummy"};
     struct check check = guard_arithmetic(

@@ -53,10 +53,10 @@ static void add_use(struct text *text, const struct special *special)
     bool probes = method == METHOD_PROBE;
     bool many = probes || (!guards && special->binding->textures.count > 1);
     bool strays = probes || (method == METHOD_FLAT && special->binding->strays);
-    text_format(text, "constexpr Use USE = {%u, %d, %u, %d, %d, %d};\n",
+    text_format(text, "constexpr Use USE = {%u, %d, %u, %d, %d, %d, %d};\n",
                 guards ? fetch->live_inputs : 0, guards && fetch->live_handle,
                 method == METHOD_SOFTWARE ? 0xF : fetch->used_outputs, many, strays,
-                method == METHOD_DOUBLED ? 2 : 1);
+                method == METHOD_DOUBLED ? 2 : 1, guards && special->form != GUARD_LOADED);
 }
 
 const char *special_source(struct arena *arena, const struct special *special)
@@ -85,8 +85,9 @@ static const char *add_users_file(struct arena *arena, struct job *job, const ch
                                   struct error *err)
 {
     struct sources sources = {0};
+    const char *folder = file_folder(arena, path);
     if (!sources_add(arena, &sources, path, err) ||
-        !sources_follow(arena, &sources, (string_list){0}, err))
+        !sources_follow(arena, &sources, (string_list){&folder, 1}, err))
         return NULL;
     struct text copy = {.arena = arena};
     if (!strpbrk(path, "\"\\\r\n"))
@@ -95,7 +96,7 @@ static const char *add_users_file(struct arena *arena, struct job *job, const ch
     text_format(&copy, "\n");
     LIST_PUSH(arena, &job->inputs, (struct job_input){USERS_FILE, text_span(&copy)});
     LIST_PUSH(arena, &job->argv, "-I.");
-    LIST_PUSH(arena, &job->argv, arena_format(arena, "-I%s", file_folder(arena, path)));
+    LIST_PUSH(arena, &job->argv, arena_format(arena, "-I%s", folder));
     return sources_fingerprint(arena, &sources);
 }
 

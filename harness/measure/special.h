@@ -17,12 +17,21 @@ enum method {
 
 bool method_is_dummy(enum method method);
 
+/* The forms of a dummy's guard (variants/dummy.cu), which ptx/operands.h explains. */
+enum guard_form {
+    GUARD_KEPT,   /* mirrored, with its operands kept in registers */
+    GUARD_LOADED, /* with ptxas left to load them */
+    GUARD_VARIED, /* as the first, with the kernel's constant loads varied */
+    GUARD_FORM_COUNT,
+};
+
 struct special {
     enum method method;
     const struct plan *plan;
     const struct variant_plan *variant; /* for the last three methods */
     const struct fetch *fetch;
     const struct binding *binding;
+    enum guard_form form;
 };
 
 /* It holds nothing that the method does not need, so that instructions and cases share bodies. */

@@ -8,6 +8,11 @@
 static const double TAIL = 0.025;
 static const double TARGET_HALF_WIDTH = 0.003;
 
+/* Of what a second guard adds, this much brings a dummy down to one plain instruction a value. */
+static const double GUARD_EXCESS = 0.25;
+/* Where instructions set the time, ptxas's choices move it by about this share. */
+static const double COMPILERS_LUCK = 0.02;
+
 /* A race lasts at least the first if rounds are cheap, and at most the second if it can help it. */
 static const double SHORTEST_RACE_S = 0.01, LONGEST_RACE_S = 0.5;
 
@@ -83,9 +88,11 @@ struct estimate stats_cost(const double *baseline, const double *dummy, const do
 {
     struct estimate left = stats_ratio(dummy, baseline, count, step, floor);
     double guard = paired(doubled, dummy, baseline, count).value;
-    /* A guard cannot save time. If it seems to, the compiler's luck is that large, either way. */
-    return (struct estimate){fmin(1 - left.value + fmax(guard, 0) / 2, 1), 1 - left.high,
-                             fmin(1 - left.low + fabs(guard), 1)};
+    /* A guard cannot save time. If it seems to, the doubled dummy is just the luckier build. */
+    double gain = guard > 0 ? GUARD_EXCESS * guard : -guard;
+    double luck = fmin(COMPILERS_LUCK * left.value, fabs(guard));
+    return (struct estimate){fmin(1 - left.value + gain, 1), 1 - left.high - luck,
+                             fmin(1 - left.low + fmax(fabs(guard), gain + luck), 1)};
 }
 
 size_t stats_rounds(double spread, double round_s)

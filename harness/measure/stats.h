@@ -28,7 +28,8 @@ struct estimate stats_ratio(const double *over, const double *under, size_t coun
                             double floor);
 
 /* 1 - dummy / baseline. The guard's own instructions make that read low, and extrapolating from a
- * doubled guard makes it read high: the value lies midway, and the interval covers both. */
+ * doubled guard makes it read high: the value lies between, and the interval covers both, and the
+ * compiler's luck. */
 struct estimate stats_cost(const double *baseline, const double *dummy, const double *doubled,
                            size_t count, double step, double floor);
 

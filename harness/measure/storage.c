@@ -18,7 +18,7 @@ static struct gpu_module *load_once(struct stage *stage, const struct build *bui
     const char *source =
         special_source(stage->arena, &(struct special){METHOD_STORE, workshop->plan, build->variant,
                                                        &workshop->subject.fetches.items[fetch],
-                                                       &workshop->bindings[fetch]});
+                                                       .binding = &workshop->bindings[fetch]});
     LIST_EACH (each, loaded)
         if (strcmp(each->source, source) == 0)
             return each->module;

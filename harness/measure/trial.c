@@ -76,11 +76,16 @@ void trial_describe(struct trial *trial, const char *variant, const struct entra
     described->occupancy = entrant_occupancy(entrant);
 }
 
-void trial_check_occupancy(struct trial *trial, const struct entrant *entrant, struct about about)
+long trial_added_spills(const struct trial *trial, const struct entrant *entrant)
 {
     const struct subject *subject = &trial->stage.workshop.subject;
-    long spills = subject_resources(subject, entrant->build->job).spill_bytes -
-                  subject_resources(subject, trial->baseline->build->job).spill_bytes;
+    return subject_resources(subject, entrant->build->job).spill_bytes -
+           subject_resources(subject, trial->baseline->build->job).spill_bytes;
+}
+
+void trial_check_occupancy(struct trial *trial, const struct entrant *entrant, struct about about)
+{
+    long spills = trial_added_spills(trial, entrant);
     struct check check = {"occupancy", CHECK_FAILED, about, NULL};
     if (!entrant_is_level(entrant, trial->baseline))
         check.detail = arena_format(
@@ -102,10 +107,10 @@ void trial_check_occupancy(struct trial *trial, const struct entrant *entrant, s
                      about.variant, check.detail);
 }
 
-const struct variant_plan *trial_wants(const struct plan *plan, const char *name)
+bool trial_wants(const struct plan *plan, const char *name)
 {
     LIST_EACH (variant, &plan->variants)
         if (strcmp(variant->name, name) == 0)
-            return variant;
-    return NULL;
+            return true;
+    return false;
 }

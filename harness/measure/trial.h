@@ -8,10 +8,10 @@
 /* How many sites get a cost of their own, unless the plan asks for all. */
 enum { BUSIEST_SITES = 8 };
 
-/* With its guard once, and twice. */
 struct dummy {
-    struct build *build, *doubled_build;
-    struct entrant *single, *doubled;
+    struct build *build;
+    struct entrant *entrant;
+    bool is_level; /* it has the kernel's occupancy, and no more spills */
 };
 
 /* The dummy against its baseline, for all the sites or for one. */
@@ -23,8 +23,9 @@ struct contest {
     struct steering steering;
     struct nearness nearness;
     bool only_slow_paths; /* are what makes the control flow differ */
-    struct dummy plain;
-    struct dummy varied; /* in case ptxas has slowed the plain one's constant loads */
+    /* For each form of the guard, with it once and twice. None are left if the contest failed. */
+    struct dummy singles[GUARD_FORM_COUNT], doubles[GUARD_FORM_COUNT];
+    size_t forms;
     struct build *flat_build;
     struct entrant *flat; /* the baseline, where values steer the work */
     bool discredited;     /* a guard failed that the cost cannot stand without */
@@ -65,11 +66,12 @@ void trial_enter(struct trial *trial, struct entrant *entrant, const char *step)
 bool trial_inspect(const struct trial *trial, const char *variant, struct error *err);
 void trial_describe(struct trial *trial, const char *variant, const struct entrant *entrant);
 
+long trial_added_spills(const struct trial *trial, const struct entrant *entrant);
+
 /* Checks that a stand-in for the user's kernel has its occupancy. */
 void trial_check_occupancy(struct trial *trial, const struct entrant *entrant, struct about about);
 
-/* NULL if the plan does not ask for that variant. */
-const struct variant_plan *trial_wants(const struct plan *plan, const char *name);
+bool trial_wants(const struct plan *plan, const char *name);
 
 /* observe.c: runs the user's kernel, then the probe. It leaves `real` NULL if there is nothing to
  * replace. */
@@ -80,6 +82,14 @@ const struct observation *trial_probe(struct trial *trial, const bool *redirecte
                                       uint32_t *changes, struct error *err);
 bool constants_compare(struct trial *trial, struct contest *contest, struct error *err);
 bool constants_choose(struct trial *trial, struct contest *whole, struct error *err);
+
+/* dummies.c */
+void dummies_request(struct workshop *workshop, struct contest *contest, build_list *builds);
+bool dummies_load(struct trial *trial, struct contest *contest, struct error *err);
+
+/* The fastest, of those that are level if any is. Before the race, the first of them. */
+const struct dummy *dummies_best(const struct trial *trial, const struct dummy *dummies,
+                                 size_t count);
 
 /* contest.c: has the constants chosen, and asks for builds; then, once those are made, checks them.
  */

@@ -34,7 +34,7 @@ struct rewrite {
     enum block_space space;
     size_t block_bytes;
     bool guards;        /* the bodies are dummies */
-    bool keeps_nothing; /* there are no registers to spare for their operands */
+    bool keeps_nothing; /* no register is set aside for their operands */
     bool varies_loads;
 };
 

@@ -75,6 +75,21 @@ describe("the compile cache", function()
     assert.equal(3, (stats()))
   end)
 
+  it("misses when a header of a user's variant is edited", function()
+    local project =
+      fake.project 'variants = { tc.variant { name = "mine", source = "v/mine.cu" } },'
+    project:write("v/mine.cu", "#include <inner.h>\n")
+    project:write("v/inner.h", '#include "gmem.cu"\n')
+    local function dry_run()
+      local args = { "run", "lookup.lua", "--dry-run", "--set", "n=1" }
+      return texcost.run(args, { cwd = project.root, env = environment() })
+    end
+    assert.equal(0, dry_run().status)
+    project:write("v/inner.h", "#error edited\n")
+    local run = dry_run()
+    assert.matches("edited", run.stdout .. run.stderr)
+  end)
+
   it("misses when a macro or the architecture changes", function()
     assert.equal(4, (stats { "-DMORE=2" }))
     assert.is_true(select(2, stats { "-DMORE=1", "--arch", "sm_75" }) > 0)

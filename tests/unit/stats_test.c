@@ -94,6 +94,36 @@ static void costs_are_ordered_at_most_whole_and_hold_the_truth(void **state)
     assert_in_range(misses, 0, RACES * 5 / 100);
 }
 
+static struct estimate steady_cost(double dummy_us, double doubled_us)
+{
+    double baseline[FEWEST_ROUNDS], dummy[FEWEST_ROUNDS], doubled[FEWEST_ROUNDS];
+    for (int round = 0; round < FEWEST_ROUNDS; round++) {
+        baseline[round] = 100;
+        dummy[round] = dummy_us;
+        doubled[round] = doubled_us;
+    }
+    return stats_cost(baseline, dummy, doubled, FEWEST_ROUNDS, 0, 0);
+}
+
+static void costs_allow_for_luck_only_where_instructions_take_time(void **state)
+{
+    (void)state;
+    struct estimate busy = steady_cost(80, 88), waiting = steady_cost(80, 80);
+    assert_near(busy.value, 0.22);
+    assert_near(busy.low, 0.184);
+    assert_near(busy.high, 0.28);
+    assert_near(waiting.low, 0.2);
+    assert_near(waiting.high, 0.2);
+}
+
+static void a_doubled_dummy_that_is_faster_gives_the_cost(void **state)
+{
+    (void)state;
+    struct estimate cost = steady_cost(85, 70);
+    assert_near(cost.value, 0.3);
+    assert_true(cost.low < 0.15 && cost.high > 0.31);
+}
+
 static void rounds_are_bounded_and_grow_with_the_spread(void **state)
 {
     (void)state;
@@ -115,6 +145,8 @@ int main(void)
         cmocka_unit_test(ratios_see_through_drift),
         cmocka_unit_test(equal_samples_still_leave_the_timers_step_and_the_floor),
         cmocka_unit_test(costs_are_ordered_at_most_whole_and_hold_the_truth),
+        cmocka_unit_test(costs_allow_for_luck_only_where_instructions_take_time),
+        cmocka_unit_test(a_doubled_dummy_that_is_faster_gives_the_cost),
         cmocka_unit_test(rounds_are_bounded_and_grow_with_the_spread),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

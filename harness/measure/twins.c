@@ -1,11 +1,8 @@
 #include "measure/twins.h"
 
-#include "data/scalar.h"
 #include "gpu/tools.h"
 
 #include <string.h>
-
-enum { SAMPLES_PER_TEXTURE = 1021, TEXTURES_SAMPLED = 8 };
 
 struct twin {
     struct arena *arena; /* NULL once it has gone */
@@ -15,10 +12,16 @@ struct twin {
     bool needed;
 };
 
-struct flat_site {
+/* An instruction's dummy has one constant, so the textures that it reads must share theirs. Others
+ * on the same line must not: one may hold indices, and the next weights. */
+struct group {
     index_list textures;
-    double candidates[STATISTIC_COUNT + SPREAD][4]; /* the statistics, then the turns */
-    const double *constant;
+    struct candidates candidates;
+};
+
+struct flat_site {
+    LIST(struct group) groups;
+    enum statistic choice;
     uint64_t *handles; /* for each turn and each of the plan's textures, or 0 */
 };
 
@@ -30,89 +33,63 @@ struct twins {
     LIST(struct twin) made;
 };
 
-typedef LIST(double) number_list;
-
-static struct scalar_format scalar_of(const struct texture_format *format)
+static size_t leader_of(const size_t *leaders, size_t texture)
 {
-    static const enum scalar_kind KINDS[] = {[TEXEL_UNSIGNED] = SCALAR_UNSIGNED,
-                                             [TEXEL_SIGNED] = SCALAR_SIGNED,
-                                             [TEXEL_FLOAT] = SCALAR_FLOAT};
-    return (struct scalar_format){KINDS[format->kind], (size_t)format->bits / 8};
+    while (leaders[texture] != texture)
+        texture = leaders[texture];
+    return texture;
 }
 
-static size_t smaller(size_t a, size_t b)
+static void form_groups(struct arena *arena, const struct workshop *workshop,
+                        const struct site *site, struct flat_site *flat)
 {
-    return a < b ? a : b;
-}
-
-static bool sample(struct arena *arena, const struct scene *scene, size_t texture,
-                   number_list channels[4], struct error *err)
-{
-    const struct texture_format *format = &scene->textures[texture].object.format;
-    size_t texel = format_texel_bytes(format), texels = format_level_start(format, 1);
-    /* An odd step, so that it does not stay in one column. */
-    size_t step = texels / SAMPLES_PER_TEXTURE | 1, count = (texels - 1) / step + 1;
-    if (format->memory == MEMORY_PITCH) { /* the diagonal, which avoids the padding */
-        count = smaller(smaller(format->size[0], format->size[1]), SAMPLES_PER_TEXTURE);
-        step = format->size[1] / count * format_row_texels(format) + format->size[0] / count;
+    struct binding all = binding_of_site(arena, site, workshop->bindings);
+    size_t *leaders = ARENA_NEW(arena, size_t, workshop->plan->textures.count);
+    for (size_t i = 0; i < workshop->plan->textures.count; i++)
+        leaders[i] = i;
+    LIST_EACH (fetch, &site->fetches) {
+        const struct binding *binding = &workshop->bindings[*fetch];
+        LIST_EACH (texture, &binding->textures)
+            if (all.idle || !binding->idle)
+                leaders[leader_of(leaders, *texture)] =
+                    leader_of(leaders, binding->textures.items[0]);
     }
-    char *bytes = arena_alloc(arena, count, texel);
-    if (!gpu_gather(scene->gpu, bytes, scene->textures[texture].record.data, texel, step * texel,
-                    count, err))
-        return false;
-    struct scalar_format scalar = scalar_of(format);
-    for (size_t i = 0; i < count * (size_t)format->channels; i++) {
-        double value = (double)scalar_load(scalar, bytes + i * scalar.bytes);
-        if (isfinite(value))
-            LIST_PUSH(arena, &channels[i % (size_t)format->channels], value);
+    LIST_EACH (texture, &all.textures) {
+        size_t place = 0;
+        while (place < flat->groups.count &&
+               leader_of(leaders, flat->groups.items[place].textures.items[0]) !=
+                   leader_of(leaders, *texture))
+            place++;
+        if (place == flat->groups.count)
+            LIST_PUSH(arena, &flat->groups, (struct group){0});
+        LIST_PUSH(arena, &flat->groups.items[place].textures, *texture);
     }
-    return true;
 }
 
-/* Quantiles are values that the texture really holds, which matters if they are used as indices. */
-static void summarise(number_list values, int channel, struct flat_site *site)
+static bool fixes_value(const struct site_setting *setting)
 {
-    /* The turns are uneven, so that weighted sums of them do not cancel. */
-    static const double SHARES[STATISTIC_COUNT + SPREAD] = {[STATISTIC_MEDIAN] = 0.5,
-                                                            [STATISTIC_LOWER_QUARTILE] = 0.25,
-                                                            [STATISTIC_UPPER_QUARTILE] = 0.75,
-                                                            [STATISTIC_LARGEST] = 1,
-                                                            [STATISTIC_COUNT] = 0.5,
-                                                            0.83,
-                                                            0.21,
-                                                            0.62,
-                                                            0.37};
-    if (!values.count)
-        return;
-    stats_sort(values.items, values.count);
-    for (size_t i = 0; i < COUNT_OF(SHARES); i++)
-        site->candidates[i][channel] =
-            values.items[(size_t)(SHARES[i] * (double)(values.count - 1))];
-    double sum = 0;
-    LIST_EACH (value, &values)
-        sum += *value;
-    site->candidates[STATISTIC_MEAN][channel] = sum / (double)values.count;
+    return setting && setting->fixes_value;
 }
 
-static bool find_candidates(struct twins *twins, struct flat_site *site, struct error *err)
+static bool find_candidates(const struct twins *twins, const struct subject *subject, size_t site,
+                            struct group *group, struct error *err)
 {
-    for (const struct flat_site *other = twins->sites; other < site; other++) {
-        if (!other->constant && binding_same_textures(other->textures, site->textures)) {
-            memcpy(site->candidates, other->candidates, sizeof site->candidates);
-            return true;
+    const struct site_setting *setting = subject->settings[site];
+    if (fixes_value(setting)) {
+        for (int each = 0; each < STATISTIC_COUNT + SPREAD; each++)
+            memcpy(group->candidates.values[each], setting->value, sizeof setting->value);
+        return true;
+    }
+    for (size_t earlier = 0; earlier < site; earlier++) {
+        LIST_EACH (other, &twins->sites[earlier].groups) {
+            if (!fixes_value(subject->settings[earlier]) &&
+                binding_same_textures(other->textures, group->textures)) {
+                group->candidates = other->candidates;
+                return true;
+            }
         }
     }
-    struct arena *scratch = arena_create();
-    number_list channels[4] = {0};
-    size_t sampled = smaller(site->textures.count, TEXTURES_SAMPLED);
-    bool ok = true;
-    for (size_t i = 0; ok && i < sampled; i++)
-        ok = sample(scratch, twins->scene, site->textures.items[i * site->textures.count / sampled],
-                    channels, err);
-    for (int channel = 0; channel < 4; channel++)
-        summarise(channels[channel], channel, site);
-    arena_destroy(scratch);
-    return ok;
+    return candidates_find(twins->scene, group->textures, &group->candidates, err);
 }
 
 static void release_twins(void *resource)
@@ -134,25 +111,19 @@ struct twins *twins_create(struct arena *arena, const struct workshop *workshop,
     arena_defer(arena, release_twins, twins);
     for (size_t i = 0; i < subject->sites.count; i++) {
         struct flat_site *site = &twins->sites[i];
-        const struct site_setting *setting = subject->settings[i];
         site->handles = ARENA_NEW(arena, uint64_t, SPREAD * scene->plan->textures.count);
         if (workshop->replaced[i])
-            site->textures =
-                binding_of_site(arena, &subject->sites.items[i], workshop->bindings).textures;
-        if (setting && setting->fixes_value) {
-            site->constant = setting->value;
-            for (int each = 0; each < STATISTIC_COUNT + SPREAD; each++)
-                memcpy(site->candidates[each], setting->value, sizeof setting->value);
-        } else if (site->textures.count && !find_candidates(twins, site, err)) {
-            return NULL;
-        }
+            form_groups(arena, workshop, &subject->sites.items[i], site);
+        LIST_EACH (group, &site->groups)
+            if (!find_candidates(twins, subject, i, group, err))
+                return NULL;
     }
     return twins;
 }
 
 static bool pack(const struct texture_format *format, const double *constant, char *texel)
 {
-    struct scalar_format scalar = scalar_of(format);
+    struct scalar_format scalar = candidates_scalar(format);
     bool fits = true;
     for (int i = 0; i < format->channels; i++)
         fits &= scalar_store(scalar, format->kind == TEXEL_FLOAT ? constant[i] : round(constant[i]),
@@ -197,12 +168,14 @@ static void assign(struct twins *twins, bool spreads)
     size_t textures = twins->scene->plan->textures.count;
     for (struct flat_site *site = twins->sites; site < twins->sites + twins->site_count; site++) {
         for (size_t turn = 0; turn < (spreads ? SPREAD : 1); turn++) {
-            const double *constant =
-                turn ? site->candidates[STATISTIC_COUNT + turn] : site->constant;
-            LIST_EACH (texture, &site->textures) {
-                struct twin *twin = twin_for(twins, *texture, constant);
-                twin->needed = true;
-                site->handles[turn * textures + *texture] = twin->handle;
+            size_t candidate = turn ? STATISTIC_COUNT + turn : site->choice;
+            LIST_EACH (group, &site->groups) {
+                LIST_EACH (texture, &group->textures) {
+                    struct twin *twin =
+                        twin_for(twins, *texture, group->candidates.values[candidate]);
+                    twin->needed = true;
+                    site->handles[turn * textures + *texture] = twin->handle;
+                }
             }
         }
     }
@@ -214,7 +187,7 @@ bool twins_choose(struct twins *twins, const enum statistic *choices, bool sprea
     LIST_EACH (twin, &twins->made)
         twin->needed = false;
     for (size_t i = 0; i < twins->site_count; i++)
-        twins->sites[i].constant = twins->sites[i].candidates[choices[i]];
+        twins->sites[i].choice = choices[i];
     assign(twins, spreads);
     LIST_EACH (twin, &twins->made) {
         if (!twin->needed) {
@@ -240,13 +213,14 @@ void twins_report(const struct twins *twins, struct outcome *outcome)
 {
     for (size_t i = 0; i < twins->site_count; i++) {
         const struct flat_site *site = &twins->sites[i];
-        if (!site->textures.count)
+        if (!site->groups.count)
             continue;
+        const struct group *first = site->groups.items;
         const struct texture_format *format =
-            &twins->scene->textures[site->textures.items[0]].object.format;
-        struct scalar_format scalar = scalar_of(format);
+            &twins->scene->textures[first->textures.items[0]].object.format;
+        struct scalar_format scalar = candidates_scalar(format);
         char texel[LARGEST_TEXEL] = {0};
-        pack(format, site->constant, texel);
+        pack(format, first->candidates.values[site->choice], texel);
         for (size_t channel = 0; channel < (size_t)format->channels; channel++)
             LIST_PUSH(outcome->arena, &outcome->sites.items[i].constant,
                       (double)scalar_load(scalar, texel + channel * scalar.bytes));
@@ -258,7 +232,7 @@ bool twins_check_values(struct arena *arena, const struct workshop *workshop, st
     const struct subject *subject = &workshop->subject;
     for (size_t i = 0; i < subject->sites.count; i++) {
         const struct site_setting *setting = subject->settings[i];
-        if (!setting || !setting->fixes_value)
+        if (!fixes_value(setting))
             continue;
         struct binding all = binding_of_site(arena, &subject->sites.items[i], workshop->bindings);
         if (!all.textures.count || !binding_has_one_format(workshop->plan, &all))

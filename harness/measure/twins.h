@@ -1,19 +1,7 @@
 /* Each site's constant, and the flat twins of its textures: alike in all but their contents. */
 #pragma once
 
-#include "measure/build.h"
-#include "measure/scene.h"
-
-/* The candidates for a constant, in the order in which they are tried. */
-enum statistic {
-    STATISTIC_MEDIAN,
-    STATISTIC_MEAN,
-    STATISTIC_LOWER_QUARTILE,
-    STATISTIC_UPPER_QUARTILE,
-    STATISTIC_LARGEST,
-    STATISTIC_SMALLEST,
-    STATISTIC_COUNT,
-};
+#include "measure/candidates.h"
 
 struct twins;
 

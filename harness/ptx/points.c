@@ -8,19 +8,27 @@
 
 static const char *const JUMPS[] = {"bra", "brx", "ret", "exit", NULL};
 static const char *const ATOMICS[] = {"atom", "red", "sured", NULL};
-static const char *const ACCESSES[] = {"ld", "ldu", "st", "atom", "red", NULL};
+static const char *const ACCESSES[] = {"ld",   "ldu",   "st", "atom",     "red",      "suld",
+                                       "sust", "sured", "cp", "ldmatrix", "stmatrix", NULL};
 
-/* The register that an access goes through, unless its address is fixed. */
-static struct span address_register(const struct statement *statement)
+/* One for each register in brackets: an address, a surface's coordinates, or both ends of a copy.
+ */
+static void add_accesses(struct arena *arena, const struct flow *flow,
+                         const struct statement *statement, size_t block, struct points *points)
 {
     if (!token_is_any_mnemonic(statement->opcode, ACCESSES) ||
         token_has_part(statement->opcode, "param"))
-        return (struct span){0};
-    struct span rest = statement->operands;
-    span_take_until(&rest, '[');
-    struct span name = token_next_name(&rest);
-    /* The compilers' own registers say how wide they are; the rest are left unwatched. */
-    return span_starts(name, "%r") ? name : (struct span){0};
+        return;
+    for (struct span rest = statement->operands; rest.length;) {
+        span_take_until(&rest, '[');
+        struct span place = span_take_until(&rest, ']');
+        /* The compilers' own registers say how wide they are; the rest are left unwatched. */
+        for (struct span name; (name = token_next_name(&place)).length;)
+            if (span_starts(name, "%r"))
+                LIST_PUSH(arena, &points->list,
+                          (struct point){statement, block, .address = name,
+                                         .follows_fetch = flow_follows_fetch(flow, name)});
+    }
 }
 
 static void add_slow_paths(struct arena *arena, const struct statement *statement,
@@ -64,11 +72,7 @@ static void find_in_function(struct arena *arena, const struct module *module,
             heads_loop = false;
         }
         points->list.items[block].instructions++;
-        struct span address = address_register(statement);
-        if (address.length)
-            LIST_PUSH(arena, &points->list,
-                      (struct point){statement, block, .address = address,
-                                     .follows_fetch = flow_follows_fetch(flow, address)});
+        add_accesses(arena, flow, statement, block, points);
         add_slow_paths(arena, statement, points);
         points->has_atomics |= token_is_any_mnemonic(statement->opcode, ATOMICS);
         starts_block = token_is_any_mnemonic(statement->opcode, JUMPS);

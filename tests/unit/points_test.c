@@ -1,0 +1,52 @@
+#include "unit.h"
+
+#include "base/text.h"
+#include "ptx/points.h"
+
+/* The registers that the probe watches in a statement, with a ! after those from a fetch. */
+static const char *watched(struct arena *arena, const char *statement)
+{
+    static const bool ALL[] = {true};
+    const char *ptx = arena_format(arena,
+                                   PTX_HEADER ".entry k()\n{\n"
+                                              "tex.1d.v4.s32.s32 {%%r1, %%r2, %%r3, %%r4}, "
+                                              "[%%rd1, {%%r9}];\n%s\n}\n",
+                                   statement);
+    struct points points = points_find(arena, parse(arena, ptx), ALL);
+    struct text names = {.arena = arena};
+    LIST_EACH (point, &points.list)
+        if (point->address.length)
+            text_format(&names, "%.*s%s ", SPAN_ARGS(point->address),
+                        point->follows_fetch ? "!" : "");
+    return text_string(&names);
+}
+
+static void watches_addresses_and_not_values(void **state)
+{
+    assert_string_equal(watched(*state, "st.global.u32 [%rd2+8], %r1;"), "%rd2 ");
+    assert_string_equal(watched(*state, "ld.shared.u32 %r5, [%r1];"), "%r1! ");
+    assert_string_equal(watched(*state, "ld.const.u32 %r5, [table+4];"), "");
+}
+
+static void watches_the_coordinates_of_surfaces(void **state)
+{
+    assert_string_equal(watched(*state, "sust.b.2d.b32.trap [%rd2, {%r8, %r1}], {%r7};"),
+                        "%rd2 %r8 %r1! ");
+    assert_string_equal(watched(*state, "suld.b.1d.b32.trap {%r7}, [%rd2, {%r1}];"), "%rd2 %r1! ");
+}
+
+static void watches_both_ends_of_a_copy(void **state)
+{
+    assert_string_equal(watched(*state, "cp.async.ca.shared.global [%r1], [%rd2], 4;"),
+                        "%r1! %rd2 ");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        ARENA_TEST(watches_addresses_and_not_values),
+        ARENA_TEST(watches_the_coordinates_of_surfaces),
+        ARENA_TEST(watches_both_ends_of_a_copy),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

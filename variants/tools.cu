@@ -22,7 +22,8 @@ __device__ float as_float(u32 bits, u32 float_bytes)
 // The compiler may fuse a multiply and an add in one build and not in another.
 __device__ u32 judge(double before, double after, double tolerance)
 {
-    const bool close = fabs(before - after) <= tolerance * fmax(fabs(before), fabs(after)) ||
+    const double gap = fabs(before - after);
+    const bool close = (isfinite(gap) && gap <= tolerance * fmax(fabs(before), fabs(after))) ||
                        (before != before && after != after);
     return DIFFERS | (close ? 0 : DIFFERS_BEYOND_ROUNDING) |
            (after == after ? DIFFERS_IN_NUMBERS : 0);

@@ -74,9 +74,13 @@ static tc_u32 bits_of(float value)
 static void choose_tile(const struct fetch *fetch, struct tc_own *own)
 {
     const struct tc_record *record = &own->first;
-    own->tile_keep = fetch->integer_coordinates ? LINEAR_TILE_TEXELS - 1 : MANTISSA;
-    if (fetch->integer_coordinates)
+    if (fetch->integer_coordinates) {
+        own->tile_keep = LINEAR_TILE_TEXELS - 1;
+        while (own->tile_keep && own->tile_keep >= record->width) /* past the end, it reads zero */
+            own->tile_keep /= 2;
         return;
+    }
+    own->tile_keep = MANTISSA;
     bool cube = fetch->geometry == GEOMETRY_CUBE || fetch->geometry == GEOMETRY_LAYERED_CUBE;
     const tc_u32 extents[] = {record->width, record->height, record->depth};
     for (int axis = 0; axis < 3; axis++) {

@@ -140,7 +140,7 @@ struct estimate guard_allow_for(struct estimate cost, struct nearness nearness)
 {
     double scaled = 1 - (1 - cost.value) * nearness.scale;
     return (struct estimate){cost.value, cost.low + fmin(scaled - cost.value, 0),
-                             cost.high + fmax(scaled - cost.value, 0)};
+                             fmin(cost.high + fmax(scaled - cost.value, 0), 1)};
 }
 
 bool guard_same_work(const struct points *points, size_t fetches, const struct observation *a,

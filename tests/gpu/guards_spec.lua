@@ -177,6 +177,47 @@ describe("findings", function()
   end)
 end)
 
+describe("a fetched index", function()
+  local function measure(body, indices, ...)
+    local folder = scratch.new {
+      ["k.cu"] = ([[
+        __global__ void k(cudaTextureObject_t indices, cudaSurfaceObject_t image, int *out)
+        {
+            const int i = blockIdx.x * blockDim.x + threadIdx.x;
+            %s
+        }]]):format(body),
+      ["e.lua"] = ([[
+        local tc = require "texcost"
+        local data = tc.random { min = 1, max = 1023 }
+        return tc.experiment { source = "k.cu", kernel = "k", launch = {
+          grid = 4096, block = 256, args = {
+            tc.texture { type = "int", size = %d, memory = "linear", data = data },
+            tc.surface(tc.texture { type = "int", size = { 1024, 1024 } }),
+            tc.buffer { name = "out", type = "int", count = 1 << 20 } } } }]]):format(indices),
+    }
+    return texcost.json({ "run", "e.lua", ... }, { cwd = folder.root }).cases[1], folder
+  end
+
+  gpu.it("is seen to steer writes to a surface", function()
+    local case =
+      measure("surf2Dwrite(i, image, i % 1024 * 4, tex1Dfetch<int>(indices, i));", 1 << 20)
+    assert.equal("failed", outcome(case, "addresses"))
+    assert.equal("flat", case.cost_basis)
+  end)
+
+  gpu.it("is the dummy's in the cached variant, however short the texture", function()
+    local _, folder = measure(
+      "out[i] = tex1Dfetch<int>(indices, i % 6);",
+      6,
+      "--variants",
+      "dummy,cached",
+      "--save-buffers"
+    )
+    local dummy = folder:read("out/e/case-1/dummy/out.npy")
+    assert.is_true(dummy == folder:read("out/e/case-1/cached/out.npy"))
+  end)
+end)
+
 describe("faults", function()
   gpu.it("fail their own case or variant, and the sweep goes on", function()
     local cases = by_kernel(texcost.json(arguments(FAULTY, "--timeout", "2"), { status = 1 }))

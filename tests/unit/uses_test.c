@@ -1,23 +1,17 @@
+#include "unit.h"
+
 #include "ptx/uses.h"
 
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
-static const char MODULE[] = ".version 8.0\n.target sm_75\n.address_size 64\n"
-                             ".const .align 8 .b8 table[64];\n"
-                             ".entry k(.param .u64 p0, .param .align 8 .b8 p1[24]) {\n%s\nret;\n}";
+static const char MODULE[] =
+    PTX_HEADER ".const .align 8 .b8 table[64];\n"
+               ".entry k(.param .u64 p0, .param .align 8 .b8 p1[24]) {\n%s\nret;\n}";
 
 #define FETCH "tex.1d.v4.f32.s32 {%f0, %f1, %f2, %f3}, [%rd9, {%r1}];"
 
 static struct uses uses_of(void **state, const char *body)
 {
     struct arena *arena = *state;
-    struct module *module = ARENA_NEW(arena, struct module, 1);
-    struct error err;
-    assert_true(module_parse(arena, span_of(arena_format(arena, MODULE, body)), module, &err));
+    const struct module *module = parse(arena, arena_format(arena, MODULE, body));
     return uses_find(arena, module, &module->functions.items[0]);
 }
 
@@ -73,18 +67,6 @@ static void surfaces_are_told_from_textures(void **state)
     assert_true(uses.handles.items[0].is_surface);
 }
 
-static int set_up(void **state)
-{
-    *state = arena_create();
-    return 0;
-}
-
-static int tear_down(void **state)
-{
-    arena_destroy(*state);
-    return 0;
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -94,5 +76,5 @@ int main(void)
         cmocka_unit_test(a_computed_handle_may_be_anywhere),
         cmocka_unit_test(surfaces_are_told_from_textures),
     };
-    return cmocka_run_group_tests(tests, set_up, tear_down);
+    return cmocka_run_group_tests(tests, open_arena, close_arena);
 }

@@ -13,6 +13,9 @@
 
 using tc::u32;
 
+// Another form of the same guard: it takes its inputs in the other order, and masks by multiplying.
+constexpr bool MIRRORED = tc::USE.guard == tc::Guard::mirrored;
+
 template <int number> TC_INLINE u32 zero()
 {
     u32 bits;
@@ -43,20 +46,22 @@ TC_INLINE u32 mask_pair(u32 x, u32 y, u32 zero)
     return value;
 }
 
-// The operands that take work to compute.
-struct Inputs {
-    u32 at[8 * sizeof tc::USE.inputs];
-    int count;
-};
+TC_INLINE constexpr int bits_set(u32 bits)
+{
+    return bits ? (bits & 1) + bits_set(bits >> 1) : 0;
+}
 
-template <int number = 0> TC_INLINE void collect(Inputs &inputs)
+// The operands that take work to compute.
+constexpr int INPUTS = bits_set(tc::USE.inputs) + tc::USE.handle;
+
+template <int number = 0> TC_INLINE void collect(u32 *inputs)
 {
     if constexpr (tc::USE.inputs >> number != 0) {
         if constexpr (tc::USE.inputs >> number & 1)
-            inputs.at[inputs.count++] = tc::input<number>();
+            *inputs++ = tc::input<number>();
         collect<number + 1>(inputs);
     } else if constexpr (tc::USE.handle) {
-        inputs.at[inputs.count++] = (u32)tc::handle();
+        *inputs = (u32)tc::handle();
     }
 }
 
@@ -66,7 +71,7 @@ template <bool again> TC_INLINE u32 mask(const u32 *inputs, int count)
     if (count == 0)
         return zero<again>();
     if (count == 1)
-        return tc::USE.mirrored ? inputs[0] * zero<again>() : inputs[0] & zero<again>();
+        return MIRRORED ? inputs[0] * zero<again>() : inputs[0] & zero<again>();
     u32 joined = inputs[0];
 #pragma unroll
     for (int i = 1; i < count - 1; i++)
@@ -74,16 +79,34 @@ template <bool again> TC_INLINE u32 mask(const u32 *inputs, int count)
     return mask_pair(joined, inputs[count - 1], zero<again>());
 }
 
-// Applied again, to learn what a guard costs, it multiplies by its first result.
-template <int channel> TC_INLINE u32 guard(const Inputs &inputs)
+// saturate(x * y + z) * -zero + constant. Saturating clears NaNs and infinities, and adding minus
+// zero changes no number. These issue at twice the rate of the integer ones, so warps take
+// turns more as they would with no guard.
+template <bool again> TC_INLINE u32 float_guard(u32 first, const u32 *inputs, u32 constant)
+{
+    const auto other = [&](int i) { return __uint_as_float(inputs[i < INPUTS ? i : 0]); };
+    float joined = __uint_as_float(first);
+#pragma unroll
+    for (int i = 1; i < (INPUTS > 1 ? INPUTS : 2); i += 2)
+        asm("fma.rn.sat.f32 %0, %0, %1, %2;" : "+f"(joined) : "f"(other(i)), "f"(other(i + 1)));
+    return __float_as_uint(
+        __fmaf_rn(joined, -__uint_as_float(zero<again>()), __uint_as_float(constant)));
+}
+
+// Applied again, to learn what a guard costs, it takes its first result in place of one input.
+template <int channel> TC_INLINE u32 guard(const u32 *inputs)
 {
     if (!(tc::USE.outputs >> channel & 1))
         return 0;
-    if (inputs.count == 0)
+    if (INPUTS == 0)
         return constant<channel>();
-    const int others = inputs.count - 1;
-    const u32 *masked = inputs.at + tc::USE.mirrored;
-    const u32 factor = inputs.at[tc::USE.mirrored ? 0 : others];
+    if (tc::USE.guard == tc::Guard::floating) {
+        const u32 value = float_guard<false>(inputs[0], inputs, constant<channel>());
+        return tc::USE.guards == 1 ? value : float_guard<true>(value, inputs, constant<channel>());
+    }
+    constexpr int others = INPUTS ? INPUTS - 1 : 0;
+    const u32 *masked = inputs + MIRRORED;
+    const u32 factor = inputs[MIRRORED ? 0 : others];
     const u32 value = multiply_add(mask<false>(masked, others), factor, constant<channel>());
     if (tc::USE.guards == 1)
         return value;
@@ -92,9 +115,9 @@ template <int channel> TC_INLINE u32 guard(const Inputs &inputs)
 
 TC_BODY
 {
-    Inputs inputs = {};
+    u32 inputs[INPUTS + 1] = {};
     collect(inputs);
     tc::set_results({{guard<0>(inputs), guard<1>(inputs), guard<2>(inputs), guard<3>(inputs)}});
     if (tc::FORM.sparse)
-        tc::set_resident(~mask<false>(inputs.at, inputs.count));
+        tc::set_resident(~mask<false>(inputs, INPUTS));
 }

@@ -6,14 +6,16 @@
 namespace tc
 {
 
+enum class Guard { forward, mirrored, floating }; // see dummy.cu
+
 struct Use {
-    u32 inputs;    // a bit for each input that takes work to compute
-    bool handle;   // so does the handle
-    u32 outputs;   // a bit for each channel that is read
-    bool many;     // it reads more than one texture
-    bool strays;   // some of its fetches fall outside the texture
-    int guards;    // how many times the dummy applies its guard
-    bool mirrored; // the guard takes its inputs in the other order, and masks by multiplying
+    u32 inputs;  // a bit for each input that takes work to compute
+    bool handle; // so does the handle
+    u32 outputs; // a bit for each channel that is read
+    bool many;   // it reads more than one texture
+    bool strays; // some of its fetches fall outside the texture
+    int guards;  // how many times the dummy applies its guard
+    Guard guard;
 };
 
 } // namespace tc

@@ -4,11 +4,24 @@
 
 #include "ptx/operands.h"
 
+/* The best build is unlikely to be further than this share from what could be reached. */
+static const double MOST_LUCK = 0.25;
+
+enum { UNIFORM_CACHE_BYTES = 2048 };
+
+/* Varying the loads is a last resort. Where the kernel itself has them on the uniform path, it
+ * saves time that is none of the fetches'. */
+static size_t forms_for(const struct module *module, struct reach reach)
+{
+    if (!operands_indexes_constants(module, reach))
+        return GUARD_FLOAT;
+    return module_constant_bytes(module, reach) > UNIFORM_CACHE_BYTES ? GUARD_FORM_COUNT
+                                                                      : GUARD_VARIED;
+}
+
 void dummies_request(struct workshop *workshop, struct contest *contest, build_list *builds)
 {
-    bool varies =
-        operands_has_large_table(&workshop->plan->program->module, workshop->subject.reach);
-    contest->forms = varies ? GUARD_VARIED + 1 : GUARD_VARIED;
+    contest->forms = forms_for(&workshop->plan->program->module, workshop->subject.reach);
     for (enum guard_form form = 0; form < contest->forms; form++) {
         struct dummy *single = &contest->singles[form], *doubled = &contest->doubles[form];
         single->build = build_add(workshop, builds, METHOD_DUMMY, NULL, contest->sites);
@@ -51,4 +64,15 @@ const struct dummy *dummies_best(const struct trial *trial, const struct dummy *
                                              : each->is_level)
             best = each;
     return best;
+}
+
+double dummies_luck_us(const struct trial *trial, const struct contest *contest)
+{
+    double luck_us = 0;
+    for (size_t form = 0; form < contest->forms; form++)
+        if (contest->singles[form].is_level && contest->doubles[form].is_level)
+            luck_us = fmax(luck_us, median_us(trial, &contest->singles[form]) -
+                                        median_us(trial, &contest->doubles[form]));
+    return fmin(luck_us, MOST_LUCK * median_us(trial, dummies_best(trial, contest->singles,
+                                                                   contest->forms)));
 }

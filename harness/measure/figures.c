@@ -58,7 +58,7 @@ static const struct entrant *baseline_of(const struct trial *trial, const struct
 }
 
 /* NULL if the contest failed. */
-static struct entrant *dummy_of(const struct trial *trial, const struct contest *contest)
+static const struct entrant *dummy_of(const struct trial *trial, const struct contest *contest)
 {
     return contest->forms ? dummies_best(trial, contest->singles, contest->forms)->entrant : NULL;
 }
@@ -84,7 +84,10 @@ static struct cost cost_of(struct trial *trial, const struct contest *contest)
         return (struct cost){NO_ESTIMATE, false};
     struct estimate share = share_of(trial, contest, contest->forms);
     /* The kernel itself may have the slow loads too, so the other forms still bound the cost. */
-    share.low = fmin(share.low, fmax(share_of(trial, contest, GUARD_VARIED).low, 0));
+    if (contest->forms > GUARD_VARIED)
+        share.low = fmin(share.low, fmax(share_of(trial, contest, GUARD_VARIED).low, 0));
+    double luck = dummies_luck_us(trial, contest) / median_us(trial, baseline_of(trial, contest));
+    share.high = fmax(share.high, fmin(share.value + luck, 1));
     if (share.high < IMPLAUSIBLE_COST) {
         outcome_find(
             trial->outcome, "work-changed",
@@ -197,9 +200,11 @@ static bool count_all(struct trial *trial, struct error *err)
     const struct contest *whole = trial->contests.items;
     if (!trial_begin(trial, "counters", (struct about){0}))
         return error_set(err, ERROR_SYSTEM, "reading the counters hung or crashed");
+    /* Not of the floating-point guard, which would add to the count. */
     if (!count(trial, "texture", trial->baseline, err) ||
-        (whole && (!count(trial, "dummy", dummy_of(trial, whole), err) ||
-                   !count(trial, "flat", whole->flat, err))))
+        (whole && whole->forms &&
+         (!count(trial, "dummy", dummies_best(trial, whole->singles, GUARD_FLOAT)->entrant, err) ||
+          !count(trial, "flat", whole->flat, err))))
         return false;
     LIST_EACH (rival, &trial->rivals)
         if (!count(trial, rival->plan->name, rival->entrant, err))

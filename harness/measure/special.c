@@ -45,6 +45,14 @@ static void add_format(struct text *text, const struct special *special)
             format_level_count(format), format_row_texels(format));
 }
 
+static const char *guard_of(const struct special *special)
+{
+    if (!method_is_dummy(special->method) || special->form == GUARD_LOADED)
+        return "forward";
+    return special->form == GUARD_FLOAT && special->fetch->result == RESULT_FLOAT ? "floating"
+                                                                                  : "mirrored";
+}
+
 static void add_use(struct text *text, const struct special *special)
 {
     const struct fetch *fetch = special->fetch;
@@ -53,10 +61,10 @@ static void add_use(struct text *text, const struct special *special)
     bool probes = method == METHOD_PROBE;
     bool many = probes || (!guards && special->binding->textures.count > 1);
     bool strays = probes || (method == METHOD_FLAT && special->binding->strays);
-    text_format(text, "constexpr Use USE = {%u, %d, %u, %d, %d, %d, %d};\n",
+    text_format(text, "constexpr Use USE = {%u, %d, %u, %d, %d, %d, Guard::%s};\n",
                 guards ? fetch->live_inputs : 0, guards && fetch->live_handle,
                 method == METHOD_SOFTWARE ? 0xF : fetch->used_outputs, many, strays,
-                method == METHOD_DOUBLED ? 2 : 1, guards && special->form != GUARD_LOADED);
+                method == METHOD_DOUBLED ? 2 : 1, guard_of(special));
 }
 
 const char *special_source(struct arena *arena, const struct special *special)

@@ -17,10 +17,12 @@ enum method {
 
 bool method_is_dummy(enum method method);
 
-/* The forms of a dummy's guard (variants/dummy.cu), which ptx/operands.h explains. */
+/* The forms of a dummy's guard (variants/dummy.cu, ptx/operands.h). A kernel gets the first two,
+ * and the others only if it indexes constant memory. */
 enum guard_form {
     GUARD_KEPT,   /* mirrored, with its operands kept in registers */
     GUARD_LOADED, /* with ptxas left to load them */
+    GUARD_FLOAT,  /* as the first, but in floating point where the fetch returns floats */
     GUARD_VARIED, /* as the first, with the kernel's constant loads varied */
     GUARD_FORM_COUNT,
 };

@@ -89,12 +89,10 @@ struct estimate stats_cost(const double *baseline, const double *dummy, const do
     struct estimate left = stats_ratio(dummy, baseline, count, step, floor);
     double guard = paired(doubled, dummy, baseline, count).value;
     double saved = 1 - left.value, luck = fmin(COMPILERS_LUCK * left.value, fabs(guard));
-    /* A guard cannot save time. If it seems to, the doubled dummy is the luckier build, and a third
-     * could be as much luckier again. */
+    /* A guard cannot save time. If it seems to, the doubled dummy is just the luckier build. */
     double gain = guard > 0 ? GUARD_EXCESS * guard : -guard;
-    double most_gain = guard > 0 ? fmax(guard, gain + luck) : 2 * gain;
     return (struct estimate){fmin(saved + gain, 1), 1 - left.high - luck,
-                             fmin(1 - left.low + most_gain, 1)};
+                             fmin(1 - left.low + fmax(guard, gain + luck), 1)};
 }
 
 size_t stats_rounds(double spread, double round_s)

@@ -91,6 +91,10 @@ bool dummies_load(struct trial *trial, struct contest *contest, struct error *er
 const struct dummy *dummies_best(const struct trial *trial, const struct dummy *dummies,
                                  size_t count);
 
+/* The most that a second guard sped any form up. Only luck can do that, so a build that was not
+ * tried might be as much faster than the best. */
+double dummies_luck_us(const struct trial *trial, const struct contest *contest);
+
 /* contest.c: has the constants chosen, and asks for builds; then, once those are made, checks them.
  */
 bool contests_plan(struct trial *trial, build_list *builds, struct error *err);

@@ -3,8 +3,6 @@
 #include "ptx/tokens.h"
 #include "variants/block.h"
 
-enum { UNIFORM_CACHE_BYTES = 2048 };
-
 static const size_t ZEROS[] = {offsetof(struct tc_common, zero),
                                offsetof(struct tc_common, second_zero)};
 
@@ -71,7 +69,8 @@ void operands_pass(struct text *out, const struct rewrite *rewrite, const struct
                         channel);
 }
 
-/* The 64-bit register through which a statement loads constant memory, if it does. */
+/* The 64-bit register through which a statement loads constant memory or a parameter, if it does.
+ */
 static struct span constant_index(const struct statement *statement)
 {
     struct span rest = statement->operands;
@@ -79,14 +78,14 @@ static struct span constant_index(const struct statement *statement)
     struct span name = token_next_name(&rest);
     bool indexed = statement->kind == STATEMENT_INSTRUCTION &&
                    token_is_mnemonic(statement->opcode, "ld") &&
-                   token_has_part(statement->opcode, "const") && span_starts(name, "%rd");
+                   (token_has_part(statement->opcode, "const") ||
+                    token_has_part(statement->opcode, "param")) &&
+                   span_starts(name, "%rd");
     return indexed ? name : (struct span){0};
 }
 
-bool operands_has_large_table(const struct module *module, struct reach reach)
+bool operands_indexes_constants(const struct module *module, struct reach reach)
 {
-    if (module_constant_bytes(module, reach) <= UNIFORM_CACHE_BYTES)
-        return false;
     LIST_EACH (function, &module->functions)
         LIST_EACH (statement, &function->statements)
             if (reach.functions[function - module->functions.items] &&

@@ -15,9 +15,9 @@ const char *operands_keep(struct arena *arena, const struct rewrite *rewrite,
 void operands_pass(struct text *out, const struct rewrite *rewrite, const struct fetch *fetch,
                    struct paste paste);
 
-/* Whether the functions index more constant memory than the uniform path's cache holds. ptxas may
- * move such loads to that path once the fetches beside them are gone, and there they miss. */
-bool operands_has_large_table(const struct module *module, struct reach reach);
+/* Whether the functions index constant memory. ptxas may put such loads on the uniform path, whose
+ * cache is small: how long they take there depends on how the warps take turns, up to sixfold. */
+bool operands_indexes_constants(const struct module *module, struct reach reach);
 
 /* Makes the function's indexed constant loads seem to vary by thread, so that they stay off it. */
 void operands_vary_loads(struct edits *edits, const struct function *function);

@@ -14,6 +14,7 @@ local ORDINARY = {
   "gradient",
   "calling",
   "same_every_round",
+  "constant_table",
   "tiling",
 }
 local OTHERS = {
@@ -92,6 +93,7 @@ describe("ordinary kernels", function()
 
   gpu.it("have their output checked, unless atomics make that impossible", function()
     assert.equal("passed", outcome(case("ordinary"), "flat-output"))
+    assert.equal("passed", outcome(case("constant_table"), "flat-output"))
     assert.is_not.equal("failed", outcome(case("float_atomics"), "flat-output"))
   end)
 

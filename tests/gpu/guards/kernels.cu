@@ -220,6 +220,20 @@ KERNEL(same_every_round)
     out[THREAD] = sum;
 }
 
+__constant__ int offsets[1024] = {0x3f800000, 0x7f800000, 0x7fc00000}; // 1, infinity, NaN
+
+// An indexed table brings in every form of the guard, and none may let a wild coordinate through.
+KERNEL(constant_table)
+{
+    float sum = 0;
+#pragma unroll 2
+    for (int step = 0; step < n; step++) {
+        const float offset = __int_as_float(offsets[step]);
+        sum += tex2D<float>(image, THREAD % 1024 + offset, THREAD / 1024 - offset);
+    }
+    out[THREAD] = sum;
+}
+
 KERNEL(tiling)
 {
     float sum = 0;

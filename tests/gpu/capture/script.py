@@ -1,4 +1,6 @@
-"""A CuPy script for `texcost capture` to record."""
+"""A CuPy script for `texcost capture` to record. It takes the output's side, in pixels."""
+
+import sys
 
 import cupy
 from cupy.cuda import runtime, texture
@@ -10,7 +12,7 @@ extern "C" __global__ void zoom(float *out, cudaTextureObject_t image, int side,
     out[y * side + x] = tex2D<float>(image, x * scale, y * scale);
 }
 """
-SIDE = 2048
+SIDE = int(sys.argv[1]) if len(sys.argv) > 1 else 2048
 
 format = texture.ChannelFormatDescriptor(32, 0, 0, 0, runtime.cudaChannelFormatKindFloat)
 array = texture.CUDAarray(format, 512, 512)

@@ -12,7 +12,7 @@ end
 describe("selfcheck", function()
   for script, least in pairs {
     ["samples/selfcheck/experiment.lua"] = 12,
-    ["bench/accuracy/held_out.lua"] = 8,
+    ["bench/accuracy/tuning/experiment.lua"] = 76,
   } do
     it(script .. " has twins without fetches, at their kernels' occupancy", function()
       local cases = texcost.json({ "run", script, "--dry-run", "--out", scratch.new().root }).cases

@@ -13,6 +13,7 @@ describe("selfcheck", function()
   for script, least in pairs {
     ["samples/selfcheck/experiment.lua"] = 12,
     ["bench/accuracy/tuning/experiment.lua"] = 76,
+    ["bench/accuracy/blind/experiment.lua"] = 24,
   } do
     it(script .. " has twins without fetches, at their kernels' occupancy", function()
       local cases = texcost.json({ "run", script, "--dry-run", "--out", scratch.new().root }).cases

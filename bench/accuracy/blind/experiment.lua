@@ -1,0 +1,12 @@
+-- Races each kernel of kernels.cu against its twin and its literal version, as selfcheck does.
+local here = debug.getinfo(1, "S").source:match "^@(.*)/"
+package.path = here .. "/../common/?.lua;" .. package.path
+
+local known_set = require "known_set"
+local tc = require "texcost"
+
+return tc.experiment(known_set.fields {
+  rendering = require "rendering",
+  tomography = require "tomography",
+  vision = require "vision",
+})

@@ -13,7 +13,7 @@
 
 using tc::u32;
 
-// Another form of the same guard: it takes its inputs in the other order, and masks by multiplying.
+// Another form of the same guard: it multiplies by its first input, and masks the rest.
 constexpr bool MIRRORED = tc::USE.guard == tc::Guard::mirrored;
 
 template <int number> TC_INLINE u32 zero()
@@ -70,8 +70,8 @@ template <bool again> TC_INLINE u32 mask(const u32 *inputs, int count)
 {
     if (count == 0)
         return zero<again>();
-    if (count == 1)
-        return MIRRORED ? inputs[0] * zero<again>() : inputs[0] & zero<again>();
+    if (count == 1) // not by multiplying: ptxas would merge that with a float multiply before it
+        return inputs[0] & zero<again>();
     u32 joined = inputs[0];
 #pragma unroll
     for (int i = 1; i < count - 1; i++)

@@ -206,13 +206,14 @@ struct check guard_flat_output(struct output_evidence evidence)
                : verdict(NAME, CHECK_PASSED, "the dummy writes the flat run's output, bit for bit");
 }
 
-struct check guard_arithmetic(struct arena *arena, double baseline, double dummy, double allowance)
+struct check guard_arithmetic(struct arena *arena, double baseline, double dummy,
+                              struct allowance allowance)
 {
     static const char NAME[] = "arithmetic";
     if (isnan(baseline) || isnan(dummy))
         return verdict(NAME, CHECK_NOT_CHECKABLE, "it needs --counters");
-    double slack = ARITHMETIC_TOLERANCE * baseline;
-    bool agrees = dummy <= baseline + slack && dummy >= baseline - slack - allowance;
+    double slack = ARITHMETIC_TOLERANCE * baseline + allowance.predicated;
+    bool agrees = dummy <= baseline + slack && dummy >= baseline - slack - allowance.in_fetches;
     return verdict(
         NAME, agrees ? CHECK_PASSED : CHECK_FAILED,
         arena_format(arena,

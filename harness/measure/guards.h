@@ -83,8 +83,14 @@ struct output_evidence {
 
 struct check guard_flat_output(struct output_evidence evidence);
 
-/* `allowance` counts the instructions that ptxas adds to the fetches themselves. */
-struct check guard_arithmetic(struct arena *arena, double baseline, double dummy, double allowance);
+/* Floating-point instructions that ptxas adds, and that the two counts need not share. */
+struct allowance {
+    double in_fetches; /* which the dummy lacks */
+    double predicated; /* which either may skip, depending on the values */
+};
+
+struct check guard_arithmetic(struct arena *arena, double baseline, double dummy,
+                              struct allowance allowance);
 
 struct timing_evidence {
     const double *baseline_us;

@@ -97,7 +97,7 @@ bool measure_race(struct arena *arena, struct gpu *gpu, const struct entry *entr
         return false;
     LIST_EACH (trial, &trials) {
         figures_from_race(*trial, reference, rounds, clock_mhz);
-        if (!figures_from_counters(*trial, err))
+        if (!counting_run(*trial, err))
             return false;
     }
     return true;

@@ -109,4 +109,6 @@ bool rival_enter(struct trial *trial, struct rival *rival, struct error *err);
 /* figures.c: after the race. */
 void figures_from_race(struct trial *trial, const struct trial *reference, size_t rounds,
                        double clock_mhz);
-bool figures_from_counters(struct trial *trial, struct error *err);
+
+/* counting.c: likewise. */
+bool counting_run(struct trial *trial, struct error *err);

@@ -31,6 +31,13 @@ static void add_accesses(struct arena *arena, const struct flow *flow,
     }
 }
 
+static bool is_approximation(struct span opcode)
+{
+    return (token_has_part(opcode, "approx") || token_has_part(opcode, "full")) &&
+           !token_has_part(opcode, "ftz") && !token_is_mnemonic(opcode, "sin") &&
+           !token_is_mnemonic(opcode, "cos");
+}
+
 static void add_slow_paths(struct arena *arena, const struct statement *statement,
                            struct points *points)
 {
@@ -72,6 +79,7 @@ static void find_in_function(struct arena *arena, const struct module *module,
             heads_loop = false;
         }
         points->list.items[block].instructions++;
+        points->list.items[block].approximations += is_approximation(statement->opcode);
         add_accesses(arena, flow, statement, block, points);
         add_slow_paths(arena, statement, points);
         points->has_atomics |= token_is_any_mnemonic(statement->opcode, ATOMICS);

@@ -10,6 +10,7 @@ struct point {
     const struct statement *statement; /* the block's first instruction, or the access */
     size_t block;                      /* the point of its block; its own number, if it is one */
     size_t instructions;               /* in the block; 0 for an access */
+    size_t approximations; /* among those: ptxas rescales their operands, if tiny or huge */
     bool heads_loop;
     struct span address; /* the register of an access */
     bool follows_fetch;  /* that register is computed from a fetch's result */

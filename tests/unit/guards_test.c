@@ -185,11 +185,14 @@ static void judges_the_dummys_output(void **state)
 
 static void fails_arithmetic_that_was_lost_or_added(void **state)
 {
-    assert_int_equal(guard_arithmetic(*state, 1000, 995, 0).verdict, CHECK_PASSED);
-    assert_int_equal(guard_arithmetic(*state, 1000, 980, 0).verdict, CHECK_FAILED);
-    assert_int_equal(guard_arithmetic(*state, 1000, 980, 20).verdict, CHECK_PASSED);
-    assert_int_equal(guard_arithmetic(*state, 1000, 1020, 20).verdict, CHECK_FAILED);
-    assert_int_equal(guard_arithmetic(*state, NAN, 1000, 0).verdict, CHECK_NOT_CHECKABLE);
+    const struct allowance none = {0}, fetches = {.in_fetches = 20}, skipped = {.predicated = 20};
+    assert_int_equal(guard_arithmetic(*state, 1000, 1025, skipped).verdict, CHECK_PASSED);
+    assert_int_equal(guard_arithmetic(*state, 1000, 965, skipped).verdict, CHECK_FAILED);
+    assert_int_equal(guard_arithmetic(*state, 1000, 995, none).verdict, CHECK_PASSED);
+    assert_int_equal(guard_arithmetic(*state, 1000, 980, none).verdict, CHECK_FAILED);
+    assert_int_equal(guard_arithmetic(*state, 1000, 980, fetches).verdict, CHECK_PASSED);
+    assert_int_equal(guard_arithmetic(*state, 1000, 1020, fetches).verdict, CHECK_FAILED);
+    assert_int_equal(guard_arithmetic(*state, NAN, 1000, none).verdict, CHECK_NOT_CHECKABLE);
 }
 
 static struct timing_evidence timing_of(const double samples_us[5])

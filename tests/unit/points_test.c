@@ -41,12 +41,23 @@ static void watches_both_ends_of_a_copy(void **state)
                         "%r1! %rd2 ");
 }
 
+static void counts_the_approximations_that_ptxas_rescales(void **state)
+{
+    static const bool ALL[] = {true};
+    const struct module *module =
+        parse(*state, PTX_HEADER ".entry k()\n{\nlg2.approx.f32 %f1, %f0;\n"
+                                 "ex2.approx.ftz.f32 %f2, %f1;\nsin.approx.f32 %f3, %f2;\n"
+                                 "div.full.f32 %f4, %f3, %f0;\n}\n");
+    assert_int_equal(points_find(*state, module, ALL).list.items[0].approximations, 2);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         ARENA_TEST(watches_addresses_and_not_values),
         ARENA_TEST(watches_the_coordinates_of_surfaces),
         ARENA_TEST(watches_both_ends_of_a_copy),
+        ARENA_TEST(counts_the_approximations_that_ptxas_rescales),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

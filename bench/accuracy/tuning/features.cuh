@@ -2,8 +2,9 @@
 #pragma once
 #include "helpers.cuh"
 
-// Keeps the tables below off the start of the constant bank: see kernels.cu.
-__constant__ float4 bank_start;
+// Keeps the tables below off the start of the constant bank (see kernels.cu), by a whole cache
+// line. With less, the twin of `descriptor` is slower than its kernel, and so no known answer.
+__constant__ float4 bank_start[4];
 
 // Harris's corner response, from a tile of gradient products in shared memory.
 __global__ void harris(Texture image, float *out)

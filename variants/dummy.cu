@@ -1,19 +1,19 @@
 // Each fetch becomes a run-time constant that still depends on its inputs:
 //
-//     value = ((x | y | ...) & zero) * z + constant
+//     value = dot((x | y | ...) & zero, z) + constant
 //
 // Neither compiler can see that `zero` is, so what feeds the fetch stays, and so does what follows
 // it. Channels, and instructions with the same inputs, have constants of their own, because the
 // work after equal values would merge.
 //
-// The shape keeps the guard cheap. The mask is shared by all channels, and by fetches that differ
-// only in z. Its instruction and the multiply go to different pipes, and each has one run-time
-// operand: a second would need a vector load, and two of those cost one short kernel 11 points.
+// The shape keeps the guard cheap: its two instructions go to different pipes, and the mask is
+// shared by all channels, and by fetches that differ only in z. A dot product stands in for a
+// multiply, which ptxas would merge with a float multiply that gives z, and so drop that work.
 #include "operands.cuh"
 
 using tc::u32;
 
-// Another form of the same guard: it multiplies by its first input, and masks the rest.
+// Another form of the same guard: its first input is z, and it masks the rest.
 constexpr bool MIRRORED = tc::USE.guard == tc::Guard::mirrored;
 
 template <int number> TC_INLINE u32 zero()
@@ -30,15 +30,15 @@ template <int channel> TC_INLINE u32 constant()
     return bits;
 }
 
-// These two are each one instruction, which the compiler cannot take apart.
-TC_INLINE u32 multiply_add(u32 a, u32 b, u32 c)
+// Of the operands' four bytes, plus c.
+TC_INLINE u32 dot(u32 a, u32 b, u32 c)
 {
     u32 value;
-    asm("mad.lo.u32 %0, %1, %2, %3;" : "=r"(value) : "r"(a), "r"(b), "r"(c));
+    asm("dp4a.u32.u32 %0, %1, %2, %3;" : "=r"(value) : "r"(a), "r"(b), "r"(c));
     return value;
 }
 
-// (x | y) & zero
+// (x | y) & zero, as one instruction.
 TC_INLINE u32 mask_pair(u32 x, u32 y, u32 zero)
 {
     u32 value;
@@ -70,7 +70,7 @@ template <bool again> TC_INLINE u32 mask(const u32 *inputs, int count)
 {
     if (count == 0)
         return zero<again>();
-    if (count == 1) // not by multiplying: ptxas would merge that with a float multiply before it
+    if (count == 1)
         return inputs[0] & zero<again>();
     u32 joined = inputs[0];
 #pragma unroll
@@ -93,24 +93,31 @@ template <bool again> TC_INLINE u32 float_guard(u32 first, const u32 *inputs, u3
         __fmaf_rn(joined, -__uint_as_float(zero<again>()), __uint_as_float(constant)));
 }
 
-// Applied again, to learn what a guard costs, it takes its first result in place of one input.
+// `z` is the input that is not masked.
+template <bool again> TC_INLINE u32 apply(u32 z, const u32 *inputs, u32 constant)
+{
+    if constexpr (tc::USE.guard == tc::Guard::floating)
+        return float_guard<again>(z, inputs, constant);
+    // Here each instruction has one run-time operand, where a uniform register can stand. Otherwise
+    // a constant takes a vector load, and two of those cost one short kernel 11 points.
+    else if constexpr (tc::USE.guard == tc::Guard::forward && INPUTS == 2)
+        return __funnelshift_lc(z, constant, dot(inputs[0], zero<again>(), 0));
+    else
+        return dot(z, mask<again>(inputs + MIRRORED, INPUTS - 1), constant);
+}
+
+// Applied again, to learn what a guard costs, it takes its first result for z.
 template <int channel> TC_INLINE u32 guard(const u32 *inputs)
 {
-    if (!(tc::USE.outputs >> channel & 1))
+    if constexpr (!(tc::USE.outputs >> channel & 1)) {
         return 0;
-    if (INPUTS == 0)
+    } else if constexpr (INPUTS == 0) {
         return constant<channel>();
-    if (tc::USE.guard == tc::Guard::floating) {
-        const u32 value = float_guard<false>(inputs[0], inputs, constant<channel>());
-        return tc::USE.guards == 1 ? value : float_guard<true>(value, inputs, constant<channel>());
+    } else {
+        const u32 z = inputs[tc::USE.guard == tc::Guard::forward ? INPUTS - 1 : 0];
+        const u32 value = apply<false>(z, inputs, constant<channel>());
+        return tc::USE.guards == 1 ? value : apply<true>(value, inputs, constant<channel>());
     }
-    constexpr int others = INPUTS ? INPUTS - 1 : 0;
-    const u32 *masked = inputs + MIRRORED;
-    const u32 factor = inputs[MIRRORED ? 0 : others];
-    const u32 value = multiply_add(mask<false>(masked, others), factor, constant<channel>());
-    if (tc::USE.guards == 1)
-        return value;
-    return multiply_add(mask<true>(masked, others), value, constant<channel>());
 }
 
 TC_BODY

@@ -69,17 +69,21 @@ static tc_u32 bits_of(float value)
     return bits;
 }
 
+/* Linear memory reads zero past its end, so the tile must fit the shortest texture. */
+static tc_u32 linear_tile_mask(const struct scene *scene, const struct binding *binding)
+{
+    tc_u32 mask = LINEAR_TILE_TEXELS - 1;
+    LIST_EACH (texture, &binding->textures)
+        while (mask && mask >= scene->textures[*texture].record.width)
+            mask /= 2;
+    return mask;
+}
+
 /* A float keeps its mantissa, and gets an exponent that puts it two to four texels from the
  * corner. On a cubemap, x is made so large that y and z stay that near the middle of its face. */
 static void choose_tile(const struct fetch *fetch, struct tc_own *own)
 {
     const struct tc_record *record = &own->first;
-    if (fetch->integer_coordinates) {
-        own->tile_keep = LINEAR_TILE_TEXELS - 1;
-        while (own->tile_keep && own->tile_keep >= record->width) /* past the end, it reads zero */
-            own->tile_keep /= 2;
-        return;
-    }
     own->tile_keep = MANTISSA;
     bool cube = fetch->geometry == GEOMETRY_CUBE || fetch->geometry == GEOMETRY_LAYERED_CUBE;
     const tc_u32 extents[] = {record->width, record->height, record->depth};
@@ -108,7 +112,11 @@ static struct tc_own own_of(const struct entrant *entrant, size_t fetch,
         .redirect = values->redirected && values->redirected[site]};
     if (binding->textures.count) {
         own.first = record_of(entrant, table, binding->textures.items[0]);
-        choose_tile(&stage->workshop.subject.fetches.items[fetch], &own);
+        const struct fetch *instruction = &stage->workshop.subject.fetches.items[fetch];
+        if (instruction->integer_coordinates)
+            own.tile_keep = linear_tile_mask(&stage->scene, binding);
+        else
+            choose_tile(instruction, &own);
     }
     return own;
 }

@@ -36,7 +36,7 @@ static bool count_all(struct trial *trial, struct error *err)
     /* Not of the floating-point guard, which would add to the count. */
     if (!count(trial, "texture", trial->baseline, err) ||
         (whole && whole->forms &&
-         (!count(trial, "dummy", dummies_best(trial, whole->singles, GUARD_FLOAT)->entrant, err) ||
+         (!count(trial, "dummy", dummies_best(trial, whole->singles, PLAIN_FORMS)->entrant, err) ||
           !count(trial, "flat", whole->flat, err))))
         return false;
     LIST_EACH (rival, &trial->rivals)

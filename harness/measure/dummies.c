@@ -14,9 +14,9 @@ enum { UNIFORM_CACHE_BYTES = 2048 };
 static size_t forms_for(const struct module *module, struct reach reach)
 {
     if (!operands_indexes_constants(module, reach))
-        return GUARD_FLOAT;
-    return module_constant_bytes(module, reach) > UNIFORM_CACHE_BYTES ? GUARD_FORM_COUNT
-                                                                      : GUARD_VARIED;
+        return PLAIN_FORMS;
+    return module_constant_bytes(module, reach) > UNIFORM_CACHE_BYTES ? (size_t)GUARD_FORM_COUNT
+                                                                      : UNVARIED_FORMS;
 }
 
 void dummies_request(struct workshop *workshop, struct contest *contest, build_list *builds)
@@ -52,7 +52,7 @@ bool dummies_load(struct trial *trial, struct contest *contest, struct error *er
 
 static double median_us(const struct trial *trial, const struct dummy *dummy)
 {
-    return stats_median(dummy->entrant->samples_us, trial->outcome->rounds).value;
+    return trial_median_us(trial, dummy->entrant);
 }
 
 const struct dummy *dummies_best(const struct trial *trial, const struct dummy *dummies,

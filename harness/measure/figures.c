@@ -40,17 +40,12 @@ static void record_time(struct trial *trial, const char *name, const struct entr
         LIST_PUSH(outcome->arena, &variant->samples_us, entrant->samples_us[i]);
 }
 
-static double median_us(const struct trial *trial, const struct entrant *entrant)
-{
-    return stats_median(entrant->samples_us, trial->outcome->rounds).value;
-}
-
 /* Where instructions take turns among constants, a flat run reads a twin for each, and they take
  * more cache than the texture. The time that this adds is no part of the cost. */
 static const struct entrant *baseline_of(const struct trial *trial, const struct contest *contest)
 {
     bool crowded = contest->flat && trial->stage.workshop.spreads &&
-                   median_us(trial, contest->flat) > median_us(trial, trial->baseline);
+                   trial_median_us(trial, contest->flat) > trial_median_us(trial, trial->baseline);
     return contest->flat && !crowded ? contest->flat : trial->baseline;
 }
 
@@ -81,9 +76,10 @@ static struct cost cost_of(struct trial *trial, const struct contest *contest)
         return (struct cost){NO_ESTIMATE, false};
     struct estimate share = share_of(trial, contest, contest->forms);
     /* The kernel itself may have the slow loads too, so the other forms still bound the cost. */
-    if (contest->forms > GUARD_VARIED)
-        share.low = fmin(share.low, fmax(share_of(trial, contest, GUARD_VARIED).low, 0));
-    double luck = dummies_luck_us(trial, contest) / median_us(trial, baseline_of(trial, contest));
+    if (contest->forms > UNVARIED_FORMS)
+        share.low = fmin(share.low, fmax(share_of(trial, contest, UNVARIED_FORMS).low, 0));
+    double luck =
+        dummies_luck_us(trial, contest) / trial_median_us(trial, baseline_of(trial, contest));
     share.high = fmax(share.high, fmin(share.value + luck, 1));
     if (share.high < IMPLAUSIBLE_COST) {
         outcome_find(
@@ -98,8 +94,8 @@ static struct cost cost_of(struct trial *trial, const struct contest *contest)
             contest->nearness.slow_paths != 0 ? guard_allow_for(share, contest->nearness) : share,
             false};
     struct flat_evidence evidence = {
-        contest->steering, contest->nearness, median_us(trial, trial->baseline),
-        median_us(trial, contest->flat), median_us(trial, dummy_of(trial, contest))};
+        contest->steering, contest->nearness, trial_median_us(trial, trial->baseline),
+        trial_median_us(trial, contest->flat), trial_median_us(trial, dummy_of(trial, contest))};
     return (struct cost){guard_carry_over(share, evidence), true};
 }
 

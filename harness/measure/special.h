@@ -27,6 +27,9 @@ enum guard_form {
     GUARD_FORM_COUNT,
 };
 
+/* How many of them come before each of the last two. */
+enum { PLAIN_FORMS = GUARD_FLOAT, UNVARIED_FORMS = GUARD_VARIED };
+
 struct special {
     enum method method;
     const struct plan *plan;

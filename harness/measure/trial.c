@@ -107,6 +107,11 @@ void trial_check_occupancy(struct trial *trial, const struct entrant *entrant, s
                      about.variant, check.detail);
 }
 
+double trial_median_us(const struct trial *trial, const struct entrant *entrant)
+{
+    return stats_median(entrant->samples_us, trial->outcome->rounds).value;
+}
+
 bool trial_wants(const struct plan *plan, const char *name)
 {
     LIST_EACH (variant, &plan->variants)

@@ -71,6 +71,9 @@ long trial_added_spills(const struct trial *trial, const struct entrant *entrant
 /* Checks that a stand-in for the user's kernel has its occupancy. */
 void trial_check_occupancy(struct trial *trial, const struct entrant *entrant, struct about about);
 
+/* NaN before the race. */
+double trial_median_us(const struct trial *trial, const struct entrant *entrant);
+
 bool trial_wants(const struct plan *plan, const char *name);
 
 /* observe.c: runs the user's kernel, then the probe. It leaves `real` NULL if there is nothing to

@@ -84,14 +84,31 @@ static struct span constant_index(const struct statement *statement)
     return indexed ? name : (struct span){0};
 }
 
+/* A field of a struct is read through a register too, but one that only holds its address. */
+static bool indexes_constants(struct arena *arena, const struct module *module,
+                              const struct function *function)
+{
+    const struct flow *flow = NULL;
+    LIST_EACH (statement, &function->statements) {
+        if (!constant_index(statement).length)
+            continue;
+        flow = flow ? flow : flow_create(arena, module, function);
+        struct span operands = statement->operands;
+        if (!flow_is_free(flow, token_next_name(&operands)))
+            return true;
+    }
+    return false;
+}
+
 bool operands_indexes_constants(const struct module *module, struct reach reach)
 {
+    struct arena *scratch = arena_create();
+    bool found = false;
     LIST_EACH (function, &module->functions)
-        LIST_EACH (statement, &function->statements)
-            if (reach.functions[function - module->functions.items] &&
-                constant_index(statement).length)
-                return true;
-    return false;
+        found = found || (reach.functions[function - module->functions.items] &&
+                          indexes_constants(scratch, module, function));
+    arena_destroy(scratch);
+    return found;
 }
 
 void operands_vary_loads(struct edits *edits, const struct function *function)

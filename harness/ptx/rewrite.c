@@ -212,8 +212,8 @@ static void add_definitions(struct edits *edits, const struct rewrite *rewrite)
     }
     edits_replace(edits, module->version, span_copy(edits->arena, version));
     /* No higher than the bodies need: later targets refuse some of what old PTX has. */
-    if (span_integer(span_skip(module->target, strlen("sm_"))) < 50)
-        edits_replace(edits, module->target, "sm_50");
+    if (span_integer(span_skip(module->target, strlen("sm_"))) < 61)
+        edits_replace(edits, module->target, "sm_61");
 }
 
 static size_t count_occurrences(struct span text, const char *needle)

@@ -1,5 +1,6 @@
 -- What texcost compiles, seen in its cache.
 local dir = require "pl.dir"
+local fake = require "fake"
 local scratch = require "support.scratch"
 local shell = require "support.shell"
 local texcost = require "support.texcost"
@@ -71,6 +72,57 @@ return tc.experiment { source = %q, kernel = "every_fetch<%s>", compiler = %q,
       assert.equal(1, #measured)
       local name, expected = next(only_code(sections(folder:read "plain.cubin")))
       assert.is_true(measured[1][name] == expected, name .. " differs")
+    end)
+  end
+end)
+
+describe("every dummy", function()
+  local FMUL, OPCODE_BITS, INSTRUCTION_BYTES = 0x20, 0x1ff, 16
+
+  local function count_multiplies(cubin)
+    local _, code = next(only_code(sections(cubin)))
+    local count = 0
+    for at = 1, #code, INSTRUCTION_BYTES do
+      count = count + (string.unpack("<I2", code, at) & OPCODE_BITS == FMUL and 1 or 0)
+    end
+    return count
+  end
+
+  for size, fetch in pairs {
+    ["{ 64 }"] = "tex1D<float>(t, (x + i) * q)",
+    ["{ 64, 64 }"] = "tex2D<float>(t, x, (x + i) * q)",
+    ["{ 8, 8, 8 }"] = "tex3D<float>(t, (x + i) * q, x, x + q)",
+  } do
+    it("keeps the multiplies of " .. fetch, function()
+      local folder = scratch.new {
+        ["lookup.cu"] = ([[
+__global__ void lookup(cudaTextureObject_t t, float *out, float q) {
+  float x = threadIdx.x, sum = 0;
+#pragma unroll
+  for (int i = 0; i < 8; i++)
+    sum += %s;
+  out[threadIdx.x] = sum;
+}
+]]):format(fetch),
+        ["lookup.lua"] = ([[
+local tc = require "texcost"
+return tc.experiment { source = "lookup.cu", kernel = "lookup", variants = { "dummy" },
+  launch = { grid = 1, block = 32, args = { tc.texture { type = "float", size = %s },
+    tc.buffer { type = "float", count = 32 }, -0.5 } } }
+]]):format(size),
+      }
+      local run = fake.run(folder, {}, { TEXCOST_CACHE_DIR = folder:path "cache" })
+      assert.equal(0, run.status, run.stderr)
+      local dummies = 0
+      for _, file in ipairs(dir.getfiles(folder:path "cache", "*.entry")) do
+        local bytes = assert(utils.readfile(file, true))
+        local start = bytes:find("\x7fELF", 1, true)
+        if start and bytes:find("%tc_zero", 1, true) then
+          dummies = dummies + 1
+          assert.equal(8, count_multiplies(bytes:sub(start)))
+        end
+      end
+      assert.is_true(dummies >= 2)
     end)
   end
 end)

@@ -93,15 +93,20 @@ template <bool again> TC_INLINE u32 float_guard(u32 first, const u32 *inputs, u3
         __fmaf_rn(joined, -__uint_as_float(zero<again>()), __uint_as_float(constant)));
 }
 
+// A dot product needs its constant in a vector register, and loading two of those cost one short
+// kernel 11 points. A shift can take it from a uniform one, but shares its pipe with mask_pair.
+constexpr bool SHIFTS =
+    tc::USE.guard == tc::Guard::forward && (INPUTS == 2 || (INPUTS > 2 && !tc::USE.in_loop));
+
 // `z` is the input that is not masked.
 template <bool again> TC_INLINE u32 apply(u32 z, const u32 *inputs, u32 constant)
 {
     if constexpr (tc::USE.guard == tc::Guard::floating)
         return float_guard<again>(z, inputs, constant);
-    // Here each instruction has one run-time operand, where a uniform register can stand. Otherwise
-    // a constant takes a vector load, and two of those cost one short kernel 11 points.
-    else if constexpr (tc::USE.guard == tc::Guard::forward && INPUTS == 2)
+    else if constexpr (SHIFTS && INPUTS == 2)
         return __funnelshift_lc(z, constant, dot(inputs[0], zero<again>(), 0));
+    else if constexpr (SHIFTS)
+        return __funnelshift_lc(z, constant, mask<again>(inputs, INPUTS - 1));
     else
         return dot(z, mask<again>(inputs + MIRRORED, INPUTS - 1), constant);
 }

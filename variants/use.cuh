@@ -16,6 +16,7 @@ struct Use {
     bool strays; // some of its fetches fall outside the texture
     int guards;  // how many times the dummy applies its guard
     Guard guard;
+    bool in_loop; // told only to a dummy
 };
 
 } // namespace tc

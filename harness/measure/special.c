@@ -61,10 +61,10 @@ static void add_use(struct text *text, const struct special *special)
     bool probes = method == METHOD_PROBE;
     bool many = probes || (!guards && special->binding->textures.count > 1);
     bool strays = probes || (method == METHOD_FLAT && special->binding->strays);
-    text_format(text, "constexpr Use USE = {%u, %d, %u, %d, %d, %d, Guard::%s};\n",
+    text_format(text, "constexpr Use USE = {%u, %d, %u, %d, %d, %d, Guard::%s, %d};\n",
                 guards ? fetch->live_inputs : 0, guards && fetch->live_handle,
                 method == METHOD_SOFTWARE ? 0xF : fetch->used_outputs, many, strays,
-                method == METHOD_DOUBLED ? 2 : 1, guard_of(special));
+                method == METHOD_DOUBLED ? 2 : 1, guard_of(special), guards && fetch->in_loop);
 }
 
 const char *special_source(struct arena *arena, const struct special *special)

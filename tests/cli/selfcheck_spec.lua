@@ -12,7 +12,7 @@ end
 describe("selfcheck", function()
   for script, least in pairs {
     ["samples/selfcheck/experiment.lua"] = 12,
-    ["bench/accuracy/tuning/experiment.lua"] = 76,
+    ["bench/accuracy/tuning/experiment.lua"] = 100,
     ["bench/accuracy/blind/experiment.lua"] = 24,
   } do
     it(script .. " has twins without fetches, at their kernels' occupancy", function()

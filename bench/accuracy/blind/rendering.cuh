@@ -1,163 +1,154 @@
-// Volume and surface rendering.
+// Rendering of volumes and surfaces.
 #pragma once
+#include "helpers.cuh"
 
-__constant__ float4 waves[24];
-
-// The brightest and darkest voxels across an oblique slab of a 16-bit scan.
-__global__ void thick_slab(Texture scan, float2 *extremes, float3 normal)
+// Gathers indirect light along a widening cone through the mip levels of a radiance volume.
+__global__ void cone_traced_light(Texture radiance, float4 *image, float3 axis)
 {
-    const float u = grid_place().x * 0.2f, v = grid_place().y * 0.2f;
-    float x = 20 + 0.8f * u + 0.1f * v, y = 10 + 0.9f * v + 0.1f * u, z = 8 + 0.5f * u - 0.03f * v;
-    float lowest = 1, highest = 0;
-#pragma unroll 4
-    for (int n = 0; n < 32; n++, x += normal.x, y += normal.y, z += normal.z) {
-        const float value = FETCH(tex3D<float>(scan, x, y, z), add(add(x, y), z));
-        lowest = fminf(lowest, value);
-        highest = fmaxf(highest, value);
-    }
-    extremes[place_index()] = {lowest, highest};
-}
-
-// Front-to-back compositing, lit by a gradient from the four corners of a tetrahedron.
-__global__ void lit_volume(Texture volume, float *image, float3 light)
-{
-    float x = grid_place().x * 0.22f, y = grid_place().y * 0.22f, z = 1 + 0.02f * x;
-    float colour = 0, clear = 1;
-#pragma unroll 1
-    for (int n = 0; n < 40; n++, x += 0.3f, y += 0.2f, z += 2.5f) {
-        const float x1 = x + 1, y1 = y + 1, z1 = z + 1;
-        const float a = FETCH(tex3D<float>(volume, x, y, z), add(add(x, y), z));
-        const float b = FETCH(tex3D<float>(volume, x1, y1, z), add(x1, y1));
-        const float c = FETCH(tex3D<float>(volume, x1, y, z1), add(x1, z1));
-        const float d = FETCH(tex3D<float>(volume, x, y1, z1), add(y1, z1));
-        const float gx = b + c - a - d, gy = b + d - a - c, gz = c + d - a - b;
-        const float facing = __saturatef((gx * light.x + gy * light.y + gz * light.z) *
-                                         rsqrtf(gx * gx + gy * gy + gz * gz + 1e-6f));
-        const float opacity = 0.2f * __saturatef(a + b + c + d - 1.8f);
-        colour += clear * opacity * (0.1f + 0.6f * facing + 0.3f * __powf(facing, 24));
-        clear *= 1 - opacity;
-    }
-    image[place_index()] = colour;
-}
-
-// Glossy reflection: averages a paraboloid environment map over a random cone of directions.
-__global__ void glossy(Texture environment, float4 *image, float roughness)
-{
-    const float u = grid_place().x / 256.0f - 1, v = grid_place().y / 256.0f - 1;
-    const float w = 1 - u * u - v * v;
-    Random random{place_index() * 2654435761u};
-    float3 sum = {0, 0, 0};
+    const float x = 0.1f + grid_x() * 0.0016f, y = 0.1f + grid_y() * 0.0016f;
+    float4 light = {0, 0, 0, 1};
+    float reach = 0.02f, level = 0.2f;
 #pragma unroll 2
-    for (int n = 0; n < 32; n++) {
-        const float angle = random.below(6.2832f), radius = random.below(roughness);
-        const float x = u + radius * __cosf(angle), y = v + radius * __sinf(angle), z = w - radius;
-        const float scale = __fdividef(32, 1 + fabsf(z) * rsqrtf(x * x + y * y + z * z));
-        const float s = 48 + x * scale, t = 48 + y * scale;
-        const float4 light = FETCH(tex2D<float4>(environment, s, t), add4(s, t));
-        const float weight = 1 - radius;
-        sum = {sum.x + weight * light.x, sum.y + weight * light.y, sum.z + weight * light.z};
+    for (int n = 0; n < 16; n++, reach *= 1.25f, level += 0.22f) {
+        const float u = x + reach * axis.x, v = y + reach * axis.y, w = 0.1f + reach * axis.z;
+        const float4 voxel = FETCH(tex3DLod<float4>(radiance, u, v, w, level),
+                                   make_float4(add(u, v), add(w, level), add(u, w), add(v, level)));
+        light.x += light.w * voxel.x;
+        light.y += light.w * voxel.y;
+        light.z += light.w * voxel.z;
+        light.w -= light.w * voxel.w;
     }
-    image[place_index()] = {sum.x / 32, sum.y / 32, sum.z / 32, 1};
+    image[grid_index()] = light;
 }
 
-// Soft shadows: gathers depths along a spiral, and filters the comparisons bilinearly.
-__global__ void FULL_OCCUPANCY soft_shadow(Texture shadow_map, const float *depths, float *image)
+// Composites a volume whose silhouettes are darkened, with gradients from a tetrahedron of samples.
+__global__ void silhouette_march(Texture volume, float2 *image)
 {
-    const float2 at = own_pixel();
-    const float depth = depths[thread_number()];
-    float dx = 1, dy = 0, lit = 0;
-#pragma unroll 4
-    for (int n = 0; n < 24; n++) {
-        const float x = 0.8f * at.x + dx, y = 0.8f * at.y + dy, turned = -0.79f * dx - 0.73f * dy;
-        const float4 near = FETCH(tex2Dgather<float4>(shadow_map, x, y), add4(x, y));
-        const float fx = x - floorf(x - 0.5f) - 0.5f, fy = y - floorf(y - 0.5f) - 0.5f;
-        const float a = near.w > depth, b = near.z > depth, c = near.x > depth, d = near.y > depth;
-        const float top = a + fx * (b - a), bottom = c + fx * (d - c);
-        lit += top + fy * (bottom - top);
-        dy = 0.73f * dx - 0.79f * dy;
-        dx = turned;
-    }
-    image[thread_number()] = lit * (1.0f / 24);
-}
-
-// Marches a fixed number of steps to a gyroid, then paints the point that it reached.
-__global__ void gyroid(Texture paint, float *image)
-{
-    const float dx = grid_place().x / 1024.0f - 0.5f, dy = grid_place().y / 1024.0f - 0.5f;
-    float t = 0.1f;
-#pragma unroll 4
-    for (int n = 0; n < 24; n++) {
-        const float x = 1 + t * dx, y = 2 + t * dy;
-        const float field = __sinf(x) * __cosf(y) + __sinf(y) * __cosf(t) + __sinf(t) * __cosf(x);
-        t += 0.4f * fabsf(field - 1.2f);
-    }
-    const float u = 0.2f * t * dx, v = 0.2f * t * dy, level = __log2f(1 + t);
-    const float albedo = FETCH(tex2DLod<float>(paint, u, v, level), add(add(u, v), level));
-    image[place_index()] = albedo * __expf(-0.1f * t);
-}
-
-// Deferred shading from two render targets, with twelve lights staged in shared memory.
-__global__ void deferred(Texture normals, Texture depths, const float4 *lights, float *image)
-{
-    __shared__ float4 staged[12];
-    if (threadIdx.x < 12)
-        staged[threadIdx.x] = lights[threadIdx.x];
-    const float2 at = own_pixel();
-    const float4 normal = FETCH(tex2D<float4>(normals, at.x, at.y), add4(at.x, at.y));
-    const float z = FETCH(tex2D<float>(depths, at.x, at.y), add(at.x, 3));
-    __syncthreads();
-    float sum = 0;
-#pragma unroll 4
-    for (int n = 0; n < 12; n++) {
-        const float4 light = staged[n];
-        const float dx = light.x - at.x / 1024, dy = light.y - at.y / 1024, dz = light.z - z;
-        const float inverse = rsqrtf(dx * dx + dy * dy + dz * dz + 0.01f);
-        const float facing = __saturatef((dx * normal.x + dy * normal.y + dz * normal.z) * inverse);
-        sum += light.w * inverse * inverse * (facing + __powf(facing, 16 + 16 * normal.w));
-    }
-    image[thread_number()] = __fdividef(sum, 1 + sum);
-}
-
-// The slope of a sea: a sum of long waves, with five scrolling octaves of ripples on top.
-__global__ void ocean(Texture ripples, float2 *slopes, float time)
-{
-    const float x = grid_place().x * 0.05f, y = grid_place().y * 0.05f;
-    float2 slope = {0, 0};
-#pragma unroll 8
-    for (int n = 0; n < 24; n++) {
-        const float4 wave = waves[n];
-        const float rise = wave.w * __cosf(wave.x * x + wave.y * y + wave.z * time);
-        slope = {slope.x + rise * wave.x, slope.y + rise * wave.y};
-    }
-    float u = 0.01f * x, v = 0.01f * y;
-#pragma unroll
-    for (int octave = 0; octave < 5; octave++) {
-        const float turned = 1.3f * u + 0.9f * v + time;
-        v = 1.3f * v - 0.9f * u;
-        u = turned;
-        const float2 ripple = FETCH(tex2D<float2>(ripples, u, v), sum_and_difference(u, v));
-        slope = {0.9f * slope.x + ripple.x, 0.9f * slope.y + ripple.y};
-    }
-    slopes[place_index()] = slope;
-}
-
-// Ambient occlusion from the highest horizon in each of six directions over a height field.
-__global__ void horizons(Texture heights, float *image)
-{
-    const float x = grid_place().x + 0.5f, y = grid_place().y + 0.5f;
-    const float here = FETCH(tex2D<float>(heights, x, y), add(x, y));
-    float angle = 0.02f * (threadIdx.x & 3), open = 0;
+    Ray ray = camera_ray(4);
+    float shade = 0, clear = 1;
 #pragma unroll 1
-    for (int ray = 0; ray < 6; ray++, angle += 1.0472f) {
-        const float dx = __cosf(angle), dy = __sinf(angle);
-        float steepest = 0;
-#pragma unroll
-        for (int reach = 3; reach <= 15; reach += 3) {
-            const float u = x + reach * dx, v = y + reach * dy;
-            const float rise = FETCH(tex2D<float>(heights, u, v), add(u, v)) - here;
-            steepest = fmaxf(steepest, rise * (20.0f / reach));
-        }
-        open += 1 - steepest * rsqrtf(1 + steepest * steepest);
+    for (int n = 0; n < 24; n++, ray.advance()) {
+        const float3 p = ray.at;
+        const float a = sample(volume, p.x + 1, p.y - 1, p.z - 1);
+        const float b = sample(volume, p.x - 1, p.y - 1, p.z + 1);
+        const float c = sample(volume, p.x - 1, p.y + 1, p.z - 1);
+        const float d = sample(volume, p.x + 1, p.y + 1, p.z + 1);
+        const float gx = a - b - c + d, gy = c + d - a - b, gz = b + d - a - c;
+        const float facing = fabsf(gx * ray.step.x + gy * ray.step.y + gz * ray.step.z) *
+                             rsqrtf(gx * gx + gy * gy + gz * gz + 1e-6f);
+        const float opacity = clear * __saturatef(0.1f * (a + b + c + d) - 0.15f);
+        shade += opacity * __saturatef(0.5f * facing);
+        clear -= opacity;
     }
-    image[place_index()] = open * (1.0f / 6);
+    image[grid_index()] = {shade, clear};
+}
+
+// Blurs a panorama for rough reflections, with directions drawn from a Hammersley sequence.
+__global__ void glossy_panorama(Texture panorama, float4 *blurred, float roughness)
+{
+    const float u = grid_pixel().x / 512, v = grid_pixel().y / 512;
+    const float stretch = __fdividef(0.5f, __sinf(3.14159f * v) + 0.2f);
+    const unsigned scramble = grid_index() * 2654435761u >> 4;
+    float3 sum = {};
+#pragma unroll 2
+    for (unsigned n = 0; n < 96; n++) {
+        const float angle = (__brev(n) ^ scramble) * (6.28319f * 0x1p-32f),
+                    share = (n + 0.5f) * (1.f / 96);
+        const float radius = roughness * share * rsqrtf(share * (1 - share));
+        const float x = u + stretch * radius * __cosf(angle), y = v + radius * __sinf(angle);
+        const float4 color = FETCH(tex2DLod<float4>(panorama, x, y, 2), add4(x, y));
+        const float weight = __fdividef(1, 1 + 0.2f * color.x + 0.7f * color.y + 0.1f * color.z);
+        sum = {sum.x + weight * color.x, sum.y + weight * color.y, sum.z + weight * color.z};
+    }
+    blurred[grid_index()] = {sum.x / 128, sum.y / 128, sum.z / 128, 1};
+}
+
+// Soft shadows from a 6x6 patch of a depth map, gathered four texels at a time.
+__global__ void gathered_shadow(Texture depths, const float *heights, float *lit)
+{
+    const float2 pixel = grid_pixel();
+    const float height = heights[grid_index()];
+    const float x = 0.48f * pixel.x + 2 * height + 8, y = 0.48f * pixel.y + height + 8;
+    float light = 0;
+#pragma unroll
+    for (int row = -1; row <= 1; row++)
+#pragma unroll
+        for (int column = -1; column <= 1; column++) {
+            const float u = x + 2 * column, v = y + 2 * row;
+            const float4 near = FETCH(tex2Dgather<float4>(depths, u, v), add4(u, v));
+            light += __saturatef(8 * (near.x - height)) + __saturatef(8 * (near.y - height)) +
+                     __saturatef(8 * (near.z - height)) + __saturatef(8 * (near.w - height));
+        }
+    lit[grid_index()] = light * (1.f / 36);
+}
+
+// Traces a lattice of tori by their distance field, and takes the hit's color from a texture.
+__global__ void traced_tori(Texture albedo, float4 *image)
+{
+    const float u = grid_x() / 512.f - 0.5f, v = grid_y() / 512.f - 0.5f;
+    float t = 0.1f, nearest = 1;
+#pragma unroll 4
+    for (int n = 0; n < 128; n++) {
+        const float x = u * t - floorf(u * t) - 0.5f, y = v * t - floorf(v * t) - 0.5f;
+        const float z = t - floorf(t) - 0.5f, planar = x * x + y * y + 1e-9f;
+        const float ring = planar * rsqrtf(planar) - 0.3f, squared = ring * ring + z * z + 1e-9f;
+        const float distance = squared * rsqrtf(squared) - 0.08f;
+        nearest = fminf(nearest, distance);
+        t += 0.7f * distance;
+    }
+    const float s = 0.1f * u * t, r = 0.1f * v * t, fog = __expf(-0.2f * t);
+    const float4 color = FETCH(tex2D<float4>(albedo, s, r), add4(s, r));
+    image[grid_index()] = {fog * color.x, fog * color.y, fog * color.z, nearest};
+}
+
+// The least and greatest value in each brick of a volume, for skipping empty space.
+__global__ void brick_ranges(Texture volume, int2 *ranges)
+{
+    __shared__ int2 of_warp[4];
+    const float2 pixel = grid_pixel();
+    int low = 65535, high = 0;
+#pragma unroll 4
+    for (int n = 0; n < 16; n++) {
+        const float z = blockIdx.z * 16 + n;
+        const int value =
+            FETCH(tex3D<int>(volume, pixel.x, pixel.y, z), add_bits(add(z, pixel.x), pixel.y));
+        low = min(low, value);
+        high = max(high, value);
+    }
+#pragma unroll
+    for (int lanes = 16; lanes > 0; lanes /= 2) {
+        low = min(low, __shfl_xor_sync(~0u, low, lanes));
+        high = max(high, __shfl_xor_sync(~0u, high, lanes));
+    }
+    if (threadIdx.x == 0 && threadIdx.y % 2 == 0)
+        of_warp[threadIdx.y / 2] = {low, high};
+    __syncthreads();
+    if (threadIdx.x < 4 && threadIdx.y == 0)
+        ranges[((blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x) * 4 + threadIdx.x] =
+            of_warp[threadIdx.x];
+}
+
+// Carries a slanted light through fog, and stores what reaches each slice.
+__global__ void fog_light_sweep(Texture fog, unsigned char *reached, float3 slant)
+{
+    Ray ray = {{grid_x() * 0.2f, grid_y() * 0.2f, 0.5f}, slant};
+    unsigned char *out = reached + grid_index();
+    float light = 255;
+#pragma unroll 4
+    for (int slice = 0; slice < 64; slice++, ray.advance()) {
+        light *= __expf(-0.04f * sample(fog, ray.at.x, ray.at.y, ray.at.z));
+        out[slice * 512 * 512] = __float2uint_rn(light);
+    }
+}
+
+// Colors a field of velocities by speed from a palette, and packs it with a display's gamma.
+__global__ void speed_palette(Texture palette, const float2 *velocities, unsigned *pixels)
+{
+    const float2 velocity = velocities[grid_x()];
+    const float speed = __saturatef(__log2f(1 + velocity.x * velocity.x + velocity.y * velocity.y));
+    const float4 color = FETCH(tex1D<float4>(palette, speed), add4(speed, velocity.x));
+    const unsigned red = 255 * __powf(color.x, 0.4545f);
+    const unsigned green = 255 * __powf(color.y, 0.4545f);
+    const unsigned blue = 255 * __powf(color.z, 0.4545f);
+    pixels[grid_x()] = red | green << 8 | blue << 16 | 0xff000000;
 }

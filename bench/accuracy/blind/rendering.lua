@@ -2,67 +2,57 @@
 local helpers = require "helpers"
 local tc = require "texcost"
 
-local list, random, filtered = helpers.list, helpers.random, helpers.filtered
-local over, zeros = helpers.over, helpers.zeros
-local launches = {}
+local over, zeros, random, filtered = helpers.over, helpers.zeros, helpers.random, helpers.filtered
 
-function launches.thick_slab()
-  local scan = filtered("ushort", { 224, 224, 160 })
-  return over({ 1024, 1024 }, { 8, 8 }, { scan, zeros("float2", 1 << 20), { -0.5, 0.1, 0.85 } })
+local M = {}
+
+function M.cone_traced_light()
+  local radiance = filtered("half4", { 64, 64, 64 }, { levels = 6, mip_filter = "linear" })
+  return over(helpers.SMALL, { 8, 8 }, { radiance, zeros("float4", 1 << 18), { 0.2, 0.3, 0.93 } })
 end
 
-function launches.lit_volume()
-  local volume = filtered("uchar", { 128, 128, 128 })
-  return over({ 512, 512 }, { 16, 16 }, { volume, zeros("float", 1 << 18), { 0.48, 0.6, 0.64 } })
-end
-
-function launches.glossy()
-  local environment = filtered("half4", { 96, 96 })
-  return over({ 512, 512 }, { 16, 8 }, { environment, zeros("float4", 1 << 18), 0.05 })
-end
-
-function launches.soft_shadow()
-  local shadow_map = tc.texture { type = "float", size = { 1024, 1024 } }
-  local args = { shadow_map, random("float", 1 << 20), zeros("float", 1 << 20) }
-  return { grid = 4096, block = 256, args = args }
-end
-
-function launches.gyroid()
-  local paint = filtered(
-    "uchar",
-    { 512, 512 },
-    { levels = 7, mip_filter = "linear", address = "wrap" }
-  )
-  return over({ 1024, 1024 }, { 16, 16 }, { paint, zeros("float", 1 << 20) })
-end
-
-function launches.deferred()
-  local normals = tc.texture { type = "char4", size = { 1024, 2048 }, read = "normalized" }
-  local depths = tc.texture { type = "float", size = { 1024, 2048 } }
-  local args = { normals, depths, random("float4", 12), zeros("float", 1 << 21) }
-  return { grid = 8192, block = 256, args = args }
-end
-
-function launches.ocean()
-  local waves = list(24, function(n)
-    local number = 0.2 * 1.15 ^ n
-    return { number * math.cos(2.4 * n), number * math.sin(2.4 * n), number ^ 0.5, 0.1 / number }
-  end)
-  local ripples = filtered("char2", { 256, 256 }, { normalized = true, address = "wrap" })
+function M.silhouette_march()
   return over(
-    { 2048, 2048 },
-    { 32, 16 },
-    { ripples, zeros("float2", 1 << 22), 0.37 },
-    { waves = waves }
+    helpers.SMALL,
+    { 16, 8 },
+    { filtered("uchar", helpers.VOLUME), zeros("float2", 1 << 18) }
   )
 end
 
-function launches.horizons()
+function M.glossy_panorama()
+  local panorama = filtered("half4", { 1024, 512 }, { levels = 4, address = { "wrap", "clamp" } })
+  return over(helpers.SMALL, { 16, 16 }, { panorama, zeros("float4", 1 << 18), 0.01 })
+end
+
+function M.gathered_shadow()
+  local depths = tc.texture { type = "float", size = helpers.IMAGE }
   return over(
-    { 1024, 1024 },
-    { 32, 32 },
-    { filtered("half", { 1024, 1024 }), zeros("float", 1 << 20) }
+    helpers.LARGE,
+    { 32, 4 },
+    { depths, random("float", 1 << 22), zeros("float", 1 << 22) }
   )
 end
 
-return launches
+function M.traced_tori()
+  local albedo = filtered("uchar4", helpers.SMALL, { normalized = true, address = "wrap" })
+  return over(helpers.SMALL, { 16, 4 }, { albedo, zeros("float4", 1 << 18) })
+end
+
+function M.brick_ranges()
+  local volume = tc.texture { type = "short", size = { 256, 256, 320 } }
+  return over({ 256, 256, 20 }, { 16, 8, 1 }, { volume, zeros("int2", 16 * 32 * 20 * 4) })
+end
+
+function M.fog_light_sweep()
+  local fog = filtered("half", helpers.VOLUME)
+  return over(helpers.SMALL, { 64, 4 }, { fog, zeros("uchar", 64 << 18), { 0.3, 0.2, 1.9 } })
+end
+
+function M.speed_palette()
+  local count = 5 << 20
+  local palette = filtered("uchar4", { 256 }, { normalized = true })
+  local velocities = random("float2", count, { min = -0.7, max = 0.7 })
+  return over(count, 256, { palette, velocities, zeros("uint", count) })
+end
+
+return M

@@ -1,140 +1,172 @@
-// Projectors, back-projectors and regularizers.
+// Reconstruction from projections and echoes.
 #pragma once
+#include "helpers.cuh"
 
-__constant__ float2 directions[96];
-__constant__ float4 spectrum[64];
-__constant__ double matrices[15][12];
+// For each view: the cosine and sine of its angle, its height, and its middle row in the stack.
+__constant__ float4 helix_views[48];
 
-// Parallel-beam back-projection of one slice, from a sinogram with a row for each angle.
-__global__ void parallel_beam(Texture sinogram, float *slice)
+// Helical backprojection, with the detector's outer rows feathered and the weights normalized.
+__global__ void helical_feathered(Texture views, float *volume)
 {
-    const float x = grid_place().x - 511.5f, y = grid_place().y - 511.5f;
-    float sum = 0, row = 0.5f;
-#pragma unroll 8
-    for (int angle = 0; angle < 96; angle++, row++) {
-        const float bin = fmaf(x, directions[angle].x, fmaf(y, directions[angle].y, 768));
-        sum += FETCH(tex2D<float>(sinogram, bin, row), add(bin, row));
+    const float x = grid_x() - 127.5f, y = grid_y() - 127.5f, z = grid_z();
+    float sum = 0, weights = 1e-6f;
+#pragma unroll 2
+    for (int view = 0; view < 48; view++) {
+        const float4 source = helix_views[view];
+        const float scale = __fdividef(600, 600 + x * source.x + y * source.y);
+        const float u = 256 + scale * (y * source.x - x * source.y);
+        const float row = scale * (z - source.z);
+        const float edge = __saturatef(4 - 0.25f * fabsf(row));
+        const float weight = edge * edge * (3 - 2 * edge);
+        sum += weight * scale * scale * sample(views, u, row + source.w);
+        weights += weight;
     }
-    slice[place_index()] = sum * (3.14159265f / 96);
+    volume[grid_index()] = __fdividef(sum, weights);
 }
 
-// A simulated radiograph: line integrals from a point source, turned into intensity.
-__global__ void radiograph(Texture volume, float *detector, float3 source)
+// The expected counts of unsorted PET events, each summed under its time-of-flight kernel.
+__global__ void time_of_flight_events(Texture activity, const float4 *centers,
+                                      const float4 *directions, float *ratios)
 {
-    const float u = grid_place().x * 0.35f + 6, v = grid_place().y * 0.35f + 6;
-    const float3 step = {(u - source.x) / 512, (v - source.y) / 512, 1.2f + u * 1e-4f};
-    float x = u - 150 * step.x, y = v - 150 * step.y, z = 0.5f, depth = 0;
+    const float4 center = centers[grid_x()], along = directions[grid_x()];
+    float expected = 0.01f;
 #pragma unroll 4
-    for (int n = 0; n < 128; n++, x += step.x, y += step.y, z += step.z)
-        depth += FETCH(tex3D<float>(volume, x, y, z), add(add(x, y), z));
-    const float squared = step.x * step.x + step.y * step.y + step.z * step.z;
-    detector[place_index()] = __expf(-0.02f * depth * squared * rsqrtf(squared));
-}
-
-// List-mode PET: projects activity along each event's line, under a time-of-flight window.
-__global__ void list_mode(Texture activity, const float4 *events, float *ratios)
-{
-    const float4 event = events[thread_number()];
-    const float dx = __cosf(6.2832f * event.w), dy = __sinf(6.2832f * event.w);
-    const float dz = 0.5f - event.z;
-    float expected = 0.01f, t = -15;
-#pragma unroll 4
-    for (int n = 0; n < 16; n++, t += 2) {
-        const float x = fmaf(t, dx, 160 * event.x), y = fmaf(t, dy, 160 * event.y);
-        const float z = fmaf(t, dz, 96 * event.z);
-        const float window = __expf(-0.01f * t * t);
-        expected += window * FETCH(tex3D<float>(activity, x, y, z), add(add(x, y), z));
+    for (int n = -8; n < 8; n++) {
+        const float t = 2.f * n + 1;
+        const float weight = 1 - t * t / 256;
+        expected += weight * weight *
+                    sample(activity, center.x + t * along.x, center.y + t * along.y,
+                           center.z + t * along.z);
     }
-    ratios[thread_number()] = __fdividef(1, expected);
+    ratios[grid_x()] = __fdividef(center.w * along.w, expected);
 }
 
-// Beam hardening: the paths through water and bone in a slice, attenuated at 64 energies.
-__global__ void polychromatic(Texture materials, float *sinogram)
+// Cryo-EM pose search: the distance from a particle's spectrum to central slices of the model's.
+__global__ void central_slice_score(Texture model, const float2 *particle, const float *transfer,
+                                    float *scores)
 {
-    const float angle = grid_place().y * (3.14159265f / 1024);
-    const float cosine = __cosf(angle), sine = __sinf(angle), bin = grid_place().x * 0.04f - 20;
-    float x = 32 - bin * sine - 20 * cosine, y = 32 + bin * cosine - 20 * sine;
-    float water = 0, bone = 0, photons = 0;
+    const float tilt = 0.0007f * blockIdx.x, turn = 0.05f * blockIdx.x;
+    const float3 across = {__cosf(turn), __sinf(turn), 0.1f};
+    const float3 up = {-across.y * __cosf(tilt), across.x * __cosf(tilt), __sinf(tilt)};
+    const float u = threadIdx.x - 15.5f;
+    float distance = 0;
+#pragma unroll 2
+    for (int row = 0; row < 32; row++) {
+        const float v = row - 15.5f;
+        const float x = 24 + u * across.x + v * up.x, y = 24 + u * across.y + v * up.y;
+        const float z = 24 + u * across.z + v * up.z;
+        const float2 slice = FETCH(tex3D<float2>(model, x, y, z), add2(x, y, z));
+        const float2 seen = particle[(threadIdx.y * 32 + row) * 32 + threadIdx.x];
+        const float contrast = transfer[row * 32 + threadIdx.x];
+        const float real = contrast * slice.x - seen.x, imaginary = contrast * slice.y - seen.y;
+        distance += real * real + imaginary * imaginary;
+    }
+#pragma unroll
+    for (int lanes = 16; lanes > 0; lanes /= 2)
+        distance += __shfl_xor_sync(~0u, distance, lanes);
+    if (threadIdx.x == 0)
+        scores[blockIdx.x * blockDim.y + threadIdx.y] = distance;
+}
+
+// For each energy: the attenuation of water and of bone, and the share of the photons.
+__constant__ float4 tube_spectrum[80];
+
+// Projects maps of water and bone, then attenuates each energy of the tube's spectrum.
+__global__ void polychromatic_projection(Texture materials, float *sinogram)
+{
+    const float angle = grid_y() * 0.00614f, offset = (grid_x() - 255.5f) * 0.125f;
+    const float dx = __cosf(angle), dy = __sinf(angle);
+    float x = 32 - offset * dy - 32 * dx, y = 32 + offset * dx - 32 * dy, water = 0, bone = 0;
 #pragma unroll 4
-    for (int n = 0; n < 40; n++, x += cosine, y += sine) {
-        const float2 density = FETCH(tex2D<float2>(materials, x, y), sum_and_difference(x, y));
+    for (int n = 0; n < 64; n++, x += dx, y += dy) {
+        const float2 density = FETCH(tex2D<float2>(materials, x, y), add2(x, y));
         water += density.x;
         bone += density.y;
     }
+    float photons = 1e-9f;
 #pragma unroll 8
-    for (int n = 0; n < 64; n++)
-        photons += spectrum[n].z * __expf(-0.05f * (water * spectrum[n].x + bone * spectrum[n].y));
-    sinogram[place_index()] = -__logf(photons);
-}
-
-// Ultrasound delay-and-sum of baseband echoes, stored element after element, with phase rotation.
-__global__ void beamform(Texture echoes, float *image)
-{
-    const float depth = 40 + grid_place().y * 0.4f;
-    float offset = grid_place().x * 0.25f, start = depth, real = 0, imaginary = 0;
-#pragma unroll 2
-    for (int element = 0; element < 32; element++, offset -= 8, start += 1024) {
-        const float squared = offset * offset + depth * depth, inverse = rsqrtf(squared);
-        const float delay = start + squared * inverse, aperture = depth * inverse;
-        const float2 echo =
-            FETCH(tex1D<float2>(echoes, delay), make_float2(add(delay, 1), add(delay, -2)));
-        const float cosine = __cosf(1.57f * delay), sine = __sinf(1.57f * delay);
-        real += aperture * (echo.x * cosine - echo.y * sine);
-        imaginary += aperture * (echo.x * sine + echo.y * cosine);
+    for (int bin = 0; bin < 80; bin++) {
+        const float4 energy = tube_spectrum[bin];
+        photons += energy.z * __expf(-energy.x * water - energy.y * bone);
     }
-    image[place_index()] = 10 * __log10f(real * real + imaginary * imaginary);
+    sinogram[grid_index()] = -__logf(photons);
 }
 
-// A step down the gradient of an edge-preserving prior over six neighbours, and of the data term.
-__global__ void edge_prior(Texture volume, const float *gradient, float *next, float strength)
+// Removes rings: subtracts from each detector column how far it stands out from a median of seven.
+__global__ void ring_median(Texture sinogram, float *corrected)
 {
-    const float x = grid_place().x + 0.5f, y = grid_place().y + 0.5f, z = blockIdx.z + 0.5f;
-    const float centre = FETCH(tex3D<float>(volume, x, y, z), add(add(x, y), z));
-    float pull = 0;
-    const auto towards = [&](float neighbour) {
-        const float difference = neighbour - centre;
-        pull += difference * rsqrtf(difference * difference + 0.01f);
-    };
+    const float2 pixel = grid_pixel();
+    float values[7];
 #pragma unroll
-    for (int side = -1; side <= 1; side += 2) {
-        towards(FETCH(tex3D<float>(volume, x + side, y, z), add(x + side, y)));
-        towards(FETCH(tex3D<float>(volume, x, y + side, z), add(y + side, z)));
-        towards(FETCH(tex3D<float>(volume, x, y, z + side), add(z + side, x)));
-    }
-    const unsigned voxel = blockIdx.z * 256 * 256 + place_index();
-    next[voxel] = fmaxf(0, centre + strength * pull - gradient[voxel]);
+    for (int n = 0; n < 7; n++)
+        values[n] = sample(sinogram, pixel.x + (n - 3), pixel.y);
+    const float own = values[3];
+#pragma unroll
+    for (int pass = 0; pass < 7; pass++)
+#pragma unroll
+        for (int n = pass % 2; n < 6; n += 2) {
+            const float low = fminf(values[n], values[n + 1]);
+            values[n + 1] = fmaxf(values[n], values[n + 1]);
+            values[n] = low;
+        }
+    corrected[grid_index()] = own - fminf(fmaxf(own - values[3], -0.1f), 0.1f);
 }
 
-// Tomosynthesis of one plane, with calibrated projection matrices and sums in double precision.
-__global__ void FULL_OCCUPANCY tomosynthesis(Texture views, double *plane, double height)
+// Tomosynthesis by shift and add, from a mosaic of 16-bit exposures, for four planes at a time.
+__global__ void shift_and_add(Texture exposures, float4 *planes, float parallax)
 {
-    const double x = grid_place().x * 0.5, y = grid_place().y * 0.5;
-    const double z = height + 0.01 * x;
-    double sum = 0;
-#pragma unroll
+    const float2 pixel = grid_pixel();
+    float sums[4] = {};
+#pragma unroll 1
     for (int view = 0; view < 15; view++) {
-        const double *m = matrices[view];
-        const double w = m[8] * x + m[9] * y + m[10] * z + m[11];
-        double zoom = __fdividef(1, float(w));
-        zoom *= 2 - w * zoom;
-        const float u = (m[0] * x + m[1] * y + m[2] * z + m[3]) * zoom;
-        const float v = (m[4] * x + m[5] * y + m[6] * z + m[7]) * zoom;
-        sum += zoom * zoom * FETCH(tex2DLayered<float>(views, u, v, view), add(u, v));
+        const float shift = parallax * (view - 7), y = pixel.y + 512 * view;
+#pragma unroll
+        for (int plane = 0; plane < 4; plane++)
+            sums[plane] += sample(exposures, pixel.x + shift * (plane + 1), y);
     }
-    plane[place_index()] = sum;
+    planes[grid_index()] = {sums[0], sums[1], sums[2], sums[3]};
 }
 
-// The residual of a stored system matrix, in ELLPACK form with each column an offset from its row.
-__global__ void sparse_residual(Texture image, const unsigned short *offsets, const float *lengths,
-                                float *residual)
+// Plane-wave ultrasound: delays, rotates and sums the baseband echo of each element.
+__global__ void FULL_OCCUPANCY delay_and_sum(Texture echoes, float *decibels)
 {
-    const unsigned row = thread_number(), rows = gridDim.x * blockDim.x;
-    float sum = 0;
-#pragma unroll 4
-    for (unsigned n = 0; n < 16; n++) {
-        const int column = row + offsets[n * rows + row];
-        sum += lengths[n * rows + row] *
-               FETCH(tex1Dfetch<float>(image, column), add(__int_as_float(column), 1));
+    const float x = grid_x() * 0.125f, depth = 20 + grid_y() * 0.2f;
+    const float aperture = __fdividef(2, depth);
+    float real = 0, imaginary = 0;
+#pragma unroll
+    for (int element = 0; element < 64; element++) {
+        const float side = x - element, squared = side * side + depth * depth;
+        const float delay = 2 * (depth + squared * rsqrtf(squared));
+        const float2 echo = FETCH(tex1DLayered<float2>(echoes, delay, element), add2(delay, depth));
+        const float window = 0.54f + 0.46f * __cosf(3.14159f * __saturatef(fabsf(side) * aperture));
+        const float c = __cosf(1.5708f * delay), s = __sinf(1.5708f * delay);
+        real += window * (echo.x * c - echo.y * s);
+        imaginary += window * (echo.x * s + echo.y * c);
     }
-    residual[row] -= sum;
+    decibels[grid_index()] = 10 * __log10f(real * real + imaginary * imaginary + 1e-9f);
+}
+
+// A step of conjugate gradients in double precision, with the preconditioner in a texture.
+__global__ void preconditioned_step(Texture diagonal, const double *direction,
+                                    const double *product, const double *residual, double *next,
+                                    double *partial, double step)
+{
+    __shared__ double warp_sums[16];
+    const int n = grid_x();
+    const double left = residual[n] - step * product[n];
+    const double scaled = left * FETCH(tex1Dfetch<float>(diagonal, n), add(__int_as_float(n), 1));
+    next[n] = scaled + step * direction[n];
+    double sum = left * scaled;
+#pragma unroll
+    for (int lanes = 16; lanes > 0; lanes /= 2)
+        sum += __shfl_xor_sync(~0u, sum, lanes);
+    if (threadIdx.x % 32 == 0)
+        warp_sums[threadIdx.x / 32] = sum;
+    __syncthreads();
+    if (threadIdx.x == 0) {
+#pragma unroll
+        for (int warp = 1; warp < 16; warp++)
+            sum += warp_sums[warp];
+        partial[blockIdx.x] = sum;
+    }
 }

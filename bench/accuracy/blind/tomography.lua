@@ -2,68 +2,79 @@
 local helpers = require "helpers"
 local tc = require "texcost"
 
-local list, random, filtered = helpers.list, helpers.random, helpers.filtered
-local over, zeros = helpers.over, helpers.zeros
-local launches = {}
+local over, zeros, random, filtered = helpers.over, helpers.zeros, helpers.random, helpers.filtered
 
-local function directions(step)
-  return list(96, function(n)
-    return { math.cos(n * step), math.sin(n * step) }
+local M = {}
+
+function M.helical_feathered()
+  local views = filtered("float", { 512, 32 * 48 }, { address = "border" })
+  local helix = helpers.list(48, function(n)
+    return { math.cos(n * math.pi / 24), math.sin(n * math.pi / 24), n / 3, 32 * n + 16 }
   end)
+  return over(
+    { 256, 256, 16 },
+    { 16, 8, 2 },
+    { views, zeros("float", 1 << 20) },
+    { helix_views = helix }
+  )
 end
 
-function launches.parallel_beam()
-  local args = { filtered("float", { 1536, 96 }), zeros("float", 1 << 20) }
-  return over({ 1024, 1024 }, { 16, 16 }, args, { directions = directions(math.pi / 96) })
-end
-
-function launches.radiograph()
-  local volume = filtered("float", { 192, 192, 160 }, { address = "border" })
-  return over({ 512, 512 }, { 16, 8 }, { volume, zeros("float", 1 << 18), { 96, 96, 0 } })
-end
-
-function launches.list_mode()
+function M.time_of_flight_events()
   local events = 1 << 18
-  local args =
-    { filtered("float", { 160, 160, 96 }), random("float4", events), zeros("float", events) }
-  return { grid = events // 128, block = 128, args = args }
+  local centers = random("float4", events, { min = 16, max = 112 })
+  local directions = random("float4", events, { min = -1, max = 1 })
+  return over(
+    events,
+    128,
+    { filtered("float", helpers.VOLUME), centers, directions, zeros("float", events) }
+  )
 end
 
-function launches.polychromatic()
-  local spectrum = list(64, function(n)
-    return { 0.2 + 4 / (n + 8), 0.3 + 20 / (n + 8), 1 / 64, 0 }
+function M.central_slice_score()
+  local model = filtered("float2", { 48, 48, 48 })
+  local args = { model, random("float2", 4096), random("float", 1024), zeros("float", 4 * 4096) }
+  return over({ 32 * 4096, 4 }, { 32, 4 }, args)
+end
+
+function M.polychromatic_projection()
+  local materials = filtered("half2", { 64, 64 }, { address = "border" })
+  local spectrum = helpers.list(80, function(n)
+    return { 0.8 / (20 + n), 2 / (20 + n), 1 / 80, 0 }
   end)
-  local args = { filtered("half2", { 64, 64 }), zeros("float", 1 << 20) }
-  return over({ 1024, 1024 }, { 64, 4 }, args, { spectrum = spectrum })
+  return over(
+    { 512, 1024 },
+    { 64, 2 },
+    { materials, zeros("float", 1 << 19) },
+    { tube_spectrum = spectrum }
+  )
 end
 
-function launches.beamform()
-  local echoes = filtered("short2", { 1024 * 32 })
-  return over({ 1024, 1024 }, { 32, 4 }, { echoes, zeros("float", 1 << 20) })
+function M.ring_median()
+  local sinogram = tc.texture { type = "float", size = helpers.LARGE, memory = "pitch" }
+  return over(helpers.LARGE, { 128, 2 }, { sinogram, zeros("float", 1 << 22) })
 end
 
-function launches.edge_prior()
-  local volume, voxels = tc.texture { type = "float", size = { 256, 256, 56 } }, 256 * 256 * 56
-  local args = { volume, random("float", voxels), zeros("float", voxels), 0.05 }
-  return { grid = { 8, 32, 56 }, block = { 32, 8 }, args = args }
+function M.shift_and_add()
+  local exposures = filtered("ushort", { 2048, 512 * 15 })
+  return over({ 2048, 512 }, { 32, 8 }, { exposures, zeros("float4", 1 << 20), 0.37 })
 end
 
-function launches.tomosynthesis()
-  local matrices = list(15, function(view)
-    local tilt = (view - 7) * 0.02
-    local cosine, sine = math.cos(tilt), math.sin(tilt)
-    return { cosine, 0.01, sine, 12, -0.01, 1, 0.02, 12, sine / 2000, 1e-6, -cosine / 2000, 1 }
-  end)
-  local args = { filtered("ushort", { 576, 576 }, { layers = 15 }), zeros("double", 1 << 20), 30 }
-  return over({ 1024, 1024 }, { 32, 8 }, args, { matrices = matrices })
+function M.delay_and_sum()
+  local echoes = filtered("short2", { 1024 }, { layers = 64 })
+  return over({ 512, 1024 }, { 8, 16 }, { echoes, zeros("float", 1 << 19) })
 end
 
-function launches.sparse_residual()
-  local rows = 1 << 19
-  local image = tc.texture { type = "float", size = { rows + 4096 }, memory = "linear" }
-  local offsets = random("ushort", 16 * rows, { min = 0, max = 4095 })
-  local args = { image, offsets, random("float", 16 * rows), zeros("float", rows) }
-  return { grid = rows // 512, block = 512, args = args }
+function M.preconditioned_step()
+  local count = 7 << 18
+  return over(count, 512, {
+    tc.texture { type = "float", size = { count }, memory = "linear" },
+    random("double", count),
+    random("double", count),
+    random("double", count),
+    zeros("double", count),
+    zeros("double", count // 512),
+    0.25,
+  })
 end
 
-return launches
+return M

@@ -1,36 +1,68 @@
-// Stereo, features, registration and the preparation of images.
+// Features, matching and resampling of images.
 #pragma once
+#include "helpers.cuh"
 
-__constant__ float filters[20][9];
-
-// Stereo matching of census signatures: the two best of 48 disparities by Hamming distance.
-__global__ void census_stereo(Texture right, const int *left, int2 *matches)
+// Circular local binary patterns on two radii, reduced to their uniform codes.
+__global__ void uniform_patterns(Texture image, uchar2 *codes)
 {
-    float2 at = own_pixel();
-    const int signature = left[thread_number()];
-    int best = 1 << 20, second = 1 << 20;
-#pragma unroll 4
-    for (int disparity = 0; disparity < 48; disparity++, at.x--) {
-        const int other = FETCH(tex2D<int>(right, at.x, at.y), __float_as_int(add(at.x, at.y)));
-        const int key = __popc(signature ^ other) * 64 + disparity;
-        second = min(second, max(best, key));
-        best = min(best, key);
+    constexpr float circle[8] = {1, 0.7071f, 0, -0.7071f, -1, -0.7071f, 0, 0.7071f};
+    const float2 pixel = grid_pixel();
+    const float center = sample(image, pixel.x, pixel.y);
+    unsigned char code[2];
+#pragma unroll
+    for (int ring = 0; ring < 2; ring++) {
+        unsigned bits = 0;
+#pragma unroll
+        for (int n = 0; n < 8; n++) {
+            const float value = sample(image, pixel.x + (ring + 1) * circle[n],
+                                       pixel.y + (ring + 1) * circle[(n + 6) % 8]);
+            bits = __funnelshift_l(__float_as_uint(center - value), bits, 1);
+        }
+        const int changes = __popc((bits ^ (bits >> 1 | bits << 7)) & 255);
+        code[ring] = changes <= 2 ? __popc(bits) : 9;
     }
-    matches[thread_number()] = {best, second};
+    codes[grid_index()] = {code[0], code[1]};
 }
 
-// Harris corners. A block shares its gradients, and its inner 28x12 threads sum 5x5 of them.
-__global__ void harris(Texture image, float *response)
+// Plane-sweep stereo: the best normalized correlation of a strip of five pixels over 16 depths.
+__global__ void plane_sweep(Texture other, const float *reference, float *best_scores,
+                            float3 baseline)
 {
-    __shared__ float2 gradients[16][32];
-    const unsigned column = blockIdx.x * 28 + threadIdx.x, row = blockIdx.y * 12 + threadIdx.y;
-    const float x = column, y = row;
-    const float4 quad = FETCH(tex2Dgather<float4>(image, x, y), add4(x, y));
-    gradients[threadIdx.y][threadIdx.x] = {(quad.y - quad.x) + (quad.z - quad.w),
-                                           (quad.x - quad.w) + (quad.y - quad.z)};
+    const float2 pixel = grid_pixel();
+    float strip[5], best = -1;
+#pragma unroll
+    for (int n = 0; n < 5; n++)
+        strip[n] = reference[grid_index() + n];
+#pragma unroll 1
+    for (int plane = 0; plane < 16; plane++) {
+        const float scale = __fdividef(1, 1 + plane * baseline.z);
+        const float x = (pixel.x + plane * baseline.x) * scale,
+                    y = (pixel.y + plane * baseline.y) * scale;
+        float sum = 0, squares = 1e-4f, products = 0;
+#pragma unroll
+        for (int n = 0; n < 5; n++) {
+            const float value = sample(other, x + (n - 2) * scale, y);
+            sum += value;
+            squares += value * value;
+            products += value * strip[n];
+        }
+        best = fmaxf(best, products * rsqrtf(squares - 0.2f * sum * sum));
+    }
+    best_scores[grid_index()] = best;
+}
+
+// The Shi-Tomasi response of a half-size level, from a tile of gradients in shared memory.
+__global__ void tiled_corner_response(Texture image, float *response)
+{
+    __shared__ float2 gradients[20][36];
+#pragma unroll 1
+    for (unsigned n = threadIdx.y * 32 + threadIdx.x; n < 20 * 36; n += 512) {
+        const float x = 2.f * (blockIdx.x * 32 + n % 36) - 3,
+                    y = 2.f * (blockIdx.y * 16 + n / 36) - 3;
+        gradients[n / 36][n % 36] = {sample(image, x + 2, y) - sample(image, x - 2, y),
+                                     sample(image, x, y + 2) - sample(image, x, y - 2)};
+    }
     __syncthreads();
-    if (threadIdx.x >= 28 || threadIdx.y >= 12)
-        return;
     float xx = 0, xy = 0, yy = 0;
 #pragma unroll
     for (int n = 0; n < 25; n++) {
@@ -39,134 +71,111 @@ __global__ void harris(Texture image, float *response)
         xy += g.x * g.y;
         yy += g.y * g.y;
     }
-    response[row * gridDim.x * 28 + column] = xx * yy - xy * xy - 0.04f * (xx + yy) * (xx + yy);
+    const float spread = (xx - yy) * (xx - yy) + 4 * xy * xy + 1e-12f;
+    response[grid_index()] = xx + yy - spread * rsqrtf(spread);
 }
 
-// Scores a homography for each layer of the grid by a robust error, summed over each warp.
-__global__ void alignment(Texture moving, const float *fixed, const float *poses, float *errors)
+// Binary descriptors: a warp compares 256 pairs of points, turned and scaled to suit its keypoint.
+__global__ void steered_pairs(Texture image, const float4 *keypoints, const float4 *pairs,
+                              unsigned char *descriptors)
 {
-    const float *h = poses + 8 * blockIdx.z;
-    const unsigned column = grid_place().x, top = 16 * blockIdx.y;
-    const float x = column;
-    float y = top, error = 0;
+    const float4 key = keypoints[grid_x() / 32];
+    const float size = 0.6f + key.w, c = size * __cosf(6.28319f * key.z),
+                s = size * __sinf(6.28319f * key.z);
+    const float x = 32 + 1984 * key.x, y = 32 + 1984 * key.y;
+    unsigned bits = 0;
 #pragma unroll 2
-    for (int n = 0; n < 16; n++, y++) {
-        const float scale = __fdividef(1, h[6] * x + h[7] * y + 1);
-        const float u = (h[0] * x + h[1] * y + h[2]) * scale;
-        const float v = (h[3] * x + h[4] * y + h[5]) * scale;
-        const float value = FETCH(tex2D<float>(moving, u, v), add(u, v));
-        const float difference = value - fixed[(top + n) * 1024 + column];
-        error += fminf(difference * difference, 0.1f);
+    for (int n = 0; n < 8; n++) {
+        const float4 pair = pairs[n * 32 + threadIdx.x % 32];
+        const float first = sample(image, x + c * pair.x - s * pair.y, y + s * pair.x + c * pair.y);
+        const float second =
+            sample(image, x + c * pair.z - s * pair.w, y + s * pair.z + c * pair.w);
+        bits = __funnelshift_l(__float_as_uint(first - second), bits, 1);
     }
-#pragma unroll
-    for (int lanes = 16; lanes > 0; lanes /= 2)
-        error += __shfl_xor_sync(~0u, error, lanes);
-    if (threadIdx.x % 32 == 0)
-        errors[(blockIdx.z * 1024 * 64 + place_index()) / 32] = error;
+    descriptors[grid_x()] = bits;
 }
 
-// Removes radial lens distortion, with a cubic B-spline made of four bilinear fetches.
-__global__ void undistort(Texture image, float *straight, float k1, float k2)
+// Scales an NV12 frame and converts it to the normalized planes that a network takes.
+__global__ void frame_to_tensor(Texture luma, Texture chroma, float *planes, float scale)
 {
-    const float x = grid_place().x - 1024.0f, y = grid_place().y - 1024.0f;
-    const float r2 = (x * x + y * y) * 0x1p-20f, scale = 1 + r2 * (k1 + r2 * k2);
-    const auto taps = [](float at) { // The two places, and the weight of the second
-        const float whole = floorf(at), f = at - whole, g = 1 - f;
-        const float w1 = 2.0f / 3 - 0.5f * f * f * (2 - f), w3 = f * f * f * (1.0f / 6);
-        const float low = w1 + g * g * g * (1.0f / 6), high = 1 - low;
-        return float3{whole - 0.5f + __fdividef(w1, low), whole + 1.5f + __fdividef(w3, high),
-                      high};
-    };
-    const float3 u = taps(1024 + x * scale), v = taps(1024 + y * scale);
-    const float a = FETCH(tex2D<float>(image, u.x, v.x), add(u.x, v.x));
-    const float b = FETCH(tex2D<float>(image, u.y, v.x), add(u.y, v.x));
-    const float c = FETCH(tex2D<float>(image, u.x, v.y), add(u.x, v.y));
-    const float d = FETCH(tex2D<float>(image, u.y, v.y), add(u.y, v.y));
-    const float top = a + u.z * (b - a), bottom = c + u.z * (d - c);
-    straight[place_index()] = top + v.z * (bottom - top);
+    const float x = scale * grid_pixel().x, y = scale * grid_pixel().y;
+    const float gray = 1.164f * (sample(luma, x, y) - 0.0627f);
+    const float u = 0.5f * x + 0.25f, v = 0.5f * y;
+    const float2 color = FETCH(tex2D<float2>(chroma, u, v), add2(u, v));
+    const float blue = color.x - 0.5f, red = color.y - 0.5f;
+    const unsigned plane = gridDim.x * blockDim.x * gridDim.y * blockDim.y;
+    planes[grid_index()] = 4.367f * __saturatef(gray + 1.793f * red) - 2.118f;
+    planes[grid_index() + plane] =
+        4.464f * __saturatef(gray - 0.213f * blue - 0.533f * red) - 2.036f;
+    planes[grid_index() + 2 * plane] = 4.444f * __saturatef(gray + 2.112f * blue) - 1.804f;
 }
 
-// Scales an NV12 video frame and converts it to packed 8-bit RGB, two rows to a thread.
-__global__ void video_frame(Texture luma, Texture chroma, unsigned *pixels, float scale)
+// The corners of each box of a detector's stage, and the sum above which a box votes.
+__constant__ float4 stage_boxes[32];
+__constant__ int stage_thresholds[32];
+
+__device__ inline int integral_at(Texture integral, float x, float y)
 {
-    const uint2 at = grid_place();
-    const float x = (at.x + 0.5f) * scale;
-#pragma unroll
-    for (int n = 0; n < 2; n++) {
-        const unsigned row = 2 * at.y + n;
-        const float y = (row + 0.5f) * scale, u = 0.5f * x + 0.25f, v = 0.5f * y;
-        const float grey = 1.164f * FETCH(tex2D<float>(luma, x, y), add(x, y)) - 0.073f;
-        const float2 tint = FETCH(tex2D<float2>(chroma, u, v), sum_and_difference(v, u));
-        const float cb = tint.x - 0.5f, cr = tint.y - 0.5f;
-        const unsigned red = 255 * __saturatef(grey + 1.793f * cr);
-        const unsigned green = 255 * __saturatef(grey - 0.213f * cb - 0.533f * cr);
-        const unsigned blue = 255 * __saturatef(grey + 2.112f * cb);
-        pixels[row * 3840 + at.x] = red | green << 8 | blue << 16 | 0xff000000;
-    }
+    return FETCH(tex2D<int>(integral, x, y), add_bits(x, y));
 }
 
-// The median of 3x3 pixels, from the least, middle and greatest of each row.
-__global__ void median(Texture image, float *filtered)
+// A stage of a boosted detector, on windows two pixels apart in an integral image.
+__global__ void boosted_boxes(Texture integral, int *votes)
 {
-    const auto middle = [](float a, float b, float c) {
-        return fmaxf(fminf(a, b), fminf(fmaxf(a, b), c));
-    };
-    const float x = grid_place().x + 0.5f, top = grid_place().y - 0.5f;
-    float low[3], mid[3], high[3];
-#pragma unroll
-    for (int row = 0; row < 3; row++) {
-        const float y = top + row;
-        const float a = FETCH(tex2D<float>(image, x - 1, y), add(x - 1, y));
-        const float b = FETCH(tex2D<float>(image, x, y), add(x, y));
-        const float c = FETCH(tex2D<float>(image, x + 1, y), add(x + 1, y));
-        low[row] = fminf(fminf(a, b), c);
-        mid[row] = middle(a, b, c);
-        high[row] = fmaxf(fmaxf(a, b), c);
-    }
-    filtered[place_index()] =
-        middle(fmaxf(fmaxf(low[0], low[1]), low[2]), middle(mid[0], mid[1], mid[2]),
-               fminf(fminf(high[0], high[1]), high[2]));
-}
-
-// The strongest response of a bank of twenty 3x3 filters.
-__global__ void FULL_OCCUPANCY filter_bank(Texture image, float *features)
-{
-    const float left = grid_place().x - 0.5f, top = grid_place().y - 0.5f;
-    float taps[9], strongest = 0;
-#pragma unroll
-    for (int tap = 0; tap < 9; tap++) {
-        const float x = left + tap % 3, y = top + tap / 3;
-        taps[tap] = FETCH(tex2D<float>(image, x, y), add(x, y));
-    }
-#pragma unroll
-    for (int n = 0; n < 20; n++) {
-        float response = 0;
-#pragma unroll
-        for (int tap = 0; tap < 9; tap++)
-            response += filters[n][tap] * taps[tap];
-        strongest = fmaxf(strongest, fabsf(response));
-    }
-    features[place_index()] = strongest;
-}
-
-// Binary descriptors: a warp for each keypoint compares 256 turned pairs of pixels, and votes.
-__global__ void descriptors(Texture image, const float4 *keypoints, const float4 *pairs,
-                            unsigned *words)
-{
-    const unsigned number = thread_number() / 32, lane = threadIdx.x % 32;
-    const float4 key = keypoints[number];
-    const float cosine = key.z * __cosf(key.w), sine = key.z * __sinf(key.w);
-    unsigned kept = 0;
+    const float x = 2 * grid_pixel().x, y = 2 * grid_pixel().y;
+    int count = 0;
 #pragma unroll 2
-    for (unsigned word = 0; word < 8; word++) {
-        const float4 p = pairs[32 * word + lane];
-        const float ax = key.x + cosine * p.x - sine * p.y, ay = key.y + sine * p.x + cosine * p.y;
-        const float bx = key.x + cosine * p.z - sine * p.w, by = key.y + sine * p.z + cosine * p.w;
-        const float a = FETCH(tex2D<float>(image, ax, ay), add(ax, ay));
-        const float b = FETCH(tex2D<float>(image, bx, by), add(bx, by));
-        const unsigned votes = __ballot_sync(~0u, a < b);
-        kept = lane == word ? votes : kept;
+    for (int n = 0; n < 32; n++) {
+        const float4 box = stage_boxes[n];
+        const float left = x + box.x, top = y + box.y, right = x + box.z, bottom = y + box.w;
+        const unsigned sum = unsigned(integral_at(integral, right, bottom)) -
+                             integral_at(integral, left, bottom) -
+                             integral_at(integral, right, top) + integral_at(integral, left, top);
+        count += (stage_thresholds[n] - sum) >> 31;
     }
-    if (lane < 8)
-        words[8 * number + lane] = kept;
+    votes[grid_index()] = count;
+}
+
+// For each frame: its change of scale, its turn, and its shift in units of 400 pixels.
+__constant__ float4 frame_motions[8];
+
+// Merges a burst of frames, each aligned by its own similarity, weighing down what has moved.
+__global__ void FULL_OCCUPANCY burst_merge(Texture frames, const float4 *base, float4 *merged)
+{
+    const float2 pixel = grid_pixel();
+    const unsigned index = grid_y() * 1024 + grid_x();
+    const float4 own = base[index];
+    float4 sum = {own.x, own.y, own.z, 1};
+#pragma unroll
+    for (int frame = 0; frame < 8; frame++) {
+        const float4 motion = frame_motions[frame];
+        const float x = pixel.x + motion.x * pixel.x - motion.y * pixel.y + 400 * motion.z;
+        const float y = pixel.y + motion.y * pixel.x + motion.x * pixel.y + 400 * motion.w;
+        const float4 seen = FETCH(tex2DLayered<float4>(frames, x, y, frame), add4(x, y));
+        const float change = fabsf(seen.x - own.x) + fabsf(seen.y - own.y) + fabsf(seen.z - own.z);
+        const float weight = __fdividef(0.1f, 0.1f + change * change);
+        sum = {sum.x + weight * seen.x, sum.y + weight * seen.y, sum.z + weight * seen.z,
+               sum.w + weight};
+    }
+    merged[index] = sum;
+}
+
+// The numerators and denominators of a satellite image's column and row.
+__constant__ double sensor_model[4][10];
+
+// Orthorectifies a satellite image through rational polynomials, in double precision.
+__global__ void orthorectify(Texture scene, const float *elevation, float *map)
+{
+    const double east = grid_x() / 1024. - 1, north = grid_y() / 1024. - 1;
+    const double height = elevation[grid_index()];
+    double values[4];
+#pragma unroll
+    for (int n = 0; n < 4; n++) {
+        const double *c = sensor_model[n];
+        values[n] = c[0] + east * (c[1] + c[4] * east + c[5] * north + c[6] * height) +
+                    north * (c[2] + c[7] * north + c[8] * height) + height * (c[3] + c[9] * height);
+    }
+    const float column = 1024 + 1000 * __fdividef(values[0], values[1]);
+    const float row = 1024 + 1000 * __fdividef(values[2], values[3]);
+    map[grid_index()] = 1.2f * sample(scene, column, row) - 0.05f;
 }

@@ -2,76 +2,83 @@
 local helpers = require "helpers"
 local tc = require "texcost"
 
-local list, random, filtered = helpers.list, helpers.random, helpers.filtered
-local over, zeros = helpers.over, helpers.zeros
-local launches = {}
+local over, zeros, random, filtered = helpers.over, helpers.zeros, helpers.random, helpers.filtered
 
-function launches.census_stereo()
-  local right = tc.texture { type = "int", size = { 1024, 768 }, memory = "pitch" }
-  local args = { right, random("int", 1024 * 768), zeros("int2", 1024 * 768) }
-  return { grid = 6144, block = 128, args = args }
+local M = {}
+
+function M.uniform_patterns()
+  return over(
+    helpers.LARGE,
+    { 32, 8 },
+    { filtered("uchar", helpers.LARGE), zeros("uchar2", 1 << 22) }
+  )
 end
 
-function launches.harris()
-  local image = tc.texture { type = "uchar", size = { 2048, 2048 }, read = "normalized" }
-  local response = zeros("float", 73 * 28 * 170 * 12)
-  return { grid = { 73, 170 }, block = { 32, 16 }, args = { image, response } }
+function M.plane_sweep()
+  local reference = random("float", (1 << 20) + 4, { min = -1, max = 1 })
+  local args =
+    { filtered("float", helpers.IMAGE), reference, zeros("float", 1 << 20), { 1.7, 0.2, 0.001 } }
+  return over(helpers.IMAGE, { 16, 16 }, args)
 end
 
-function launches.alignment()
-  local poses = tc.buffer {
-    type = "float",
-    count = 8 * 24,
-    data = function(n)
-      local turn = (n // 8 - 12) * 0.004
-      return ({ 1, -turn, 2.3, turn, 1, -1.6, turn * 1e-4, 1e-5 })[n % 8 + 1]
-    end,
-  }
-  local moving, errors = filtered("float", { 1024, 1024 }), zeros("float", 24 * 2048)
-  return {
-    grid = { 4, 64, 24 },
-    block = 256,
-    args = { moving, random("float", 1 << 20), poses, errors },
-  }
+function M.tiled_corner_response()
+  return over(
+    helpers.LARGE,
+    { 32, 16 },
+    { filtered("uchar", { 4096, 4096 }), zeros("float", 1 << 22) }
+  )
 end
 
-function launches.undistort()
-  local image = filtered("ushort", { 2048, 2048 })
-  return over({ 2048, 2048 }, { 32, 8 }, { image, zeros("float", 1 << 22), -0.08, 0.01 })
+function M.steered_pairs()
+  local keypoints = 1 << 15
+  return over(32 * keypoints, 128, {
+    filtered("float", helpers.LARGE),
+    random("float4", keypoints),
+    random("float4", 256, { min = -13, max = 13 }),
+    zeros("uchar", 32 * keypoints),
+  })
 end
 
-function launches.video_frame()
-  local luma = filtered("uchar", { 2560, 1440 }, { memory = "pitch" })
-  local chroma = filtered("uchar2", { 1280, 720 }, { memory = "pitch" })
-  local args = { luma, chroma, zeros("uint", 3840 * 2160), 2 / 3 }
-  return { grid = { 60, 270 }, block = { 64, 4 }, args = args }
+function M.frame_to_tensor()
+  local luma = filtered("uchar", { 3072, 3072 }, { memory = "pitch" })
+  local chroma = filtered("uchar2", { 1536, 1536 }, { memory = "pitch" })
+  return over(helpers.LARGE, { 64, 4 }, { luma, chroma, zeros("float", 3 << 22), 1.5 })
 end
 
-function launches.median()
-  local image = tc.texture { type = "float", size = { 2048, 2048 } }
-  return over({ 2048, 2048 }, { 32, 8 }, { image, zeros("float", 1 << 22) })
-end
-
-function launches.filter_bank()
-  local filters = list(20 * 9, function(n)
-    return math.sin(1 + n * n)
+function M.boosted_boxes()
+  local integral = tc.texture { type = "int", size = { 1056, 1056 } }
+  local boxes = helpers.list(32, function(n)
+    local left, top = n * 5 % 13, n * 7 % 11
+    return { left, top, left + 3 + n % 9, top + 4 + n % 7 }
   end)
-  local args = { filtered("half", { 2048, 2048 }), zeros("float", 1 << 22) }
-  return over({ 2048, 2048 }, { 32, 4 }, args, { filters = filters })
+  local thresholds = helpers.list(32, function(n)
+    return 2000 + 100 * n
+  end)
+  local globals = { stage_boxes = boxes, stage_thresholds = thresholds }
+  return over(helpers.SMALL, { 32, 4 }, { integral, zeros("int", 1 << 18) }, globals)
 end
 
-function launches.descriptors()
-  local count = 1 << 15
-  local keypoints = tc.buffer {
-    type = "float4",
-    count = count,
-    data = function(n)
-      return 20 + n * 0.618034 % 1 * 1880, 20 + n / count * 1040, 1 + n % 3 * 0.2, n % 63 * 0.1
-    end,
+function M.burst_merge()
+  local motions = helpers.list(8, function(n)
+    return { 0.001 * n, 0.008 * math.sin(n), 0.01 * math.cos(2 * n), 0.01 * math.sin(3 * n) }
+  end)
+  return over({ 1024, 960 }, { 32, 6 }, {
+    filtered("uchar4", { 1024, 960 }, { layers = 8 }),
+    random("float4", 1024 * 960),
+    zeros("float4", 1024 * 960),
+  }, { frame_motions = motions })
+end
+
+function M.orthorectify()
+  local model = {
+    { 0, 0.98, 0.1, 0.001, 0.004, 0.002, 0.0001, -0.003, 0.0002, 0.0001 },
+    { 1, 0.01, -0.02, 0.0001, 0.001, 0.002, 0.0001, 0.001, 0.0001, 0.0002 },
+    { 0, -0.1, 0.97, 0.002, -0.002, 0.003, 0.0002, 0.005, 0.0001, 0.0001 },
+    { 1, -0.01, 0.01, 0.0002, 0.002, 0.001, 0.0001, 0.002, 0.0002, 0.0001 },
   }
-  local pattern = random("float4", 256, { min = -12, max = 12 })
-  local args = { filtered("uchar", { 1920, 1080 }), keypoints, pattern, zeros("uint", 8 * count) }
-  return { grid = count // 4, block = 128, args = args }
+  local args =
+    { filtered("ushort", helpers.LARGE), random("float", 1 << 22), zeros("float", 1 << 22) }
+  return over(helpers.LARGE, { 32, 8 }, args, { sensor_model = model })
 end
 
-return launches
+return M

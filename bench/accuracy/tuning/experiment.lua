@@ -11,9 +11,12 @@ return tc.experiment(known_set.fields {
   matching = require "matching",
   projection = require "projection",
   reconstruction = require "reconstruction",
+  rendering = require "rendering",
   resampling = require "resampling",
   scanners = require "scanners",
   shading = require "shading",
   simulation = require "simulation",
+  tomography = require "tomography",
+  vision = require "vision",
   volumes = require "volumes",
 })

@@ -14,6 +14,8 @@
 #include "projection.cuh"
 #elif defined(THEME_RECONSTRUCTION)
 #include "reconstruction.cuh"
+#elif defined(THEME_RENDERING)
+#include "rendering.cuh"
 #elif defined(THEME_RESAMPLING)
 #include "resampling.cuh"
 #elif defined(THEME_SCANNERS)
@@ -22,6 +24,10 @@
 #include "shading.cuh"
 #elif defined(THEME_SIMULATION)
 #include "simulation.cuh"
+#elif defined(THEME_TOMOGRAPHY)
+#include "tomography.cuh"
+#elif defined(THEME_VISION)
+#include "vision.cuh"
 #elif defined(THEME_VOLUMES)
 #include "volumes.cuh"
 #else

@@ -2,7 +2,7 @@
 
 Needs a GPU and ncu. It takes the executable from $TEXCOST, and fails if the replay does not match,
 or if its reported time is not within 5% of the program's under Nsight Compute. That adds about
-1.5 us to any launch, so the replay is timed under Nsight Compute too.
+2 us to any launch, so the replay is timed under Nsight Compute too.
 """
 
 import argparse

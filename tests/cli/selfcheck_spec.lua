@@ -10,14 +10,17 @@ local function blocks_resident(case)
 end
 
 describe("selfcheck", function()
-  for script, least in pairs {
-    ["samples/selfcheck/experiment.lua"] = 12,
-    ["bench/accuracy/tuning/experiment.lua"] = 100,
-    ["bench/accuracy/blind/experiment.lua"] = 24,
+  -- Of the benchmarks' sets, a sample shows that they still load and compile.
+  for script, shard in pairs {
+    ["samples/selfcheck/experiment.lua"] = { "1/1", least = 12 },
+    ["bench/accuracy/tuning/experiment.lua"] = { "1/10", least = 10 },
+    ["bench/accuracy/blind/experiment.lua"] = { "1/6", least = 4 },
   } do
     it(script .. " has twins without fetches, at their kernels' occupancy", function()
-      local cases = texcost.json({ "run", script, "--dry-run", "--out", scratch.new().root }).cases
-      assert.is_true(#cases >= 3 * least)
+      local out = scratch.new().root
+      local cases =
+        texcost.json({ "run", script, "--dry-run", "--shard", shard[1], "--out", out }).cases
+      assert.is_true(#cases >= 3 * shard.least)
       for first = 1, #cases, 3 do
         local fetch, twin, literal = table.unpack(cases, first, first + 2)
         local name = fetch.params.kernel

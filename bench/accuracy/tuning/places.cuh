@@ -11,7 +11,7 @@ __device__ inline float2 sum_and_difference(float x, float y)
 // The thread's place in a launch of two dimensions.
 __device__ inline uint2 grid_place()
 {
-    return {blockIdx.x * blockDim.x + threadIdx.x, blockIdx.y * blockDim.y + threadIdx.y};
+    return {grid_x(), grid_y()};
 }
 
 // Where that place is in an image as wide as the launch.

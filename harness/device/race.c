@@ -3,7 +3,12 @@
 #include "gpu/timer.h"
 #include "judge/stats.h"
 
+#include <string.h>
+
 enum { MOST_QUEUED = 2048 };
+
+/* A kernel this long repeats its time closely, and every launch of it is worth saving. */
+static const double LONG_US = 1e5;
 
 /* Filling the caches takes tens of microseconds, which is nothing to a kernel this long. */
 static const double NEEDS_NO_WARM_UP_US = 20000;
@@ -67,14 +72,18 @@ static bool queue_sample(struct progress *progress, size_t index, size_t round, 
     return (has_room && !progress->race->one_by_one) || collect(progress, err);
 }
 
-static bool run_rounds(struct progress *progress, size_t rounds, struct error *err)
+static void start_samples(const struct race *race, size_t rounds)
+{
+    LIST_EACH (timing, &race->timings)
+        (*timing)->samples_us = ARENA_NEW(race->arena, double, rounds);
+}
+
+static bool add_rounds(struct progress *progress, size_t first, size_t end, struct error *err)
 {
     const struct race *race = progress->race;
     size_t count = race->timings.count;
     size_t *order = ARENA_NEW(race->arena, size_t, count);
-    LIST_EACH (timing, &race->timings)
-        (*timing)->samples_us = ARENA_NEW(race->arena, double, rounds);
-    for (size_t round = 0; round < rounds; round++) {
+    for (size_t round = first; round < end; round++) {
         for (size_t i = 0; i < count; i++) {
             size_t other = random_below(progress, i + 1);
             order[i] = order[other];
@@ -87,33 +96,39 @@ static bool run_rounds(struct progress *progress, size_t rounds, struct error *e
     return collect(progress, err);
 }
 
-/* By the host's clock, which may overstate it by far. */
-static bool seems_long(const struct race *race)
+static bool run_rounds(struct progress *progress, size_t rounds, struct error *err)
 {
-    LIST_EACH (timing, &race->timings)
-        if (!stats_has_no_time_to_spare((*timing)->baseline->first_run_us * 1e-6))
-            return false;
-    return true;
+    start_samples(progress->race, rounds);
+    return add_rounds(progress, 0, rounds, err);
 }
 
-/* The noise cannot change how many rounds a long kernel gets, so one round without warm-ups tells
- * all. Leaves `rounds` as it is if the kernel turns out to be shorter. */
-static bool run_short_pilot(struct progress *progress, size_t *rounds, struct error *err)
+bool race_seems_long(const struct timing *baseline)
+{
+    return baseline->first_run_us >= LONG_US;
+}
+
+/* A long kernel needs no pilot: the noise could not change its number of rounds. Leaves `rounds` as
+ * it is if the first round shows a kernel to be shorter than it seemed. */
+static bool run_long_race(struct progress *progress, size_t *rounds, struct error *err)
 {
     const struct race *race = progress->race;
-    for (size_t i = 0; i < race->timings.count; i++)
+    for (size_t i = 0; i < race->timings.count; i++) {
+        if (!race_seems_long(race->timings.items[i]->baseline))
+            return true;
         progress->goes_unwarmed[i] = true;
-    if (!run_rounds(progress, 1, err))
+    }
+    start_samples(race, LONG_KERNEL_ROUNDS);
+    if (!add_rounds(progress, 0, 1, err))
         return false;
-    double round_us = 0;
-    for (size_t i = 0; i < race->timings.count; i++)
-        round_us += progress->expected_us[i] = race->timings.items[i]->samples_us[0];
-    bool is_long = stats_has_no_time_to_spare(round_us * 1e-6);
-    for (size_t i = 0; i < race->timings.count; i++)
-        progress->goes_unwarmed[i] = is_long && progress->expected_us[i] > NEEDS_NO_WARM_UP_US;
-    if (is_long)
-        *rounds = FEWEST_ROUNDS;
-    return true;
+    for (size_t i = 0; i < race->timings.count; i++) {
+        const struct timing *timing = race->timings.items[i];
+        if (timing->baseline->samples_us[0] < LONG_US)
+            return true;
+        progress->expected_us[i] = timing->samples_us[0];
+        progress->goes_unwarmed[i] = timing->samples_us[0] > NEEDS_NO_WARM_UP_US;
+    }
+    *rounds = LONG_KERNEL_ROUNDS;
+    return add_rounds(progress, 1, *rounds, err);
 }
 
 /* A round with warm-ups, then one without those that may be needless. Where the two disagree, the
@@ -121,6 +136,7 @@ static bool run_short_pilot(struct progress *progress, size_t *rounds, struct er
 static bool run_pilot(struct progress *progress, size_t *rounds, struct error *err)
 {
     const struct race *race = progress->race;
+    memset(progress->goes_unwarmed, 0, race->timings.count * sizeof(bool));
     if (!run_rounds(progress, 1, err))
         return false;
     for (size_t i = 0; i < race->timings.count; i++) {
@@ -165,9 +181,9 @@ bool race_run(const struct race *race, size_t *rounds, struct error *err)
                                 .goes_unwarmed = ARENA_NEW(race->arena, bool, race->timings.count),
                                 .expected_us = ARENA_NEW(race->arena, double, race->timings.count)};
     *rounds = 0;
-    if (!timer_discard(race->gpu, err) ||
-        (seems_long(race) && !run_short_pilot(&progress, rounds, err)) ||
-        (!*rounds && !run_pilot(&progress, rounds, err)) || !run_rounds(&progress, *rounds, err))
+    if (!timer_discard(race->gpu, err) || !run_long_race(&progress, rounds, err))
+        return false;
+    if (!*rounds && (!run_pilot(&progress, rounds, err) || !run_rounds(&progress, *rounds, err)))
         return false;
     if (*rounds * SECOND_RACE_FACTOR > MOST_ROUNDS || !is_loose(race, *rounds))
         return true;

@@ -28,5 +28,8 @@ struct race {
     bool one_by_one;
 };
 
+/* By the host's clock, which may overstate it by far. */
+bool race_seems_long(const struct timing *baseline);
+
 /* Fills each timing's samples. A pilot, which is thrown away, fixes the number of rounds. */
 bool race_run(const struct race *race, size_t *rounds, struct error *err);

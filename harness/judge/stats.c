@@ -8,6 +8,10 @@
 static const double TAIL = 0.025;
 static const double TARGET_HALF_WIDTH = 0.003;
 
+/* The median of three normal samples lies within 1.34 times their range of the truth, 95 times in
+ * 100. This has something to spare. */
+static const double RANGES_EITHER_WAY = 1.5;
+
 /* A race lasts at least the first if rounds are cheap, and at most the second if it can help it. */
 static const double SHORTEST_RACE_S = 0.01, LONGEST_RACE_S = 0.5;
 
@@ -53,6 +57,10 @@ struct estimate stats_median(const double *values, size_t count)
     size_t outside = samples_outside(count);
     struct estimate median = {stats_quantile(sorted, count, 0.5), sorted[outside],
                               sorted[count - 1 - outside]};
+    if (count < FEWEST_ROUNDS) {
+        double margin = RANGES_EITHER_WAY * (median.high - median.low);
+        median = (struct estimate){median.value, median.value - margin, median.value + margin};
+    }
     arena_destroy(scratch);
     return median;
 }
@@ -89,11 +97,6 @@ size_t stats_rounds(double spread, double round_s)
     double needed = pow(1.96 * 1.25 * M_SQRT2 * spread / TARGET_HALF_WIDTH, 2);
     double rounds = fmin(fmax(needed, SHORTEST_RACE_S / round_s), LONGEST_RACE_S / round_s);
     return (size_t)fmin(fmax(rounds, FEWEST_ROUNDS), MOST_ROUNDS);
-}
-
-bool stats_has_no_time_to_spare(double round_s)
-{
-    return FEWEST_ROUNDS * round_s >= LONGEST_RACE_S;
 }
 
 struct estimate stats_complement(struct estimate estimate)

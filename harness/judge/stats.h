@@ -1,4 +1,4 @@
-/* Medians with intervals that assume nothing about the distribution. */
+/* Medians and their intervals. */
 #pragma once
 
 #include <math.h>
@@ -12,14 +12,16 @@ struct estimate {
 
 #define NO_ESTIMATE ((struct estimate){NAN, NAN, NAN})
 
-/* Fewer samples than this have no 95% interval. */
-enum { FEWEST_ROUNDS = 6, MOST_ROUNDS = 201 };
+/* Fewer samples than the first have no 95% interval by the sign test. */
+enum { FEWEST_ROUNDS = 6, MOST_ROUNDS = 201, LONG_KERNEL_ROUNDS = 3 };
 
 /* `sorted` is in ascending order, and not empty. */
 double stats_quantile(const double *sorted, size_t count, double share);
 void stats_sort(double *values, size_t count);
 
-/* The sign test's interval holds the true median with a probability of at least 95%. */
+/* The sign test's interval holds the true median with a probability of at least 95%, whatever the
+ * distribution. For fewer than FEWEST_ROUNDS samples, and at least LONG_KERNEL_ROUNDS, the interval
+ * does that only if they are normal. */
 struct estimate stats_median(const double *values, size_t count);
 
 /* The median of the round-by-round ratios. The interval also covers the timer's step, and
@@ -38,9 +40,6 @@ double stats_excess(const double *more, const double *less, const double *under,
 /* How many rounds bring a ratio's interval down to its target, if time allows. `spread` is one
  * sample's standard deviation as a share of the baseline. */
 size_t stats_rounds(double spread, double round_s);
-
-/* Whether rounds of this length get FEWEST_ROUNDS, whatever the spread. */
-bool stats_has_no_time_to_spare(double round_s);
 
 /* One minus the estimate. */
 struct estimate stats_complement(struct estimate estimate);

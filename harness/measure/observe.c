@@ -151,7 +151,8 @@ static bool run_probe(struct measurement *measurement, const struct build *build
 }
 
 /* Restoring between the warm-up and the timed run disturbs the cache, and is needless if a run on
- * its own output does the same work and writes the same. Atomics accumulate, and may overrun. */
+ * its own output does the same work and writes the same. Atomics accumulate, and may overrun.
+ * A long kernel has no warm-up. */
 static bool try_repeating(struct measurement *measurement, struct error *err)
 {
     struct device_case *device = &measurement->device;
@@ -160,6 +161,7 @@ static bool try_repeating(struct measurement *measurement, struct error *err)
     LIST_EACH (region, &device->state.regions)
         changes_globals |= region->dirty && region->constant;
     if (workload->points.has_atomics || workload->plan->cold || changes_globals ||
+        race_seems_long(measurement->baseline) ||
         !measurement_begin(measurement, STEP_REPEAT, (struct about){0}))
         return true;
     struct state_difference difference;

@@ -47,18 +47,19 @@ end
 
 describe("the launches of a kernel", function()
   local TIMINGS = 8 -- the kernel twice, four dummies, the witness and gmem
-  local CHECKS = 12 -- those once each, four probes and the shadow
+  local CHECKS = 11 -- each of those builds once, three probes and the shadow
 
-  it("of 0.2 s are the checks, one round of pilot and six of the race", function()
+  it("of 0.2 s are the checks, and three rounds with no pilot", function()
     local case, usage = measure { blocks = 2000, first_ms = 200 }
-    assert.same({ 6, CHECKS + 7 * TIMINGS }, { case.rounds, #usage.launch })
+    assert.same({ 3, CHECKS + 3 * TIMINGS }, { case.rounds, #usage.launch })
   end)
 
   it("that only seemed long to the host get the whole pilot, and its warm-ups", function()
     local usual, usual_usage = measure {}
     local case, usage = measure { first_ms = 200 }
     assert.equal(usual.rounds, case.rounds)
-    assert.equal(#usual_usage.launch + TIMINGS, #usage.launch)
+    local TRIAL_OF_REPEATING = 1
+    assert.equal(#usual_usage.launch + TIMINGS - TRIAL_OF_REPEATING, #usage.launch)
   end)
 end)
 

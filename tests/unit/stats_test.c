@@ -28,6 +28,22 @@ static void median_intervals_hold_the_truth_and_no_more(void **state)
     }
 }
 
+static void three_normal_samples_hold_the_truth(void **state)
+{
+    (void)state;
+    uint64_t seed = 1;
+    int misses = 0;
+    for (int race = 0; race < RACES; race++) {
+        double samples[LONG_KERNEL_ROUNDS];
+        for (size_t round = 0; round < LONG_KERNEL_ROUNDS; round++) {
+            double radius = sqrt(-2 * log(1 - random_share(&seed)));
+            samples[round] = radius * cos(2 * M_PI * random_share(&seed));
+        }
+        misses += stats_excludes(stats_median(samples, LONG_KERNEL_ROUNDS), 0);
+    }
+    assert_in_range(misses, RACES / 100, RACES * 5 / 100);
+}
+
 static void medians_match_the_tables(void **state)
 {
     (void)state;
@@ -87,6 +103,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(median_intervals_hold_the_truth_and_no_more),
+        cmocka_unit_test(three_normal_samples_hold_the_truth),
         cmocka_unit_test(medians_match_the_tables),
         cmocka_unit_test(ratios_see_through_drift),
         cmocka_unit_test(equal_samples_still_leave_the_timers_step_and_the_floor),

@@ -86,6 +86,15 @@ static bool sample(struct arena *arena, const struct case_resources *resources, 
     return true;
 }
 
+static double median_not_zero(number_list sorted)
+{
+    size_t kept = 0;
+    LIST_EACH (value, &sorted)
+        if (*value != 0)
+            sorted.items[kept++] = *value;
+    return kept ? sorted.items[(kept - 1) / 2] : 1;
+}
+
 /* Quantiles are values that the texture really holds, which matters if they are used as indices. */
 static void summarise(number_list values, int channel, struct candidates *found)
 {
@@ -96,6 +105,8 @@ static void summarise(number_list values, int channel, struct candidates *found)
     stats_sort(values.items, values.count);
     for (size_t i = 0; i < COUNT_OF(SHARES); i++)
         found->values[i][channel] = values.items[(size_t)(SHARES[i] * (double)(values.count - 1))];
+    double median = found->values[0][channel];
+    found->not_zero[channel] = median != 0 ? median : median_not_zero(values);
 }
 
 bool candidates_find(const struct case_resources *resources, index_list textures,

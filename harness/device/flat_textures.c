@@ -80,6 +80,7 @@ static bool find_candidates(const struct flat_textures *flat, const struct kerne
     if (fixes_value(setting)) {
         for (int each = 0; each < SPREAD_CONSTANTS; each++)
             memcpy(group->candidates.values[each], setting->value, sizeof setting->value);
+        memcpy(group->candidates.not_zero, setting->value, sizeof setting->value);
         return true;
     }
     for (size_t earlier = 0; earlier < site; earlier++) {
@@ -195,6 +196,23 @@ bool flat_textures_make(struct flat_textures *flat, bool spreads, struct error *
     return true;
 }
 
+bool flat_textures_swap_zeros(struct flat_textures *flat)
+{
+    bool swapped = false;
+    for (struct flat_site *site = flat->sites; site < flat->sites + flat->site_count; site++) {
+        LIST_EACH (group, &site->groups) {
+            for (int channel = 0; channel < 4; channel++) {
+                double *constant = &group->candidates.values[0][channel],
+                       other = group->candidates.not_zero[channel];
+                swapped |= *constant != other;
+                group->candidates.not_zero[channel] = *constant;
+                *constant = other;
+            }
+        }
+    }
+    return swapped;
+}
+
 bool flat_textures_are_spread(const struct flat_textures *flat)
 {
     return flat->spreads;
@@ -220,6 +238,7 @@ void flat_textures_report(const struct flat_textures *flat, struct outcome *outc
         double held[4] = {0};
         char texel[LARGEST_TEXEL] = {0};
         format_pack(format, first->candidates.values[0], texel, held);
+        outcome->sites.items[i].constant.count = 0;
         for (int channel = 0; channel < format_channels(format); channel++)
             LIST_PUSH(outcome->arena, &outcome->sites.items[i].constant, held[channel]);
     }

@@ -9,6 +9,7 @@ const struct step STEP_PROBE = {.name = "probe"};
 const struct step STEP_REPEAT = {.name = "repeat"};
 const struct step STEP_DUMMY = {.name = "dummy"};
 const struct step STEP_SPREAD = {.name = "spread constants"};
+const struct step STEP_NOT_ZERO = {.name = "constants other than 0"};
 const struct step STEP_WITNESS = {.name = "witness"};
 /* To skip it is to run the race a sample at a time, each under its runner's own step. */
 const struct step STEP_RACE = {"race", .shared = true};

@@ -16,7 +16,7 @@ struct step {
 };
 
 extern const struct step STEP_COMPILE, STEP_DATA, STEP_BASELINE, STEP_PROBE, STEP_REPEAT,
-    STEP_DUMMY, STEP_SPREAD, STEP_WITNESS, STEP_RACE, STEP_COUNTERS, STEP_USAGE;
+    STEP_DUMMY, STEP_SPREAD, STEP_NOT_ZERO, STEP_WITNESS, STEP_RACE, STEP_COUNTERS, STEP_USAGE;
 
 /* Users name sites and variants, so these steps' names get a prefix that no other has. */
 struct step step_of_site(struct arena *arena, const char *site);

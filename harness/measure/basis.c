@@ -81,6 +81,29 @@ static bool try_spreading(struct measurement *measurement, struct ablation *whol
     return true;
 }
 
+/* Sparse data has a median of 0. A kernel that adds that to its buffers changes nothing, and so
+ * would a dummy that had lost its work. Another constant is taken, unless it steers. */
+static bool try_without_zeros(struct measurement *measurement, struct ablation *whole,
+                              struct error *err)
+{
+    struct flat_textures *flat = measurement->flat_textures;
+    struct flat_run other = {0};
+    if (steers(&whole->flat_run) || whole->flat_run.changes ||
+        !measurement_begin(measurement, STEP_NOT_ZERO, (struct about){0}) ||
+        !flat_textures_swap_zeros(flat))
+        return true;
+    if (!flat_textures_make(flat, flat_textures_are_spread(flat), err) ||
+        !constants_compare(measurement, &measurement->probe, whole->plan->sites, &other, err))
+        return false;
+    if (steers(&other) || !other.changes) {
+        flat_textures_swap_zeros(flat);
+        return flat_textures_make(flat, flat_textures_are_spread(flat), err);
+    }
+    whole->flat_run = other;
+    flat_textures_report(flat, measurement->outcome);
+    return true;
+}
+
 static struct trace *add_trace(struct measurement *measurement, const struct ablation *ablation,
                                bool slow_paths, trace_list *traces)
 {
@@ -200,7 +223,8 @@ static bool start(struct measurement *measurement, struct candidate *candidate, 
     if (candidate->ablation.plan->site != ALL_SITES)
         return run_flat(measurement, candidate, err);
     return constants_create(measurement, err) && run_flat(measurement, candidate, err) &&
-           try_spreading(measurement, &candidate->ablation, err);
+           try_spreading(measurement, &candidate->ablation, err) &&
+           try_without_zeros(measurement, &candidate->ablation, err);
 }
 
 static bool settle_together(struct measurement *measurement, struct builder *builder,

@@ -41,7 +41,7 @@ bool constants_compare(struct measurement *measurement, struct probe *probe, con
     const struct workload *workload = measurement->device.workload;
     const struct kernel_code *code = &workload->code;
     const struct observation *flat = run->seen =
-        constants_probe(measurement, probe, sites, NULL, err);
+        constants_probe(measurement, probe, sites, &run->changes, err);
     if (!flat)
         return false;
     struct compared_runs runs = {&workload->points,

@@ -9,6 +9,7 @@ struct flat_run {
     const struct observation *seen;
     struct steering steering;
     struct work_gap gap;
+    uint32_t changes; /* see state_watch */
 };
 
 /* Makes the measurement's flat textures, with one constant for each site. */

@@ -8,6 +8,7 @@ local ORDINARY = {
   "ordinary",
   "float_atomics",
   "in_place",
+  "adds_sparse",
   "only_once",
   "hidden",
   "two_sites",
@@ -89,6 +90,11 @@ describe("ordinary kernels", function()
     assert.equal("passed", outcome(case("ordinary"), "flat-output"))
     assert.equal("passed", outcome(case("constant_table"), "flat-output"))
     assert.is_not.equal("failed", outcome(case("float_atomics"), "flat-output"))
+  end)
+
+  gpu.it("have their output checked if they add texels to it that are mostly 0", function()
+    assert.equal("passed", outcome(case("adds_sparse"), "flat-output"))
+    assert.same({ 3 }, case("adds_sparse").sites[1].constant)
   end)
 
   gpu.it("start from the same buffers every time", function()

@@ -3,13 +3,14 @@ local tc = require "texcost"
 
 local THREADS = 1 << 20
 local SHAPES = { one_fetch = { 1, 32 }, greedy = { 1, 1024 } }
+local ALIASES = { too_large = "ordinary", adds_sparse = "in_place" }
 
 return tc.experiment {
   source = "kernels.cu",
   sweep = { kernel = { "ordinary" }, literal = { false } },
   baseline = { literal = false },
   kernel = function(p)
-    return p.kernel == "too_large" and "ordinary" or p.kernel
+    return ALIASES[p.kernel] or p.kernel
   end,
   defines = function(p)
     return { LITERAL = p.literal }
@@ -22,6 +23,9 @@ return tc.experiment {
       filter = "linear",
       normalized = tiles,
       address = tiles and "wrap" or "clamp",
+      data = p.kernel == "adds_sparse" and function(x)
+        return x % 8 == 0 and 3 or 0
+      end or nil,
     }
     local table = tc.buffer { type = "float", count = THREADS, data = tc.random {} }
     local count = p.kernel == "too_large" and 1 << 36 or THREADS

@@ -48,8 +48,8 @@ def main():
     print(f"640 points: texcost {most:.2f} s")
     print(f"            {most / 640 * 1e3:.1f} ms a point, {most_memory:.0f} MiB")
     targets = {
-        "1.5 times as fast as CuPy on 1 point": peer_one >= 1.5 * one,
-        "4 times as fast as CuPy on 64 points": peer_many >= 4 * many,
+        "2.5 times as fast as CuPy on 1 point": peer_one >= 2.5 * one,
+        "4.5 times as fast as CuPy on 64 points": peer_many >= 4.5 * many,
         "no slower a point on 640 than on 64": most <= 10 * many,
         "at most 1.5 times the memory on 640 points": most_memory <= 1.5 * memory,
     }

@@ -7,9 +7,11 @@ that of the compilers, from an empty cache. It takes the executable from $TEXCOS
 times the size takes more than MOST_GROWTH times as long, or a target is missed.
 """
 
+import array
 import ctypes
 import json
 import os
+import random
 import resource
 import subprocess
 import sys
@@ -93,6 +95,19 @@ def sites(count):
     return "\n".join(line % (site % 50, site // 50) for site in range(count))
 
 
+def unrolled_site(count):
+    loop = f"#pragma unroll\n    for (int i = 0; i < {count}; i++)\n"
+    return loop + "        sum += tex2D<float>(image, x + i % 31, y + i / 31);"
+
+
+def write_image():
+    """1 GiB of floats from 0 to 1."""
+    row = array.array("f", (random.random() for _ in range(1 << 18)))
+    with open("image.raw", "wb") as file:
+        file.writelines([row.tobytes()] * 1024)
+    time.sleep(3)  # a file that has only just changed is read afresh
+
+
 def run(*flags, **settings):
     env = {**fake_gpu(), **settings}
     return seconds(EXECUTABLE, "run", "filter.lua", "--out", "out", *flags, env=env)
@@ -124,8 +139,7 @@ def stats_again(count):
 
 
 def unrolled(count):
-    loop = f"#pragma unroll\n    for (int i = 0; i < {count}; i++)\n"
-    write_kernel(loop + "        sum += tex2D<float>(image, x + i % 31, y + i / 31);")
+    write_kernel(unrolled_site(count))
     return run()
 
 
@@ -151,9 +165,7 @@ def file_cases(count):
     script = Path("filter.lua")
     image = "{ 16384, 16384 }, data = tc.file('image.raw')"
     script.write_text(script.read_text().replace("{ 64, 64 }", image))
-    with open("image.raw", "wb") as file:
-        file.writelines([os.urandom(1 << 20)] * 1024)
-    time.sleep(3)  # a file that has only just changed is read afresh
+    write_image()
     return run("--variants", "texture", FAKE_GPU_MIB="4096")
 
 

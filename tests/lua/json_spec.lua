@@ -33,29 +33,6 @@ describe("JSON", function()
     assert.equal("caf\u{FFFD} é", json.decode(json.encode("caf\xE9 é")))
   end)
 
-  it("is read by the quick reader as by dkjson, or left to dkjson", function()
-    local dkjson, plain_json = require "dkjson", require "texcost.result.plain_json"
-    local whole =
-      '{"a" : [1, -2.5e-3, null, true, false, [ ], {}],\n"b":{"c":"x\\n\\u00e9", "d":""}} '
-    local function is_read(text)
-      local is_plain, value = plain_json.read(text, { null = "null", most_depth = 3 })
-      if is_plain then
-        local expected, after, problem = dkjson.decode(text, 1, "null")
-        assert.same({ expected, nil, nil }, { value, problem, text:find("%S", after) }, text)
-      end
-      return is_plain
-    end
-    assert.is_true(is_read(whole))
-    assert.is_false(is_read("[[[[]]]]"))
-    for at = 1, #whole do
-      for other in ('{}[]",:\\ 0.e-nx'):gmatch(".?") do
-        is_read(whole:sub(1, at - 1) .. other .. whole:sub(at + 1))
-        is_read(whole:sub(1, at - 1) .. other .. whole:sub(at))
-      end
-      is_read(whole:sub(1, at - 1) .. whole:sub(at + 1))
-    end
-  end)
-
   it("raises a failure for damaged text", function()
     for _, text in ipairs { "", '{"a":', "[1] 2" } do
       local ok, thrown = failure.try(json.decode, text)

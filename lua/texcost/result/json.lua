@@ -2,7 +2,6 @@
 
 local dkjson = require "dkjson"
 local failure = require "texcost.failure"
-local plain_json = require "texcost.result.plain_json"
 
 local json = {}
 
@@ -125,10 +124,6 @@ end
 ---@param text string
 ---@return any
 function json.decode(text)
-  local is_plain, plain = plain_json.read(text, { most_depth = MAX_DEPTH })
-  if is_plain then
-    return plain
-  end
   local value, problem = decode(text)
   if problem then
     failure.raise("system", "damaged JSON: %s", problem)
@@ -159,11 +154,6 @@ end
 ---@return any value
 ---@return string? problem
 function json.parse(text)
-  local style = { null = json.null, object = OBJECT, array = ARRAY, most_depth = MAX_DEPTH }
-  local is_plain, plain = plain_json.read(text, style)
-  if is_plain then
-    return plain
-  end
   local value, problem = decode(text, json.null, OBJECT, ARRAY)
   problem = problem or type(value) == "table" and find_flaw(value, 1) or nil
   if problem then

@@ -1,4 +1,5 @@
 -- Frees compiled programs between cases. Lua cannot see their size, and would keep too many.
+-- No GPU memory waits for this: a measurement frees its own when it returns.
 
 local core = require "texcost.core"
 

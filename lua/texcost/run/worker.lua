@@ -5,12 +5,10 @@ local case = require "texcost.run.case"
 local channel = require "texcost.run.channel"
 local core = require "texcost.core"
 local failure = require "texcost.failure"
+local garbage = require "texcost.run.garbage"
 local record = require "texcost.result.record"
 
 local worker = {}
-
----Lua cannot see how large a compiled program is, and would keep too many of them.
-local COLLECT_EVERY = 8
 
 ---Making a plan runs the script and the compilers.
 ---@type texcost.Step
@@ -177,11 +175,10 @@ local function work(link, ordinal)
     points = points,
     loaded = {},
   }
-  for count, group in ipairs(orders.groups) do
+  local collect = garbage.collector()
+  for _, group in ipairs(orders.groups) do
     link:send({ event = "group", finished = measure_group(shift, group) })
-    if count % COLLECT_EVERY == 0 then
-      collectgarbage()
-    end
+    collect()
   end
 end
 

@@ -33,6 +33,13 @@ describe("JSON", function()
     assert.equal("caf\u{FFFD} é", json.decode(json.encode("caf\xE9 é")))
   end)
 
+  it("keeps any bytes, if asked to", function()
+    for byte = 128, 255 do
+      local text = ("\xC2%c\xE2\x80%c\n"):format(byte, byte)
+      assert.same({ [text] = { text } }, json.decode(json.encode({ [text] = { text } }, true)))
+    end
+  end)
+
   it("raises a failure for damaged text", function()
     for _, text in ipairs { "", '{"a":', "[1] 2" } do
       local ok, thrown = failure.try(json.decode, text)

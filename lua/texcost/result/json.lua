@@ -83,14 +83,16 @@ end
 
 ---One line, with sorted keys. A number that is not finite becomes null.
 ---@param value any
+---@param keeps_bytes boolean? leaves invalid UTF-8 as it is, which only `json.decode` may read
 ---@return string
-function json.encode(value)
+function json.encode(value, keeps_bytes)
   local kind = type(value)
   if kind == "number" then
     return json.is_finite(value) and json.number(value) or "null"
   elseif kind == "string" then
     local is_plain = not value:find("[^ !#-Z_a-~]")
-    return is_plain and '"' .. value .. '"' or dkjson.quotestring(json.valid_utf8(value))
+    return is_plain and '"' .. value .. '"'
+      or dkjson.quotestring(keeps_bytes and value or json.valid_utf8(value))
   elseif kind == "boolean" then
     return tostring(value)
   elseif value == nil or value == json.null then
@@ -100,12 +102,14 @@ function json.encode(value)
   local items = {}
   if json.is_list(value) then
     for index, item in ipairs(value) do
-      items[index] = json.encode(item)
+      items[index] = json.encode(item, keeps_bytes)
     end
     return "[" .. table.concat(items, ",") .. "]"
   end
   for index, key in ipairs(json.sorted_keys(value)) do
-    items[index] = json.encode(tostring(key)) .. ":" .. json.encode(value[key])
+    items[index] = json.encode(tostring(key), keeps_bytes)
+      .. ":"
+      .. json.encode(value[key], keeps_bytes)
   end
   return "{" .. table.concat(items, ",") .. "}"
 end

@@ -10,9 +10,10 @@ local channel = {}
 local Channel = {}
 Channel.__index = Channel
 
+---Strings keep their bytes, since a path need not be UTF-8.
 ---@param message table
 function Channel:send(message)
-  self.peer:send(json.encode(message) .. "\n")
+  self.peer:send(json.encode(message, true) .. "\n")
 end
 
 ---@param seconds number

@@ -208,3 +208,17 @@ __global__ void all(T a, T b, T c, T d, T e, T f, const T *many, float *out, flo
     assert.matches("tc.bytes%(.*%[8%] = ", script)
   end)
 end)
+
+describe("a template kernel in a namespace", function()
+  it("needs its whole name, and the message says so", function()
+    local folder = scratch.new {
+      ["k.cu"] = "namespace image { template <class T> __global__ void blur(T *) {} }",
+    }
+    local function stats(kernel)
+      return texcost.run { "stats", folder:path "k.cu", "--kernel", kernel }
+    end
+    assert.matches("needs its arguments: 'blur<...>'", stats("blur").stderr, 1, true)
+    assert.matches("needs all its namespaces", stats("blur<float>").stderr)
+    assert.equal(0, stats("image::blur<float>").status)
+  end)
+end)

@@ -85,12 +85,12 @@ function names.kernel(info, wanted)
     end
   end
   local kernel, problem = names.find(info.kernels, wanted, "kernel")
-  if
-    not kernel
-    and not wanted:find("<")
-    and (info.compiler == "nvrtc" or info.compiler == "nvcc")
-  then
-    problem = ("%s (a template needs its arguments: '%s<...>')"):format(problem, wanted)
+  if not kernel and (info.compiler == "nvrtc" or info.compiler == "nvcc") then
+    -- A template that the file does not instantiate is found only by the compiler's own lookup.
+    local hint = wanted:find("<")
+        and "a template needs all its namespaces, and arguments that compile: 'ns::k<float>'"
+      or ("a template needs its arguments: '%s<...>'"):format(wanted)
+    problem = ("%s (%s)"):format(problem, hint)
   end
   return kernel, problem
 end

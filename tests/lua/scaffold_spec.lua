@@ -57,7 +57,7 @@ describe("a scaffold", function()
   }
 
   it("makes a plan as printed, with a fitting texture for each fetch", function()
-    local defines = { "N=4", 'TEXT="a b"', "FLAG" }
+    local defines = { "N=4", 'TEXT="a b"', "EMPTY=nil" }
     local script = scaffold.write(program, "tests/unit/layout.cu", { defines = defines })
     local made = bench.plan(script, info)
     local labels = {}
@@ -71,7 +71,7 @@ describe("a scaffold", function()
       "int 1048576 point",
       "float 512x512 4 layers linear",
     }, labels)
-    assert.same({ "FLAG=1", "N=4", 'TEXT="a b"' }, made.program.request.defines)
+    assert.same({ "EMPTY=nil", "N=4", 'TEXT="a b"' }, made.program.request.defines)
     assert.equal(2, #made.launches[1].globals)
     assert.matches("--kernel 'idle'", script, 1, true)
   end)

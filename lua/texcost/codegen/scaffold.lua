@@ -238,9 +238,9 @@ local function build_lines(source, kernel, options)
   end
   for index, define in ipairs(options.defines or {}) do
     local name, value = define:match("^([^=]*)=(.*)$")
-    local plain = value and tostring(math.tointeger(tonumber(value))) == value
-    value = not value and "true" or plain and value or syntax.quote(value)
-    defines[index] = ("%s = %s"):format(syntax.key(name or define), value)
+    local whole = math.tointeger(tonumber(value))
+    local is_plain = whole and tostring(whole) == value
+    defines[index] = ("%s = %s"):format(syntax.key(name), is_plain and value or syntax.quote(value))
   end
   lines[#lines + 1] = #include > 0 and ("include = { %s },"):format(table.concat(include, ", "))
     or nil

@@ -27,8 +27,8 @@ local function row(name, extensions, remedy, ...)
   return { name = name, extensions = " " .. extensions .. " ", remedy = remedy, magic = { ... } }
 end
 
-foreign.TEXT = row("text", "txt", saving "numpy.loadtxt(path)")
-foreign.CSV = row("CSV", "csv", saving 'numpy.loadtxt(path, delimiter=",")')
+local TEXT = row("text", "txt", saving "numpy.loadtxt(path)")
+local CSV = row("CSV", "csv", saving 'numpy.loadtxt(path, delimiter=",")')
 
 -- stylua: ignore
 local ALL = {
@@ -83,9 +83,9 @@ local ALL = {
   row("LZ4", "lz4", "unpack it with: unlz4 FILE", '\4"M\x18'),
   row("gzip", "gz", "unpack it with: gunzip FILE", "\x1f\x8b\8[\0-\31]"),
   row("Git LFS pointer", "", "fetch its data with: git lfs pull", "version https://git%-lfs"),
-  row("TSV", "tsv", foreign.TEXT.remedy),
-  foreign.CSV,
-  foreign.TEXT,
+  row("TSV", "tsv", TEXT.remedy),
+  CSV,
+  TEXT,
 }
 
 ---@param extension string in lower case
@@ -117,7 +117,7 @@ end
 function foreign.as_text(head)
   head = head:sub(1, 4096):gsub("^\u{FEFF}", "")
   if head:find("^\xff\xfe" .. ("[\t\r\n -~]\0"):rep(8)) then
-    return foreign.TEXT, false
+    return TEXT, false
   end
   local _, invalid = utf8.len(head)
   if head:find("[\0-\8\14-\31\127]") or (invalid and invalid < 4094) then
@@ -125,7 +125,7 @@ function foreign.as_text(head)
   end
   local is_numbers = head:find("%d[%s,;]+[-+.%d]") and not head:find("[^%d%s,;.eE+-]")
   if is_numbers or (#head >= 16 and head:find("%w.?\r?\n")) then
-    return head:find("^[^\n]*,") and foreign.CSV or foreign.TEXT, is_numbers
+    return head:find("^[^\n]*,") and CSV or TEXT, is_numbers
   end
 end
 

@@ -24,17 +24,9 @@ local function partner(path, extension)
   end
 end
 
----@param start texcost.FileStart
----@return string? path the NIfTI or Analyze header that describes this .img file, if any does
-function nifti.header_of(start)
-  local place = start.name:find("%.img$") and partner(start.path, "hdr")
-  local head = place and header.peek(place, HEADER_BYTES)
-  return head and nifti.has_length(head) and place and place.path or nil
-end
-
 ---@param head string
 ---@return boolean whether it begins with the length of one of these headers
-function nifti.has_length(head)
+local function has_length(head)
   for _, order in ipairs { "<i4", ">i4" } do
     local length = #head >= 4 and string.unpack(order, head)
     if length == 348 or length == HEADER_BYTES then
@@ -42,6 +34,14 @@ function nifti.has_length(head)
     end
   end
   return false
+end
+
+---@param start texcost.FileStart
+---@return string? path the NIfTI or Analyze header that describes this .img file, if any does
+function nifti.header_of(start)
+  local place = start.name:find("%.img$") and partner(start.path, "hdr")
+  local head = place and header.peek(place, HEADER_BYTES)
+  return head and has_length(head) and place and place.path or nil
 end
 
 ---@param start texcost.FileStart

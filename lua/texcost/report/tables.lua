@@ -56,8 +56,6 @@ local function build(items, columns, note_of)
   return built
 end
 
-tables.build = build
-
 ---Makes the function that follows the keys into an item, and shows what it finds there.
 local function cell(show, ...)
   local keys = { ... }

@@ -11,10 +11,6 @@ local store = {}
 store.FORMAT = 1
 store.MAX_BYTES = 512 << 20
 
----`MIGRATIONS[n]` turns the parsed JSON of format n into that of format n + 1.
----@type table<integer, fun(parsed: table): table>
-local MIGRATIONS = {}
-
 -- Writing -----------------------------------------------------------------------------------
 
 local write
@@ -136,7 +132,7 @@ local function read(path)
   end
 end
 
-local function migrate(path, parsed)
+local function check_format(path, parsed)
   local format = type(parsed.format) == "number" and math.tointeger(parsed.format)
   if not format or format < 1 then
     failure.input('%s is not a texcost result: it has no "format" number', path)
@@ -144,11 +140,6 @@ local function migrate(path, parsed)
     local message = "%s has format %d, and this texcost reads up to format %d: update texcost"
     failure.input(message, path, format, store.FORMAT)
   end
-  for older = format, store.FORMAT - 1 do
-    parsed = MIGRATIONS[older](parsed)
-  end
-  parsed.format = store.FORMAT
-  return parsed
 end
 
 ---Raises an input failure unless the text is a result that every report can show.
@@ -162,7 +153,7 @@ function store.decode(text, path)
   check_start(path, text:sub(1, 1 << 20))
   local parsed, problem = json.parse(text)
   if not problem then
-    parsed = migrate(path, parsed)
+    check_format(path, parsed)
     problem = shapes.find_problem(parsed, schema.RESULT)
   end
   if problem then

@@ -21,7 +21,7 @@ end
 
 ---@param content texcost.Content
 ---@return string
-function markup.to_html(content)
+local function to_html(content)
   if not content then
     return ""
   elseif type(content) ~= "table" then
@@ -31,7 +31,7 @@ function markup.to_html(content)
   end
   local pieces = {}
   for place = 1, #content do
-    pieces[place] = markup.to_html(content[place])
+    pieces[place] = to_html(content[place])
   end
   return table.concat(pieces)
 end
@@ -44,7 +44,7 @@ function markup.fill(template, ...)
   local values, place = { ... }, 0
   local html = template:gsub("{}", function()
     place = place + 1
-    return markup.to_html(values[place])
+    return to_html(values[place])
   end)
   return { html = html }
 end
@@ -95,7 +95,7 @@ end
 ---@param content texcost.Content
 ---@return texcost.Content
 function markup.section(title, content)
-  local html = markup.to_html(content)
+  local html = to_html(content)
   return html ~= "" and markup.fill("<section><h2>{}</h2>\n{}</section>\n", title, { html = html })
 end
 

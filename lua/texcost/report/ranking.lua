@@ -36,9 +36,7 @@ local function leaders_of(race)
     best = case.ratio.value < best.value and case.ratio or best
   end
   for _, case in ipairs(race) do
-    local own = case.ratio
-    local over_best =
-      { value = own.value / best.value, low = own.low / best.high, high = own.high / best.low }
+    local over_best = difference.ratio(case.ratio, best)
     leaders[#leaders + 1] = difference.of_ratio(over_best) ~= "slower" and case or nil
   end
   return leaders

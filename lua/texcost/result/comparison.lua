@@ -1,5 +1,6 @@
 -- Sets the cases of two results side by side, and says which have become slower.
 
+local difference = require "texcost.result.difference"
 local json = require "texcost.result.json"
 local verdict = require "texcost.result.verdict"
 
@@ -122,16 +123,11 @@ local function pair_sites(old, new)
   return sites
 end
 
----The two were not raced together, so the interval spans the ends of both.
 ---@param old texcost.Estimate?
 ---@param new texcost.Estimate?
 ---@return texcost.Estimate?
 local function ratio_of(old, new)
-  return old
-      and new
-      and old.low > 0
-      and { value = new.value / old.value, low = new.low / old.high, high = new.high / old.low }
-    or nil
+  return old and new and old.low > 0 and difference.ratio(new, old) or nil
 end
 
 ---@param pair texcost.CasePair

@@ -4,6 +4,10 @@ local difference = {}
 
 ---Rebuilding a kernel or moving its data can shift its time by about this share.
 local TIE = 0.01
+---Up to this cost the fetches are hidden behind other work, and no change to them is worth much.
+difference.HIDDEN_COST = 0.10
+---A rewrite that may leave more than this share of the time is hardly worth making.
+difference.WORTHWHILE_RATIO = 0.97
 
 ---@alias texcost.Difference "faster"|"slower"|"tie"|"unmeasurable"
 
@@ -29,6 +33,14 @@ function difference.of_cost(cost)
     return "tie"
   end
   return cost.value > 0 and "faster" or "slower"
+end
+
+---One figure over another that it was not raced with, so the interval spans the ends of both.
+---@param new texcost.Estimate
+---@param old texcost.Estimate above 0 across its interval
+---@return texcost.Estimate
+function difference.ratio(new, old)
+  return { value = new.value / old.value, low = new.low / old.high, high = new.high / old.low }
 end
 
 ---The share of the time that is saved.

@@ -11,10 +11,7 @@ local shapes = require "texcost.result.shapes"
 
 local verdict = {}
 
----Below this cost, no change to the textures is worth much.
-local HIDDEN_COST = 0.10
----A rewrite that leaves more than this share of the time is hardly worth making.
-local WORTHWHILE_RATIO = 0.97
+local HIDDEN_COST, WORTHWHILE_RATIO = difference.HIDDEN_COST, difference.WORTHWHILE_RATIO
 ---Past this, the flat run is a poor likeness of the real one.
 local UNLIKE_WORK = 0.10
 

@@ -4,6 +4,7 @@ local core = require "texcost.core"
 local failed = require("texcost.run.case").failed
 local progress = require "texcost.report.progress"
 local review = require "texcost.result.review"
+local say = require "texcost.say"
 
 local collector = {}
 
@@ -71,7 +72,7 @@ function Collector:take(finished)
       self.said[case.error] = true
       self.bar:clear()
       local which = result.total_cases > 1 and ("case %d: "):format(case.index) or ""
-      io.stderr:write("texcost: ", which, case.error, "\n")
+      say("%s%s", which, case.error)
     end
   end
   self.bar:update(#result.cases)

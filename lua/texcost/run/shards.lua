@@ -6,6 +6,7 @@ local coverage = require "texcost.result.coverage"
 local failure = require "texcost.failure"
 local folder = require "texcost.run.folder"
 local merge = require "texcost.result.merge"
+local say = require "texcost.say"
 
 local shards = {}
 
@@ -132,8 +133,8 @@ function Shared:save(result, own, is_last)
   if is_last and saved then
     top:drop_backup()
     for _, name in ipairs(left_out) do
-      local form = "texcost: %s leaves out %s/%s, which has other sources or settings\n"
-      io.stderr:write(form:format(top.result_path, top.path, name))
+      local form = "%s leaves out %s/%s, which has other sources or settings"
+      say(form, top.result_path, top.path, name)
     end
   end
   return saved

@@ -165,8 +165,7 @@ end
 function change.extra_bytes(candidate)
   local bytes = candidate.outcome.bytes
   for _, edit in ipairs(candidate.edits) do
-    local made = edit.design
-    local replaces = made and (made.copy == "buffer" or made.copy == "texture")
+    local replaces = edit.design and edit.design.is_converted
     bytes = bytes - (replaces and edit.target.is_whole and original_bytes(edit.target) or 0)
   end
   return bytes

@@ -26,6 +26,7 @@ design.KEPT_UP_TO_DATE = "The copy is converted again whenever the texels change
 ---@field stored_channels integer
 ---@field border number[]?
 ---@field copy "none"|"view"|"buffer"|"texture" as in harness/variant/change.h
+---@field is_converted boolean the texels are copied into storage of its own
 ---@field memory "array"|"pitch"|"linear"|nil of the new texture
 ---@field extra_layer boolean paired layers start with the border and the first slice
 ---@field assumes string[]
@@ -83,8 +84,7 @@ local function assumptions(made)
   end))
   add(made.form.assumes)
   add(made.form.rounds and ROUNDED or nil)
-  local is_copied = made.copy == "buffer" or made.copy == "texture"
-  add(is_copied and design.KEPT_UP_TO_DATE or nil)
+  add(made.is_converted and design.KEPT_UP_TO_DATE or nil)
   return assumes
 end
 
@@ -135,6 +135,7 @@ function design.new(target, layout, narrowing)
       and layout.layer_axis ~= nil
       and axes[3].mode == "border",
   }
+  made.is_converted = made.copy == "buffer" or made.copy == "texture"
   made.assumes = assumptions(made)
   return made
 end

@@ -1,11 +1,10 @@
 -- Whether a change that was tried can be recommended.
 
+local difference = require "texcost.result.difference"
+
 local judge = {}
 
----A change must leave no more than this share of the time, across its interval.
-local WORTHWHILE_RATIO = 0.97
----Up to this cost the fetches are hidden, and a larger gain is owed to something else.
-local HIDDEN_COST = 0.10
+local HIDDEN_COST, WORTHWHILE_RATIO = difference.HIDDEN_COST, difference.WORTHWHILE_RATIO
 ---Outputs that differ by more than this from run to run cannot show a change's error.
 local STEADY_ERROR = 1e-3
 ---A simpler change wins if it takes no more than this many times as long as the fastest.

@@ -76,14 +76,13 @@ local function storage(made)
   for place, axis in ipairs(made.axes) do
     sizes[place] = axis.size_name
   end
-  local is_converted = made.copy == "buffer" or made.copy == "texture"
-  local has_array = is_converted and made.memory == "array"
+  local has_array = made.is_converted and made.memory == "array"
   return cuda.fill(STORAGE, {
     texture = made.memory and "cudaTextureObject_t texture;",
     data = made.copy ~= "view" and not has_array and "Texel *data;",
     sizes = table.concat(sizes, ", "),
     row_bytes = fetch.has_rows(made) and "int row_bytes;",
-    original = is_converted and "cudaTextureObject_t original;",
+    original = made.is_converted and "cudaTextureObject_t original;",
     array = has_array and "struct cudaArray *array;\ncudaSurfaceObject_t surface;",
   })
 end

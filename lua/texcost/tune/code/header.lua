@@ -89,7 +89,6 @@ end
 ---@param made texcost.Design
 ---@param name string
 local function add_instructions(lines, made, name)
-  local converts = made.copy == "buffer" or made.copy == "texture"
   local form = "It is for this format and these modes, at any size that `create` takes: %s."
   add_paragraph(lines, "", form:format(describe_texture(made)))
   for _, sentence in ipairs(made.assumes) do
@@ -102,7 +101,7 @@ local function add_instructions(lines, made, name)
   lines[#lines + 1] = comment(("     %s::Storage storage;"):format(name))
   lines[#lines + 1] =
     comment(("     cudaError_t error = %s::create(texture, storage);"):format(name))
-  local later = converts and "Call update(storage) when the texels change, and" or "Call"
+  local later = made.is_converted and "Call update(storage) when the texels change, and" or "Call"
   add_paragraph(lines, "   ", later .. " destroy(storage) at the end.")
   local passing = made.target.is_whole and "in place of the cudaTextureObject_t"
     or "beside the cudaTextureObject_t, which other sites still read"

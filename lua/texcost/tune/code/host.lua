@@ -236,7 +236,7 @@ end
 ---@param made texcost.Design
 ---@return string
 function host.code(made)
-  local converts = made.copy == "buffer" or made.copy == "texture"
+  local converts = made.is_converted
   local counts = made.copy == "buffer" or converts and made.memory == "linear"
   local create = cuda.fill(CREATE, {
     lifetime = converts and "Makes the storage from a texture, which `update` reads again."

@@ -73,13 +73,12 @@ end
 ---@return texcost.ChangePart without its sites
 function part.of(made)
   local bytes, row_bytes = design.measure(made)
-  local converts = made.copy == "buffer" or made.copy == "texture"
   return {
     code = adapter(made),
     copy = made.copy,
     format = made.memory and sampling.format(made),
     bytes = bytes,
-    converter = converts and converter(made, row_bytes) or nil,
+    converter = made.is_converted and converter(made, row_bytes) or nil,
   }
 end
 

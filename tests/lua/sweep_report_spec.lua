@@ -1,37 +1,37 @@
 -- What a report says of many cases at once, and how it fits them in a terminal.
 local invented = require "lua.invented"
+local remarks = require "texcost.report.remarks"
 local schema = require "texcost.result.schema"
 local store = require "texcost.result.store"
-local survey = require "texcost.report.survey"
 local terminal = require "texcost.report.terminal"
 local text = require "texcost.report.text"
 local wording = require "texcost.report.wording"
 
 describe("a remark on several cases", function()
-  local function remarks(form, ...)
+  local function findings(form, ...)
     local result, messages = invented.sweep(), {}
     for index, filling in ipairs { ... } do
       result.cases[index].findings = { invented.finding("noisy", nil, form:format(filling)) }
     end
-    for place, remark in ipairs(survey.findings(result)) do
-      messages[place] = survey.scope(result, remark) .. ": " .. remark.message
+    for place, remark in ipairs(remarks.findings(result)) do
+      messages[place] = remarks.scope(result, remark) .. ": " .. remark.message
     end
     return messages
   end
 
   it("shows the worst of their figures", function()
-    assert.same({ "cases 1-3: Off by up to 9." }, remarks("Off by up to %s.", 2, 9, 9))
-    assert.same({ "cases 1-3: At 900 to 1200 MHz" }, remarks("At %s MHz", 1000, 1200, 900))
-    assert.same({ "cases 1-2: tex2D: -3 to 1e-05%" }, remarks("tex2D: %s%%", "1e-05", -3))
+    assert.same({ "cases 1-3: Off by up to 9." }, findings("Off by up to %s.", 2, 9, 9))
+    assert.same({ "cases 1-3: At 900 to 1200 MHz" }, findings("At %s MHz", 1000, 1200, 900))
+    assert.same({ "cases 1-2: tex2D: -3 to 1e-05%" }, findings("tex2D: %s%%", "1e-05", -3))
   end)
 
   it("shows no figure where they have no order", function()
-    assert.same({ "cases 1-2: float (varies)" }, remarks("float %s", "8x8", "16x4"))
+    assert.same({ "cases 1-2: float (varies)" }, findings("float %s", "8x8", "16x4"))
   end)
 
   it("does not speak for a case that says something else", function()
     local expected = { "cases 1, 3: out is equal", "case 2: out is near" }
-    assert.same(expected, remarks("out is %s", "equal", "near", "equal"))
+    assert.same(expected, findings("out is %s", "equal", "near", "equal"))
   end)
 end)
 

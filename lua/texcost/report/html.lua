@@ -8,6 +8,7 @@ local figures = require "texcost.report.figures"
 local html_budget = require "texcost.report.html.budget"
 local html_changes = require "texcost.report.html.changes"
 local markup = require "texcost.report.html.markup"
+local remarks = require "texcost.report.remarks"
 local schema = require "texcost.result.schema"
 local source = require "texcost.report.html.source"
 local survey = require "texcost.report.survey"
@@ -73,13 +74,13 @@ local function paragraphs(sentences, template)
 end
 
 local function scope_of(result, remark)
-  local scope = survey.scope(result, remark)
+  local scope = remarks.scope(result, remark)
   return scope and fill(" <small>{}</small>", scope) or false
 end
 
 local function render_header(result)
   local verdicts = {}
-  for place, verdict in ipairs(result.command == "run" and survey.verdicts(result) or {}) do
+  for place, verdict in ipairs(result.command == "run" and remarks.verdicts(result) or {}) do
     verdicts[place] = { verdict.message, scope_of(result, verdict) }
   end
   return fill(
@@ -160,7 +161,7 @@ local function render_measurements(result)
 end
 
 local function render_errors(result)
-  local errors, parts = survey.errors(result), {}
+  local errors, parts = remarks.errors(result), {}
   for place = 1, math.min(#errors, MAX_ERRORS) do
     parts[place] = fill(
       '<div class="remark failed"><b>Failed</b>{}{}</div>\n',
@@ -176,7 +177,7 @@ end
 
 local function render_findings(result)
   local parts = {}
-  for place, finding in ipairs(survey.findings(result)) do
+  for place, finding in ipairs(remarks.findings(result)) do
     local template = '<div class="remark"><b>{}</b>{}<p>{}</p></div>\n'
     parts[place] = fill(template, finding.label, scope_of(result, finding), finding.message)
   end
@@ -187,7 +188,7 @@ local OUTCOME_CLASSES = { passed = "passed", failed = "failed" }
 
 local function render_checks(result)
   local rows = {}
-  for place, check in ipairs(survey.checks(result)) do
+  for place, check in ipairs(remarks.checks(result)) do
     rows[place] = fill(
       '<tr><td class="{}">{}<td>{}<td>{}{}\n',
       OUTCOME_CLASSES[check.outcome] or "dim",

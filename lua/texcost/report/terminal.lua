@@ -4,6 +4,7 @@ local budget = require "texcost.report.budget"
 local changes = require "texcost.report.changes"
 local new_screen = require("texcost.report.screen").new
 local printable = require "texcost.result.printable"
+local remarks = require "texcost.report.remarks"
 local schema = require "texcost.result.schema"
 local survey = require "texcost.report.survey"
 local tables = require "texcost.report.tables"
@@ -17,12 +18,12 @@ local MAX_ERRORS, MOST_LINES = 10, 6
 local BUDGET_FINDINGS = { "replay-time", "noisy", "witness-differs", "no-ptx", "not-tuned" }
 
 local function scoped(result, remark, label)
-  local scope = survey.scope(result, remark)
+  local scope = remarks.scope(result, remark)
   return scope and ("%s, %s"):format(label, scope) or label
 end
 
 local function show_errors(screen, result)
-  local errors = survey.errors(result)
+  local errors = remarks.errors(result)
   for place = 1, math.min(#errors, MAX_ERRORS) do
     screen:say(scoped(result, errors[place], "Failed") .. ":", "red")
     screen:quote(errors[place].message)
@@ -34,10 +35,10 @@ local function show_errors(screen, result)
 end
 
 local function show_findings(screen, result)
-  for _, finding in ipairs(survey.findings(result)) do
+  for _, finding in ipairs(remarks.findings(result)) do
     screen:remark(scoped(result, finding, finding.label), finding.message, "yellow")
   end
-  for _, check in ipairs(survey.checks(result)) do
+  for _, check in ipairs(remarks.checks(result)) do
     if check.outcome ~= "passed" and not check.routine then
       local failed = check.outcome == "failed"
       local label = (failed and "Failed check " or "Could not check ") .. check.label
@@ -50,8 +51,8 @@ local function show_findings(screen, result)
 end
 
 local function show_verdicts(screen, result)
-  for _, verdict in ipairs(survey.verdicts(result)) do
-    local scope = survey.scope(result, verdict)
+  for _, verdict in ipairs(remarks.verdicts(result)) do
+    local scope = remarks.scope(result, verdict)
     if scope then
       screen:remark(scope:gsub("^%l", string.upper), verdict.message, "bold")
     else
@@ -128,7 +129,7 @@ local function show_budget(screen, result, html_path)
   for _, gap in ipairs(budget.gaps(program)) do
     screen:remark(gap.label, gap.message, "yellow")
   end
-  for _, finding in ipairs(survey.findings(result)) do
+  for _, finding in ipairs(remarks.findings(result)) do
     for _, code in ipairs(BUDGET_FINDINGS) do
       if finding.label:match("^%S*") == code then
         screen:remark(scoped(result, finding, finding.label), finding.message, "yellow")

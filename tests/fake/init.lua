@@ -196,14 +196,7 @@ function fake.first_words(out)
   return words
 end
 
--- The first of a case's findings with that code.
-function fake.finding(case, code)
-  for _, finding in ipairs(case.findings) do
-    if finding.code == code then
-      return finding
-    end
-  end
-end
+fake.finding = measured.finding
 
 -- Each variant's time in microseconds, for those that have one.
 function fake.times(case)

@@ -1,17 +1,16 @@
 -- Cubins from the real nvcc, and tests that need nvdisasm.
 local busted = require "busted"
+local nvcc = require "support.nvcc"
 local path = require "pl.path"
 local scratch = require "support.scratch"
 local shell = require "support.shell"
 
 local cubins = {}
 
-local TOOLKIT = shell.run({ "tools/find-toolkit" }).stdout:match("[^\n]+")
-
 -- With the folders in which ./dev leaves or finds nvdisasm.
 cubins.PATH = table.concat({
   os.getenv("PATH"),
-  TOOLKIT .. "/bin",
+  path.dirname(nvcc.PATH),
   path.abspath(".deps/cuda-nvdisasm/bin"),
 }, ":")
 
@@ -19,15 +18,11 @@ local built = {}
 
 -- The bytes of the cubin. `flags` are nvcc's, and default to -arch=sm_90.
 function cubins.build(source, flags)
-  flags = flags or { "-arch=sm_90" }
+  flags = flags or {}
   local key = table.concat(flags, " ") .. source
   if not built[key] then
     local folder = scratch.new { ["k.cu"] = source }
-    local run = shell.run(
-      { TOOLKIT .. "/bin/nvcc", "-cubin", "k.cu", table.unpack(flags) },
-      { cwd = folder.root }
-    )
-    assert(run.status == 0, run.stderr)
+    nvcc.run(folder, "-cubin", "k.cu", table.unpack(flags))
     built[key] = folder:read("k.cubin")
   end
   return built[key]

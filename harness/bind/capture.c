@@ -15,20 +15,6 @@
 #include <string.h>
 #include <unistd.h>
 
-static const char *find_cuobjdump(struct arena *arena, const struct toolkit *toolkit)
-{
-    const char *path = getenv("PATH");
-    struct span folders =
-        span_of(arena_format(arena, "%s/bin:%s", toolkit->root, path ? path : ""));
-    while (folders.length) {
-        struct span folder = span_take_until(&folders, ':');
-        const char *program = arena_format(arena, "%.*s/cuobjdump", SPAN_ARGS(folder));
-        if (access(program, X_OK) == 0)
-            return file_real_path(arena, program);
-    }
-    return NULL;
-}
-
 /* Beside the executable as it is built, or where it is installed. */
 static const char *find_library(struct arena *arena, const struct toolkit *toolkit)
 {
@@ -45,7 +31,7 @@ static int capture_tools(lua_State *L)
     lua_newtable(L);
     bind_set_string(L, "library", find_library(arena, toolkit));
     bind_set_string(L, "cupti", toolkit->cupti);
-    bind_set_string(L, "cuobjdump", find_cuobjdump(arena, toolkit));
+    bind_set_string(L, "cuobjdump", toolkit_find_program(arena, toolkit, "cuobjdump"));
     return 1;
 }
 

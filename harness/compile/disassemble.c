@@ -1,32 +1,13 @@
 #include "compile/disassemble.h"
 
-#include "base/file.h"
 #include "compile/job.h"
 #include "cubin/encoding.h"
 #include "cubin/opcodes.h"
 
-#include <stdlib.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 /* nvdisasm takes a second to start, so a small cubin's kernels share one run, through the cache. */
 enum { MOST_BYTES_AT_ONCE = 1 << 18 };
-
-/* NULL if there is none. */
-static const char *find_nvdisasm(struct arena *arena, const struct toolkit *toolkit)
-{
-    const char *path = getenv("PATH");
-    struct span folders =
-        span_of(arena_format(arena, "%s/bin:%s", toolkit->root, path ? path : ""));
-    while (folders.length) {
-        struct span folder = span_take_until(&folders, ':');
-        const char *found =
-            file_real_path(arena, arena_format(arena, "%.*s/nvdisasm", SPAN_ARGS(folder)));
-        if (found && access(found, X_OK) == 0)
-            return found;
-    }
-    return NULL;
-}
 
 /* Whether the listing's fetches are those that would be overwritten. It leaves out the padding at
  * the end of the code. */
@@ -46,7 +27,7 @@ bool disassemble_kernel(struct arena *arena, const struct toolkit *toolkit,
                         const struct cubin *cubin, const struct cubin_function *kernel,
                         instruction_list *code, struct error *err)
 {
-    const char *nvdisasm = find_nvdisasm(arena, toolkit);
+    const char *nvdisasm = toolkit_find_program(arena, toolkit, "nvdisasm");
     struct stat status;
     if (!nvdisasm || stat(nvdisasm, &status) != 0)
         return error_set(err, ERROR_SYSTEM,

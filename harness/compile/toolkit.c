@@ -135,6 +135,21 @@ bool toolkit_find(struct arena *arena, struct toolkit *toolkit, struct error *er
     return true;
 }
 
+const char *toolkit_find_program(struct arena *arena, const struct toolkit *toolkit,
+                                 const char *name)
+{
+    const char *path = getenv("PATH");
+    struct span folders =
+        span_of(arena_format(arena, "%s/bin:%s", toolkit->root, path ? path : ""));
+    while (folders.length) {
+        struct span folder = span_take_until(&folders, ':');
+        const char *program = arena_format(arena, "%.*s/%s", SPAN_ARGS(folder), name);
+        if (access(program, X_OK) == 0)
+            return file_real_path(arena, program);
+    }
+    return NULL;
+}
+
 bool toolkit_owns(const struct toolkit *toolkit, const char *path)
 {
     /* By name as well, for PTX that was made elsewhere. */

@@ -25,5 +25,9 @@ struct toolkit {
 /* Looks in CUDA_HOME, on PATH, in /usr/local/cuda, and where the build found its headers. */
 bool toolkit_find(struct arena *arena, struct toolkit *toolkit, struct error *err);
 
+/* The real path of a program in the toolkit or, failing that, on PATH. NULL if there is none. */
+const char *toolkit_find_program(struct arena *arena, const struct toolkit *toolkit,
+                                 const char *name);
+
 /* Whether a file belongs to CUDA or the system, and so is never where a site is. */
 bool toolkit_owns(const struct toolkit *toolkit, const char *path);

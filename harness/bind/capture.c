@@ -8,7 +8,6 @@
 #include "compile/program.h"
 #include "rewrite/touches.h"
 
-#include <dirent.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
@@ -118,39 +117,12 @@ static int run_program(lua_State *L)
     return 1;
 }
 
-static int list_folder(lua_State *L)
-{
-    const char *path = luaL_checkstring(L, 1);
-    struct arena *arena = bind_push_scratch(L);
-    string_list names = {0};
-    DIR *folder = opendir(path);
-    for (struct dirent *entry; folder && (entry = readdir(folder));)
-        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-            LIST_PUSH(arena, &names, span_copy(arena, span_of(entry->d_name)));
-    if (folder)
-        closedir(folder);
-    lua_newtable(L);
-    LIST_EACH (name, &names) {
-        lua_pushstring(L, *name);
-        bind_append(L);
-    }
-    return 1;
-}
-
-static int remove_tree(lua_State *L)
-{
-    file_remove_tree(luaL_checkstring(L, 1));
-    return 0;
-}
-
 void bind_capture(lua_State *L)
 {
     static const luaL_Reg FUNCTIONS[] = {{"capture_tools", capture_tools},
                                          {"program_ptx", program_ptx},
                                          {"mark_touches", mark_touches},
                                          {"run_program", run_program},
-                                         {"list_folder", list_folder},
-                                         {"remove_tree", remove_tree},
                                          {0}};
     luaL_setfuncs(L, FUNCTIONS, 0);
 }

@@ -85,8 +85,7 @@ static int background(lua_State *L)
 static int peer_send(lua_State *L)
 {
     const struct peer *peer = luaL_checkudata(L, 1, PEER_TYPE);
-    struct span rest;
-    rest.at = luaL_checklstring(L, 2, &rest.length);
+    struct span rest = bind_check_bytes(L, 2);
     while (rest.length) {
         ssize_t sent = send(peer->channel, rest.at, rest.length, MSG_NOSIGNAL);
         if (sent < 0 && errno != EINTR)

@@ -1,12 +1,14 @@
 #include "bind/files.h"
 
+#include "base/file.h"
 #include "base/process.h"
 #include "bind/values.h"
-#include "compile/sources.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -15,6 +17,51 @@ enum { LOCK_RETRY_MS = 10, NO_LOCK = -1 };
 
 /* File systems round times, some to two seconds, so a second change may leave them as they are. */
 enum { SETTLED_AFTER_S = 2 };
+
+static int write_file(lua_State *L)
+{
+    struct error err;
+    return file_write(luaL_checkstring(L, 1), bind_check_bytes(L, 2), &err) ? 0
+                                                                            : bind_raise(L, &err);
+}
+
+static int make_folder(lua_State *L)
+{
+    struct error err;
+    return file_make_folder(luaL_checkstring(L, 1), &err) ? 0 : bind_raise(L, &err);
+}
+
+static int real_path(lua_State *L)
+{
+    const char *path = luaL_checkstring(L, 1);
+    lua_pushstring(L, file_real_path(bind_push_scratch(L), path));
+    return 1;
+}
+
+static int list_folder(lua_State *L)
+{
+    const char *path = luaL_checkstring(L, 1);
+    struct arena *arena = bind_push_scratch(L);
+    string_list names = {0};
+    DIR *folder = opendir(path);
+    for (struct dirent *entry; folder && (entry = readdir(folder));)
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            LIST_PUSH(arena, &names, span_copy(arena, span_of(entry->d_name)));
+    if (folder)
+        closedir(folder);
+    lua_newtable(L);
+    LIST_EACH (name, &names) {
+        lua_pushstring(L, *name);
+        bind_append(L);
+    }
+    return 1;
+}
+
+static int remove_tree(lua_State *L)
+{
+    file_remove_tree(luaL_checkstring(L, 1));
+    return 0;
+}
 
 static int file_type(lua_State *L)
 {
@@ -84,34 +131,12 @@ static int unlock_file(lua_State *L)
     return 0;
 }
 
-static int list_sources(lua_State *L)
-{
-    luaL_checktype(L, 1, LUA_TTABLE);
-    struct arena *arena = bind_push_scratch(L);
-    lua_pushvalue(L, 1);
-    const char *path = bind_get_bytes(L, arena, "source").at;
-    string_list folders = bind_get_strings(L, arena, "include");
-    luaL_argcheck(L, path, 1, "a source is needed");
-    struct sources sources = {0};
-    struct error ignored; /* compiling the source reports it */
-    if (sources_add(arena, &sources, path, &ignored))
-        (void)sources_follow(arena, &sources, folders, &ignored);
-    lua_newtable(L);
-    LIST_EACH (source, &sources.files) {
-        if (source->system)
-            continue;
-        lua_newtable(L);
-        bind_set_string(L, "path", source->path);
-        bind_set_string(L, "hash", source->hash.hex);
-        bind_append(L);
-    }
-    return 1;
-}
-
 void bind_files(lua_State *L)
 {
-    static const luaL_Reg FUNCTIONS[] = {
-        {"file_type", file_type},     {"file_stamp", file_stamp},     {"lock_file", lock_file},
-        {"unlock_file", unlock_file}, {"list_sources", list_sources}, {0}};
+    static const luaL_Reg FUNCTIONS[] = {{"write_file", write_file},   {"make_folder", make_folder},
+                                         {"real_path", real_path},     {"list_folder", list_folder},
+                                         {"remove_tree", remove_tree}, {"file_type", file_type},
+                                         {"file_stamp", file_stamp},   {"lock_file", lock_file},
+                                         {"unlock_file", unlock_file}, {0}};
     luaL_setfuncs(L, FUNCTIONS, 0);
 }

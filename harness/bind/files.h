@@ -1,4 +1,4 @@
-/* What Lua needs to keep users' files safe: file types, locks, and the headers of a source. */
+/* Files and folders, where Lua's own library falls short. */
 #pragma once
 
 #include <lua.h>

@@ -169,6 +169,36 @@ static void push_global(lua_State *L, struct arena *arena, const struct program 
     set_type(L, arena, variable, type);
 }
 
+/* Only the user's own. */
+static void push_sources(lua_State *L, const struct sources *sources)
+{
+    lua_newtable(L);
+    LIST_EACH (source, &sources->files) {
+        if (source->system)
+            continue;
+        lua_newtable(L);
+        bind_set_string(L, "path", source->path);
+        bind_set_string(L, "hash", source->hash.hex);
+        bind_append(L);
+    }
+}
+
+static int list_sources(lua_State *L)
+{
+    luaL_checktype(L, 1, LUA_TTABLE);
+    struct arena *arena = bind_push_scratch(L);
+    lua_pushvalue(L, 1);
+    const char *path = bind_get_bytes(L, arena, "source").at;
+    string_list folders = bind_get_strings(L, arena, "include");
+    luaL_argcheck(L, path, 1, "a source is needed");
+    struct sources sources = {0};
+    struct error ignored; /* compiling the source reports it */
+    if (sources_add(arena, &sources, path, &ignored))
+        (void)sources_follow(arena, &sources, folders, &ignored);
+    push_sources(L, &sources);
+    return 1;
+}
+
 static int info(lua_State *L)
 {
     const struct compiled *compiled = *(struct compiled **)luaL_checkudata(L, 1, PROGRAM_TYPE);
@@ -197,15 +227,7 @@ static int info(lua_State *L)
         if (program_instance(program, i))
             set_span(L, compiled->requested.items[i], program_instance(program, i)->name);
     lua_setfield(L, -2, "instances");
-    lua_newtable(L);
-    LIST_EACH (source, &program->sources.files) {
-        if (source->system)
-            continue;
-        lua_newtable(L);
-        bind_set_string(L, "path", source->path);
-        bind_set_string(L, "hash", source->hash.hex);
-        bind_append(L);
-    }
+    push_sources(L, &program->sources);
     lua_setfield(L, -2, "sources");
     return 1;
 }
@@ -310,7 +332,7 @@ static int survey(lua_State *L)
 void bind_program(lua_State *L)
 {
     static const luaL_Reg METHODS[] = {{"info", info}, {"survey", survey}, {0}};
-    static const luaL_Reg FUNCTIONS[] = {{"compile", compile}, {0}};
+    static const luaL_Reg FUNCTIONS[] = {{"compile", compile}, {"list_sources", list_sources}, {0}};
     bind_define_class(L, PROGRAM_TYPE, METHODS);
     luaL_setfuncs(L, FUNCTIONS, 0);
 }

@@ -1,7 +1,6 @@
 #include "bind/system.h"
 
 #include "base/embedded.h"
-#include "base/file.h"
 #include "base/hash.h"
 #include "base/process.h"
 #include "bind/values.h"
@@ -41,13 +40,6 @@ struct toolkit *bind_toolkit(lua_State *L)
     return *slot;
 }
 
-static struct span check_bytes(lua_State *L, int index)
-{
-    struct span bytes;
-    bytes.at = luaL_checklstring(L, index, &bytes.length);
-    return bytes;
-}
-
 static int describe_toolkit(lua_State *L)
 {
     const struct toolkit *toolkit = bind_toolkit(L);
@@ -83,28 +75,9 @@ static int embedded(lua_State *L)
     return file != NULL;
 }
 
-static int write_file(lua_State *L)
-{
-    struct error err;
-    return file_write(luaL_checkstring(L, 1), check_bytes(L, 2), &err) ? 0 : bind_raise(L, &err);
-}
-
-static int make_folder(lua_State *L)
-{
-    struct error err;
-    return file_make_folder(luaL_checkstring(L, 1), &err) ? 0 : bind_raise(L, &err);
-}
-
-static int real_path(lua_State *L)
-{
-    const char *path = luaL_checkstring(L, 1);
-    lua_pushstring(L, file_real_path(bind_push_scratch(L), path));
-    return 1;
-}
-
 static int hash(lua_State *L)
 {
-    struct hash digest = hash_of(check_bytes(L, 1));
+    struct hash digest = hash_of(bind_check_bytes(L, 1));
     lua_pushstring(L, digest.hex);
     return 1;
 }
@@ -130,13 +103,15 @@ static int processors(lua_State *L)
 
 void bind_system(lua_State *L)
 {
-    static const luaL_Reg FUNCTIONS[] = {
-        {"toolkit", describe_toolkit}, {"limit_compilers", limit_compilers},
-        {"trim_cache", trim_cache},    {"embedded", embedded},
-        {"write_file", write_file},    {"make_folder", make_folder},
-        {"real_path", real_path},      {"hash", hash},
-        {"is_terminal", is_terminal},  {"now", now},
-        {"processors", processors},    {0}};
+    static const luaL_Reg FUNCTIONS[] = {{"toolkit", describe_toolkit},
+                                         {"limit_compilers", limit_compilers},
+                                         {"trim_cache", trim_cache},
+                                         {"embedded", embedded},
+                                         {"hash", hash},
+                                         {"is_terminal", is_terminal},
+                                         {"now", now},
+                                         {"processors", processors},
+                                         {0}};
     luaL_setfuncs(L, FUNCTIONS, 0);
     bind_set_string(L, "version", TEXCOST_VERSION);
     const char *executable = process_executable(bind_push_arena(L));

@@ -1,4 +1,4 @@
-/* Files, the clock and the toolkit. */
+/* The executable itself, the machine that it runs on, and the toolkit. */
 #pragma once
 
 #include "compile/toolkit.h"

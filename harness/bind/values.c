@@ -110,6 +110,13 @@ void bind_append(lua_State *L)
     lua_rawseti(L, -2, (lua_Integer)lua_rawlen(L, -2) + 1);
 }
 
+struct span bind_check_bytes(lua_State *L, int index)
+{
+    struct span bytes;
+    bytes.at = luaL_checklstring(L, index, &bytes.length);
+    return bytes;
+}
+
 lua_Integer bind_get_integer(lua_State *L, const char *key)
 {
     lua_getfield(L, -1, key);

@@ -26,6 +26,9 @@ void bind_set_boolean(lua_State *L, const char *key, bool value);
 /* Pops a value, and appends it to the list under it. */
 void bind_append(lua_State *L);
 
+/* The string at `index`, which is not copied. Raises if it is none. */
+struct span bind_check_bytes(lua_State *L, int index);
+
 /* Each reads a field of the table on top of the stack. An absent number is 0, and an absent string
  * NULL. Strings are copied into the arena. */
 lua_Integer bind_get_integer(lua_State *L, const char *key);

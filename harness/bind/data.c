@@ -1,19 +1,18 @@
 #include "bind/data.h"
 
 #include "bind/readers.h"
+#include "bind/values.h"
 #include "data/mipmap.h"
 #include "data/random.h"
 #include "data/scalar.h"
 
-#include <lauxlib.h>
 #include <string.h>
 
 static struct scalar_format check_format(lua_State *L, int index)
 {
-    static const char *const KINDS[] = {"unsigned", "signed", "float", NULL};
     lua_getfield(L, index, "kind");
     lua_getfield(L, index, "bits");
-    enum scalar_kind kind = (enum scalar_kind)luaL_checkoption(L, -2, NULL, KINDS);
+    enum scalar_kind kind = (enum scalar_kind)luaL_checkoption(L, -2, NULL, BIND_SCALAR_KINDS);
     lua_Integer bits = lua_tointeger(L, -1);
     lua_pop(L, 2);
     bool valid = bits == 16 || bits == 32 || bits == 64 || (bits == 8 && kind != SCALAR_FLOAT);

@@ -153,8 +153,7 @@ static void read_field(lua_State *L, const struct format_field *field,
 
 static struct scalar_format read_scalar(lua_State *L)
 {
-    static const char *const SCALARS[] = {"unsigned", "signed", "float", NULL};
-    return (struct scalar_format){(enum scalar_kind)bind_get_choice(L, "kind", SCALARS),
+    return (struct scalar_format){(enum scalar_kind)bind_get_choice(L, "kind", BIND_SCALAR_KINDS),
                                   get_size(L, "bits") / 8};
 }
 

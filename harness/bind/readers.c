@@ -37,9 +37,8 @@ static struct reader *push_reader(lua_State *L)
 static void push_facts(lua_State *L, struct scalar_format format, size_t channels,
                        const int64_t *extents, size_t axes)
 {
-    static const char *const KINDS[] = {"unsigned", "signed", "float"};
     lua_newtable(L);
-    bind_set_string(L, "kind", KINDS[format.kind]);
+    bind_set_string(L, "kind", BIND_SCALAR_KINDS[format.kind]);
     bind_set_integer(L, "bits", 8 * (lua_Integer)format.bytes);
     bind_set_integer(L, "channels", (lua_Integer)channels);
     lua_newtable(L);
@@ -203,10 +202,6 @@ void bind_readers(lua_State *L)
         {"open_bytes", open_bytes}, {"open_transposed", open_transposed}, {"open_png", open_png},
         {"open_tiff", open_tiff},   {"parse_nifti", parse_nifti},         {NULL, NULL},
     };
-    luaL_newmetatable(L, READER_TYPE);
-    luaL_setfuncs(L, METHODS, 0);
-    lua_pushvalue(L, -1);
-    lua_setfield(L, -2, "__index");
-    lua_pop(L, 1);
+    bind_define_class(L, READER_TYPE, METHODS);
     luaL_setfuncs(L, FUNCTIONS, 0);
 }

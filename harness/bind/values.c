@@ -1,11 +1,16 @@
 #include "bind/values.h"
 
+#include "data/scalar.h"
+
 #include <math.h>
 
 static const char ARENA_TYPE[] = "texcost.arena";
 static const char *const ERROR_KINDS[] = {
     [ERROR_INPUT] = "input", [ERROR_SYSTEM] = "system", [ERROR_NO_GPU] = "no-gpu",
     [ERROR_FAULT] = "fault", [ERROR_TAKEN] = "taken",   NULL};
+
+const char *const BIND_SCALAR_KINDS[] = {
+    [SCALAR_UNSIGNED] = "unsigned", [SCALAR_SIGNED] = "signed", [SCALAR_FLOAT] = "float", NULL};
 
 void bind_push_failure(lua_State *L, const struct error *err)
 {

@@ -7,6 +7,9 @@
 #include <lauxlib.h>
 #include <lua.h>
 
+/* Lua's words for enum scalar_kind. Ends with NULL. */
+extern const char *const BIND_SCALAR_KINDS[];
+
 /* Raises a texcost.Failure. It never returns; the result allows `return bind_raise(...)`. */
 int bind_raise(lua_State *L, const struct error *err);
 void bind_push_failure(lua_State *L, const struct error *err);

@@ -42,6 +42,3 @@ struct binding binding_of_site(struct arena *arena, const struct site *site,
 /* Names each site's textures, and finds those that do not suit the fetch's type. */
 void binding_describe(const struct plan *plan, const struct kernel_code *code,
                       const struct binding *bindings, struct outcome *outcome);
-
-/* Finds the settings that the hardware ignores, and clamps that hide levels. */
-void binding_review_settings(const struct plan *plan, struct outcome *outcome);

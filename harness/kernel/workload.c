@@ -1,5 +1,7 @@
 #include "kernel/workload.h"
 
+#include "kernel/sampling.h"
+
 static bool can_hold(const struct texture_format *format, const double *value)
 {
     char texel[LARGEST_TEXEL];
@@ -42,7 +44,7 @@ struct workload *workload_create(struct arena *arena, const struct plan *plan,
                           plan->sites, code, outcome, err) ||
         !(workload->bindings = binding_guess(arena, plan, code, err)))
         return NULL;
-    binding_review_settings(plan, outcome);
+    sampling_review(plan, outcome);
     workload->points = points_find(arena, &plan->program->module, code->reach.functions);
     workload->replaced = ARENA_NEW(arena, bool, code->sites.count);
     for (size_t i = 0; i < code->sites.count; i++)

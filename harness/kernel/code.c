@@ -1,144 +1,9 @@
 #include "kernel/code.h"
 
-#include "base/file.h"
 #include "base/text.h"
-#include "ptx/lines.h"
-#include "ptx/marks.h"
+#include "kernel/claims.h"
 
 #include <string.h>
-
-struct claims {
-    claim_list list;
-    string_list paths; /* for each */
-};
-
-static long long file_number(user_file_list files, const char *path)
-{
-    LIST_EACH (file, &files)
-        if (strcmp(file->path, path) == 0)
-            return file->number;
-    return 0;
-}
-
-static void add_claim(struct arena *arena, const struct program *program, struct claims *claims,
-                      const char *path, struct claim claim)
-{
-    claim.file = file_number(program->files, path);
-    LIST_PUSH(arena, &claims->list, claim);
-    LIST_PUSH(arena, &claims->paths, path);
-}
-
-static bool add_marks(struct arena *arena, const struct program *program, struct claims *claims,
-                      struct error *err)
-{
-    LIST_EACH (source, &program->sources.files) {
-        bool is_ptx = program->compiler == COMPILER_PTX && source == program->sources.files.items;
-        mark_list marks =
-            source->system || is_ptx ? (mark_list){0} : marks_find(arena, source->text);
-        LIST_EACH (mark, &marks) {
-            if (!*mark->name)
-                return error_set(err, ERROR_INPUT,
-                                 "%s:%d: a mark needs a name, as in `// @site density`",
-                                 source->path, mark->line);
-            add_claim(arena, program, claims, source->path,
-                      (struct claim){.name = mark->name,
-                                     .line = mark->line,
-                                     .first_line = mark->first_line,
-                                     .last_line = mark->last_line});
-        }
-    }
-    return true;
-}
-
-static bool add_range(struct arena *arena, const struct program *program, struct claims *claims,
-                      const struct site_setting *setting, struct error *err)
-{
-    string_list paths = {0};
-    LIST_EACH (file, &program->files)
-        LIST_PUSH(arena, &paths, file->path);
-    LIST_EACH (source, &program->sources.files)
-        LIST_PUSH(arena, &paths, source->path);
-    struct span wanted = span_of(setting->file);
-    while (span_starts(wanted, "./") || span_starts(wanted, "../"))
-        span_take_until(&wanted, '/');
-    const char *ending = arena_format(arena, "%s%s", wanted.at[0] == '/' ? "" : "/", wanted.at);
-    const char *found = NULL;
-    LIST_EACH (path, &paths) {
-        if (!span_ends(span_of(arena_format(arena, "/%s", *path)), ending))
-            continue;
-        if (found && strcmp(found, *path) != 0)
-            return error_set(err, ERROR_INPUT, "sites.%s: '%s' could be %s or %s", setting->name,
-                             setting->file, found, *path);
-        found = *path;
-    }
-    if (!found)
-        return error_set(err, ERROR_INPUT, "sites.%s: '%s' is not %s or a file that it includes",
-                         setting->name, setting->file, program->sources.files.items[0].path);
-    add_claim(arena, program, claims, found,
-              (struct claim){.name = setting->name,
-                             .first_line = setting->first_line,
-                             .last_line = setting->last_line});
-    return true;
-}
-
-typedef LIST(struct position) position_list;
-
-/* Where the kernels have any code before optimisation. */
-static position_list find_compiled_lines(struct arena *arena, const struct kernel_code *code,
-                                         const struct module *debug)
-{
-    kernel_list kernels = {0};
-    LIST_EACH (kernel, &code->kernels)
-        if (program_debug_kernel(arena, debug, *kernel))
-            LIST_PUSH(arena, &kernels, program_debug_kernel(arena, debug, *kernel));
-    struct reach reach = module_reach(arena, debug, kernels.items, kernels.count);
-    position_list compiled = {0};
-    LIST_EACH (function, &debug->functions) {
-        if (!reach.functions[function - debug->functions.items])
-            continue;
-        LIST_EACH (statement, &function->statements)
-            if (statement->kind == STATEMENT_LOC)
-                LIST_PUSH(arena, &compiled, lines_position(statement));
-    }
-    return compiled;
-}
-
-/* Marks in other kernels of the file, or in code that the preprocessor dropped, are not. */
-static bool is_compiled_in(position_list compiled, long long file, const struct claim *claim)
-{
-    LIST_EACH (at, &compiled)
-        if (at->file == file && at->line >= claim->first_line && at->line <= claim->last_line)
-            return true;
-    return false;
-}
-
-static bool find_dead_claims(const struct kernel_code *code, const struct claims *claims,
-                             struct outcome *outcome, struct error *err)
-{
-    static const struct module UNNEEDED;
-    bool has_unreached_mark = false;
-    LIST_EACH (claim, &claims->list)
-        has_unreached_mark |= claim->line && !claim->reached;
-    const struct module *debug = has_unreached_mark ? program_debug(code->program, err) : &UNNEEDED;
-    if (!debug)
-        return false;
-    struct arena *scratch = arena_create();
-    position_list compiled = find_compiled_lines(scratch, code, debug);
-    user_file_list files = program_user_files(scratch, code->program, debug);
-    LIST_EACH (claim, &claims->list) {
-        const char *path = claims->paths.items[claim - claims->list.items];
-        if (claim->reached ||
-            (claim->line && !is_compiled_in(compiled, file_number(files, path), claim)))
-            continue;
-        outcome_find(outcome, "dead-site", (struct about){claim->name, NULL},
-                     "No fetch is left at %s:%d, so '%s' costs nothing there. The compiler removed "
-                     "it, or merged it with an equal one; or it is in a function that is not "
-                     "inlined, and needs its mark there.",
-                     file_name(path), claim->line ? claim->line : claim->first_line, claim->name);
-    }
-    arena_destroy(scratch);
-    return true;
-}
 
 static void find_doubts(const struct kernel_code *code, struct outcome *outcome)
 {
@@ -252,7 +117,7 @@ bool kernel_code_find(struct arena *arena, const struct program *program, kernel
         return describe_machine_code(code, settings, outcome, err);
     struct claims claims = {0};
     if (!fetch_find_all(arena, module, code->reach.functions, &code->fetches, err) ||
-        !add_marks(arena, program, &claims, err))
+        !claims_add_marks(arena, program, &claims, err))
         return false;
     if (code->fetches.count > MOST_FETCHES)
         return error_set(err, ERROR_INPUT, "the kernel has %zu fetch instructions; the limit is %d",
@@ -260,7 +125,7 @@ bool kernel_code_find(struct arena *arena, const struct program *program, kernel
     string_list named = {0};
     LIST_EACH (setting, &settings) {
         LIST_PUSH(arena, &named, setting->name);
-        if (setting->file && !add_range(arena, program, &claims, setting, err))
+        if (setting->file && !claims_add_range(arena, program, &claims, setting, err))
             return false;
     }
     const char *ptx_path =
@@ -277,7 +142,7 @@ bool kernel_code_find(struct arena *arena, const struct program *program, kernel
             return false;
     list_sites(arena, code, outcome);
     find_doubts(code, outcome);
-    return find_dead_claims(code, &claims, outcome, err);
+    return claims_find_dead(program, kernels, &claims, outcome, err);
 }
 
 kernel_list kernel_code_launched(struct arena *arena, const struct plan *plan, bool setup)

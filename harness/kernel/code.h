@@ -6,8 +6,6 @@
 
 enum { MOST_FETCHES = 20000, MOST_SITES = 2000 };
 
-typedef LIST(const struct function *) kernel_list;
-
 struct kernel_code {
     const struct program *program;
     kernel_list kernels;

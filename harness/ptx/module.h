@@ -45,6 +45,8 @@ struct function {
     LIST(struct statement) statements;
 };
 
+typedef LIST(const struct function *) kernel_list;
+
 struct ptx_file {
     long long number;
     const char *path;

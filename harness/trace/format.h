@@ -71,4 +71,4 @@ enum { TAPE_COPIES = 2 };
 enum { SURVEY_SET, SURVEY_CLEAR, SURVEY_TRUE, SURVEY_COUNTERS };
 /* The recorder has `longest` for each stream, and then a sum of hashes of all that it saw. */
 enum { RECORD_HASH = STREAM_COUNT, RECORD_COUNTERS };
-enum { CHECK_DISAGREEMENTS, CHECK_COUNTERS };
+enum { CHECK_DISAGREEMENTS };

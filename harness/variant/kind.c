@@ -18,7 +18,6 @@ const struct variant_kind KINDS[] = {
                     .offered = true,
                     .timed = true,
                     .check = VARIANT_CHECK_OCCUPANCY,
-                    .figure = FIGURE_COST,
                     .guards = 1},
 
     [KIND_GMEM] = {.name = "gmem",
@@ -44,7 +43,6 @@ const struct variant_kind KINDS[] = {
                             .passes = {operands_keep, tape_follow, paste_dummies},
                             .timed = true,
                             .check = VARIANT_CHECK_OCCUPANCY,
-                            .figure = FIGURE_COST,
                             .guards = 2},
 
     /* Shows what following a tape costs. */
@@ -53,22 +51,19 @@ const struct variant_kind KINDS[] = {
                            .passes = {operands_keep, tape_follow_twice, paste_dummies},
                            .timed = true,
                            .check = VARIANT_CHECK_OCCUPANCY,
-                           .figure = FIGURE_COST,
                            .guards = 1},
 
     /* So does this: the user's kernel, with its real fetches, following the tape. */
     [KIND_TAPED_KERNEL] = {.name = "taped kernel",
                            .passes = {tape_follow},
                            .timed = true,
-                           .check = VARIANT_CHECK_OCCUPANCY,
-                           .figure = FIGURE_COST},
+                           .check = VARIANT_CHECK_OCCUPANCY},
 
     [KIND_FLAT] = {.name = "flat",
                    .body = "flat.cu",
                    .passes = {paste_bodies},
                    .timed = true,
                    .check = VARIANT_CHECK_OCCUPANCY,
-                   .figure = FIGURE_COST,
                    .reads_flat = true,
                    .clamps_index = true},
 

@@ -12,8 +12,8 @@ enum variant_check {
     VARIANT_CHECK_VALUES,    /* each fetch gives the hardware's value, as KIND_SHADOW finds */
 };
 
-/* What its time is used for, besides its ratio to the user's kernel. */
-enum variant_figure { FIGURE_NONE, FIGURE_COST, FIGURE_MISS_COST };
+/* What an alternative's time is used for, besides its ratio to the user's kernel. */
+enum variant_figure { FIGURE_NONE, FIGURE_MISS_COST };
 
 enum { MOST_KIND_PASSES = 4 };
 

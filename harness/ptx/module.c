@@ -12,6 +12,14 @@ bool statement_is_fetch(const struct statement *statement)
             token_is_mnemonic(statement->opcode, "tld4"));
 }
 
+size_t function_count_fetches(const struct function *function)
+{
+    size_t count = 0;
+    LIST_EACH (statement, &function->statements)
+        count += statement_is_fetch(statement);
+    return count;
+}
+
 static int compare_name(const void *name, const void *symbol)
 {
     return span_compare(*(const struct span *)name, ((const struct ptx_symbol *)symbol)->name);

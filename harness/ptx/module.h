@@ -84,6 +84,7 @@ struct module {
 
 /* Whether it is a `tex` or `tld4` instruction. */
 bool statement_is_fetch(const struct statement *statement);
+size_t function_count_fetches(const struct function *function);
 
 /* NULL if the module defines no such thing. */
 const struct ptx_symbol *module_find(const struct module *module, struct span name);

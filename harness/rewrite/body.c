@@ -23,14 +23,6 @@ static void add_renamed(struct text *out, const struct module *module, struct sp
     text_add(out, span_of("\n"));
 }
 
-static size_t count_fetches(const struct function *function)
-{
-    size_t count = 0;
-    LIST_EACH (statement, &function->statements)
-        count += statement_is_fetch(statement);
-    return count;
-}
-
 static void gather_definitions(struct arena *arena, const struct module *module,
                                const struct function *entry, size_t number, struct body *body)
 {
@@ -45,7 +37,7 @@ static void gather_definitions(struct arena *arena, const struct module *module,
         if (!function->is_kernel &&
             (!definition || reach.functions[definition - module->functions.items])) {
             add_renamed(&out, module, function->text, number);
-            body->helper_fetches += count_fetches(function);
+            body->helper_fetches += function_count_fetches(function);
         }
     }
     body->definitions = text_span(&out);
@@ -71,7 +63,7 @@ bool body_extract(struct arena *arena, struct span ptx, size_t number, struct bo
     *body = (struct body){.version = module.version,
                           .code = text_span(&code),
                           .stores = module_find(&module, span_of("texcost_stores")),
-                          .fetches = count_fetches(entry->function)};
+                          .fetches = function_count_fetches(entry->function)};
     gather_definitions(arena, &module, entry->function, number, body);
     return true;
 }

@@ -41,8 +41,7 @@ static size_t count_fetches(const struct module *module)
 {
     size_t count = 0;
     LIST_EACH (function, &module->functions)
-        LIST_EACH (statement, &function->statements)
-            count += statement_is_fetch(statement);
+        count += function_count_fetches(function);
     return count;
 }
 

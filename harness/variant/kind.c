@@ -106,6 +106,11 @@ const struct variant_kind *kind_of(const struct variant_plan *variant)
     return NULL;
 }
 
+bool kind_needs_dummy(const struct variant_kind *kind)
+{
+    return kind->guards || kind->reads_flat;
+}
+
 const struct guard_form GUARD_FORMS[GUARD_FORM_COUNT] = {
     {.shape = "mirrored", .float_shape = "mirrored"},
     {.shape = "forward", .float_shape = "forward", .loads_operands = true},

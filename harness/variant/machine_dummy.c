@@ -29,7 +29,7 @@ void machine_dummy_refuse(struct outcome *outcome, const char *reason)
 static bool asks_for_cost(const struct plan *plan)
 {
     LIST_EACH (variant, &plan->variants)
-        if (kind_of(variant)->guards || kind_of(variant)->reads_flat)
+        if (kind_needs_dummy(kind_of(variant)))
             return true;
     return false;
 }

@@ -43,7 +43,7 @@ struct build_plan planner_choose(struct arena *arena, const struct workload *wor
     bool needs_dummy = false;
     LIST_EACH (variant, &workload->plan->variants) {
         const struct variant_kind *kind = kind_of(variant);
-        needs_dummy |= kind->guards || kind->reads_flat;
+        needs_dummy |= kind_needs_dummy(kind);
         if (kind->body && !kind->guards)
             LIST_PUSH(arena, &plan.alternatives,
                       (struct alternative_plan){.variant = variant, .kind = kind});

@@ -1,19 +1,16 @@
 #include "variant/register_limits.h"
 
-#include <string.h>
-
 enum { REGISTERS_PER_MULTIPROCESSOR = 65536, PARTITIONS = 4, WARP = 32, REGISTER_STEP = 8 };
 
 /* How many warps a multiprocessor can hold. tests/unit/register_limits_test.c asks ptxas. */
-static long most_warps(const char *arch)
+static long most_warps(int arch)
 {
     static const struct {
         int arch, warps;
     } FEWER_THAN_64[] = {{75, 32},  {86, 48},  {87, 48},  {88, 48}, {89, 48},
                          {101, 48}, {110, 48}, {120, 48}, {121, 48}};
-    long long number = span_integer(span_skip(span_of(arch), strlen("sm_")));
     for (size_t i = 0; i < COUNT_OF(FEWER_THAN_64); i++)
-        if (FEWER_THAN_64[i].arch == number)
+        if (FEWER_THAN_64[i].arch == arch)
             return FEWER_THAN_64[i].warps;
     return 64;
 }
@@ -49,7 +46,7 @@ bool register_limits_choose(const struct plan *plan, const struct build *baselin
                             struct build *variant)
 {
     bool must_match = variant->request.kind->check == VARIANT_CHECK_OCCUPANCY;
-    long at_full = registers_that_fit(most_warps(plan->program->arch) / PARTITIONS);
+    long at_full = registers_that_fit(most_warps(program_arch_number(plan->program)) / PARTITIONS);
     bool limited = false;
     LIST_EACH (kernel, &variant->rewrite.kernels) {
         long own = assemble_resources(variant->job, kernel->function->name).registers;

@@ -28,7 +28,7 @@ struct program {
     /* NULL unless the source is a .cubin. `module` is then only its outline (cubin/outline.h), and
      * `arch` is still the one asked for. */
     const struct cubin *cubin;
-    user_file_list files; /* those of the module's files that are the user's, by real path */
+    user_file_list files;             /* of `module`: see program_user_files */
     LIST(struct variable) references; /* legacy ones, as they were before they became constants */
     span_list instances; /* for each kernel of the request, the symbol if it is a template's */
     struct debug_build *debug; /* see program_debug */
@@ -64,5 +64,6 @@ const struct function *program_debug_kernel(struct arena *arena, const struct mo
 struct job *program_assemble_job(struct arena *arena, const struct program *program,
                                  struct span ptx, span_list kernels);
 
+/* Those of a module's files that are the user's, by real path. */
 user_file_list program_user_files(struct arena *arena, const struct program *program,
                                   const struct module *module);

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-struct span {
+struct range {
     size_t first, end;
 };
 
@@ -23,7 +23,7 @@ size_t mipmap_halved_bytes(const struct mipmap_level *level)
 }
 
 static long double box_mean(const struct mipmap_level *level, const char *channel,
-                            const struct span box[3])
+                            const struct range box[3])
 {
     size_t texel_bytes = level->channels * level->format.bytes;
     long double sum = 0;
@@ -43,11 +43,11 @@ void mipmap_halve(const struct mipmap_level *level, const void *texels, void *ha
     char *out = halved;
     size_t count = halved_texels(level);
     for (size_t texel = 0; texel < count; texel++) {
-        struct span box[3];
+        struct range box[3];
         for (size_t axis = 0, rest = texel; axis < 3; axis++) {
             size_t extent = halved_extent(level->size[axis]);
             size_t at = rest % extent;
-            box[axis] = (struct span){2 * at, at + 1 == extent ? level->size[axis] : 2 * at + 2};
+            box[axis] = (struct range){2 * at, at + 1 == extent ? level->size[axis] : 2 * at + 2};
             rest /= extent;
         }
         for (size_t channel = 0; channel < level->channels; channel++) {

@@ -9,7 +9,7 @@ struct trail {
     const struct module *module;
     const struct function *function;
     const struct flow *flow;
-    struct uses *uses;
+    use_list *found;
     bool is_surface;
     span_list handles, addresses; /* the registers met so far */
 };
@@ -44,7 +44,7 @@ static struct span sources_of(const struct statement *statement, struct span nam
 static void add(struct trail *trail, enum extent extent, const struct variable *variable,
                 size_t offset)
 {
-    LIST_PUSH(trail->arena, &trail->uses->handles,
+    LIST_PUSH(trail->arena, trail->found,
               (struct handle_use){extent, variable, offset, trail->is_surface});
 }
 
@@ -128,7 +128,6 @@ static void follow_instruction(struct trail *trail, const struct statement *stat
         follow_handle(trail, handle);
 }
 
-/* follow_address adds to the handles of its trail's uses, so this trail has uses of its own. */
 static void follow_access(struct trail *trail, const struct statement *statement)
 {
     if (!token_has_part(statement->opcode, "global"))
@@ -169,7 +168,6 @@ struct uses uses_find(struct arena *arena, const struct module *module,
                       const struct function *kernel)
 {
     struct uses uses = {.reach = module_reach(arena, module, &kernel, 1)};
-    struct uses accessed = {0};
     bool mixed = false;
     LIST_EACH (function, &module->functions) {
         if (!uses.reach.functions[function - module->functions.items])
@@ -178,9 +176,9 @@ struct uses uses_find(struct arena *arena, const struct module *module,
                                  .module = module,
                                  .function = function,
                                  .flow = flow_create(arena, module, function),
-                                 .uses = &uses};
+                                 .found = &uses.handles};
         struct trail surfaces = textures, accesses = textures;
-        accesses.uses = &accessed;
+        accesses.found = &uses.addresses;
         surfaces.is_surface = true;
         LIST_EACH (statement, &function->statements) {
             if (statement_is_fetch(statement) || IS(statement, "txq"))
@@ -194,8 +192,6 @@ struct uses uses_find(struct arena *arena, const struct module *module,
             uses.loads_words |= joins_halves(statement);
         }
     }
-    uses.addresses.items = accessed.handles.items;
-    uses.addresses.count = accessed.handles.count;
     return uses;
 }
 

@@ -18,10 +18,12 @@ struct handle_use {
     bool is_surface;
 };
 
+typedef LIST(struct handle_use) use_list;
+
 struct uses {
     struct reach reach;
-    LIST(struct handle_use) handles;
-    LIST(struct handle_use) addresses; /* EXTENT_BUFFER for each word that a global address adds */
+    use_list handles;
+    use_list addresses; /* EXTENT_BUFFER for each word that a global address adds */
     bool loads_words;   /* whether it loads 64-bit integers, which may be pointers, or builds them
                            from halves */
     struct span stored; /* the type of all that it writes to global memory, if there is just one */

@@ -118,14 +118,16 @@ static void read_punctuation(struct scanner *scanner, char byte, char previous)
 static void read_token(struct scanner *scanner, char previous)
 {
     char byte = scanner->rest.at[0];
-    struct span word = {scanner->rest.at, word_length(scanner->rest, "_")};
+    /* A quote within a number separates its digits. */
+    const char *also = isdigit((unsigned char)byte) ? "_'" : "_";
+    struct span word = {scanner->rest.at, word_length(scanner->rest, also)};
     if (!scanner->start)
         scanner->start = scanner->line;
     if (word.length) {
         scanner->controls |= !scanner->depth && (span_is(word, "if") || span_is(word, "for") ||
                                                  span_is(word, "while"));
         advance(scanner, word.length);
-    } else if (byte == '"' || (byte == '\'' && !isdigit((unsigned char)previous))) {
+    } else if (byte == '"' || byte == '\'') {
         advance(scanner, literal_length(scanner->rest));
     } else {
         read_punctuation(scanner, byte, previous);

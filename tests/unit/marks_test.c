@@ -35,6 +35,7 @@ static void strings_and_prose_hold_no_marks(void **state)
     assert_string_equal(marks_in(*state, "f(); // each @site mark names a fetch"), "");
     assert_string_equal(marks_in(*state, "f(); // @sites"), "");
     assert_string_equal(marks_in(*state, "n = 1'000; // @site digits\nf();"), "digits:1-1");
+    assert_string_equal(marks_in(*state, "n = f() & 0xFF'FF'FF; // @site hex\nf();"), "hex:1-1");
 }
 
 static void line_endings_and_accents_change_nothing(void **state)

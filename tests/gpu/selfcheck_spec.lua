@@ -1,7 +1,7 @@
 local gpu = require "support.gpu"
 local lfs = require "lfs"
 local scratch = require "support.scratch"
-local survey = require "texcost.report.survey"
+local known_costs = require "texcost.report.known_costs"
 local texcost = require "support.texcost"
 
 describe("selfcheck", function()
@@ -11,8 +11,8 @@ describe("selfcheck", function()
     local result = texcost.json({ "selfcheck" }, options)
     assert.is_true(lfs.rmdir(folder.root))
     assert.equal("selfcheck", result.command)
-    local unsteered = assert(survey.group_accuracy(result.cases, false))
-    local steered = assert(survey.group_accuracy(result.cases, true))
+    local unsteered = assert(known_costs.group_accuracy(result.cases, false))
+    local steered = assert(known_costs.group_accuracy(result.cases, true))
     assert.same({ 16, 4 }, { unsteered.count, steered.count })
     assert.is_true(unsteered.worst <= 0.025, unsteered.worst_case.params.kernel)
     assert.is_true(steered.mean <= 0.05, steered.worst_case.params.kernel)

@@ -4,7 +4,7 @@
 local pools = {}
 
 ---harness/capture/record.c counts allocations of this size or more against a limit of their own.
-pools.LEAST_BYTES = 64 << 20
+local LEAST_BYTES = 64 << 20
 
 -- Parts that lie nearer than this are joined, and further ones too while there are too many.
 local LEAST_GAP, MOST_PARTS = 1 << 20, 32
@@ -118,7 +118,7 @@ end
 function pools.bytes(capture)
   local bytes = 0
   for _, buffer in ipairs(capture.cubin[1] and {} or capture.buffer) do
-    bytes = bytes + (buffer.bytes >= pools.LEAST_BYTES and buffer.bytes or 0)
+    bytes = bytes + (buffer.bytes >= LEAST_BYTES and buffer.bytes or 0)
   end
   return bytes
 end
@@ -130,7 +130,7 @@ end
 function pools.cut(capture, touches)
   local parts, first_parts, dropped = {}, {}, 0
   for index, buffer in ipairs(capture.buffer) do
-    local chosen = buffer.bytes >= pools.LEAST_BYTES and choose_parts(capture, index, touches)
+    local chosen = buffer.bytes >= LEAST_BYTES and choose_parts(capture, index, touches)
     first_parts[index], dropped = #parts + 1, dropped + buffer.bytes
     for _, part in ipairs(chosen or { { 0, buffer.bytes } }) do
       local own = { start = buffer.start + part[1], offset = part[1], bytes = part[2] - part[1] }

@@ -10,7 +10,7 @@ local refusals = {}
 
 local BY_HAND = "describe the launch in a script, starting from `texcost init`"
 
-refusals.NO_CUOBJDUMP = "reading the PTX in a program takes cuobjdump, which is neither in the "
+local NO_CUOBJDUMP = "reading the PTX in a program takes cuobjdump, which is neither in the "
   .. "toolkit nor on PATH. Install it (cuda-cuobjdump, from NVIDIA's repository or conda-forge), "
   .. "or give the kernel's file with --source FILE.cu"
 
@@ -121,7 +121,7 @@ end
 local function refuse_absent(kernels, args)
   for _, kernel in ipairs(kernels) do
     if kernel.problem == "no-cuobjdump" and not args.source then
-      failure.raise("system", "%s", refusals.NO_CUOBJDUMP)
+      failure.raise("system", "%s", NO_CUOBJDUMP)
     elseif kernel.problem ~= "" and not args.source then
       failure.raise("system", "cannot read the code of %s: %s", kernel.name, kernel.problem)
     end
@@ -129,7 +129,7 @@ local function refuse_absent(kernels, args)
   if args.source then
     failure.input(
       "%s does not define %s, and the program has no PTX for it. Give --source the kernel's own "
-        .. "file, and name a template with its arguments: --kernel 'k<float, 4>'",
+        .. "file, and name a template with its namespaces and arguments: --kernel 'ns::k<float>'",
       args.source,
       names_of(kernels)
     )

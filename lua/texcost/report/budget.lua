@@ -1,6 +1,7 @@
 -- A whole program's budget, as the sentences and tables that the terminal and the HTML page share.
 
 local changes = require "texcost.report.changes"
+local difference = require "texcost.result.difference"
 local figures = require "texcost.report.figures"
 local tables = require "texcost.report.tables"
 
@@ -12,7 +13,6 @@ local budget = {}
 local MUCH_UNMEASURED = 0.10
 ---And less than this needs no explaining, in a kernel that has a cost.
 local LITTLE_UNMEASURED = 0.02
-local LEAST_COST_TO_TUNE = 0.10
 
 ---@param count integer
 ---@return string `1,204`
@@ -33,7 +33,7 @@ end
 
 ---@param program texcost.Budget
 ---@return texcost.BudgetKernel[]
-function budget.fetching(program)
+local function fetching_kernels(program)
   local rows = {}
   for _, kernel in ipairs(program.kernels) do
     rows[#rows + 1] = kernel.fetches ~= false and kernel or nil
@@ -45,7 +45,7 @@ end
 ---@return string
 local function answer(program)
   local cost, unmeasured = program.cost, figures.percent(program.unmeasured or 0)
-  if not budget.fetching(program)[1] then
+  if not fetching_kernels(program)[1] then
     return "No kernel fetches from a texture, so textures cost nothing."
   elseif not cost then
     local form = "There is no figure: the kernels that may fetch take %s of that, and none could "
@@ -72,7 +72,7 @@ end
 function budget.headline(program)
   if not program.partial then
     return answer(program)
-  elseif not budget.fetching(program)[1] then
+  elseif not fetching_kernels(program)[1] then
     return "There is no figure: some launches have no time, and none of the others fetches."
   end
   return "Some launches have no time, so this is only a part of the program. " .. answer(program)
@@ -118,7 +118,7 @@ function budget.kernel_table(program)
   for _, kernel in ipairs(program.kernels) do
     plain_us = plain_us + (kernel.fetches == false and kernel.time_us or 0)
   end
-  local rows = budget.fetching(program)
+  local rows = fetching_kernels(program)
   local built = tables.build(rows, {
     { "kernel", field "name", left = true },
     { "launches", field("launches", grouped) },
@@ -167,7 +167,7 @@ end
 ---@return { label: string, message: string }[]
 function budget.gaps(program)
   local gaps = {}
-  for _, kernel in ipairs(budget.fetching(program)) do
+  for _, kernel in ipairs(fetching_kernels(program)) do
     local share = (kernel.unmeasured_us or 0) / kernel.time_us
     local reason = not kernel.cost and kernel.reason
       or (kernel.unmeasured_us or 0) >= LITTLE_UNMEASURED * program.gpu_us
@@ -205,7 +205,7 @@ function budget.worth_tuning(result)
   local found, most_us = nil, 0
   for _, case in ipairs(result.cases) do
     local is_fit = case.capture and case.stands_for and case.cost_basis ~= "machine-code"
-    if is_fit and case.cost and case.cost.low > LEAST_COST_TO_TUNE then
+    if is_fit and case.cost and case.cost.low > difference.HIDDEN_COST then
       local us = case.stands_for.time_us * case.cost.value
       found, most_us = us > most_us and case or found, math.max(us, most_us)
     end
@@ -216,7 +216,7 @@ end
 ---The cases that have a best change, the greatest saving first.
 ---@param result texcost.Result
 ---@return { case: texcost.Case, change: texcost.Change, saved_us: number }[]
-function budget.best_changes(result)
+local function best_changes(result)
   local rows = {}
   for _, case in ipairs(result.cases) do
     local best = case.stands_for and changes.best(case)
@@ -238,7 +238,7 @@ function budget.gain_headline(result)
   local ratio = program.tuned and program.tuned.ratio
   if not changes.are_in(result) then
     return "Nothing was tuned, as no measured launch has 1% of the time to gain."
-  elseif not (ratio and ratio.low > 0 and budget.best_changes(result)[1]) then
+  elseif not (ratio and ratio.low > 0 and best_changes(result)[1]) then
     return "No change is recommended."
   end
   return ("With these changes the program's kernels are %sx faster [%s, %s]: %s to %s."):format(
@@ -254,7 +254,7 @@ end
 ---@return texcost.Table
 function budget.gain_table(result)
   local program, rows = assert(result.program), {}
-  for place, best in ipairs(budget.best_changes(result)) do
+  for place, best in ipairs(best_changes(result)) do
     rows[place] = {
       kernel = best.case.kernel,
       name = best.change.name,

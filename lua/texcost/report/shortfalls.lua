@@ -1,5 +1,6 @@
 -- Says where selfcheck's costs are too far from the known ones.
 
+local known_costs = require "texcost.report.known_costs"
 local survey = require "texcost.report.survey"
 
 local shortfalls = {}
@@ -20,11 +21,11 @@ local function shortfall_of(case)
   if not (case.cost and case.truth) then
     return case.error or "it has no cost to set against a known one"
   end
-  if not survey.is_steered(case) then
+  if not known_costs.is_steered(case) then
     local miss = math.abs(case.cost.value - case.truth.value)
     if miss > MOST_ERROR then
       return past_bound("the error", miss, MOST_ERROR)
-    elseif not survey.holds_truth(case) then
+    elseif not known_costs.holds_truth(case) then
       return "the interval, widened by a point, misses the truth"
     end
   end
@@ -58,8 +59,8 @@ function shortfalls.list(result)
     local shortfall = shortfall_of(case)
     lines[#lines + 1] = shortfall and ("%s: %s"):format(survey.row_name(case), shortfall)
   end
-  local unsteered = survey.group_accuracy(result.cases, false)
-  local steered = survey.group_accuracy(result.cases, true)
+  local unsteered = known_costs.group_accuracy(result.cases, false)
+  local steered = known_costs.group_accuracy(result.cases, true)
   if unsteered then
     lines[#lines + 1] =
       past_bound("the unsteered kernels' mean error", unsteered.mean, MOST_MEAN_ERROR)

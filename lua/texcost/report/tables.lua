@@ -3,6 +3,7 @@
 local cause = require "texcost.result.cause"
 local difference = require "texcost.result.difference"
 local figures = require "texcost.report.figures"
+local known_costs = require "texcost.report.known_costs"
 local survey = require "texcost.report.survey"
 local verdict = require "texcost.result.verdict"
 
@@ -394,7 +395,7 @@ function tables.selfcheck(result)
     { "literal", cell(percent, "literal", "value") },
     { "error", error_of("literal") },
   }, function(case)
-    if case.truth and case.cost and not survey.holds_truth(case) then
+    if case.truth and case.cost and not known_costs.holds_truth(case) then
       return "missed"
     end
     return note_on_case(case)

@@ -4,6 +4,7 @@ local cause = require "texcost.result.cause"
 local difference = require "texcost.result.difference"
 local evidence = require "texcost.result.evidence"
 local figures = require "texcost.report.figures"
+local known_costs = require "texcost.report.known_costs"
 local ranking = require "texcost.report.ranking"
 local survey = require "texcost.report.survey"
 local verdict = require "texcost.result.verdict"
@@ -164,7 +165,7 @@ local function headline_of_stats(cases)
 end
 
 local function headline_of_selfcheck(cases)
-  local accuracy = survey.accuracy(cases, "cost")
+  local accuracy = known_costs.accuracy(cases, "cost")
   if not accuracy then
     return "No kernel was measured against its known cost."
   end
@@ -278,7 +279,7 @@ local function note_on_group(steered)
   local form = "%s: mean error %s points, worst %s; %d of %d intervals, widened by %s, hold the "
     .. "truth; their median width is %s."
   return function(result)
-    local group = survey.group_accuracy(result.cases, steered)
+    local group = known_costs.group_accuracy(result.cases, steered)
     return group
       and form:format(
         figures.plural(group.count, steered and "steered kernel" or "unsteered kernel"),
@@ -293,7 +294,7 @@ local function note_on_group(steered)
 end
 
 local function note_on_literal(result)
-  local accuracy = survey.accuracy(result.cases, "literal")
+  local accuracy = known_costs.accuracy(result.cases, "literal")
   local form = "With a literal for each fetch, the mean error is %s points and the worst %s."
   return accuracy and form:format(figures.points(accuracy.mean), figures.points(accuracy.worst))
 end

@@ -158,7 +158,10 @@ end
 ---@return any value
 ---@return string? problem
 function json.parse(text)
+  -- Nearly all that it makes stays, so collecting meanwhile only takes time: a third of the whole.
+  collectgarbage("stop")
   local value, problem = decode(text, json.null, OBJECT, ARRAY)
+  collectgarbage("restart")
   problem = problem or type(value) == "table" and find_flaw(value, 1) or nil
   if problem then
     return nil, problem

@@ -41,6 +41,22 @@ __attribute__((format(printf, 2, 3))) char *arena_format(struct arena *arena, co
          arena_grow(arena, (list)->items, (list)->count, sizeof(__typeof__(*(list)->items))),      \
      &(list)->items[(list)->count++])
 
+/* A list that also shrinks. A plain one would take more of its arena each time that it grew back.
+ */
+#define SHRINKING_LIST(type)                                                                       \
+    struct {                                                                                       \
+        __typeof__(type) *items;                                                                   \
+        size_t count, most;                                                                        \
+    }
+
+#define SHRINKING_LIST_PUSH(arena, list, ...)                                                      \
+    do {                                                                                           \
+        if ((list)->count == (list)->most)                                                         \
+            (list)->items = arena_grow(arena, (list)->items, (list)->most++,                       \
+                                       sizeof(__typeof__(*(list)->items)));                        \
+        (list)->items[(list)->count++] = __VA_ARGS__;                                              \
+    } while (0)
+
 #define LIST_EACH(item, list)                                                                      \
     for (__typeof__(*(list)->items) *(item) = (list)->items;                                       \
          (item) && (item) < (list)->items + (list)->count; (item)++)

@@ -93,21 +93,21 @@ void calls_note_creation(struct tracker *tracker, CUpti_CallbackId id,
 {
     note_code(tracker, id, call);
     if (id == CALL(cuTexObjectCreate))
-        LIST_PUSH(tracker->arena, &tracker->objects,
-                  (struct object){.context = call->context,
-                                  .handle = *PARAMS(cuTexObjectCreate)->pTexObject,
-                                  .has_view = PARAMS(cuTexObjectCreate)->pResViewDesc,
-                                  .resource = *PARAMS(cuTexObjectCreate)->pResDesc,
-                                  .sampling = *PARAMS(cuTexObjectCreate)->pTexDesc});
+        SHRINKING_LIST_PUSH(tracker->arena, &tracker->objects,
+                            (struct object){.context = call->context,
+                                            .handle = *PARAMS(cuTexObjectCreate)->pTexObject,
+                                            .has_view = PARAMS(cuTexObjectCreate)->pResViewDesc,
+                                            .resource = *PARAMS(cuTexObjectCreate)->pResDesc,
+                                            .sampling = *PARAMS(cuTexObjectCreate)->pTexDesc});
     if (id == CALL(cuTexObjectCreate) && PARAMS(cuTexObjectCreate)->pResViewDesc)
         tracker->objects.items[tracker->objects.count - 1].view =
             *PARAMS(cuTexObjectCreate)->pResViewDesc;
     if (id == CALL(cuSurfObjectCreate))
-        LIST_PUSH(tracker->arena, &tracker->objects,
-                  (struct object){.context = call->context,
-                                  .handle = *PARAMS(cuSurfObjectCreate)->pSurfObject,
-                                  .is_surface = true,
-                                  .resource = *PARAMS(cuSurfObjectCreate)->pResDesc});
+        SHRINKING_LIST_PUSH(tracker->arena, &tracker->objects,
+                            (struct object){.context = call->context,
+                                            .handle = *PARAMS(cuSurfObjectCreate)->pSurfObject,
+                                            .is_surface = true,
+                                            .resource = *PARAMS(cuSurfObjectCreate)->pResDesc});
     tracker->has_textures |= id == CALL(cuTexObjectCreate) || id == CALL(cuModuleGetTexRef);
 }
 

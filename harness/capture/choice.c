@@ -13,8 +13,8 @@ bool choice_is_capturing(const struct choice *choice, CUstream stream)
 
 void choice_open_capture(struct choice *choice, CUcontext context, CUstream stream)
 {
-    LIST_PUSH(choice->tracker->arena, &choice->captures,
-              (struct stream_capture){context, stream, pthread_self()});
+    SHRINKING_LIST_PUSH(choice->tracker->arena, &choice->captures,
+                        (struct stream_capture){context, stream, pthread_self()});
 }
 
 void choice_close_capture(struct choice *choice, CUstream stream)

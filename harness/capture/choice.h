@@ -24,7 +24,7 @@ struct choice {
     struct tracker *tracker;
     struct stream_driver driver;
     struct turns turns;
-    LIST(struct stream_capture) captures;
+    SHRINKING_LIST(struct stream_capture) captures;
 };
 
 /* Whether work for this stream is put into a graph, and so does not run now. */

@@ -95,9 +95,10 @@ static void instantiate(struct executables *executables, CUgraphExec handle, CUg
         executables->device_launches = true;
         count_hidden(choice->tracker);
     }
-    LIST_PUSH(choice->tracker->arena, &executables->all,
-              (struct executable){
-                  .handle = handle, .context = context, .graph = graph, .source = source});
+    SHRINKING_LIST_PUSH(
+        choice->tracker->arena, &executables->all,
+        (struct executable){
+            .handle = handle, .context = context, .graph = graph, .source = source});
 }
 
 static void update(struct choice *choice, struct executable *executable, CUgraph from,

@@ -24,7 +24,7 @@ struct executables {
     struct choice *choice;
     bool followed;        /* whether CUPTI reports all that changes them */
     bool device_launches; /* whether a kernel may launch one */
-    LIST(struct executable) all;
+    SHRINKING_LIST(struct executable) all;
     struct graph_swap swap;
 };
 

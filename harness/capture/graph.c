@@ -27,14 +27,6 @@ struct graph_node *graph_find(const struct graph *graph, CUgraphNode handle)
     return NULL;
 }
 
-static const char *packed_arguments(void **extra)
-{
-    for (; extra && extra[0] != CU_LAUNCH_PARAM_END; extra += 2)
-        if (extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER)
-            return extra[1];
-    return NULL;
-}
-
 /* The program may give a CUkernel in place of a function. */
 static CUfunction resolve(const struct tracker *tracker, CUfunction launched)
 {
@@ -50,7 +42,7 @@ static bool copy_arguments(const struct tracker *tracker, struct graph *graph,
                            struct graph_node *node, const CUDA_KERNEL_NODE_PARAMS *params)
 {
     CUfunction function = resolve(tracker, node->launch.function);
-    const char *packed = packed_arguments(params->extra);
+    const char *packed = kernel_packed_arguments(params->extra);
     size_t count = 0, total = 0, offset = 0, bytes = 0;
     for (; function &&
            tracker->driver.cuFuncGetParamInfo(function, count, &offset, &bytes) == CUDA_SUCCESS;

@@ -73,10 +73,8 @@ static bool fetches(struct arena *arena, const struct kernel *kernel)
     const struct module *module = &kernel->unit->module;
     struct reach reach = module_reach(arena, module, &kernel->code, 1);
     LIST_EACH (function, &module->functions)
-        if (reach.functions[function - module->functions.items])
-            LIST_EACH (statement, &function->statements)
-                if (statement_is_fetch(statement))
-                    return true;
+        if (reach.functions[function - module->functions.items] && function_count_fetches(function))
+            return true;
     return false;
 }
 
@@ -141,4 +139,12 @@ struct kernel *kernel_identify(struct tracker *tracker, CUfunction launched)
     examine(tracker, kernel);
     LIST_PUSH(tracker->arena, &tracker->kernels, kernel);
     return kernel;
+}
+
+const char *kernel_packed_arguments(void **extra)
+{
+    for (; extra && extra[0] != CU_LAUNCH_PARAM_END; extra += 2)
+        if (extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER)
+            return extra[1];
+    return NULL;
 }

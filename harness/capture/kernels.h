@@ -11,3 +11,6 @@ int kernel_architecture(const struct tracker *tracker);
 
 /* Writes the tally's line, or writes it again with its new counts. */
 void tally_save(struct tracker *tracker, struct tally *tally);
+
+/* The one buffer of arguments that a launch's `extra` names, or NULL. */
+const char *kernel_packed_arguments(void **extra);

@@ -57,19 +57,11 @@ static bool save_launch(struct snapshot *snapshot, const struct launch *launch,
                          code_extract(snapshot->arena, module, snapshot->uses.reach));
 }
 
-static const char *packed_params(void **extra)
-{
-    for (; extra && extra[0] != CU_LAUNCH_PARAM_END; extra += 2)
-        if (extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER)
-            return extra[1];
-    return NULL;
-}
-
 static bool save_params(struct snapshot *snapshot, const struct launch *launch)
 {
     struct record *record = &snapshot->record;
     const struct function *code = snapshot->kernel->code;
-    const char *packed = packed_params(launch->extra);
+    const char *packed = kernel_packed_arguments(launch->extra);
     for (size_t i = 0; i <= code->params.count; i++) {
         size_t offset = 0, bytes = 0;
         bool exists = record->tracker->driver.cuFuncGetParamInfo(snapshot->kernel->function, i,

@@ -109,7 +109,7 @@ struct tracker {
     struct image source;
     LIST(struct image *) images;
     LIST(struct kernel *) kernels;
-    LIST(struct object) objects;
+    SHRINKING_LIST(struct object) objects;
     bool has_textures; /* until it does, no kernel can fetch, so no PTX need be read */
     int tally_file;
     off_t tally_end;

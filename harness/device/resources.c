@@ -139,7 +139,8 @@ static bool create_buffers(struct uploads *uploads, struct case_resources *resou
     for (size_t i = 0; i < plan->buffers.count; i++) {
         const struct buffer_plan *buffer = &plan->buffers.items[i];
         gpu_address *address = &resources->buffers[i];
-        gpu_address *start = has_setup || buffer->patches.count ? NULL : &resources->starts[i];
+        bool keeps_start = !resources->runs_once && !has_setup && !buffer->patches.count;
+        gpu_address *start = keeps_start ? &resources->starts[i] : NULL;
         *address = buffer->address;
         if ((!*address && !gpu_alloc(arena, resources->gpu, buffer->bytes, address, err)) ||
             !uploads_fill(uploads, buffer->feed, buffer->bytes, *address, start, err))
@@ -214,12 +215,14 @@ static bool create_objects(struct arena *arena, struct case_resources *resources
 }
 
 bool resources_create(struct arena *arena, struct gpu *gpu, const struct plan *plan,
-                      const bool *gathered, struct case_resources *resources, struct error *err)
+                      const bool *gathered, bool runs_once, struct case_resources *resources,
+                      struct error *err)
 {
     *resources = (struct case_resources){
         .gpu = gpu,
         .plan = plan,
         .gathered = gathered,
+        .runs_once = runs_once,
         .buffers = ARENA_NEW(arena, gpu_address, plan->buffers.count),
         .starts = ARENA_NEW(arena, gpu_address, plan->buffers.count),
         .textures = ARENA_NEW(arena, struct case_texture, plan->textures.count),

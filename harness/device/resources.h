@@ -21,6 +21,7 @@ struct case_resources {
     struct gpu *gpu;
     const struct plan *plan;
     const bool *gathered;
+    bool runs_once; /* so buffers are never put back as they were */
     gpu_address *buffers;
     gpu_address *starts; /* a constant copy of each as the timed launches find it, or 0 */
     struct case_texture *textures;
@@ -32,7 +33,8 @@ struct case_resources {
 
 /* `gathered` has a flag for each texture. */
 bool resources_create(struct arena *arena, struct gpu *gpu, const struct plan *plan,
-                      const bool *gathered, struct case_resources *resources, struct error *err);
+                      const bool *gathered, bool runs_once, struct case_resources *resources,
+                      struct error *err);
 
 size_t resources_timed_launches(const struct case_resources *resources);
 

@@ -148,7 +148,7 @@ static bool make_traces(struct measurement *measurement, struct builder *builder
     for (size_t i = 0; i < candidates.count; i++) {
         if (!is_traced(better[i]))
             continue;
-        tape_discard(candidates.items[i].trace->tape);
+        trace_discard(measurement, candidates.items[i].trace);
         candidates.items[i].trace = better[i];
     }
     return true;

@@ -29,7 +29,8 @@ static bool run_baseline(struct measurement *measurement, const struct build *bu
     const struct workload *workload = device->workload;
     const bool *gathered =
         binding_gathered(device->arena, workload->plan, &workload->code, workload->bindings);
-    if (!resources_create(device->arena, gpu, workload->plan, gathered, &device->resources, err))
+    if (!resources_create(device->arena, gpu, workload->plan, gathered, false, &device->resources,
+                          err))
         return false;
     add_up_sizes(measurement->request->plan, measurement->outcome);
     measurement_announce(measurement, STEP_BASELINE);

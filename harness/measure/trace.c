@@ -71,7 +71,7 @@ static bool record(struct measurement *measurement, struct trace *trace,
         return error_set(err, ERROR_INPUT,
                          "two runs on the same data do not take the same decisions, as when "
                          "atomics hand out the work");
-    measurement->tape_bytes += tape->bytes;
+    measurement->tape_bytes += trace->counted_bytes = tape->bytes;
     return true;
 }
 
@@ -158,6 +158,12 @@ static bool take_stage(struct measurement *measurement, struct builder *builder,
     return true;
 }
 
+void trace_discard(struct measurement *measurement, struct trace *trace)
+{
+    tape_discard(trace->tape);
+    measurement->tape_bytes -= trace->counted_bytes;
+}
+
 bool traces_make(struct measurement *measurement, struct builder *builder, trace_list traces,
                  struct error *err)
 {
@@ -166,6 +172,6 @@ bool traces_make(struct measurement *measurement, struct builder *builder, trace
             return false;
     LIST_EACH (trace, &traces)
         if ((*trace)->tape && (*trace)->check.verdict != CHECK_PASSED)
-            tape_discard((*trace)->tape);
+            trace_discard(measurement, *trace);
     return true;
 }

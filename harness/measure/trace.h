@@ -18,8 +18,9 @@ struct trace {
     /* What came of it. Unless the check passed, there is no trace, and its detail says why. */
     struct check check;
     struct tape *tape;
-    struct probe probe;  /* that follows the tape */
-    struct flat_run run; /* of that probe */
+    size_t counted_bytes; /* its part of the measurement's tape_bytes */
+    struct probe probe;   /* that follows the tape */
+    struct flat_run run;  /* of that probe */
 };
 
 typedef LIST(struct trace *) trace_list;
@@ -28,6 +29,9 @@ typedef LIST(struct trace *) trace_list;
  * only if nothing more can be measured. */
 bool traces_make(struct measurement *measurement, struct builder *builder, trace_list traces,
                  struct error *err);
+
+/* Frees its tape, and gives that room to the case's others. */
+void trace_discard(struct measurement *measurement, struct trace *trace);
 
 /* The decisions that values from these sites steer (see decisions_find). */
 bool trace_find_decisions(const struct measurement *measurement, const bool *sites, bool slow_paths,

@@ -176,17 +176,21 @@ static const char *function_of(struct arena *arena, const struct rewrite *rewrit
 {
     passed_list all = list_passed(arena, paste.calls);
     struct text out = {.arena = arena};
-    text_format(&out, ".func (%s) texcost_fetch%td(%s)\n", parameter(arena, all, true),
-                paste.calls - rewrite->fetches->items, parameter(arena, all, false));
+    ptrdiff_t number = paste.calls - rewrite->fetches->items;
+    text_format(&out, ".func (%s) texcost_fetch%td(%s)\n", parameter(arena, all, true), number,
+                parameter(arena, all, false));
     declare_registers(&out);
     text_format(&out, ".reg .b64 %%tc_own;\n");
     add_transfers(&out, all, false, false);
-    /* Given the address itself, ptxas takes several times as long over the calls. */
     text_format(&out, ".reg .b64 %%tc_block; mov.u64 %%tc_block, " BLOCK_SYMBOL ";\n"
                       "add.u64 %%tc_own, %%tc_block, %%tc_own;\n");
     add_body(&out, rewrite, paste.calls, paste);
     add_transfers(&out, all, true, true);
     text_format(&out, "ret;\n}\n");
+    /* Once its address is taken, ptxas gives the function the standard calling convention. Fitting
+     * one to its callers takes five to ten times as long, for a thousand calls. */
+    text_format(&out, ".global .u64 texcost_fetch%td_address = texcost_fetch%td;\n", number,
+                number);
     return text_string(&out);
 }
 

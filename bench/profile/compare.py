@@ -19,7 +19,10 @@ MOST_POINTS, MOST_EXTRA_S, LOOPS = 4, 10, 5
 
 
 def build(source, program, *flags):
-    subprocess.run(["nvcc", "-arch=native", "-lineinfo", "-o", program, source, *flags], check=True)
+    """With PTX, which -arch=native would leave out."""
+    query = ["nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader"]
+    arch = subprocess.check_output(query, text=True).split()[0].replace(".", "")
+    subprocess.run(["nvcc", f"-arch=sm_{arch}", "-lineinfo", "-o", program, source, *flags], check=True)
     return program
 
 

@@ -1,9 +1,10 @@
 // A whole program, for `texcost profile`. It warps an image at each level of a pyramid, and then
 // smooths it in a graph, beside a kernel that fetches nothing.
 //
-//     nvcc -arch=native -lineinfo -o pyramid pyramid.cu
+//     nvcc -arch=sm_90 -lineinfo -o pyramid pyramid.cu
 //     texcost profile -- ./pyramid
 //
+// Name your GPU's architecture: -arch=native leaves out the PTX, and the lines then get no cost.
 // With -DFREE_FETCHES an add takes the place of each fetch. The time that this saves is the true
 // cost, and owes nothing to texcost's method.
 #include <cstdio>

@@ -1,4 +1,5 @@
 -- `texcost capture` of a program that was built with options of its own.
+local captured = require "support.captured"
 local gpu = require "support.gpu"
 local measured = require "support.measured"
 local nvcc = require "support.nvcc"
@@ -11,7 +12,7 @@ local TEXT = assert(utils.readfile("tests/gpu/capture/built.cu"))
 -- A folder with built.cu and the program `built`.
 local function build(...)
   local folder = scratch.new { ["built.cu"] = TEXT }
-  nvcc.run(folder, gpu.present and "-arch=native" or "-arch=sm_90", "built.cu", "-o", "built", ...)
+  nvcc.run(folder, "-arch=sm_" .. captured.architecture(), "built.cu", "-o", "built", ...)
   return folder
 end
 

@@ -12,7 +12,8 @@ captured.SOURCES = texcost.root .. "/tests/gpu/capture/"
 
 local programs = {}
 
-local function architecture()
+-- This GPU's, such as "90". With -arch=native a program would have no PTX to capture.
+function captured.architecture()
   local query = { "nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader" }
   return gpu.present and shell.run(query).stdout:match("[%d.]+"):gsub("%.", "") or "90"
 end
@@ -24,7 +25,7 @@ function captured.program(source, flags)
   if not programs[key] then
     local file = scratch.new():path "a program"
     local nvcc = (os.getenv("CUDA_HOME") or "/usr/local/cuda") .. "/bin/nvcc"
-    local target = flags[1]:gsub("NN", (architecture()))
+    local target = flags[1]:gsub("NN", captured.architecture())
     local built =
       shell.run { nvcc, target, "-o", file, captured.SOURCES .. source, table.unpack(flags, 2) }
     assert.equal(0, built.status, built.stderr)

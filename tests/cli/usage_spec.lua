@@ -28,7 +28,7 @@ local function measure(given)
   })
   assert.equal(0, run.status, run.stderr)
   assert.same(fake.usual_times(given.blocks or 1), fake.times(run.result.cases[1]))
-  local usage = { launch = {}, memory = {}, flat = {} }
+  local usage = { launch = {}, memory = {}, gather = {}, flat = {} }
   for what, amount in folder:read("log"):gmatch("(%a+) (%S+)") do
     table.insert(usage[what], tonumber(amount))
   end
@@ -95,5 +95,18 @@ describe("device memory", function()
     local texture = ('size = %d, memory = "linear"'):format(count)
     local _, usage = measure { texture = texture, count = count, writes = "0 4" }
     assert.near(3 * 2 * 4 * count, select(2, add_up(usage.memory)), MIB)
+  end)
+end)
+
+describe("the flag for gathers", function()
+  local function flagged(fetch, texture)
+    return select(2, measure { fetch = fetch, texture = texture }).gather
+  end
+
+  it("is on an array that is gathered from and on its flat copy, where CUDA allows it", function()
+    local gather, image = "tex2Dgather<float4>(table, 1, 2).x", "size = { 8, 4 }"
+    assert.same({ 128, 128 }, flagged(gather, image))
+    assert.same({}, flagged("tex2D<float>(table, 1, 2)", image))
+    assert.same({}, flagged(gather, image .. ", levels = 2"))
   end)
 end)

@@ -62,6 +62,8 @@ CUresult cuArray3DCreate(CUarray *pHandle, const CUDA_ARRAY3D_DESCRIPTOR *shape)
     array.texels = (char *)(*pHandle + 1);
     **pHandle = array;
     fake_log_usage("memory", (double)bytes_of(&array));
+    if (shape->Flags & CUDA_ARRAY3D_TEXTURE_GATHER)
+        fake_log_usage("gather", (double)bytes_of(&array));
     return CUDA_SUCCESS;
 }
 

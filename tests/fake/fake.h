@@ -20,9 +20,10 @@
  *                        variant goes wrong, in grids of so many blocks (0 for all), after so many
  *                        good launches. The kinds are address, assert, endless, resources, killed,
  *                        slow, slower, memory (as it is loaded), mismatch (in the shadow or the
- * checker), steered (in the probe or traced-probe), outside and divergent (in the probe), huge and
- * unsteady (in the recorder), inert (a .cubin source's overwritten code writes what the kernel
- * does). FAKE_GPU_STUCK     a file to create when a kernel turns out to be endless
+ *                        checker), steered (in the probe or traced-probe), outside and divergent
+ *                        (in the probe), huge and unsteady (in the recorder), and inert (a .cubin
+ *                        source's overwritten code writes what the kernel does)
+ *     FAKE_GPU_STUCK     a file to create when a kernel turns out to be endless
  *     FAKE_GPU_LOST_WITH a file: while it exists, the driver finds no device
  *     FAKE_GPU_MIB       the size of device memory
  *     FAKE_GPU_MHZ       the clock under load
@@ -39,8 +40,9 @@
  *     FAKE_GPU_UPLOAD_LOG a file that gets the size of each copy to the device
  *     FAKE_GPU_FIRST_MS  how long the host waits for the first launch of each module
  *     FAKE_GPU_USAGE     a file that gets "launch MICROSECONDS" for each but the tools', "memory
- *                        BYTES" for each allocation (negative as it is freed), and "flat BYTES" for
- *                        each array that is freed with one word, not zero, throughout
+ *                        BYTES" for each allocation (negative as it is freed), "gather BYTES" for
+ *                        each array with the flag for gathers, and "flat BYTES" for each array
+ *                        that is freed with one word, not zero, throughout
  *     FAKE_GPU_WRITES    "OFFSET BYTES ...": each launch adds 1 to those bytes of the buffer that
  *                        is the kernel's second argument, which must start as zeros
  *     FAKE_GPU_STRAYS    after so many launches, each also changes a byte that none did before

@@ -191,6 +191,8 @@ describe("a data file", function()
     assert.same(top_first, read("a.pfm", "Pf\n2 2\n1\n" .. string.pack(">ffff", 1, 2, 3, 4)))
     local colour = read("a.pfm", "PF\n1 1\n-0.5\n" .. string.pack("<fff", 5, 6, 7))
     assert.same({ "float4 1x1 point", string.pack("<ffff", 5, 6, 7, 1) }, colour)
+    local files = { ["a.pfm"] = "Pf\n1 2\n-1\n" .. string.pack("<ff", 1, 2) }
+    assert.same({ 2, 1 }, values(buffer("data = tc.file 'a.pfm'", files), "f"))
     local tall = "Pf\n1 40000\n-1\n" .. ("down"):rep(39999) .. "top!"
     assert.is_true("top!" .. ("down"):rep(39999) == read("a.pfm", tall)[2])
   end)

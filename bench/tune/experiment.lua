@@ -92,6 +92,9 @@ return tc.experiment {
   source = "kernels.cu",
   sweep = { job = names, hand = hands },
   baseline = { hand = 0 },
+  where = function(p)
+    return p.hand <= #job_of[p.job].by_hand
+  end,
   kernel = function(p)
     return ("%s<%s>"):format(job_of[p.job].kernel or p.job, change_of(p).form or "PLAIN")
   end,

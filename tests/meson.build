@@ -9,10 +9,8 @@ foreach source : run_command(list_sources, '*_test.c', 'unit', check: true).stdo
   )
 endforeach
 
-if fs.exists('sampler/meson.build')
-  add_languages('cpp', native: false)
-  subdir('sampler')
-endif
+add_languages('cpp', native: false)
+subdir('sampler')
 
 # The specs build this for themselves; listed here, it gets our warnings and clang-tidy's flags.
 static_library('data_module', 'lua/script/module.c', dependencies: [core_dep, lua_headers])

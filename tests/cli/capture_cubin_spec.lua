@@ -1,12 +1,13 @@
 -- Captures of programs that have no PTX for the GPU, from real fat binaries on the fake GPU.
 local fake = require "fake"
+local nvcc = require "support.nvcc"
 local path = require "pl.path"
 local scratch = require "support.scratch"
 local shell = require "support.shell"
 local texcost = require "support.texcost"
 
-local TOOLKIT = shell.run({ "tools/find-toolkit" }).stdout:match("[^\n]+")
-local TOOLS = path.isfile(TOOLKIT .. "/bin/cuobjdump") and TOOLKIT .. "/bin"
+local BIN = path.dirname(nvcc.PATH)
+local TOOLS = path.isfile(BIN .. "/cuobjdump") and BIN
   or texcost.root .. "/.deps/cuda-cuobjdump/bin"
 
 -- The kernels that tests/fake/programs/launches.c launches.
@@ -26,8 +27,7 @@ KERNEL(accumulate_other, tex2D<unsigned>(image, 0, threadIdx.x))
 local function capture(build, flags)
   local folder = scratch.new { ["k.cu"] = SOURCE }
   local code = folder:path "code"
-  local built =
-    shell.run { TOOLKIT .. "/bin/nvcc", "-o", code, folder:path "k.cu", table.unpack(build) }
+  local built = shell.run { nvcc.PATH, "-o", code, folder:path "k.cu", table.unpack(build) }
   assert.equal(0, built.status, built.stderr)
   local env = { PATH = TOOLS .. ":" .. os.getenv("PATH") }
   return fake.capture({ fake.program "launches", "code", code }, flags, env)

@@ -1,4 +1,5 @@
 -- A capture keeps the options with which the program was built.
+local cubins = require "support.cubins"
 local dir = require "pl.dir"
 local fake = require "fake"
 local nvcc = require "support.nvcc"
@@ -11,28 +12,11 @@ local function built_with(line)
   return { launch = { "\toptions=", "%0" .. line } }
 end
 
--- The section of a cubin that has the instructions of the kernel `shade`.
-local function machine_code(cubin)
-  local first, count, names = string.unpack("<I8", cubin, 41), string.unpack("<I2I2", cubin, 61)
-  local function section(index)
-    local name, _, _, _, offset, size =
-      string.unpack("<I4I4I8I8I8I8", cubin, first + 64 * index + 1)
-    return cubin:sub(offset + 1, offset + size), name
-  end
-  for index = 1, count - 1 do
-    local bytes, name = section(index)
-    if string.unpack("z", section(names), name + 1) == ".text._Z5shade3Jobfi" then
-      return bytes
-    end
-  end
-  error("the cubin has no such kernel")
-end
-
 -- The program's machine code and PTX, and the options that its fat binary records for ptxas.
 local function build(...)
   local folder = scratch.new()
   local log = nvcc.run(folder, "-fatbin", "--keep", "-v", recorded.SOURCE, ...).stderr
-  return machine_code(folder:read "program.sm_90.cubin"),
+  return cubins.sections(folder:read "program.sm_90.cubin")[".text._Z5shade3Jobfi"],
     folder:read "program.ptx",
     log:match(' %-%-cmdline="(.-)"')
 end

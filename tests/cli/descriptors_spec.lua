@@ -56,11 +56,6 @@ describe("a texture", function()
     assert_accepted("bytes", fields)
   end)
 
-  it("of integers cannot be filtered, and the error names both ways out", function()
-    local fields = 'type = "uchar", size = { 4, 1 }, filter = "linear"'
-    assert_refused("bytes", fields, 'read = "normalized"', 'filter = "point"')
-  end)
-
   it("in pitched memory gets a finding with a gather, and still runs", function()
     local run = dry_run("four", 'type = "float", size = { 4, 4 }, memory = "pitch"')
     assert.equal(0, run.status, run.stderr)

@@ -1,13 +1,13 @@
 -- What texcost compiles, seen in its cache.
+local cubins = require "support.cubins"
 local dir = require "pl.dir"
 local fake = require "fake"
+local nvcc = require "support.nvcc"
 local scratch = require "support.scratch"
 local shell = require "support.shell"
 local tablex = require "pl.tablex"
 local texcost = require "support.texcost"
 local utils = require "pl.utils"
-
-local NVCC = os.getenv("CUDA_HOME") and os.getenv("CUDA_HOME") .. "/bin/nvcc" or "nvcc"
 
 -- The compilers' outputs that hold `text`, after a dry run of the folder's e.lua.
 local function outputs_with(text, folder, env)
@@ -19,23 +19,6 @@ local function outputs_with(text, folder, env)
   for _, file in ipairs(dir.getfiles(cache, "*.entry")) do
     local bytes = assert(utils.readfile(file, true))
     found[#found + 1] = bytes:find(text, 1, true) and bytes or nil
-  end
-  return found
-end
-
--- The contents of a cubin's sections, by name.
-local function sections(cubin)
-  local start = string.unpack("<I8", cubin, 41)
-  local step, count, names_index = string.unpack("<I2I2I2", cubin, 59)
-  local function section(index)
-    local name, offset, size =
-      string.unpack("<I4 xxxx xxxxxxxx xxxxxxxx I8I8", cubin, start + index * step + 1)
-    return cubin:sub(offset + 1, offset + size), name
-  end
-  local names, found = section(names_index), {}
-  for index = 1, count - 1 do
-    local contents, name = section(index)
-    found[string.unpack("z", names, name + 1)] = contents
   end
   return found
 end
@@ -52,7 +35,7 @@ end
 local function count_builds(code, section, folder, env)
   local count = 0
   for _, bytes in ipairs(outputs_with("\x7fELF", folder, env)) do
-    local found = sections(bytes:sub((bytes:find("\x7fELF", 1, true))))
+    local found = cubins.sections(bytes:sub((bytes:find("\x7fELF", 1, true))))
     count = count + (found[section] == code and 1 or 0)
   end
   return count
@@ -70,18 +53,14 @@ return tc.experiment { source = %q, kernel = "every_fetch<%s>", compiler = %q,
     local compiler, texel = table.unpack(build)
     it(("has the machine code of nvcc -cubin, through %s"):format(compiler), function()
       local folder = scratch.new { ["e.lua"] = SCRIPT:format(SOURCE, texel, compiler) }
-      local plain = folder:path "plain.cubin"
-      local run =
-        shell.run { NVCC, "-cubin", "-arch=sm_90", "-DTEXEL=" .. texel, SOURCE, "-o", plain }
-      assert.equal(0, run.status, run.stderr)
-
+      nvcc.run(folder, "-cubin", "-DTEXEL=" .. texel, SOURCE, "-o", "plain.cubin")
       local measured = {}
       for _, bytes in ipairs(outputs_with("\x7fELF", folder)) do
-        local found = sections(bytes:sub((bytes:find("\x7fELF", 1, true))))
+        local found = cubins.sections(bytes:sub((bytes:find("\x7fELF", 1, true))))
         measured[#measured + 1] = not found[".debug_info"] and only_code(found) or nil
       end
       assert.equal(1, #measured)
-      local name, expected = next(only_code(sections(folder:read "plain.cubin")))
+      local name, expected = next(only_code(cubins.sections(folder:read "plain.cubin")))
       assert.is_true(measured[1][name] == expected, name .. " differs")
     end)
   end
@@ -106,9 +85,11 @@ return tc.experiment { source = "k.cu", kernel = "sum", compiler = "nvrtc",
   launch = { grid = 1, block = 32, args = { tc.null, tc.null } } }
 ]],
     }
-    local run = shell.run({ NVCC, "-cubin", "-arch=sm_90", "k.cu" }, { cwd = folder.root })
-    assert.equal(0, run.status, run.stderr)
-    assert.equal(1, count_builds(sections(folder:read "k.cubin")[".text.sum"], ".text.sum", folder))
+    nvcc.run(folder, "-cubin", "k.cu")
+    assert.equal(
+      1,
+      count_builds(cubins.sections(folder:read "k.cubin")[".text.sum"], ".text.sum", folder)
+    )
   end)
 end)
 
@@ -132,9 +113,9 @@ return tc.experiment { source = "k.cu", kernel = "wide", options = { %s },
 ]]
 
   local function by_nvcc(folder, env, option)
-    local argv = { NVCC, "-cubin", "-arch=sm_90", "k.cu", option }
+    local argv = { nvcc.PATH, "-cubin", "-arch=sm_90", "k.cu", option }
     assert.equal(0, shell.run(argv, { cwd = folder.root, env = env }).status)
-    return sections(folder:read "k.cubin")[".text.wide"]
+    return cubins.sections(folder:read "k.cubin")[".text.wide"]
   end
 
   for name, given in pairs {
@@ -162,7 +143,7 @@ describe("every dummy", function()
   local FMUL, OPCODE_BITS, INSTRUCTION_BYTES = 0x20, 0x1ff, 16
 
   local function count_multiplies(cubin)
-    local _, code = next(only_code(sections(cubin)))
+    local _, code = next(only_code(cubins.sections(cubin)))
     local count = 0
     for at = 1, #code, INSTRUCTION_BYTES do
       count = count + (string.unpack("<I2", code, at) & OPCODE_BITS == FMUL and 1 or 0)

@@ -80,12 +80,10 @@ describe("a CT projector's cubin", function()
   gpu.it("writes what its source does, and gets a cost within 5 points of its interval", function()
     local folder, file = assert_near_reference(reference().arch), "out/case-1/texture/volume.npy"
     assert.is_true(folder:read(file) == source_folder:read(file))
-  end)
-
-  gpu.it("gets that cost from the code that -arch=all-major has for this GPU", function()
-    local arch = reference().arch
-    local major = arch:gsub("%d%a?$", "0")
-    assert_near_reference(arch:find("^sm_8[69]$") and major or arch)
+    -- These run the code that -arch=all-major has for an older GPU.
+    if reference().arch:find("^sm_8[69]$") then
+      assert_near_reference "sm_80"
+    end
   end)
 
   gpu.it("gets a time and no cost if it is steered", function()

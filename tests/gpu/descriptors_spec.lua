@@ -2,6 +2,7 @@
 local fake = require "fake"
 local gpu = require "support.gpu"
 local measured = require "support.measured"
+local nvcc = require "support.nvcc"
 local scratch = require "support.scratch"
 local shell = require "support.shell"
 local tablex = require "pl.tablex"
@@ -59,6 +60,7 @@ describe("a script's descriptor", function()
         local out = scratch.new()
         local args = { "run", run.script, "--out", out.root, "--save-buffers" }
         local case = texcost.json(args, { env = { DESCRIPTOR_WITH_VALUE = name } }).cases[1]
+        assert_costed(case)
         local values = run.values({ out = out }, case, "dummy", "out")
         for channel, value in ipairs(setting.value) do
           assert.near(value, values[channel] * setting.scale, 0.01)
@@ -85,9 +87,7 @@ describe("a program's descriptor", function()
   local program = scratch.new():path "program"
 
   setup(function()
-    local nvcc = (os.getenv("CUDA_HOME") or "/usr/local/cuda") .. "/bin/nvcc"
-    local built = shell.run { nvcc, "-arch=compute_75", "-o", program, FOLDER .. "program.cu" }
-    assert.equal(0, built.status, built.stderr)
+    nvcc.run(scratch.new(), "-arch=compute_75", "-o", program, FOLDER .. "program.cu")
   end)
 
   gpu.it_without("is in a program that compiles", function()

@@ -1,4 +1,5 @@
 local gpu = require "support.gpu"
+local measured = require "support.measured"
 local scratch = require "support.scratch"
 local texcost = require "support.texcost"
 
@@ -49,13 +50,7 @@ local function codes(case)
   return found
 end
 
-local function outcome(case, name)
-  for _, check in ipairs(case.checks) do
-    if check.name == name and not check.site then
-      return check.outcome
-    end
-  end
-end
+local outcome = measured.outcome
 
 describe("the guards' kernels", function()
   it("compile", function()

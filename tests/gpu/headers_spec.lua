@@ -2,6 +2,7 @@
 -- texture does.
 local gpu = require "support.gpu"
 local layouts = require "texcost.tune.layouts"
+local nvcc = require "support.nvcc"
 local program = require "gpu.headers.program"
 local scratch = require "support.scratch"
 local shell = require "support.shell"
@@ -29,15 +30,14 @@ describe("tune's headers", function()
   end)
 
   it("build with nvcc, with no warning", function()
-    local toolkit = shell.run({ "tools/find-toolkit" }).stdout:match("[^\n]+")
-    local built = shell.run({
-      toolkit .. "/bin/nvcc",
+    local built = nvcc.run(
+      folder,
       gpu.present and "-arch=native" or "-arch=sm_90",
       "-I" .. texcost.root .. "/tests/gpu/headers",
       "main.cu",
-      gpu.present and "-o=check" or "-c",
-    }, { cwd = folder.root })
-    assert.same({ 0, "" }, { built.status, built.stderr })
+      gpu.present and "-o=check" or "-c"
+    )
+    assert.equal("", built.stderr)
   end)
 
   gpu.it("fetch the texture's values, inside and outside it", function()

@@ -2,6 +2,7 @@
 local assert = require "luassert"
 local gpu = require "support.gpu"
 local measured = require "support.measured"
+local nvcc = require "support.nvcc"
 local scratch = require "support.scratch"
 local shell = require "support.shell"
 local texcost = require "support.texcost"
@@ -24,10 +25,15 @@ function captured.program(source, flags)
   local key = source .. table.concat(flags)
   if not programs[key] then
     local file = scratch.new():path "a program"
-    local nvcc = (os.getenv("CUDA_HOME") or "/usr/local/cuda") .. "/bin/nvcc"
     local target = flags[1]:gsub("NN", captured.architecture())
-    local built =
-      shell.run { nvcc, target, "-o", file, captured.SOURCES .. source, table.unpack(flags, 2) }
+    local built = shell.run {
+      nvcc.PATH,
+      target,
+      "-o",
+      file,
+      captured.SOURCES .. source,
+      table.unpack(flags, 2),
+    }
     assert.equal(0, built.status, built.stderr)
     programs[key] = file
   end

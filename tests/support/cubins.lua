@@ -28,6 +28,23 @@ function cubins.build(source, flags)
   return built[key]
 end
 
+-- The contents of a cubin's sections, by name.
+function cubins.sections(cubin)
+  local start = string.unpack("<I8", cubin, 41)
+  local step, count, names_index = string.unpack("<I2I2I2", cubin, 59)
+  local function section(index)
+    local name, offset, size =
+      string.unpack("<I4 xxxx xxxxxxxx xxxxxxxx I8I8", cubin, start + index * step + 1)
+    return cubin:sub(offset + 1, offset + size), name
+  end
+  local names, found = section(names_index), {}
+  for index = 1, count - 1 do
+    local contents, name = section(index)
+    found[string.unpack("z", names, name + 1)] = contents
+  end
+  return found
+end
+
 -- As `it`, but skipped without nvdisasm.
 function cubins.it(name, body)
   if shell.run({ "which", "nvdisasm" }, { env = { PATH = cubins.PATH } }).status == 0 then

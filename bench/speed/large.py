@@ -58,7 +58,7 @@ def all_sites():
 
 
 def long_kernel():
-    body = """    for (int i = 0; i < 350000; i++)
+    body = """    for (int i = 0; i < 780000; i++)
         sum += tex2D<float>(image, x + (i & 511) + 0.3f, y + 0.6f);"""
     seconds, case = run(body)
     own = case["variants"]["texture"]["time_us"]["value"] * 1e-6

@@ -66,8 +66,7 @@ static bool create_texture(struct uploads *uploads, struct case_resources *resou
         data = resources->buffers[plan->buffer] + plan->offset;
     else if (!create_linear_copy(uploads, plan, texture->has_surface, &data, err))
         return false;
-    if (!gpu_prepare_texture(arena, gpu, format, texture->has_surface, &texture->object, err) ||
-        !gpu_write_texture(gpu, &texture->object, data, err))
+    if (!gpu_prepare_texture(arena, gpu, format, texture->has_surface, &texture->object, err))
         return error_set(err, err->kind, "%s: %s", plan->where, err->text);
 
     texture->record = (struct tc_record){.data = data,
@@ -181,6 +180,18 @@ static bool create_handles(struct arena *arena, struct case_resources *resources
     return true;
 }
 
+/* This comes after the handles are given: the driver takes one of its own to copy into an array. */
+static bool fill_arrays(const struct case_resources *resources, struct error *err)
+{
+    for (size_t i = 0; i < resources->plan->textures.count; i++) {
+        const struct case_texture *texture = &resources->textures[i];
+        if (!gpu_write_texture(resources->gpu, &texture->object, texture->record.data, err))
+            return error_set(err, err->kind, "%s: %s", resources->plan->textures.items[i].where,
+                             err->text);
+    }
+    return true;
+}
+
 /* This comes after the handles are given, since reading the sRGB table takes one for a moment. */
 static bool upload_tables(struct arena *arena, struct case_resources *resources, struct error *err)
 {
@@ -211,7 +222,8 @@ static bool create_objects(struct arena *arena, struct case_resources *resources
     for (size_t i = 0; i < resources->plan->textures.count; i++)
         if (!create_texture(&uploads, resources, i, err))
             return false;
-    return create_handles(arena, resources, err) && upload_tables(arena, resources, err);
+    return create_handles(arena, resources, err) && fill_arrays(resources, err) &&
+           upload_tables(arena, resources, err);
 }
 
 bool resources_create(struct arena *arena, struct gpu *gpu, const struct plan *plan,

@@ -4,6 +4,7 @@
 #include "capture/images.h"
 #include "capture/kernels.h"
 #include "capture/objects.h"
+#include "capture/routine.h"
 #include "capture/size_signal.h"
 #include "capture/snapshot.h"
 #include "capture/timeline.h"
@@ -22,6 +23,7 @@ struct watch {
     struct tracker tracker;
     struct choice choice;
     struct executables executables;
+    struct routine routine;
 
     /* What the call that keeps the lock has yet to finish. */
     struct snapshot *snapshot;
@@ -35,9 +37,11 @@ static _Thread_local bool busy;
 static _Thread_local bool keeps_lock;
 
 /* NULL unless this is a launch to record. */
-static struct snapshot *before_launch(struct choice *choice, CUpti_CallbackId id,
+static struct snapshot *before_launch(struct watch *watch, CUpti_CallbackId id,
                                       const CUpti_CallbackData *call)
 {
+    struct choice *choice = &watch->choice;
+    const struct settings *settings = &watch->tracker.settings;
     struct launch launch = calls_read_launch(id, call);
     struct kernel *kernel = kernel_identify(choice->tracker, launch.function);
     if (!kernel)
@@ -47,6 +51,8 @@ static struct snapshot *before_launch(struct choice *choice, CUpti_CallbackId id
     tally_save(choice->tracker, &kernel->tally);
     struct turn *turn =
         into_graph || !kernel->wanted ? NULL : turns_count(&choice->turns, kernel, &launch);
+    if (!turn && !into_graph && settings->is_profile && !settings->picks)
+        routine_add(&watch->routine, &launch);
     if (!turn)
         return NULL;
     struct obstacle obstacle = choice_obstacle(choice);
@@ -61,8 +67,10 @@ static struct snapshot *before_launch(struct choice *choice, CUpti_CallbackId id
 static bool before_call(struct watch *watch, CUpti_CallbackId id, const CUpti_CallbackData *call)
 {
     calls_note_release(&watch->tracker, id, call);
+    if (id == CALL(cuModuleUnload) || id == CALL(cuLibraryUnload))
+        routine_forget(&watch->routine);
     executables_note_release(&watch->executables, id, call);
-    watch->snapshot = before_launch(&watch->choice, id, call);
+    watch->snapshot = before_launch(watch, id, call);
     watch->stages = NULL;
     /* The parameters of these two lie alike. */
     if (id == CALL(cuGraphLaunch) || id == CALL(cuGraphLaunch_ptsz))
@@ -125,32 +133,43 @@ static void on_resource(struct watch *watch, CUpti_CallbackId id, const CUpti_Re
     } else if (!keeps_lock) {
         pthread_mutex_lock(&watch->lock);
         objects_forget_all(&watch->tracker, data->context);
+        routine_forget(&watch->routine);
         choice_forget_context(&watch->choice, data->context);
         executables_forget_context(&watch->executables, data->context);
         pthread_mutex_unlock(&watch->lock);
     }
 }
 
-/* The commonest event by far, and nothing follows from it. */
-static bool ends_unrecorded_launch(CUpti_CallbackDomain domain, CUpti_CallbackId id,
-                                   const CUpti_CallbackData *call)
+/* The commonest events by far, from which nothing follows. The lock makes even such a launch wait
+ * for another thread's recording. */
+static bool is_idle_launch(struct watch *watch, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                           const CUpti_CallbackData *call)
 {
-    return domain == CUPTI_CB_DOMAIN_DRIVER_API && call->callbackSite == CUPTI_API_EXIT &&
-           !keeps_lock && calls_is_launch(id);
+    if (domain != CUPTI_CB_DOMAIN_DRIVER_API || keeps_lock || !calls_is_launch(id))
+        return false;
+    if (call->callbackSite == CUPTI_API_EXIT)
+        return true;
+    const struct launch launch = calls_read_launch(id, call);
+    pthread_mutex_lock(&watch->lock);
+    bool is_routine = routine_has(&watch->routine, &launch);
+    pthread_mutex_unlock(&watch->lock);
+    return is_routine;
 }
 
 static void on_event(void *data, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                      const void *details)
 {
-    if (busy || ends_unrecorded_launch(domain, id, details))
+    if (busy)
         return;
     busy = true;
-    struct size_signal held = size_signal_hold();
-    if (domain == CUPTI_CB_DOMAIN_DRIVER_API)
-        on_call(data, id, details);
-    else if (domain == CUPTI_CB_DOMAIN_RESOURCE)
-        on_resource(data, id, details);
-    size_signal_release(&held);
+    if (!is_idle_launch(data, domain, id, details)) {
+        struct size_signal held = size_signal_hold();
+        if (domain == CUPTI_CB_DOMAIN_DRIVER_API)
+            on_call(data, id, details);
+        else if (domain == CUPTI_CB_DOMAIN_RESOURCE)
+            on_resource(data, id, details);
+        size_signal_release(&held);
+    }
     busy = false;
 }
 

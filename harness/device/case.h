@@ -10,4 +10,5 @@ struct device_case {
     struct case_resources resources;
     struct state state;
     bool repeatable; /* a second run on the first one's output does just the same */
+    const struct observation *last_probe; /* NULL once its output has left the memory */
 };

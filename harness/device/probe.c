@@ -89,6 +89,7 @@ const struct observation *probe_observe(const struct probe *probe, struct probe_
     const struct observation *seen =
         contents ? read_observation(probe->runner->device, probe, contents, loop_limit) : NULL;
     arena_destroy(scratch);
+    probe->runner->device->last_probe = seen;
     return seen;
 }
 

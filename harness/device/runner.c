@@ -75,6 +75,7 @@ static bool update_copies(const struct runner *runner, struct error *err)
 
 bool runner_restore(const struct runner *runner, struct error *err)
 {
+    runner->device->last_probe = NULL;
     return state_restore(&runner->device->state, runner->view, err) &&
            (!runner->storage || update_copies(runner, err));
 }

@@ -22,6 +22,16 @@ static bool add_output(struct device_case *device, const struct runner *dummy,
     return true;
 }
 
+/* Leaves the probe's output on the flat textures in memory, unless it still lies there. */
+static bool probe_flat(struct measurement *measurement, const struct ablation *ablation,
+                       uint32_t *written, struct error *err)
+{
+    if (ablation->tape || measurement->device.last_probe != ablation->flat_run.seen)
+        return constants_probe(measurement, ablation->probe, ablation->plan->sites, written, err);
+    *written = ablation->flat_run.changes;
+    return true;
+}
+
 /* The real fetches on the flat textures must write just what every dummy writes. They are run
  * by the flat build if there is one, and otherwise by the probe. */
 static bool check_output(struct measurement *measurement, struct ablation *ablation,
@@ -31,8 +41,7 @@ static bool check_output(struct measurement *measurement, struct ablation *ablat
     struct output_evidence evidence = {.has_atomics = device->workload->points.has_atomics,
                                        .mixed_formats = has_mixed_formats(device->workload)};
     if (!(flat ? runner_try(flat, &evidence.written, err)
-               : constants_probe(measurement, ablation->probe, ablation->plan->sites,
-                                 &evidence.written, err) != NULL) ||
+               : probe_flat(measurement, ablation, &evidence.written, err)) ||
         !state_save(&device->state, (flat ? flat : ablation->probe->runner)->view, err))
         return false;
     for (size_t form = 0; form < ablation->forms; form++)

@@ -104,7 +104,45 @@ TC_INLINE void include_texel(Footprint &footprint, const Request &f, const Texel
     }
 }
 
-// One rolled loop over levels and taps, because its code is assembled for every probe.
+// Whether a position's slack reaches another texel than the filter's own.
+TC_INLINE bool reaches_further(const Request &f, const Axis &axis, float x)
+{
+    const Tap near = footprint_tap(f, axis, x, 1), far = footprint_tap(f, axis, x, 2);
+    return near.anchor + near.step != far.anchor + far.step || near.inside != far.inside;
+}
+
+// The loops stay rolled, because their code is assembled for every probe.
+TC_INLINE void survey_level(Footprint &footprint, const Request &f, const Image &image,
+                            const Value &hardware, const Value &software)
+{
+    const int rank = image_rank(f);
+    float slack = 0.0f;
+    bool is_wide = false;
+    TC_UNROLL
+    for (int i = 0; i < 3; i++) {
+        if (i >= rank)
+            continue;
+        const bool reaches = reaches_further(f, image.axis[i], image.coordinate[i]);
+        is_wide |= reaches;
+        // Without a filter, crossing a boundary swaps one texel for another outright.
+        slack = reaches && !TC_BLENDS_TEXELS(f) ? 1.0f : slack + position_slack(f, image.axis[i]);
+    }
+    footprint.slack = fmaxf(footprint.slack, slack);
+    const int taps = !is_wide ? 1 << rank : (rank == 1 ? 3 : (rank == 2 ? 9 : 27));
+    TC_KEEP_LOOP
+    for (int n = 0; n < taps; n++) {
+        Tap tap[3] = {only_tap(0), only_tap(0), only_tap(image.slice)};
+        TC_UNROLL
+        for (int i = 0, digits = n; i < 3; i++, digits /= 3)
+            if (i < rank)
+                tap[i] = footprint_tap(f, image.axis[i], image.coordinate[i],
+                                       is_wide ? digits % 3 : n >> i & 1);
+        const Texel texel =
+            read_taps(f, RowMajor{}, image, tap[0], tap[1], tap[2], border_texel(f.format));
+        include_texel(footprint, f, texel, hardware, software);
+    }
+}
+
 TC_INLINE Footprint survey(const Request &f, const Value &hardware, const Value &software)
 {
     const float most = as_float(0x7f7fffff);
@@ -113,32 +151,11 @@ TC_INLINE Footprint survey(const Request &f, const Value &hardware, const Value 
                            level_is_open(f) ? 1.0f : 0.0f,
                            {},
                            {0, 0}};
-    const u32 finest = choose_levels(f, -level_slack(f)).fine;
     const Levels most_coarse = choose_levels(f, level_slack(f));
     const u32 coarsest = TC_BLENDS_LEVELS(f) ? most_coarse.coarse : most_coarse.fine;
-    const int rank = image_rank(f);
-    const int taps = rank == 1 ? 3 : (rank == 2 ? 9 : 27);
     TC_KEEP_LOOP
-    for (int n = 0; n < static_cast<int>(coarsest - finest + 1) * taps; n++) {
-        const Image image = choose_image(f, finest + static_cast<u32>(n / taps));
-        Tap tap[3] = {only_tap(0), only_tap(0), only_tap(image.slice)};
-        float slack = 0.0f;
-        TC_UNROLL
-        for (int i = 0, digits = n; i < 3; i++, digits /= 3) {
-            if (i >= rank)
-                continue;
-            tap[i] = footprint_tap(f, image.axis[i], image.coordinate[i], digits % 3);
-            slack += position_slack(f, image.axis[i]);
-            // Without a filter, crossing a boundary swaps one texel for another outright.
-            if (boundaries_are_open(f) && !TC_BLENDS_TEXELS(f) &&
-                tap[i].anchor != footprint_tap(f, image.axis[i], image.coordinate[i], 2).anchor)
-                slack = 1.0f;
-        }
-        footprint.slack = fmaxf(footprint.slack, slack);
-        const Texel texel =
-            read_taps(f, RowMajor{}, image, tap[0], tap[1], tap[2], border_texel(f.format));
-        include_texel(footprint, f, texel, hardware, software);
-    }
+    for (u32 level = choose_levels(f, -level_slack(f)).fine; level <= coarsest; level++)
+        survey_level(footprint, f, choose_image(f, level), hardware, software);
     return footprint;
 }
 

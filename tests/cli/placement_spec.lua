@@ -55,6 +55,13 @@ describe("fixed addresses and handles", function()
     assert_placed(run())
   end)
 
+  it(
+    "include the lowest handle, which the driver would keep once it has filled an array",
+    function()
+      assert_placed(run("handle = 4", "handle = 1"))
+    end
+  )
+
   it("are sought in new processes while they are taken", function()
     local ran, folder = run(nil, nil, nil, 3)
     assert_placed(ran, folder)

@@ -114,6 +114,13 @@ describe("profile of a pyramid, a graph and a kernel without fetches", function(
 end)
 
 describe("profile", function()
+  it("does not take a kernel for one that was unloaded before it", function()
+    local run = profile("reload", { flags = { "--once" } })
+    for _, name in ipairs { "accumulate", "accumulate_other" } do
+      assert.near(0.75, kernel_named(run, name).cost.value, 0.005)
+    end
+  end)
+
   it("records several nodes of a graph that is launched once, and runs each once", function()
     local run = profile "one-graph"
     assert.equal(alone "one-graph", run.stdout:match "^[^\n]*\n")

@@ -47,7 +47,7 @@ end
 
 describe("the launches of a kernel", function()
   local TIMINGS = 8 -- the kernel twice, four dummies, the witness and gmem
-  local CHECKS = 11 -- each of those builds once, three probes and the shadow
+  local CHECKS = 10 -- each of those builds once, two probes and the shadow
 
   it("of 0.2 s are the checks, and three rounds with no pilot", function()
     local case, usage = measure { blocks = 2000, first_ms = 200 }

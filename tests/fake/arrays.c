@@ -154,6 +154,8 @@ static char *row_of(struct side side, size_t bytes, size_t y, size_t z)
 
 CUresult cuMemcpy3DAsync(const CUDA_MEMCPY3D *pCopy, CUstream hStream)
 {
+    if (pCopy->srcMemoryType == CU_MEMORYTYPE_DEVICE && pCopy->dstMemoryType == CU_MEMORYTYPE_ARRAY)
+        fake_keep_handle();
     for (size_t z = 0; z < pCopy->Depth; z++) {
         for (size_t y = 0; y < pCopy->Height; y++) {
             char *to = row_of(SIDE(pCopy, dst), pCopy->WidthInBytes, y, z);

@@ -90,6 +90,9 @@ extern uint32_t fake_correlation;
 /* Adds a line to FAKE_GPU_USAGE. */
 void fake_log_usage(const char *what, double amount);
 
+/* The driver keeps a handle for itself from the first copy between device memory and an array. */
+void fake_keep_handle(void);
+
 /* Does what FAKE_GPU_WRITES asks of a launch of the user's kernel. */
 void fake_write(void **params);
 

@@ -17,6 +17,13 @@ static CUresult take(unsigned long long *handle)
     return CUDA_SUCCESS;
 }
 
+void fake_keep_handle(void)
+{
+    static unsigned long long kept;
+    if (!kept)
+        take(&kept);
+}
+
 static CUresult give_back(uint64_t handle)
 {
     freed[freed_count++] = handle;

@@ -131,8 +131,13 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image)
     return result;
 }
 
+/* A name always gives the same function, and the addresses of unloaded ones are used again. */
+static struct CUfunc_st functions[1 << 14];
+
 CUresult cuModuleUnload(CUmodule hmod)
 {
+    for (size_t i = 0; i < COUNT_OF(functions) && functions[i].function; i++)
+        functions[i].owner = functions[i].owner == hmod ? NULL : functions[i].owner;
     arena_destroy(hmod->arena);
     return CUDA_SUCCESS;
 }
@@ -142,7 +147,13 @@ CUresult cuModuleGetFunction(CUfunction *hfunc, CUmodule hmod, const char *name)
     const struct ptx_symbol *symbol = module_find(&hmod->ptx, span_of(name));
     if (!symbol || !symbol->function)
         return CUDA_ERROR_NOT_FOUND;
-    *hfunc = ARENA_NEW(hmod->arena, struct CUfunc_st, 1);
+    *hfunc = NULL;
+    for (size_t i = 0; i < COUNT_OF(functions) && (i == 0 || functions[i - 1].function); i++) {
+        bool is_same = functions[i].owner == hmod && functions[i].function == symbol->function;
+        *hfunc = is_same || (!*hfunc && !functions[i].owner) ? &functions[i] : *hfunc;
+    }
+    if (!*hfunc)
+        return CUDA_ERROR_OUT_OF_MEMORY;
     **hfunc = (struct CUfunc_st){hmod, symbol->function, span_copy(hmod->arena, symbol->name)};
     return CUDA_SUCCESS;
 }

@@ -79,9 +79,22 @@ static void launch_cooperatively(void)
     CHECK(cuLaunchKernelEx(&config, function_of(module, "accumulate_other"), params, NULL));
 }
 
+/* The second kernel gets the address that the first had. */
+static void launch_around_reload(void)
+{
+    for (int i = 0; i < 3; i++)
+        launch("accumulate", 1, WORDS, NULL);
+    CHECK(cuModuleUnload(module));
+    CHECK(cuModuleLoadData(&module, CODE));
+    launch("accumulate_plain", 4, WORDS, NULL);
+    launch("accumulate_other", 1, WORDS, NULL);
+}
+
 static void launch_by_mode(void)
 {
-    if (is("warm-up") || is("slow-start")) {
+    if (is("reload")) {
+        launch_around_reload();
+    } else if (is("warm-up") || is("slow-start")) {
         launch_after_warm_up();
     } else if (is("cooperative")) {
         launch_pyramid();

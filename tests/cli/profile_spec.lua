@@ -114,6 +114,13 @@ describe("profile of a pyramid, a graph and a kernel without fetches", function(
 end)
 
 describe("profile", function()
+  it("advises no tuning where a dear kernel is a small part of the program", function()
+    local run = profile "mostly-plain"
+    assert.near(0.75, kernel_named(run, "accumulate").cost.value, 0.005)
+    assert.matches("cost this program little", run.text)
+    assert.not_matches("texcost tune", run.text)
+  end)
+
   it("does not take a kernel for one that was unloaded before it", function()
     local run = profile("reload", { flags = { "--once" } })
     for _, name in ipairs { "accumulate", "accumulate_other" } do

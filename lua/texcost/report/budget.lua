@@ -181,6 +181,14 @@ function budget.gaps(program)
   return gaps
 end
 
+---Whether even free fetches would gain less than `tune` asks of a change.
+---@param program texcost.Budget
+---@return boolean
+local function costs_little(program)
+  local most = not program.partial and program.cost and program.cost.high
+  return most and most > 0 and 1 - most > difference.WORTHWHILE_RATIO or false
+end
+
 ---@param result texcost.Result
 ---@return string[]
 function budget.notes(result)
@@ -195,6 +203,9 @@ function budget.notes(result)
   if (program.runs or 1) > 1 then
     notes[#notes + 1] = "The program was run twice. The times are those of the first run."
   end
+  if costs_little(program) then
+    notes[#notes + 1] = "The fetches cost this program little, so look at its other work instead."
+  end
   return notes
 end
 
@@ -202,6 +213,9 @@ end
 ---@param result texcost.Result
 ---@return texcost.Case?
 function budget.worth_tuning(result)
+  if costs_little(assert(result.program)) then
+    return nil
+  end
   local found, most_us = nil, 0
   for _, case in ipairs(result.cases) do
     local is_fit = case.capture and case.stands_for and case.cost_basis ~= "machine-code"

@@ -103,6 +103,9 @@ static void launch_by_mode(void)
         fake_slowdown = is("slower") ? 1.5 : 1;
         for (int i = 0; i < (is("slower") ? 4 : 1000); i++)
             launch("accumulate", 1, WORDS, NULL);
+    } else if (is("mostly-plain")) {
+        launch("accumulate", 1, WORDS, NULL);
+        launch("accumulate_plain", 100, WORDS, NULL);
     } else if (is("early")) {
         launch("accumulate", 1, WORDS, NULL);
     } else if (is("lost")) {

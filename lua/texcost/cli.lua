@@ -1,6 +1,5 @@
 -- The command line: which command, and what exit status.
 
-local argparse = require "argparse"
 local core = require "texcost.core"
 local failure = require "texcost.failure"
 local flags = require "texcost.commands.flags"
@@ -26,7 +25,7 @@ end
 
 ---@return table
 local function make_parser()
-  local parser = argparse("texcost", "How much time do a CUDA kernel's textures cost?")
+  local parser = require("argparse")("texcost", "How much time do a CUDA kernel's textures cost?")
   parser:command_target("command"):help_max_width(80)
   parser:flag("--version", "Show the version and exit."):action(function()
     print("texcost " .. core.version)

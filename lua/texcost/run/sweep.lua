@@ -2,12 +2,10 @@
 
 local ahead = require "texcost.run.ahead"
 local case = require "texcost.run.case"
-local collector = require "texcost.run.collector"
 local compilers = require "texcost.run.compilers"
 local core = require "texcost.core"
 local failure = require "texcost.failure"
 local garbage = require "texcost.run.garbage"
-local outputs = require "texcost.run.outputs"
 local supervisor = require "texcost.run.supervisor"
 
 local sweep = {}
@@ -95,7 +93,7 @@ local function prepare(request, link)
     groups = groups_of(points, request.shard or { 1, 1 }),
     settings = settings,
     record = record,
-    outputs = outputs.new(request, experiment.name),
+    outputs = require("texcost.run.outputs").new(request, experiment.name),
     link = link,
   }
 end
@@ -246,6 +244,7 @@ end
 ---@param request texcost.RunRequest
 ---@return texcost.RunOutcome
 function sweep.run(request)
+  -- The worker opens the GPU while the rest is loaded, so larger modules are required late.
   local run = prepare(request, not request.dry_run and supervisor.hire(request.device or 0) or nil)
   run.outputs:check(known_inputs(run))
   if run.link then
@@ -262,7 +261,7 @@ function sweep.run(request)
   for _, group in ipairs(run.groups) do
     left = left + #group
   end
-  local results <close> = collector.new(run.record, left, run.outputs)
+  local results <close> = require("texcost.run.collector").new(run.record, left, run.outputs)
   if request.dry_run then
     check_all(run, results)
   else

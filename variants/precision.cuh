@@ -116,16 +116,13 @@ TC_INLINE void survey_level(Footprint &footprint, const Request &f, const Image 
                             const Value &hardware, const Value &software)
 {
     const int rank = image_rank(f);
-    // NVRTC can tell this early, and so compiles less.
-    const bool may_have_slack = TC_IS_CUBE(f.form) || f.format.normalized || f.format.mipmapped;
     float slack = 0.0f;
     bool is_wide = false;
     TC_UNROLL
     for (int i = 0; i < 3; i++) {
         if (i >= rank)
             continue;
-        const bool reaches =
-            may_have_slack && reaches_further(f, image.axis[i], image.coordinate[i]);
+        const bool reaches = reaches_further(f, image.axis[i], image.coordinate[i]);
         is_wide |= reaches;
         // Without a filter, crossing a boundary swaps one texel for another outright.
         slack = reaches && !TC_BLENDS_TEXELS(f) ? 1.0f : slack + position_slack(f, image.axis[i]);

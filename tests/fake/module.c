@@ -133,11 +133,25 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image)
 
 /* A name always gives the same function, and the addresses of unloaded ones are used again. */
 static struct CUfunc_st functions[1 << 14];
+static size_t functions_used;
+
+/* The function's own place if it has one, or else the first that is free. NULL if none is. */
+static CUfunction place_of(CUmodule module, const struct function *function)
+{
+    for (size_t i = 0; i < functions_used; i++)
+        if (functions[i].owner == module && functions[i].function == function)
+            return &functions[i];
+    for (size_t i = 0; i < functions_used; i++)
+        if (!functions[i].owner)
+            return &functions[i];
+    return functions_used < COUNT_OF(functions) ? &functions[functions_used++] : NULL;
+}
 
 CUresult cuModuleUnload(CUmodule hmod)
 {
-    for (size_t i = 0; i < COUNT_OF(functions) && functions[i].function; i++)
-        functions[i].owner = functions[i].owner == hmod ? NULL : functions[i].owner;
+    for (size_t i = 0; i < functions_used; i++)
+        if (functions[i].owner == hmod)
+            functions[i].owner = NULL;
     arena_destroy(hmod->arena);
     return CUDA_SUCCESS;
 }
@@ -147,11 +161,7 @@ CUresult cuModuleGetFunction(CUfunction *hfunc, CUmodule hmod, const char *name)
     const struct ptx_symbol *symbol = module_find(&hmod->ptx, span_of(name));
     if (!symbol || !symbol->function)
         return CUDA_ERROR_NOT_FOUND;
-    *hfunc = NULL;
-    for (size_t i = 0; i < COUNT_OF(functions) && (i == 0 || functions[i - 1].function); i++) {
-        bool is_same = functions[i].owner == hmod && functions[i].function == symbol->function;
-        *hfunc = is_same || (!*hfunc && !functions[i].owner) ? &functions[i] : *hfunc;
-    }
+    *hfunc = place_of(hmod, symbol->function);
     if (!*hfunc)
         return CUDA_ERROR_OUT_OF_MEMORY;
     **hfunc = (struct CUfunc_st){hmod, symbol->function, span_copy(hmod->arena, symbol->name)};

@@ -185,8 +185,10 @@ end
 ---@param program texcost.Budget
 ---@return boolean
 local function costs_little(program)
-  local most = not program.partial and program.cost and program.cost.high
-  return most and most > 0 and 1 - most > difference.WORTHWHILE_RATIO or false
+  if program.partial or not program.cost then
+    return false
+  end
+  return program.cost.high > 0 and 1 - program.cost.high > difference.WORTHWHILE_RATIO
 end
 
 ---@param result texcost.Result

@@ -4,6 +4,7 @@
 #include "gpu/timer.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 static int attribute(const struct gpu *gpu, CUdevice_attribute which)
 {
@@ -92,6 +93,9 @@ struct gpu *gpu_open(struct arena *arena, int ordinal, struct error *err)
     struct gpu *gpu = ARENA_NEW(arena, struct gpu, 1);
     gpu->arena = arena;
     gpu->ordinal = ordinal;
+    /* All our work is in one stream. The driver's seven other queues would take about 0.1 s to set
+     * up and tear down. It reads this as it starts. */
+    (void)setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", false);
     if (!find_device(gpu, err)) {
         err->kind = ERROR_NO_GPU;
         return NULL;

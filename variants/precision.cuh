@@ -107,6 +107,8 @@ TC_INLINE void include_texel(Footprint &footprint, const Request &f, const Texel
 // Whether a position's slack reaches another texel than the filter's own.
 TC_INLINE bool reaches_further(const Request &f, const Axis &axis, float x)
 {
+    if (!TC_NORMALIZES(f)) // there is no slack, and NVRTC can leave the rest out
+        return false;
     const Tap near = footprint_tap(f, axis, x, 1), far = footprint_tap(f, axis, x, 2);
     return near.anchor + near.step != far.anchor + far.step || near.inside != far.inside;
 }

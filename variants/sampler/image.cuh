@@ -34,11 +34,9 @@ TC_INLINE int image_rank(const Request &f)
 TC_INLINE Axis image_axis(const Request &f, u32 size, Address mode, int fraction_bits)
 {
     const bool repeats = mode == Address::wrap || mode == Address::mirror;
-    // The hardware normalises the coordinates of cubemaps and of several levels unasked.
-    const bool normalized = f.format.normalized || TC_IS_CUBE(f.form);
-    if (repeats && !normalized)
+    if (repeats && !f.format.normalized && !TC_IS_CUBE(f.form))
         mode = Address::clamp;
-    return {size, mode, normalized || (f.format.mipmapped && f.texture.levels > 1), fraction_bits};
+    return {size, mode, TC_NORMALIZES(f), fraction_bits};
 }
 
 TC_INLINE float longest_component(const Request &f)

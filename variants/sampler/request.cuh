@@ -69,6 +69,10 @@ using Request = Fetch;
 #define TC_RETURNS_FLOATS(format) ((format).kind == tc::Kind::floating || TC_IS_SCALED(format))
 #define TC_IS_CUBE(form)                                                                           \
     ((form).geometry == tc::Geometry::cube || (form).geometry == tc::Geometry::layered_cube)
+// The hardware normalises the coordinates of cubemaps and of several levels unasked.
+#define TC_NORMALIZES(f)                                                                           \
+    ((f).format.normalized || TC_IS_CUBE((f).form) ||                                              \
+     ((f).format.mipmapped && (f).texture.levels > 1))
 #define TC_CAN_FILTER(f)                                                                           \
     (TC_RETURNS_FLOATS((f).format) && !(f).form.integer_coordinates && (f).form.gather < 0)
 #define TC_BLENDS_TEXELS(f) ((f).format.linear && TC_CAN_FILTER(f))

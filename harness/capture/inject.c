@@ -36,6 +36,12 @@ static _Thread_local bool busy;
 /* This thread is inside a call for which it keeps the lock. */
 static _Thread_local bool keeps_lock;
 
+/* A profile has its times from the first run. */
+static bool times_launches(const struct settings *settings)
+{
+    return settings->is_profile && !settings->picks;
+}
+
 /* NULL unless this is a launch to record. */
 static struct snapshot *before_launch(struct watch *watch, CUpti_CallbackId id,
                                       const CUpti_CallbackData *call)
@@ -51,7 +57,7 @@ static struct snapshot *before_launch(struct watch *watch, CUpti_CallbackId id,
     tally_save(choice->tracker, &kernel->tally);
     struct turn *turn =
         into_graph || !kernel->wanted ? NULL : turns_count(&choice->turns, kernel, &launch);
-    if (!turn && !into_graph && settings->is_profile && !settings->picks)
+    if (!turn && !into_graph && times_launches(settings))
         routine_add(&watch->routine, &launch);
     if (!turn)
         return NULL;
@@ -149,6 +155,8 @@ static bool is_idle_launch(struct watch *watch, CUpti_CallbackDomain domain, CUp
         return false;
     if (call->callbackSite == CUPTI_API_EXIT)
         return true;
+    if (!times_launches(&watch->tracker.settings))
+        return false;
     const struct launch launch = calls_read_launch(id, call);
     pthread_mutex_lock(&watch->lock);
     bool is_routine = routine_has(&watch->routine, &launch);
@@ -230,8 +238,7 @@ static bool subscribe(struct watch *watch, struct error *err)
         watch->executables.followed =
             enable(&cupti, subscriber, CUPTI_CBID_RESOURCE_GRAPH_DESTROY_STARTING,
                    EXECUTABLES_WATCHED) == CUPTI_SUCCESS;
-        /* A profile has its times from the first run. */
-        if (!settings->is_profile || settings->picks)
+        if (!times_launches(settings))
             return true;
         (void)enable_calls(&cupti, subscriber, TIMELINE_WATCHED);
         return timeline_start(cupti_path, settings->folder, err);

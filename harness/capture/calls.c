@@ -146,6 +146,11 @@ bool calls_is_launch(CUpti_CallbackId id)
            id == CALL(cuLaunchCooperativeKernel) || id == CALL(cuLaunchCooperativeKernel_ptsz);
 }
 
+bool calls_is_unload(CUpti_CallbackId id)
+{
+    return id == CALL(cuModuleUnload) || id == CALL(cuLibraryUnload);
+}
+
 #define LAUNCH_SHAPE(from)                                                                         \
     .grid = {(from)->gridDimX, (from)->gridDimY, (from)->gridDimZ},                                \
     .block = {(from)->blockDimX, (from)->blockDimY, (from)->blockDimZ},                            \

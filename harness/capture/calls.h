@@ -20,6 +20,7 @@ void calls_note_creation(struct tracker *tracker, CUpti_CallbackId id,
                          const CUpti_CallbackData *call);
 
 bool calls_is_launch(CUpti_CallbackId id);
+bool calls_is_unload(CUpti_CallbackId id);
 
 /* Its function is NULL if the call is no launch. */
 struct launch calls_read_launch(CUpti_CallbackId id, const CUpti_CallbackData *call);

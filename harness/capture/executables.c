@@ -2,6 +2,7 @@
 
 #include "capture/calls.h"
 #include "capture/kernels.h"
+#include "capture/timeline.h"
 
 #include <string.h>
 
@@ -259,6 +260,7 @@ static bool count_launches(struct tracker *tracker, struct graph *graph, CUconte
         if (is_new) {
             saved[count++ % RECENT] = node->kernel;
             tally_save(tracker, &node->kernel->tally);
+            timeline_note_launch(0, node->kernel->symbol);
         }
     }
     return wanted;

@@ -73,7 +73,7 @@ static struct snapshot *before_launch(struct watch *watch, CUpti_CallbackId id,
 static bool before_call(struct watch *watch, CUpti_CallbackId id, const CUpti_CallbackData *call)
 {
     calls_note_release(&watch->tracker, id, call);
-    if (id == CALL(cuModuleUnload) || id == CALL(cuLibraryUnload))
+    if (calls_is_unload(id))
         routine_forget(&watch->routine);
     executables_note_release(&watch->executables, id, call);
     watch->snapshot = before_launch(watch, id, call);
@@ -115,7 +115,7 @@ static void on_call(struct watch *watch, CUpti_CallbackId id, const CUpti_Callba
     if (keeps_lock && !*call->correlationData)
         return;
     if (enters && !keeps_lock)
-        timeline_before_call(id);
+        timeline_before_call(id, call->correlationId);
     if (!keeps_lock)
         pthread_mutex_lock(&watch->lock);
     calls_note_stream_capture(&watch->choice, id, call);
@@ -146,10 +146,11 @@ static void on_resource(struct watch *watch, CUpti_CallbackId id, const CUpti_Re
     }
 }
 
-/* The commonest events by far, from which nothing follows. The lock makes even such a launch wait
- * for another thread's recording. */
-static bool is_idle_launch(struct watch *watch, CUpti_CallbackDomain domain, CUpti_CallbackId id,
-                           const CUpti_CallbackData *call)
+/* Launches are by far the commonest events, and from most of them nothing follows but their time.
+ * Gives whether this was such a one. The lock makes even that wait for another thread's recording.
+ */
+static bool pass_idle_launch(struct watch *watch, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                             const CUpti_CallbackData *call)
 {
     if (domain != CUPTI_CB_DOMAIN_DRIVER_API || keeps_lock || !calls_is_launch(id))
         return false;
@@ -157,6 +158,7 @@ static bool is_idle_launch(struct watch *watch, CUpti_CallbackDomain domain, CUp
         return true;
     if (!times_launches(&watch->tracker.settings))
         return false;
+    timeline_note_launch(call->correlationId, call->symbolName);
     const struct launch launch = calls_read_launch(id, call);
     pthread_mutex_lock(&watch->lock);
     bool is_routine = routine_has(&watch->routine, &launch);
@@ -170,7 +172,7 @@ static void on_event(void *data, CUpti_CallbackDomain domain, CUpti_CallbackId i
     if (busy)
         return;
     busy = true;
-    if (!is_idle_launch(data, domain, id, details)) {
+    if (!pass_idle_launch(data, domain, id, details)) {
         struct size_signal held = size_signal_hold();
         if (domain == CUPTI_CB_DOMAIN_DRIVER_API)
             on_call(data, id, details);

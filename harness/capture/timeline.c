@@ -2,8 +2,10 @@
 
 #include "base/demangle.h"
 #include "base/library.h"
+#include "capture/calls.h"
 #include "capture/launch_class.h"
 #include "capture/size_signal.h"
+#include "capture/true_names.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -67,8 +69,9 @@ struct timeline {
     struct arena *arena;
     int file;
     off_t end;
-    void *classes; /* of tsearch */
-    size_t untimed;
+    void *classes;            /* of tsearch */
+    struct true_names *names; /* NULL unless it was started */
+    size_t untimed, misnamed;
     bool has_ended, has_lost_lines;
     atomic_uint_least64_t first_texture; /* the call's correlation */
 };
@@ -85,9 +88,10 @@ static void write_at(struct timeline *timeline, off_t position, const char *text
 
 static void save_heading(struct timeline *timeline)
 {
-    char line[96];
-    (void)snprintf(line, sizeof line, "timing\tended=%d\tdamaged=%d\tuntimed=%020zu\n",
-                   timeline->has_ended, timeline->has_lost_lines, timeline->untimed);
+    char line[128];
+    (void)snprintf(
+        line, sizeof line, "timing\tended=%d\tdamaged=%d\tuntimed=%020zu\tmisnamed=%020zu\n",
+        timeline->has_ended, timeline->has_lost_lines, timeline->untimed, timeline->misnamed);
     write_at(timeline, 0, line);
 }
 
@@ -100,19 +104,20 @@ static void save_counts(struct timeline *timeline, const struct band *band)
     write_at(timeline, band->counts_position, text);
 }
 
-static struct timed_class *class_of(struct timeline *timeline, const CUpti_ActivityKernel9 *kernel)
+static struct timed_class *class_of(struct timeline *timeline, const char *symbol,
+                                    const CUpti_ActivityKernel9 *kernel)
 {
     struct arena *arena = timeline->arena;
     unsigned grid[] = {(unsigned)kernel->gridX, (unsigned)kernel->gridY, (unsigned)kernel->gridZ};
     unsigned block[] = {(unsigned)kernel->blockX, (unsigned)kernel->blockY,
                         (unsigned)kernel->blockZ};
-    struct launch_class class = launch_class_of(kernel->name, grid, block);
+    struct launch_class class = launch_class_of(symbol, grid, block);
     struct timed_class *const *found =
         (struct timed_class *const *)tfind(&class, &timeline->classes, launch_class_compare);
     if (found)
         return *found;
     struct timed_class *timed = ARENA_NEW(arena, struct timed_class, 1);
-    class.symbol = span_copy(arena, span_of(kernel->name));
+    class.symbol = span_copy(arena, span_of(symbol));
     *timed = (struct timed_class){.class = class, .id = launch_class_id(arena, &class)};
     (void)tsearch(timed, &timeline->classes, launch_class_compare);
     write_at(timeline, timeline->end,
@@ -152,7 +157,13 @@ static void add_launch(struct timeline *timeline, struct arena *scratch, band_li
     /* Correlations start again from 1, in the end. */
     if (!is_early && kernel->correlationId > UINT32_MAX / 2)
         atomic_store(&timeline->first_texture, 0);
-    struct timed_class *timed = class_of(timeline, kernel);
+    const char *symbol = true_names_find(timeline->names, kernel->correlationId, kernel->name);
+    /* A graph's kernels are not identified until there is a texture. */
+    if (!symbol && !is_early) {
+        timeline->misnamed++;
+        return;
+    }
+    struct timed_class *timed = class_of(timeline, symbol ? symbol : kernel->name, kernel);
     struct band *band =
         band_of(timeline, timed, (int)(log2((double)elapsed_ns) * BANDS_PER_OCTAVE), is_early);
     /* This counts as turns.c does, so that a second run can record the example. A band's first
@@ -233,6 +244,7 @@ bool timeline_start(const char *cupti, const char *folder, struct error *err)
         mkostemp(arena_format(timeline->arena, "%s/process-times-XXXXXX", folder), O_CLOEXEC);
     if (timeline->file < 0)
         return error_set(err, ERROR_SYSTEM, "cannot write in %s: %s", folder, strerror(errno));
+    timeline->names = true_names_create();
     mark(timeline, false);
     CUptiResult result = timeline->cupti.cuptiActivityRegisterCallbacks(lend_buffer, take_buffer);
     if (result == CUPTI_SUCCESS)
@@ -248,12 +260,22 @@ bool timeline_start(const char *cupti, const char *folder, struct error *err)
     return true;
 }
 
-void timeline_before_call(CUpti_CallbackId id)
+void timeline_before_call(CUpti_CallbackId id, uint32_t correlation)
 {
     struct timeline *timeline = &the_timeline;
+    bool ends_context = false;
     for (const CUpti_CallbackId *watched = TIMELINE_WATCHED; *watched; watched++)
-        if (id == *watched && timeline->owner == getpid() && !timeline->has_ended)
-            timeline->cupti.cuptiActivityFlushAll(0);
+        ends_context |= id == *watched;
+    if (timeline->names && (ends_context || calls_is_unload(id)))
+        true_names_note_unload(timeline->names, correlation);
+    if (ends_context && timeline->owner == getpid() && !timeline->has_ended)
+        timeline->cupti.cuptiActivityFlushAll(0);
+}
+
+void timeline_note_launch(uint32_t correlation, const char *symbol)
+{
+    if (the_timeline.names && symbol)
+        true_names_note_launch(the_timeline.names, correlation, symbol);
 }
 
 void timeline_note_texture(uint32_t correlation)

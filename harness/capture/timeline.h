@@ -15,7 +15,10 @@ bool timeline_start(const char *cupti, const char *folder, struct error *err);
 
 /* Before any call. It saves the times of a context that is about to end, and may wait for CUPTI's
  * thread, so the caller must hold no lock. */
-void timeline_before_call(CUpti_CallbackId id);
+void timeline_before_call(CUpti_CallbackId id, uint32_t correlation);
+
+/* Before every launch. The correlation is 0 for a kernel that a graph launches. */
+void timeline_note_launch(uint32_t correlation, const char *symbol);
 
 /* Launches that were made before the first such call cannot have fetched. */
 void timeline_note_texture(uint32_t correlation);

@@ -126,6 +126,16 @@ describe("profile", function()
     for _, name in ipairs { "accumulate", "accumulate_other" } do
       assert.near(0.75, kernel_named(run, name).cost.value, 0.005)
     end
+    assert.equal(3, kernel_named(run, "accumulate").launches)
+    assert.same({}, run.result.program.notes)
+  end)
+
+  it("leaves out a graph's launches that bear an unloaded kernel's name, and says so", function()
+    local run = profile("reload-graph", { flags = { "--once" } })
+    assert.equal(3, kernel_named(run, "accumulate").launches)
+    assert.equal(1, kernel_named(run, "accumulate_other").launches)
+    assert.equal(3, kernel_named(run, "accumulate_counted").launches)
+    assert.matches("under the name of an unloaded kernel, and are left out", run.text)
   end)
 
   it("records several nodes of a graph that is launched once, and runs each once", function()

@@ -68,17 +68,13 @@ CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext context, uint32_t stream
 
 uint32_t fake_correlation;
 
-/* CUPTI's copy of a name outlasts the kernel's module. */
-static const char *kept_name(const char *name)
+const char *fake_cupti_name(CUfunction function)
 {
     static struct arena *arena;
-    static LIST(const char *) names;
-    LIST_EACH (kept, &names)
-        if (strcmp(*kept, name) == 0)
-            return *kept;
     arena = arena ? arena : arena_create();
-    LIST_PUSH(arena, &names, span_copy(arena, span_of(name)));
-    return names.items[names.count - 1];
+    if (!function->cupti_name)
+        function->cupti_name = span_copy(arena, span_of(function->name));
+    return function->cupti_name;
 }
 
 void fake_record_launch(CUpti_ActivityKernel9 launch, double duration_us)
@@ -91,7 +87,6 @@ void fake_record_launch(CUpti_ActivityKernel9 launch, double duration_us)
         activity.lend(&activity.buffer, &activity.bytes, &most_records);
     }
     launch.kind = activity.kind;
-    launch.name = kept_name(launch.name);
     launch.correlationId = fake_correlation;
     launch.start = ++activity.now_ns;
     launch.end = activity.now_ns += (uint64_t)(duration_us * 1000);

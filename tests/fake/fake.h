@@ -66,6 +66,7 @@ struct CUfunc_st {
     struct CUmod_st *owner;
     const struct function *function;
     const char *name;
+    const char *cupti_name; /* of the first kernel that was launched at this address */
 };
 
 struct CUmod_st {
@@ -86,6 +87,9 @@ void fake_record_launch(CUpti_ActivityKernel9 launch, double duration_us);
 
 /* The number of the last call that CUPTI reported. */
 extern uint32_t fake_correlation;
+
+/* As in the real CUPTI, a name passes to the next kernel at its address. */
+const char *fake_cupti_name(CUfunction function);
 
 /* Adds a line to FAKE_GPU_USAGE. */
 void fake_log_usage(const char *what, double amount);

@@ -156,7 +156,7 @@ CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsi
                                          f, gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY,
                                          blockDimZ, sharedMemBytes, .kernelParams = kernelParams}))
         return CUDA_SUCCESS;
-    CUpti_ActivityKernel9 launch = {.name = f->name,
+    CUpti_ActivityKernel9 launch = {.name = fake_cupti_name(f),
                                     .gridX = (int)gridDimX,
                                     .gridY = (int)gridDimY,
                                     .gridZ = (int)gridDimZ,

@@ -164,7 +164,8 @@ CUresult cuModuleGetFunction(CUfunction *hfunc, CUmodule hmod, const char *name)
     *hfunc = place_of(hmod, symbol->function);
     if (!*hfunc)
         return CUDA_ERROR_OUT_OF_MEMORY;
-    **hfunc = (struct CUfunc_st){hmod, symbol->function, span_copy(hmod->arena, symbol->name)};
+    **hfunc = (struct CUfunc_st){hmod, symbol->function, span_copy(hmod->arena, symbol->name),
+                                 (*hfunc)->cupti_name};
     return CUDA_SUCCESS;
 }
 

@@ -12,11 +12,27 @@ int __lsan_is_turned_off(void)
 
 #define SPREAD(...) __VA_ARGS__
 
+/* NULL unless the call launches a kernel. */
+static const char *launched_symbol(CUpti_CallbackId id, const void *params)
+{
+    CUfunction function = NULL;
+    const char *symbol = NULL;
+    if (id == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel)
+        function = ((const cuLaunchKernel_params *)params)->f;
+    else if (id == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx)
+        function = ((const cuLaunchKernelEx_params *)params)->f;
+    if (function && cuFuncGetName(&symbol, function) != CUDA_SUCCESS &&
+        cuKernelGetFunction(&function, (CUkernel)function) == CUDA_SUCCESS)
+        cuFuncGetName(&symbol, function);
+    return symbol;
+}
+
 static CUpti_CallbackData enter(CUpti_CallbackId id, CUpti_CallbackData call)
 {
     cuDevicePrimaryCtxRetain(&call.context, 0);
     call.callbackSite = CUPTI_API_ENTER;
     call.correlationId = ++fake_correlation;
+    call.symbolName = launched_symbol(id, call.functionParams);
     fake_report(CUPTI_CB_DOMAIN_DRIVER_API, id, &call);
     return call;
 }

@@ -32,6 +32,7 @@ describe("profile on a GPU", function()
   it("has programs that compile", function()
     assert.is_true(path.isfile(sample()) and path.isfile(sample "-DFREE_FETCHES"))
     assert.is_true(path.isfile(captured.program "../../../bench/profile/launches.cu"))
+    assert.is_true(path.isfile(captured.program "reload.cu"))
   end)
 
   gpu.it("times every launch of the sample, and measures those that fetch", function()
@@ -64,5 +65,24 @@ describe("profile on a GPU", function()
       local _, _, kernels = profile({ captured.program "graphs.cu", mode }, 0, "--once")
       assert.equal(3, kernels.sample.launches)
     end
+  end)
+
+  gpu.it("gives each kernel its own launches, though others were unloaded before it", function()
+    for _, mode in ipairs { "stream", "extended", "cooperative", "reset" } do
+      local result, _, kernels = profile({ captured.program "reload.cu", mode }, 2, "--once")
+      assert.same({}, result.program.notes)
+      for number = 1, 12 do
+        local name = (mode == "reset" and "kernel<%d>" or "kernel_%d"):format(number)
+        assert.equal(number, kernels[name].launches)
+      end
+    end
+  end)
+
+  gpu.it("gives no unloaded kernel the launches of a later graph", function()
+    local result, _, kernels = profile({ captured.program "reload.cu", "graph" }, 2, "--once")
+    for name, kernel in pairs(kernels) do
+      assert.equal(tonumber(name:match "%d+"), kernel.launches)
+    end
+    assert.equal(#result.program.kernels < 12, #result.program.notes > 0)
   end)
 end)

@@ -98,7 +98,9 @@ end
 ---@return string[]
 local function missing_times(facts)
   local notes, untimed, unended, damaged = {}, 0, 0, facts.unwritten[1] ~= nil
+  local misnamed = 0
   for _, timing in ipairs(facts.timing) do
+    misnamed = misnamed + timing.misnamed
     untimed, unended = untimed + timing.untimed, unended + 1 - timing.ended
     damaged = damaged or timing.damaged == 1
   end
@@ -109,6 +111,10 @@ local function missing_times(facts)
   if untimed > 0 then
     notes[#notes + 1] = "The GPU gave no time for some launches, such as those still running at "
       .. "the end. They are left out."
+  end
+  if misnamed > 0 then
+    notes[#notes + 1] = "Some launches of graphs were reported under the name of an unloaded "
+      .. "kernel, and are left out. Keep modules and plans loaded until the program ends."
   end
   notes[#notes + 1] = damaged and "Some times could not be saved, as on a full disk." or nil
   for _, process in ipairs(facts.process) do

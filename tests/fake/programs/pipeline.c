@@ -88,11 +88,13 @@ static void launch_around_reload(void)
     CHECK(cuModuleLoadData(&module, CODE));
     launch("accumulate_plain", 4, WORDS, NULL);
     launch("accumulate_other", 1, WORDS, NULL);
+    if (is("reload-graph"))
+        launch_graph(3);
 }
 
 static void launch_by_mode(void)
 {
-    if (is("reload")) {
+    if (is("reload") || is("reload-graph")) {
         launch_around_reload();
     } else if (is("warm-up") || is("slow-start")) {
         launch_after_warm_up();

@@ -11,6 +11,7 @@ endforeach
 
 add_languages('cpp', native: false)
 subdir('sampler')
+subdir('headers')
 
 # The specs build this for themselves; listed here, it gets our warnings and clang-tidy's flags.
 static_library('data_module', 'lua/script/module.c', dependencies: [core_dep, lua_headers])

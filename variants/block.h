@@ -16,14 +16,7 @@ enum {
     TC_FETCH_COUNTERS,
     TC_WORST_ERROR = TC_COORDINATE_SUM, /* a float's bits, as a maximum */
     TC_MISMATCHES = TC_OUTSIDE,
-    TC_USAGE = TC_COORDINATE_SUM, /* the flags below */
-};
-
-/* What usage.cu saw of some coordinate. Each flag is shifted left by the axis: x, y, z or layer. */
-enum {
-    TC_OFF_CENTRE = 1 << 0, /* a filter would blend two texels */
-    TC_AT_EDGE = 1 << 4,    /* one of those two would lie outside the texture */
-    TC_PAST_EDGE = 1 << 8,  /* the nearest texel would */
+    TC_USAGE = TC_COORDINATE_SUM, /* a bit for each axis along which a filter would blend */
 };
 
 /* The start of every block. */

@@ -68,6 +68,7 @@ struct Fetch {
     u32 layer;
     float level;
     Gradients gradients;
+    u64 handle; // of the texture itself
 };
 
 // The four result registers: float bits, or integers extended to 32 bits.

@@ -133,7 +133,8 @@ TC_INLINE Fetch fetch()
             (int)input<0>(),
             input<3>(),
             __uint_as_float(input<4>()),
-            gradients()};
+            gradients(),
+            handle()};
 }
 
 // This thread's cell of one of the instruction's counters.

@@ -16,7 +16,7 @@ __device__ __noinline__ float judge(const tc_record *record, float x, float y, f
     const tc::Value hardware = {{fetched.x, fetched.y, fetched.z, fetched.w}};
     const tc::Fetch f = {tc::FORM, tc::FORMAT, tc::texture_of(*record), x,
                          y,        z,          __float_as_int(x),       layer,
-                         level,    gradients};
+                         level,    gradients,  record->handle};
     tc::Value software = tc_fetch(f);
     bool equal = true;
 #pragma unroll

@@ -47,25 +47,48 @@ extern "C" __global__ void texcost_range(tc_scalars scalars, tc_range *parts)
 {
     tc_range range = TC_EMPTY_RANGE;
     EACH_INDEX (i, scalars.count) {
-        const double value = load(scalars, i), code = value * 255;
-        range = tc_join_ranges(range, isfinite(value)
-                                          ? tc_range{value, value, fabs(value - rint(value)),
-                                                     fabs(code - rint(code)), 0}
-                                          : tc_range{0, 0, 0, 0, 1});
+        const double value = load(scalars, i);
+        range =
+            tc_join_ranges(range, isfinite(value) ? tc_range{value, value, 0} : tc_range{0, 0, 1});
     }
     leave(range, parts, tc_join_ranges);
 }
 
-extern "C" __global__ void texcost_difference(tc_scalars expected, tc_scalars found,
+// `all` starts as zeros.
+extern "C" __global__ void texcost_magnitudes(tc_scalars scalars, tc_magnitudes *all)
+{
+    __shared__ tc_u32 count[TC_EXPONENTS];
+    __shared__ tc_u64 most[TC_EXPONENTS], inverted_least[TC_EXPONENTS];
+    for (int bin = threadIdx.x; bin < TC_EXPONENTS; bin += blockDim.x)
+        count[bin] = most[bin] = inverted_least[bin] = 0;
+    __syncthreads();
+    EACH_INDEX (i, scalars.count) {
+        const double value = fabs(load(scalars, i));
+        const tc_u64 bits = __double_as_longlong(value), bin = bits >> 52;
+        if (value == 0 || !isfinite(value))
+            continue;
+        atomicAdd(&count[bin], 1);
+        if (bits > most[bin])
+            atomicMax(&most[bin], bits);
+        if (~bits > inverted_least[bin])
+            atomicMax(&inverted_least[bin], ~bits);
+    }
+    __syncthreads();
+    for (int bin = threadIdx.x; bin < TC_EXPONENTS; bin += blockDim.x) {
+        if (!count[bin])
+            continue;
+        atomicAdd(&all->count[bin], count[bin]);
+        atomicMax(&all->most[bin], most[bin]);
+        atomicMax(&all->inverted_least[bin], inverted_least[bin]);
+    }
+}
+
+extern "C" __global__ void texcost_difference(tc_scalars expected, tc_scalars found, double scale,
                                               tc_difference *parts)
 {
     tc_difference difference = {};
-    EACH_INDEX (i, expected.count) {
-        const double a = load(expected, i), b = load(found, i);
-        const double gap = a == b || (a != a && b != b) ? 0 : fabs(a - b);
-        const bool has_size = isfinite(gap);
-        difference = tc_join_differences(difference, {isfinite(a) ? fabs(a) : 0, has_size ? gap : 0,
-                                                      has_size ? gap * gap : 0, double(!has_size)});
-    }
+    EACH_INDEX (i, expected.count)
+        difference = tc_join_differences(
+            difference, tc_difference_of(load(expected, i), load(found, i), scale));
     leave(difference, parts, tc_join_differences);
 }

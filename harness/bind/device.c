@@ -89,6 +89,8 @@ static void announce(void *context, struct step step)
     bind_set_boolean(L, "vital", step.vital);
     bind_set_boolean(L, "is_baseline", step.is_baseline);
     bind_set_boolean(L, "shared", step.shared);
+    if (step.seconds > 0)
+        bind_set_number(L, "seconds", step.seconds);
     bind_call(L, 2, 0, &ignored);
 }
 

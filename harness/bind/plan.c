@@ -157,7 +157,7 @@ static struct scalar_format read_scalar(lua_State *L)
                                   get_size(L, "bits") / 8};
 }
 
-struct texture_format bind_read_format(lua_State *L)
+static struct texture_format read_format(lua_State *L)
 {
     double size[3] = {1, 1, 1};
     struct texture_format format = {.dimensions = get_numbers(L, "size", size, 3),
@@ -180,7 +180,7 @@ static struct texture_plan read_texture(const struct reader *reader)
     lua_State *L = reader->L;
     struct texture_plan texture = {.label = bind_get_bytes(L, reader->arena, "label").at,
                                    .where = bind_get_bytes(L, reader->arena, "where").at,
-                                   .format = bind_read_format(L),
+                                   .format = read_format(L),
                                    .feed = read_feed(reader),
                                    .offset = get_size(L, "offset"),
                                    .any_fetch = bind_get_boolean(L, "any_fetch"),
@@ -197,7 +197,7 @@ static struct ptx_symbol get_symbol(const struct reader *reader, const char *key
     return symbol ? *symbol : (struct ptx_symbol){0};
 }
 
-struct gpu_shape bind_read_shape(lua_State *L)
+static struct gpu_shape read_shape(lua_State *L)
 {
     double grid[3] = {1, 1, 1}, block[3] = {1, 1, 1};
     get_numbers(L, "grid", grid, 3);
@@ -211,7 +211,7 @@ static struct launch_plan read_launch(const struct reader *reader)
 {
     lua_State *L = reader->L;
     struct launch_plan launch = {.kernel = get_symbol(reader, "kernel").function,
-                                 .shape = bind_read_shape(L),
+                                 .shape = read_shape(L),
                                  .setup = bind_get_boolean(L, "setup")};
     expect(L, launch.kernel, "kernel");
     launch.args = read_blob(reader, "args", launch.kernel ? launch.kernel->param_bytes : 0);

@@ -1,7 +1,7 @@
 #include "bind/tuning.h"
 
+#include "base/demangle.h"
 #include "bind/outcome.h"
-#include "bind/plan.h"
 #include "bind/values.h"
 
 static void set_output_error(lua_State *L, const char *key, struct output_error error)
@@ -11,21 +11,58 @@ static void set_output_error(lua_State *L, const char *key, struct output_error 
     lua_newtable(L);
     bind_set_number(L, "max", error.max);
     bind_set_number(L, "rms", error.rms);
+    bind_set_integer(L, "differing", (lua_Integer)error.differing);
     lua_setfield(L, -2, key);
 }
 
-static void set_axis_flags(lua_State *L, const char *key, uint32_t usage, uint32_t flag)
+static void set_off_centre(lua_State *L, uint32_t axes)
 {
-    static const char *const AXES[] = {"x", "y", "z", "layer"};
     lua_newtable(L);
-    for (size_t axis = 0; axis < COUNT_OF(AXES); axis++)
-        bind_set_boolean(L, AXES[axis], usage & flag << axis);
-    lua_setfield(L, -2, key);
+    for (int axis = 0; axis < 3; axis++) {
+        lua_pushboolean(L, (int)(axes >> axis & 1));
+        bind_append(L);
+    }
+    lua_setfield(L, -2, "off_centre");
+}
+
+static void set_lines(lua_State *L, fetch_line_list lines)
+{
+    static const char *const CENTRES[] = {
+        [CENTRE_UNPROVEN] = "unproven", [CENTRE_OR_NAN] = "or nan", [CENTRE_PROVEN] = "proven"};
+    lua_newtable(L);
+    LIST_EACH (line, &lines) {
+        lua_newtable(L);
+        bind_set_string(L, "file", line->file);
+        bind_set_integer(L, "line", line->line);
+        lua_newtable(L);
+        for (int axis = 0; axis < 3; axis++) {
+            lua_pushstring(L, CENTRES[line->centres[axis]]);
+            bind_append(L);
+        }
+        lua_setfield(L, -2, "centres");
+        bind_append(L);
+    }
+    lua_setfield(L, -2, "lines");
+}
+
+static void set_parameter(lua_State *L, struct arena *arena, const struct fetch *fetch)
+{
+    if (!fetch->origin.kernel)
+        return;
+    const struct variable *param = flow_origin_param(fetch->origin);
+    lua_newtable(L);
+    bind_set_string(L, "kernel", demangle_name(arena, fetch->function->name));
+    bind_set_integer(L, "number", param - fetch->function->params.items + 1);
+    if (param->count)
+        bind_set_integer(L, "offset", (lua_Integer)(fetch->origin.offset - param->offset));
+    lua_setfield(L, -2, "parameter");
 }
 
 /* Of the site's instructions that execute. */
-static void set_fetches(lua_State *L, const struct workload *workload, const struct site *site)
+static void set_fetches(lua_State *L, const struct tuning *tuning, const struct site *site)
 {
+    const struct device_case *device = &tuning->measurement->device;
+    const struct workload *workload = device->workload;
     lua_newtable(L);
     LIST_EACH (index, &site->fetches) {
         const struct fetch *fetch = &workload->code.fetches.items[*index];
@@ -37,6 +74,9 @@ static void set_fetches(lua_State *L, const struct workload *workload, const str
                              !fetch->resident.length);
         bind_set_boolean(L, "gives_floats", fetch->result == RESULT_FLOAT);
         bind_set_boolean(L, "integer_coordinates", fetch->integer_coordinates);
+        bind_set_boolean(L, "is_2d", fetch->geometry == GEOMETRY_2D);
+        bind_set_boolean(L, "gives_bits", tuning->gives_bits[*index]);
+        set_parameter(L, device->arena, fetch);
         lua_newtable(L);
         LIST_EACH (texture, &workload->bindings[*index].textures) {
             lua_pushinteger(L, (lua_Integer)*texture + 1);
@@ -56,12 +96,12 @@ static void set_sites(lua_State *L, const struct tuning *tuning)
         const struct site_outcome *site = &measurement->outcome->sites.items[i];
         lua_newtable(L);
         bind_set_site(L, site->site);
+        bind_set_integer(L, "index", (lua_Integer)i + 1);
         bind_set_boolean(L, "kept", site->kept);
         bind_set_number(L, "fetches", site->fetches);
-        set_fetches(L, measurement->device.workload, site->site);
-        set_axis_flags(L, "off_centre", tuning->usage[i], TC_OFF_CENTRE);
-        set_axis_flags(L, "at_edge", tuning->usage[i], TC_AT_EDGE);
-        set_axis_flags(L, "past_edge", tuning->usage[i], TC_PAST_EDGE);
+        set_fetches(L, tuning, site->site);
+        set_off_centre(L, tuning->usage[i]);
+        set_lines(L, tuning->lines[i]);
         bind_append(L);
     }
     lua_setfield(L, -2, "sites");
@@ -77,45 +117,25 @@ static void set_textures(lua_State *L, const struct tuning *tuning)
         bind_set_boolean(L, "finite", texture->range.not_finite == 0);
         bind_set_number(L, "low", texture->range.low);
         bind_set_number(L, "high", texture->range.high);
-        bind_set_number(L, "off_whole", texture->range.off_whole);
-        bind_set_number(L, "off_255ths", texture->range.off_255ths);
         bind_append(L);
     }
     lua_setfield(L, -2, "textures");
 }
 
-static void read_converter(lua_State *L, struct arena *arena, struct change_part *part)
-{
-    part->converter = bind_get_bytes(L, arena, "source").at;
-    part->shape = bind_read_shape(L);
-    part->row_bytes = (int)bind_get_integer(L, "row_bytes");
-    size_t axis = 0;
-    BIND_EACH (L, "extent")
-        part->extent[axis++ % COUNT_OF(part->extent)] = (int)lua_tointeger(L, -1);
-}
-
 /* Flags the part's sites in `all` too. */
 static struct change_part read_part(lua_State *L, struct arena *arena, bool *all, size_t count)
 {
-    static const char *const COPIES[] = {"none", "view", "buffer", "texture", NULL};
     bool *sites = ARENA_NEW(arena, bool, count);
     BIND_EACH (L, "sites") {
         size_t site = (size_t)lua_tointeger(L, -1) - 1;
         luaL_argcheck(L, site < count && !all[site], 1, "a site is unknown, or changed twice");
         sites[site] = all[site] = true;
     }
-    struct change_part part = {.sites = sites,
-                               .users_file = bind_get_bytes(L, arena, "users_file").at,
-                               .code = bind_get_bytes(L, arena, "code").at,
-                               .copy = (enum copy_kind)bind_get_choice(L, "copy", COPIES),
-                               .bytes = (size_t)bind_get_integer(L, "bytes")};
-    if (lua_getfield(L, -1, "format") == LUA_TTABLE)
-        part.format = bind_read_format(L);
-    lua_pop(L, 1);
-    if (lua_getfield(L, -1, "converter") == LUA_TTABLE)
-        read_converter(L, arena, &part);
-    lua_pop(L, 1);
-    return part;
+    return (struct change_part){.sites = sites,
+                                .users_file = bind_get_bytes(L, arena, "users_file").at,
+                                .code = bind_get_bytes(L, arena, "code").at,
+                                .setup = bind_get_bytes(L, arena, "setup").at,
+                                .asks_once = bind_get_boolean(L, "asks_once")};
 }
 
 static struct change read_change(lua_State *L, const struct device_case *device)
@@ -139,8 +159,8 @@ static void push_change_outcome(lua_State *L, const struct change_outcome *outco
     bind_set_boolean(L, "matches", outcome->values.mismatches == 0);
     set_output_error(L, "error", outcome->error);
     bind_set_resources(L, outcome->resources);
-    bind_set_integer(L, "bytes", (lua_Integer)outcome->bytes);
-    bind_set_number(L, "prepare_us", outcome->prepare_us);
+    bind_set_integer(L, "bytes", (lua_Integer)outcome->copies.bytes);
+    bind_set_number(L, "prepare_us", outcome->copies.prepare_us);
 }
 
 static int try_changes(lua_State *L)

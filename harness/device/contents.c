@@ -48,14 +48,13 @@ static bool add_region(const struct statistics *statistics, const struct region 
 {
     struct tc_scalars expected = statistics_rows(region->saved ? region->saved : region->start,
                                                  scalar, 1, region->bytes, region->bytes);
+    const struct tc_magnitudes *magnitudes = statistics_magnitudes(statistics, expected, err);
+    if (magnitudes && output_error_needs_bytes(scalar, magnitudes))
+        return add_region(statistics, region, found, BYTES, error, err);
     struct tc_difference difference;
-    if (!statistics_difference(statistics, expected, found, &difference, err))
+    if (!magnitudes || !statistics_difference(statistics, expected, found,
+                                              output_error_scale(magnitudes), &difference, err))
         return false;
-    if (output_error_needs_bytes(scalar, difference)) {
-        expected = statistics_rows(expected.address, BYTES, 1, region->bytes, region->bytes);
-        if (!statistics_difference(statistics, expected, found, &difference, err))
-            return false;
-    }
     *error = output_error_add(*error, difference, (double)expected.count);
     return true;
 }

@@ -1,15 +1,15 @@
-/* The storage that a change reads: converted copies of textures, or other views of them. */
+/* The storage that a change reads. It is planned and filled by the change's own kernels, as it is
+ * by `update` in a header (variants/header/host.cuh). */
 #pragma once
 
-#include "device/case.h"
-#include "variant/build.h"
+#include "device/runner.h"
 
 struct copies {
-    uint64_t *places;  /* an address or a handle, for each site and, within it, each texture */
     size_t bytes;      /* of new memory */
-    double prepare_us; /* to fill them all once */
+    double prepare_us; /* to fill it all once */
 };
 
-/* `converters` has a finished job for each part of the build's change, or NULL. */
-bool copies_create(struct device_case *device, const struct build *build,
-                   struct job *const *converters, struct copies *copies, struct error *err);
+/* Makes the copies, and enters them in the tables of the change's two runners. `setups` has a
+ * finished job for each part of the change, or NULL for a user's variant. */
+bool copies_create(struct runner *timed, struct runner *shadow, struct job *const *setups,
+                   struct copies *copies, struct error *err);

@@ -13,6 +13,7 @@ struct step {
     bool vital;       /* it cannot be skipped: the case fails with it */
     bool is_baseline; /* it runs the user's kernel, whose time sets the limit for slower steps */
     bool shared;      /* by all the cases of a race */
+    double seconds;   /* unless 0, it has hung if it takes longer, whatever --timeout allows */
 };
 
 extern const struct step STEP_COMPILE, STEP_DATA, STEP_BASELINE, STEP_PROBE, STEP_REPEAT,

@@ -11,11 +11,12 @@ static const struct gpu_shape SHAPE = {{BLOCKS, 1, 1}, {THREADS, 1, 1}, 0};
 union parts {
     struct tc_range ranges[WARPS];
     struct tc_difference differences[WARPS];
+    struct tc_magnitudes magnitudes;
 };
 
 struct statistics {
     struct gpu *gpu;
-    struct gpu_kernel *range, *difference;
+    struct gpu_kernel *range, *magnitudes, *difference;
     gpu_address parts;
     union parts *on_host;
 };
@@ -28,6 +29,7 @@ struct statistics *statistics_load(struct arena *arena, struct gpu *gpu, struct 
     struct gpu_module *module = gpu_load(arena, gpu, cubin, err);
     bool ok =
         module && (made->range = gpu_find_kernel(gpu, module, span_of("texcost_range"), 0, err)) &&
+        (made->magnitudes = gpu_find_kernel(gpu, module, span_of("texcost_magnitudes"), 0, err)) &&
         (made->difference = gpu_find_kernel(gpu, module, span_of("texcost_difference"), 0, err)) &&
         gpu_alloc(arena, gpu, sizeof(union parts), &made->parts, err);
     return ok ? made : NULL;
@@ -66,13 +68,24 @@ bool statistics_range(const struct statistics *statistics, struct tc_scalars sca
     return true;
 }
 
+const struct tc_magnitudes *statistics_magnitudes(const struct statistics *statistics,
+                                                  struct tc_scalars scalars, struct error *err)
+{
+    gpu_address parts = statistics->parts;
+    bool ok = gpu_clear(statistics->gpu, parts, sizeof(struct tc_magnitudes), err) &&
+              run(statistics, statistics->magnitudes, (void *[]){&scalars, &parts}, err);
+    return ok ? &statistics->on_host->magnitudes : NULL;
+}
+
 bool statistics_difference(const struct statistics *statistics, struct tc_scalars expected,
-                           gpu_address found, struct tc_difference *difference, struct error *err)
+                           gpu_address found, double scale, struct tc_difference *difference,
+                           struct error *err)
 {
     gpu_address parts = statistics->parts;
     struct tc_scalars other = expected;
     other.address = found;
-    if (!run(statistics, statistics->difference, (void *[]){&expected, &other, &parts}, err))
+    if (!run(statistics, statistics->difference, (void *[]){&expected, &other, &scale, &parts},
+             err))
         return false;
     *difference = (struct tc_difference){0};
     for (size_t i = 0; i < WARPS; i++)

@@ -19,6 +19,11 @@ struct tc_scalars statistics_rows(gpu_address address, struct scalar_format scal
 bool statistics_range(const struct statistics *statistics, struct tc_scalars scalars,
                       struct tc_range *range, struct error *err);
 
+/* The answer lasts until the next call of any of these functions. NULL on failure. */
+const struct tc_magnitudes *statistics_magnitudes(const struct statistics *statistics,
+                                                  struct tc_scalars scalars, struct error *err);
+
 /* Against numbers of the same type and layout at another address. */
 bool statistics_difference(const struct statistics *statistics, struct tc_scalars expected,
-                           gpu_address found, struct tc_difference *difference, struct error *err);
+                           gpu_address found, double scale, struct tc_difference *difference,
+                           struct error *err);

@@ -1,8 +1,23 @@
 #include "measure/tuning.h"
 
-#include "device/copies.h"
 #include "variant/planner.h"
 #include "variant/source.h"
+
+static const bool *find_integer_uses(struct arena *arena, const struct kernel_code *code)
+{
+    struct arena *scratch = arena_create();
+    bool *found = ARENA_NEW(arena, bool, code->fetches.count);
+    const struct flow *flow = NULL;
+    LIST_EACH (fetch, &code->fetches) {
+        if (!flow || fetch->function != fetch[-1].function)
+            flow = flow_create(scratch, &code->program->module, fetch->function);
+        for (size_t i = 0; i < COUNT_OF(fetch->outputs); i++)
+            found[fetch - code->fetches.items] |=
+                flow_is_used_as_integer(scratch, flow, fetch->outputs[i]);
+    }
+    arena_destroy(scratch);
+    return found;
+}
 
 static bool survey(struct tuning *tuning, const struct build *build, struct span statistics,
                    struct error *err)
@@ -17,8 +32,10 @@ static bool survey(struct tuning *tuning, const struct build *build, struct span
                    statistics_load(device->arena, device->resources.gpu, statistics, err)) &&
               runner_try(kernel, NULL, err) && state_save(&device->state, kernel->view, err) &&
               (tuning->textures = contents_of_textures(device, tuning->statistics, err)) &&
+              (tuning->lines = fetch_lines_find(device->arena, &device->workload->code, err)) &&
               (usage = probe_usage(&measurement->probe, watched, err)) &&
               contents_compare(device, tuning->statistics, watched->view, &tuning->noise, err);
+    tuning->gives_bits = find_integer_uses(device->arena, &device->workload->code);
     tuning->usage = ok ? usage : NULL;
     return ok;
 }
@@ -42,27 +59,27 @@ bool tuning_start(struct tuning *tuning, struct error *err)
 struct attempt {
     struct step step;
     const struct build *timed, *shadow;
-    struct job **converters; /* for each part, or NULL */
+    struct job **setups; /* for each part, or NULL */
 };
 
-static bool compile_converters(const struct tuning *tuning, change_list changes,
-                               struct attempt *attempts, struct error *err)
+static bool compile_setups(const struct tuning *tuning, change_list changes,
+                           struct attempt *attempts, struct error *err)
 {
     struct arena *arena = tuning->measurement->device.arena;
     const struct program *program = tuning->measurement->request->plan->program;
     job_list jobs = {0};
     LIST(struct job **) owners = {0};
     for (size_t i = 0; i < changes.count; i++) {
-        attempts[i].converters = ARENA_NEW(arena, struct job *, changes.items[i].parts.count);
+        attempts[i].setups = ARENA_NEW(arena, struct job *, changes.items[i].parts.count);
         for (size_t part = 0; part < changes.items[i].parts.count; part++) {
-            const char *source = changes.items[i].parts.items[part].converter;
+            const char *source = changes.items[i].parts.items[part].setup;
             if (!source)
                 continue;
             struct job *job = source_job(arena, program, NULL, source, err);
             if (!job)
                 return false;
             LIST_PUSH(arena, &jobs, job);
-            LIST_PUSH(arena, &owners, &attempts[i].converters[part]);
+            LIST_PUSH(arena, &owners, &attempts[i].setups[part]);
         }
     }
     if (!source_assemble_all(arena, program, jobs, err))
@@ -94,6 +111,22 @@ static bool race_kernel(struct tuning *tuning, const struct runner *runner, stru
     return true;
 }
 
+/* Other values may keep a loop from ending. That shows in the first run, which need not be given
+ * the whole of --timeout. */
+static bool run_first(const struct measurement *measurement, const struct runner *runner,
+                      struct step step, struct error *err)
+{
+    enum { LEAST_SECONDS = 2, KERNEL_TIMES = 50 };
+    struct step limited = step;
+    limited.seconds =
+        ceil(LEAST_SECONDS + KERNEL_TIMES * measurement->baseline->first_run_us / 1e6);
+    measurement_announce(measurement, limited);
+    if (!runner_try(runner, NULL, err))
+        return false;
+    measurement_announce(measurement, step);
+    return true;
+}
+
 static bool measure_change(struct tuning *tuning, struct device_case *device,
                            const struct attempt *attempt, struct change_outcome *outcome,
                            struct error *err)
@@ -102,16 +135,13 @@ static bool measure_change(struct tuning *tuning, struct device_case *device,
         return error_set(err, ERROR_INPUT, "%s", attempt->timed->reason);
     struct runner *runner = runner_load(device, attempt->timed, err);
     struct runner *shadow = runner ? runner_load(device, attempt->shadow, err) : NULL;
-    struct copies copies;
     if (!shadow || !runner_restore(runner, err) ||
-        !copies_create(device, attempt->timed, attempt->converters, &copies, err))
+        !copies_create(runner, shadow, attempt->setups, &outcome->copies, err))
         return false;
-    runner->copies = shadow->copies = copies.places;
-    outcome->bytes = copies.bytes;
-    outcome->prepare_us = copies.prepare_us;
     outcome->resources = kernel_code_resources(&device->workload->code, attempt->timed->job);
     return probe_shadow(&tuning->measurement->probe, shadow, &outcome->values, err) &&
-           block_set(runner, &(struct block_values){0}, err) && runner_try(runner, NULL, err) &&
+           block_set(runner, &(struct block_values){0}, err) &&
+           run_first(tuning->measurement, runner, attempt->step, err) &&
            contents_compare(device, tuning->statistics, runner->view, &outcome->error, err) &&
            race_kernel(tuning, runner, attempt->step, outcome, err);
 }
@@ -146,7 +176,7 @@ const struct change_outcome *tuning_try(struct tuning *tuning, change_list chang
             .shadow = planner_request_change(tuning->builder, KIND_SHADOW, change)};
     }
     measurement_announce(tuning->measurement, STEP_COMPILE);
-    if (!builder_make(tuning->builder, err) || !compile_converters(tuning, changes, attempts, err))
+    if (!builder_make(tuning->builder, err) || !compile_setups(tuning, changes, attempts, err))
         return NULL;
     struct change_outcome *outcomes = ARENA_NEW(arena, struct change_outcome, changes.count);
     for (size_t i = 0; i < changes.count; i++)

@@ -3,6 +3,8 @@
 #pragma once
 
 #include "device/contents.h"
+#include "device/copies.h"
+#include "kernel/fetch_lines.h"
 #include "measure/measurement.h"
 #include "variant/builder.h"
 
@@ -12,7 +14,9 @@ struct tuning {
     uint64_t seed;
     const struct statistics *statistics;
 
-    const uint32_t *usage; /* for each site, the flags of variants/block.h */
+    const uint32_t *usage;        /* for each site, a bit for each axis that is ever off a centre */
+    const fetch_line_list *lines; /* for each site */
+    const bool *gives_bits;       /* for each fetch: the kernel takes its result for an integer */
     const struct texture_contents *textures;
     struct output_error noise; /* between two runs with the real fetches */
 };
@@ -26,8 +30,7 @@ struct change_outcome {
     struct shadow_report values;
     struct output_error error;
     struct resources resources;
-    size_t bytes; /* of its own storage */
-    double prepare_us;
+    struct copies copies;
 };
 
 /* Gives an outcome for each change. They are built together, and then each races the user's kernel

@@ -229,6 +229,58 @@ struct origin flow_origin(const struct flow *flow, struct span operand)
     return (struct origin){.global = symbol ? symbol->variable : NULL, .offset = offset};
 }
 
+const struct variable *flow_origin_param(struct origin origin)
+{
+    const struct variable *param = &origin.kernel->params.items[origin.kernel->params.count - 1];
+    while (param->offset > origin.offset)
+        param--;
+    return param;
+}
+
+static bool is_copy(const struct statement *statement)
+{
+    static const char *const COPIES[] = {"mov", "selp", "shfl", NULL};
+    return token_is_any_mnemonic(statement->opcode, COPIES);
+}
+
+/* The last part of an opcode is the type of what it reads. A store only moves bits. */
+static bool reads_integers(const struct statement *statement)
+{
+    struct span type = statement->opcode;
+    while (span_find(type, "."))
+        span_take_until(&type, '.');
+    return !span_starts(type, "f") && !is_copy(statement) &&
+           !token_is_mnemonic(statement->opcode, "st") && !span_starts(statement->opcode, "su");
+}
+
+static void add_copies(struct arena *arena, const struct statement *copy, span_list *holders)
+{
+    struct span results = flow_results(copy);
+    for (struct span name; (name = token_next_name(&results)).length;) {
+        bool is_listed = false;
+        LIST_EACH (holder, holders)
+            is_listed |= span_compare(*holder, name) == 0;
+        if (!is_listed)
+            LIST_PUSH(arena, holders, name);
+    }
+}
+
+bool flow_is_used_as_integer(struct arena *arena, const struct flow *flow, struct span name)
+{
+    span_list holders = {0};
+    LIST_PUSH(arena, &holders, whole_register(name));
+    for (size_t i = 0; i < holders.count; i++) {
+        for (struct mention *each = first_mention(flow, holders.items[i]); each;
+             each = next_mention(flow, each)) {
+            if (!each->writes && reads_integers(each->statement))
+                return true;
+            if (!each->writes && is_copy(each->statement))
+                add_copies(arena, each->statement, &holders);
+        }
+    }
+    return false;
+}
+
 bool flow_is_free(const struct flow *flow, struct span operand)
 {
     struct origin origin = flow_origin(flow, operand);

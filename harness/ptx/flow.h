@@ -30,6 +30,12 @@ struct origin {
 /* Where an operand was loaded from. Both pointers are NULL if that is not a fixed place. */
 struct origin flow_origin(const struct flow *flow, struct span operand);
 
+/* The kernel's parameter that holds such a place. */
+const struct variable *flow_origin_param(struct origin origin);
+
+/* Whether an instruction takes the register's bits for an integer, perhaps after copying them. */
+bool flow_is_used_as_integer(struct arena *arena, const struct flow *flow, struct span name);
+
 /* Whether an operand takes no work to get: a literal, or a parameter or constant as it stands. */
 bool flow_is_free(const struct flow *flow, struct span operand);
 

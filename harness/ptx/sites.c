@@ -141,11 +141,9 @@ static const char *texture_of(struct arena *arena, const fetch_list *all, const 
     if (origin.global) {
         text_format(&name, "%s", demangle_name(arena, origin.global->name));
     } else if (origin.kernel) {
-        size_t number = origin.kernel->params.count;
-        while (origin.kernel->params.items[number - 1].offset > origin.offset)
-            number--;
-        origin.offset -= origin.kernel->params.items[number - 1].offset;
-        text_format(&name, "arg%zu", number);
+        const struct variable *param = flow_origin_param(origin);
+        origin.offset -= param->offset;
+        text_format(&name, "arg%td", param - origin.kernel->params.items + 1);
     } else {
         text_add(&name, fetch->handle);
         origin.offset = 0;

@@ -63,6 +63,7 @@ bool body_extract(struct arena *arena, struct span ptx, size_t number, struct bo
     *body = (struct body){.version = module.version,
                           .code = text_span(&code),
                           .stores = module_find(&module, span_of("texcost_stores")),
+                          .table = arena_format(arena, "tc%zu_texcost_change_table", number),
                           .fetches = function_count_fetches(entry->function)};
     gather_definitions(arena, &module, entry->function, number, body);
     return true;

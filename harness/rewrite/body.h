@@ -8,6 +8,7 @@ struct body {
     struct span definitions; /* its helper functions and tables, under names of their own */
     struct span code;        /* ends by falling through or branching to $Ltc_done */
     bool stores;             /* the variant keeps texels in a layout of its own */
+    const char *table;       /* the name that a change's `texcost_change_table` has in the module */
     /* Its own fetch instructions, from other textures: in its code, and in its definitions. */
     size_t fetches, helper_fetches;
 };

@@ -15,6 +15,14 @@ bool rewrite_can_edit(const struct rewrite *rewrite, const struct function *func
            (function->is_kernel || rewrite->space != BLOCK_PARAM);
 }
 
+bool rewrite_asks_once(const struct rewrite *rewrite, const struct function *kernel)
+{
+    for (size_t i = 0; i < rewrite->fetches->count; i++)
+        if (rewrite->pastes[i].is_asked_once && rewrite->fetches->items[i].function == kernel)
+            return true;
+    return false;
+}
+
 body_list rewrite_bodies(struct arena *arena, const struct rewrite *rewrite)
 {
     body_list bodies = {0};
@@ -57,6 +65,9 @@ static bool check_fetches_left(const struct rewrite *rewrite, struct span ptx, s
             expected += count_occurrences(body->code, "TC_HARDWARE") + body->fetches;
         expected -= body != NULL;
     }
+    LIST_EACH (kernel, &rewrite->kernels)
+        if (rewrite_asks_once(rewrite, kernel->function))
+            expected += function_count_fetches(kernel->function);
     body_list bodies = rewrite_bodies(scratch, rewrite);
     LIST_EACH (body, &bodies)
         expected += (*body)->helper_fetches;

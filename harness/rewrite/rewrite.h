@@ -22,6 +22,7 @@ struct paste {
     const struct body *body; /* NULL leaves the fetch as it is */
     size_t own;              /* where this fetch's part of the block starts */
     bool keeps_constants;    /* a dummy's, in registers (see operands.h) */
+    bool is_asked_once;      /* the kernel has found its texture in the body's table (ask_once.h) */
     /* NULL, or the fetch whose copy of the body is a function, which this one calls. */
     const struct fetch *calls;
 };
@@ -59,6 +60,9 @@ const char *rewrite_space_name(const struct rewrite *rewrite);
 
 /* Whether the kernels reach this function, and it can read the block. */
 bool rewrite_can_edit(const struct rewrite *rewrite, const struct function *function);
+
+/* Whether a kernel gets a second copy of its code (ask_once.h). */
+bool rewrite_asks_once(const struct rewrite *rewrite, const struct function *kernel);
 
 typedef LIST(const struct body *) body_list;
 

@@ -212,6 +212,9 @@ static void place_bodies(const struct batch *batch, struct build *build,
             continue;
         number += !wanted[i]->body;
         pastes[i].body = take_body(builder, build, i, wanted[i], number);
+        const struct change_part *part = change_part_at(build->request.change, code->site_of[i]);
+        pastes[i].is_asked_once =
+            pastes[i].body && part && part->asks_once && build->request.kind->timed;
         build->stores |= pastes[i].body && pastes[i].body->stores;
     }
     LIST_EACH (pending, &batch->bodies)
@@ -297,8 +300,10 @@ bool builder_make(struct builder *builder, struct error *err)
     if (!assemble(builder, builds, err))
         return false;
     build_list again = {0};
+    /* A change gets no limit, since the user's own build of it would have none. */
     LIST_EACH (each, &builds)
         if ((*each)->state == BUILD_READY &&
+            !((*each)->request.change && (*each)->request.kind->timed) &&
             register_limits_choose(builder->workload->plan, baseline, *each))
             LIST_PUSH(arena, &again, *each);
     return assemble(builder, again, err);

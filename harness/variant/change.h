@@ -2,32 +2,20 @@
  * storage. Lua writes that code (lua/texcost/tune/), and the harness builds and measures it. */
 #pragma once
 
-#include "gpu/format.h"
-#include "gpu/kernel.h"
+#include "base/arena.h"
 
-/* What a part's code gets in place of each of its textures. */
-enum copy_kind {
-    COPY_NONE,    /* the address of the texture's own memory */
-    COPY_VIEW,    /* a new texture object over that memory or array */
-    COPY_BUFFER,  /* the address of a converted copy */
-    COPY_TEXTURE, /* a converted texture */
-};
+#include <stdbool.h>
 
-/* The sites of a change that are rewritten alike. Their textures have one format and size. */
+/* The sites of a change that are rewritten alike. */
 struct change_part {
     const bool *sites;
     const char *users_file; /* a variant of the user's own; then nothing below is set */
-    const char *code;       /* defines tc_fetch, as such a file does */
-
-    enum copy_kind copy;
-    struct texture_format format; /* of the view, or of the converted texture */
-    size_t bytes;                 /* of the converted copy, unless that is an array */
-
-    /* The source of the kernel that fills a copy, or NULL. It is
-     * texcost_convert(the original, a surface or an address, int3 extent, int row_bytes). */
-    const char *converter;
-    struct gpu_shape shape;
-    int extent[3], row_bytes;
+    const char *code;       /* defines tc_fetch, as such a file does, and `texcost_change_table` */
+    /* The source of the kernels texcost_change_plan and texcost_change_fill, which every header has
+     * too. The first says what copy a texture needs, and the second fills it
+     * (variants/header/table.h). */
+    const char *setup;
+    bool asks_once; /* see rewrite/ask_once.h; every handle is then a kernel's parameter */
 };
 
 struct change {

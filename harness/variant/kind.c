@@ -1,5 +1,6 @@
 #include "variant/kind.h"
 
+#include "rewrite/ask_once.h"
 #include "rewrite/counting.h"
 #include "rewrite/operands.h"
 #include "rewrite/paste.h"
@@ -23,7 +24,7 @@ const struct variant_kind KINDS[] = {
     [KIND_GMEM] = {.name = "gmem",
                    .body = "software.cu",
                    .fetch = "gmem.cu",
-                   .passes = {paste_bodies},
+                   .passes = {ask_once_add, paste_bodies},
                    .offered = true,
                    .timed = true,
                    .check = VARIANT_CHECK_VALUES},

@@ -66,7 +66,8 @@ static void add_fetch(struct text *text, const struct build_request *request, si
 {
     const struct change_part *part = change_part_at(request->change, site);
     if (part && part->code)
-        text_format(text, "%s\n", part->code);
+        text_format(text, "constexpr bool IS_ASKED_ONCE = %d;\n%s\n",
+                    part->asks_once && request->kind->timed, part->code);
     else
         text_format(text, "#include \"%s\"\n%s",
                     build_users_file(request, site) ? USERS_FILE : request->kind->fetch,
@@ -81,7 +82,7 @@ const char *source_of_body(struct arena *arena, const struct workload *workload,
     const struct variant_kind *kind = request->kind;
     size_t site = workload->code.site_of[fetch];
     const struct change_part *part = change_part_at(request->change, site);
-    /* The code that `tune` hands over takes its sizes at run time, and is timed as it is. */
+    /* The code that `tune` hands over takes its sizes at run time, so one body serves all sizes. */
     bool hides_sizes = kind->timed && part && part->code;
     struct text text = {.arena = arena};
     text_format(&text,

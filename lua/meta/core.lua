@@ -259,6 +259,7 @@ function Device:start() end
 ---@field vital boolean? it cannot be skipped: the case fails with it
 ---@field is_baseline boolean? it runs the user's kernel
 ---@field shared boolean? by all the cases of a race
+---@field seconds number? it has hung if it takes longer, whatever --timeout allows
 
 ---@class texcost.Entry a plan, and how to run it
 ---@field plan texcost.Plan

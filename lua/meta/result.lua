@@ -76,6 +76,7 @@
 ---@field time_us texcost.Estimate?
 ---@field error texcost.OutputError?
 ---@field matches boolean? each fetch is within the hardware filter's precision
+---@field precise boolean? enough to be recommended, whatever its speed
 ---@field extra_bytes integer?
 ---@field prepare_us number?
 ---@field registers integer?
@@ -85,6 +86,7 @@
 ---@field reason string? why it is not recommended
 ---@field code string? the header's file, from the result's folder
 ---@field header string? that file's text
+---@field record texcost.StoredChange? what that was written from
 
 ---@class texcost.Case
 ---@field index integer its place in the whole sweep, from 1
@@ -147,9 +149,12 @@
 ---@field unsure boolean?
 
 ---@class texcost.BudgetGain
----@field ratio texcost.Estimate? the time in all kernels with each case's best change, over `gpu_us`
+---@field ratio texcost.Estimate? the time in all kernels with the program's change, over `gpu_us`
 ---@field saved_us number?
 ---@field prepare_us number? if texels were converted before every launch
+---@field code string? as for a case's change
+---@field header string?
+---@field record texcost.StoredChange?
 
 ---@class texcost.Budget
 ---@field gpu_us number in all kernels

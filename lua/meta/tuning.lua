@@ -1,34 +1,38 @@
 ---@meta
 -- What the harness and texcost.tune tell each other (harness/bind/tuning.c).
 
----@class texcost.OutputError as shares of an output's largest magnitude; the worst of the outputs
+---@class texcost.OutputError as shares of an output's scale; the worst of the outputs
 ---@field max number
 ---@field rms number
-
----@alias texcost.AxisFlags { x: boolean, y: boolean, z: boolean, layer: boolean }
+---@field differing number? how many numbers of all the outputs have an error over 0.01
 
 ---@class texcost.ExecutedFetch one instruction
 ---@field is_plain boolean no gather, level, gradients, residency or inline PTX extras
 ---@field gives_floats boolean
+---@field gives_bits boolean the kernel takes its result for an integer
 ---@field integer_coordinates boolean
+---@field is_2d boolean
+---@field parameter texcost.HandleParameter? if the handle is one of the kernel's
 ---@field textures integer[] in the plan's list
 
+---@class texcost.FetchLine as in harness/kernel/fetch_lines.h
+---@field file string
+---@field line integer
+---@field centres ("unproven"|"or nan"|"proven")[] for x, y and z
+
 ---@class texcost.SiteNeeds: texcost.StaticSite
----@field index integer in the list of sites; texcost.tune.targets sets it
+---@field index integer in the list of sites
 ---@field kept boolean
 ---@field fetches number
 ---@field executed texcost.ExecutedFetch[]
----@field off_centre texcost.AxisFlags for some fetch, a filter would blend two texels
----@field at_edge texcost.AxisFlags one of those two would lie outside the texture
----@field past_edge texcost.AxisFlags the nearest texel would
+---@field lines texcost.FetchLine[]
+---@field off_centre boolean[] for x, y and z: at some fetch, a filter would blend two texels
 
 ---@class texcost.TextureValues in stored units
 ---@field written boolean? by the timed launches
 ---@field finite boolean
 ---@field low number
 ---@field high number
----@field off_whole number the furthest that a value lies from a whole number
----@field off_255ths number the same, of 255 times a value
 
 ---@class texcost.Needs what one launch needs of its textures
 ---@field sites texcost.SiteNeeds[]
@@ -40,10 +44,8 @@
 ---@field sites integer[]?
 ---@field users_file string?
 ---@field code string?
----@field copy ("none"|"view"|"buffer"|"texture")?
----@field format texcost.TexturePlan?
----@field bytes integer?
----@field converter { source: string, grid: integer[], block: integer[], extent: integer[], row_bytes: integer }?
+---@field setup string?
+---@field asks_once boolean?
 
 ---@class texcost.ChangeRequest
 ---@field name string

@@ -1,5 +1,6 @@
 -- `texcost profile` on the fake GPU, where free fetches save 75% of a kernel that fetches.
 -- tests/fake/programs/pipeline.c lists what the program launches.
+local dir = require "pl.dir"
 local fake = require "fake"
 local json = require "dkjson"
 local scratch = require "support.scratch"
@@ -266,14 +267,18 @@ describe("profile", function()
       for _, change in ipairs(case.changes or {}) do
         if change.best then
           saved_us = saved_us + case.stands_for.time_us * (1 - change.ratio.value)
-          assert.is_true(run.out:exists(change.code), change.code)
         end
+        assert.is_nil(change.code or change.header)
       end
     end
     assert.is_true(saved_us > 0)
     assert.near(1 - saved_us / 14500, run.result.program.tuned.ratio.value, 1e-6)
     assert.matches("With these changes the program's kernels are 1%.%d+x faster", run.text)
-    assert.matches("case%-1/best.cuh", run.text)
+    local tuned = run.result.program.tuned
+    assert.same({ "best.cuh", tuned.header }, { tuned.code, run.out:read "best.cuh" })
+    assert.same({ run.out:path "best.cuh" }, dir.getallfiles(run.out.root, "*.cuh"))
+    assert.matches("Code: %S*/best.cuh", run.text)
+    assert.matches("::update(texture, stream);", run.out:read "report.html", 1, true)
   end)
 
   it("gives the program's status, and keeps its output out of the JSON", function()

@@ -1,16 +1,18 @@
 -- `texcost tune` on the fake GPU, where narrower texels take 60% of the time and loads twice it.
+local core = require "support.core"
 local dir = require "pl.dir"
 local fake = require "fake"
 local tablex = require "pl.tablex"
 local texcost = require "support.texcost"
 
 local ONE_CASE = { "--set", "n=1" }
-local NARROWER, LOADS =
-  { "half texels", "16-bit texels", "8-bit texels" }, { "plain loads", "lean loads" }
+local TOLERANT = { "--tolerance", "0.001" }
+local NARROWER, LOADS = { "half texels", "16-bit texels", "8-bit texels" }, { "plain loads" }
 local CHART = '<svg class="chart"[^>]*aria%-label="Speed%-up against error".-</svg>'
 
--- The kernel writes, so that there are outputs to compare.
-local function tune(folder, flags, fault)
+-- The kernel writes, so that there are outputs to compare. Narrower texels need a tolerance.
+local function tune(folder, flags, fault, tolerance)
+  flags = tablex.insertvalues(tablex.copy(flags or {}), tolerance or TOLERANT)
   local run = fake.tune(folder, flags, { FAKE_GPU_WRITES = "0 4", FAKE_GPU_FAULT = fault })
   assert.equal(0, run.status, run.stderr)
   return run
@@ -61,14 +63,25 @@ describe("tune, on one case,", function()
     end
   end)
 
-  it("counts the memory that a copy saves", function()
-    assert.equal(32 - 32 * 4, named(case, "8-bit texels").extra_bytes)
-    assert.equal(0, named(case, "plain loads").extra_bytes)
+  it("counts the memory of a copy, and stores the record of each recommended change", function()
+    local narrow = named(case, "8-bit texels")
+    assert.same({ 64, "8-bit" }, { narrow.extra_bytes, narrow.record.edits[1].texel })
+    assert.is_nil(named(case, "plain loads").record)
+    assert.equal(
+      narrow.header,
+      core
+        .require("texcost.tune.code.header", {
+          hash = function()
+            return narrow.header:match("namespace texcost_(%x+)")
+          end,
+        })
+        .write(narrow.record)
+    )
   end)
 
   it("writes best.cuh, with the edit to the user's line", function()
     local best = check_headers(folder, case, "best.cuh")
-    assert.matches("+ out[threadIdx.x] = tuned_read::fetch(table, ", best.header, 1, true)
+    assert.matches("+ out[threadIdx.x] = tuned_lookup::fetch<float>(table, ", best.header, 1, true)
     assert.matches("out/best.cuh", run.stdout, 1, true)
   end)
 
@@ -76,7 +89,7 @@ describe("tune, on one case,", function()
     local page = folder:read("out/report.html")
     local chart = assert(page:match(CHART), "the page has no chart")
     assert.equal(#case.changes, select(2, chart:gsub("<circle", "")))
-    assert.matches("namespace tuned_read", page, 1, true)
+    assert.matches("tuned_lookup::update(texture, stream);", page, 1, true)
   end)
 
   it("is shown again by `report`, which writes no headers", function()
@@ -133,13 +146,23 @@ describe("tune --tolerance", function()
     end
   end)
 
+  it("is needed for narrower texels, however exact they look", function()
+    local folder = fake.project()
+    local narrow = named(tune(folder, ONE_CASE, nil, {}).result.cases[1], "8-bit texels")
+    assert.same(
+      { true, 0, "needs --tolerance 0" },
+      { narrow.matches, narrow.error.max, narrow.reason }
+    )
+    assert.same({}, dir.getallfiles(folder.root, "*.cuh"))
+  end)
+
   it("admits changes whose fetches differ from the hardware's", function()
     local strict, loose = fake.project(), fake.project()
-    local refused = tune(strict, ONE_CASE, "shadow mismatch").result.cases[1]
+    local refused = tune(strict, ONE_CASE, "shadow mismatch", {}).result.cases[1]
     assert.matches("needs --tolerance", named(refused, "half texels").reason, 1, true)
     assert.same({}, dir.getallfiles(strict.root, "*.cuh"))
 
-    local result = tune(loose, { "--set", "n=1", "--tolerance", "1e-3" }, "shadow mismatch").result
+    local result = tune(loose, ONE_CASE, "shadow mismatch").result
     assert.equal(0.001, result.flags.tolerance)
     assert.is_false(check_headers(loose, result.cases[1], "best.cuh").matches)
   end)
@@ -174,6 +197,12 @@ describe("a fault under tune", function()
     check_headers(folder, cases[2], "case-2/best.cuh")
   end)
 
+  it("is known for a hang long before --timeout", function()
+    local flags = { "--set", "n=1", "--variants", "texture", "--timeout", "200" }
+    local case = tune(fake.project(), flags, "gmem endless").result.cases[1]
+    assert.matches("^failed: it did not finish within %d s", named(case, "plain loads").reason)
+  end)
+
   it("in the survey of the launch leaves the measurements", function()
     local case = tune(fake.project(), ONE_CASE, "usage address").result.cases[1]
     assert.same(fake.usual_times(1), fake.times(case))
@@ -192,7 +221,8 @@ describe("tune --resume", function()
   it("keeps the tuned cases and their headers, and tunes the rest", function()
     local folder = fake.project()
     local env = { FAKE_GPU_WRITES = "0 4", FAKE_GPU_FAULT = "texture address 2" }
-    local stopped = fake.tune(folder, TWO_CASES, env).result.cases
+    local stopped =
+      fake.tune(folder, tablex.insertvalues(tablex.copy(TWO_CASES), TOLERANT), env).result.cases
     assert.is_nil(stopped[2].changes)
 
     -- The first case would fail if it were run again.
@@ -223,7 +253,7 @@ describe("a tuned result", function()
   setup(function()
     folder = fake.project()
     tune(folder, { "--shard", "1/3", "--json", "tuned.json" })
-    tune(folder, { "--shard", "2/3", "--json", "tolerant.json", "--tolerance", "0.1" })
+    tune(folder, { "--shard", "2/3", "--json", "tolerant.json" }, nil, { "--tolerance", "0.1" })
     fake.run(folder, { "--shard", "3/3", "--json", "plain.json" })
   end)
 

@@ -5,6 +5,7 @@
 #include "gpu/tools.h"
 #include "ptx/tokens.h"
 #include "rewrite/rewrite.h"
+#include "variants/header/table.h"
 #include "variants/statistics.h"
 
 #include <signal.h>
@@ -52,9 +53,15 @@ static double run_tool(struct span name, size_t warps, void **params)
     if (span_is(name, "texcost_storage_bytes"))
         *PARAM(uint64_t *, 1) = 16;
     for (size_t i = 0; i < warps && span_is(name, "texcost_range"); i++)
-        PARAM(struct tc_range *, 1)[i] = (struct tc_range){0, 2, 0.5, 0.5, 0};
+        PARAM(struct tc_range *, 1)[i] = (struct tc_range){0, 2, 0};
     for (size_t i = 0; i < warps && span_is(name, "texcost_difference"); i++)
-        PARAM(struct tc_difference *, 2)[i] = (struct tc_difference){.magnitude = 1};
+        PARAM(struct tc_difference *, 3)[i] = (struct tc_difference){0};
+    /* A change's copy is a buffer of 64 bytes, and suits every texture. */
+    if (span_is(name, "texcost_change_plan"))
+        *PARAM(struct tc_description *, 1) =
+            (struct tc_description){.channels = 1, .memory = IN_BUFFER, .row_bytes = 64};
+    if (span_is(name, "texcost_change_fill"))
+        PARAM(struct tc_work *, 1)->entry.key = ~PARAM(uint64_t, 2);
     fake_run_chunk_tool(name, params);
     return TOOL_US;
 }

@@ -36,7 +36,7 @@ static void rewrite_all(struct arena *arena, struct rewrite *rewrite)
                           .stores = false};
     struct paste *pastes = ARENA_NEW(arena, struct paste, rewrite->fetches->count);
     for (size_t i = 0; i < rewrite->fetches->count; i++)
-        pastes[i] = (struct paste){i % 3 == 2 ? NULL : body, 8 * i, i % 2 == 1, NULL};
+        pastes[i] = (struct paste){i % 3 == 2 ? NULL : body, 8 * i, .keeps_constants = i % 2 == 1};
     rewrite->pastes = pastes;
 
     struct span ptx;

@@ -29,7 +29,7 @@ describe("tune", function()
 
   it("passes a dry run", function()
     local result = texcost.json { "tune", SCRIPT, "--dry-run", "--out", scratch.new().root }
-    assert.equal(8, #result.cases)
+    assert.equal(13, #result.cases)
   end)
 
   for _, name in ipairs { "wrapped", "slices", "strips", "indexed", "stack", "beside" } do
@@ -57,23 +57,35 @@ describe("tune", function()
     end
   end)
 
-  gpu.it("leaves out only what the launch does not need", function()
+  gpu.it("leaves out blending only where the launch has none", function()
     local slices, wrapped = changes_of "slices", changes_of "wrapped"
-    assert.matches("centre in y%.", slices["layers along y"].assumes[1])
+    assert.is_truthy(slices["layers along y"] and wrapped["paired layers"])
     assert.is_nil(slices["layers"] or slices["point sampling"] or wrapped["lean loads"])
-    assert.is_truthy(wrapped["paired layers"])
-    assert.matches(
-      "past the texture's edge in x and y",
-      changes_of("stack")["lean loads"].assumes[1]
+    assert.same(
+      { true, 0 },
+      { changes_of("proven")["lean loads"].matches, changes_of("proven")["lean loads"].error.max }
     )
   end)
 
-  gpu.it("finds the loss in narrower texels, and none in small integers", function()
-    local rounded, exact =
-      changes_of("stack")["8-bit texels"], changes_of("indexed")["8-bit texels"]
+  gpu.it("finds the loss in narrower texels, and narrows no integers", function()
+    local rounded = changes_of("stack")["8-bit texels"]
     assert.is_false(rounded.matches or rounded.recommended)
     assert.near(0.5 / 255, rounded.error.max, 2e-4)
-    assert.same({ true, 0 }, { exact.matches, exact.error.max })
+    assert.is_nil(changes_of("indexed")["8-bit texels"] or changes_of("bits")["half texels"])
+  end)
+
+  gpu.it("counts the outputs that a threshold flips, and calls that imprecise", function()
+    local loads = changes_of("threshold")["plain loads"]
+    assert.same({ true, false, 1 }, { loads.matches, loads.precise, loads.error.max })
+    assert.is_true(loads.error.differing > 0 and loads.error.differing < 1000)
+  end)
+
+  gpu.it("does not let a marker hide an error", function()
+    assert.is_true(changes_of("marked")["8-bit texels"].error.max > 0.001)
+  end)
+
+  gpu.it("knows a hang within seconds", function()
+    assert.matches("did not finish within %d s", changes_of("waiting")["variant shifted"].reason)
   end)
 
   gpu.it("sees an error in the low byte of a packed pixel", function()

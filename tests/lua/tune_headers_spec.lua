@@ -1,5 +1,5 @@
 -- The headers that `tune` hands over: users' text in their comments, and their files.
-local change = require "texcost.tune.change"
+local core = require "support.core"
 local dir = require "pl.dir"
 local layouts = require "texcost.tune.layouts"
 local lfs = require "lfs"
@@ -10,20 +10,29 @@ local shell = require "support.shell"
 local targets = require "texcost.tune.targets"
 local utils = require "pl.utils"
 
-local function header_for(kernel, site, size)
-  local target = targets.find(needs.case({ { size = size or { 64 } } }, { site }))[1]
-  local edit = change.edit({ layout = layouts.ALL[1] }, target)
-  return change.header(change.new { edit }, kernel)
+local change, generator =
+  core.require "texcost.tune.change", core.require "texcost.tune.code.header"
+local source = core.require "texcost.tune.source"
+
+local function edit_for(kernel, sites, size, layout)
+  local launch = needs.launch({ { size = size or { 64 } } }, sites)
+  launch.kernel, launch.files = kernel, source.new()
+  return change.edit(launch, { layout = layouts.ALL[layout or 1] }, targets.find(launch)[1]).stored
 end
 
--- What a compiler sees of a header, less the namespace's name. C11, like C++14, has trigraphs.
+local function header_for(kernel, site, size)
+  return generator.write { edits = { edit_for(kernel, { site }, size) } }
+end
+
+-- What a compiler sees of a header, less its names. C11, like C++14, has trigraphs.
 local function code_of(header)
-  local folder = scratch.new { ["best.cuh"] = header, ["cuda_runtime.h"] = "" }
-  local argv = { "cc", "-E", "-P", "-std=c11", "-x", "c", "-I", ".", "best.cuh" }
+  local folder = scratch.new { ["best.cuh"] = header }
+  local argv =
+    { "cc", "-E", "-P", "-std=c11", "-x", "c", "-D__CUDACC__", "-D__CUDACC_RTC__", "best.cuh" }
   local run = shell.run(argv, { cwd = folder.root })
   assert.equal(0, run.status, run.stderr)
   assert.is_nil(run.stderr:find("multi-line comment", 1, true))
-  return (run.stdout:gsub("namespace tuned[%w_]*", "namespace"))
+  return (run.stdout:gsub("tuned[%w_]*", ""):gsub("texcost_%x+", ""))
 end
 
 describe("a header's comments", function()
@@ -31,7 +40,7 @@ describe("a header's comments", function()
 
   setup(function()
     usual = code_of(header_for("k", {}))
-    assert.matches("^%s*namespace {.*fetch%(", usual)
+    assert.matches("^%s*namespace +{.*fetch%(", usual)
   end)
 
   for name, text in pairs {
@@ -63,7 +72,70 @@ describe("a header's comments", function()
     local header = header_for("k", { file = file, line = 2 })
     assert.matches("k.cu:2\n", header, 1, true)
     assert.matches("- sum += tex1D<float>(table, x * 2);\n", header, 1, true)
-    assert.matches("+ sum += tuned_read::fetch(table, x * 2);\n", header, 1, true)
+    assert.matches("+ sum += tuned_k::fetch<float>(table, x * 2);\n", header, 1, true)
+  end)
+end)
+
+describe("a header", function()
+  local file = scratch.new():write(
+    "k.cu",
+    ("\239\187\191" .. ("a += tex2D<float>(t, x, y) - tex2D <float>(t, y, x);\r\n"):rep(30))
+  )
+
+  local function lines(first, last)
+    local all = {}
+    for line = first, last do
+      all[#all + 1] = { file = file, line = line, centres = {} }
+    end
+    return all
+  end
+
+  it("shows every edit of a site that has many lines, and each fetch on a line", function()
+    local header = header_for("k", { lines = lines(1, 30) }, { 8, 8 })
+    local edited = "+ a += tuned_k::fetch<float>(t, x, y) - tuned_k::fetch<float>(t, y, x);\n"
+    assert.equal(30, select(2, header:gsub(edited:gsub("%p", "%%%0"), "")))
+  end)
+
+  it("gives a texture one update, and a copy for each way of reading it", function()
+    local header = generator.write {
+      edits = {
+        edit_for("rows", { { lines = lines(1, 1) } }, { 8, 8 }),
+        edit_for("columns", { { lines = lines(2, 2) } }, { 8, 8 }),
+        edit_for("tiles", { { lines = lines(3, 3) } }, { 8, 8 }, 3),
+        edit_for("other", { { lines = lines(4, 4) } }, { 9, 8 }),
+      },
+    }
+    local calls = {}
+    for call in header:gmatch("//     %+ [^\n]-(tuned_[%w_:]+)") do
+      calls[#calls + 1] = call
+    end
+    assert.equal(
+      "tuned_rows::update tuned_rows::destroy tuned_rows::fetch tuned_rows::fetch "
+        .. "tuned_rows::fetch_2 "
+        .. "tuned_other::update tuned_other::destroy tuned_other::fetch",
+      table.concat(calls, " ")
+    )
+  end)
+
+  it("has a namespace of its own, beside another for a kernel of the same name", function()
+    local function own_name(layout)
+      return generator
+        .write({ edits = { edit_for("k", { {} }, { 8, 8 }, layout) } })
+        :match("\nnamespace (texcost_%x+) {")
+    end
+    assert.is_true(own_name(1) ~= own_name(3) and own_name(1) == own_name(1))
+  end)
+
+  it("says so where other sites are written on the same line", function()
+    local launch = needs.launch(
+      { { size = { 8 } }, { size = { 9 } } },
+      { { name = "a", line = 1 }, { name = "b", line = 1, texture = 2 } }
+    )
+    local edit = change.edit(launch, { layout = layouts.ALL[1] }, targets.find(launch)[1])
+    assert.matches(
+      "Other sites fetch through these lines",
+      generator.write { edits = { edit.stored } }
+    )
   end)
 end)
 
@@ -72,8 +144,7 @@ describe("writing headers", function()
 
   -- Outside the executable, these stand for the harness's two functions.
   setup(function()
-    local before = package.loaded["texcost.core"]
-    package.loaded["texcost.core"] = {
+    headers = core.require("texcost.output.headers", {
       file_type = function(file)
         return lfs.attributes(file, "mode")
       end,
@@ -81,9 +152,7 @@ describe("writing headers", function()
         assert(dir.makepath(path.dirname(file)))
         assert(utils.writefile(file, text, true))
       end,
-    }
-    headers = require "texcost.output.headers"
-    package.loaded["texcost.core"] = before
+    })
   end)
 
   -- Returns the name that the result then has for it.
@@ -145,7 +214,7 @@ describe("a header for a 2D texture of one row", function()
   it("takes the place of tex1D too", function()
     local file = scratch.new():write("k.cu", "v = tex1D<float>(t, x);")
     local header = header_for("k", { file = file, line = 1 }, { 64, 1 })
-    assert.matches("+ v = tuned_read::fetch(t, x);", header, 1, true)
+    assert.matches("+ v = tuned_k::fetch<float>(t, x);", header, 1, true)
     assert.matches("float x, float y = 0)", header, 1, true)
   end)
 end)

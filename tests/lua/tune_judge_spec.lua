@@ -15,8 +15,15 @@ local function outcome(fields)
   return tablex.update({ ratio = between(0.49, 0.51), matches = true, error = off_by(0) }, fields)
 end
 
-local function objection(fields, standards)
-  return judge.objection(outcome(fields), tablex.update({ noise = off_by(0) }, standards or {}))
+local function candidate(tried, edit)
+  return { outcome = tried, record = { edits = { edit or {} } } }
+end
+
+local function objection(fields, standards, edit)
+  return judge.objection(
+    candidate(outcome(fields), edit),
+    tablex.update({ noise = off_by(0) }, standards or {})
+  )
 end
 
 describe("a change's gain", function()
@@ -44,8 +51,21 @@ end)
 
 describe("a change's precision", function()
   it("is held to the hardware's filter without a tolerance", function()
-    assert.is_nil(objection { error = off_by(0.2) })
+    assert.is_nil(objection { error = off_by(0.01) })
     assert.equal("needs --tolerance 0.003", objection { matches = false, error = off_by(0.0021) })
+  end)
+
+  it("allows no error over 0.01 without a tolerance, though every fetch matches", function()
+    assert.equal("needs --tolerance 0.02", objection { error = off_by(0.011) })
+    assert.equal("wrong outputs", objection { error = off_by(1) })
+  end)
+
+  it("needs a tolerance for narrower texels and for a variant, even with no error", function()
+    for _, edit in ipairs { { texel = "8-bit" }, { variant = {} } } do
+      assert.equal("needs --tolerance 0", objection({}, {}, edit))
+      assert.equal("needs --tolerance", objection({}, { noise = off_by(1) }, edit))
+      assert.is_nil(objection({}, { tolerance = 0 }, edit))
+    end
   end)
 
   it("is held to a tolerance alone, be that looser or stricter than the filter", function()
@@ -63,8 +83,8 @@ describe("a change's precision", function()
   end)
 
   it("does not depend on its speed", function()
-    assert.is_true(judge.is_precise(outcome { ratio = between(2, 3) }, {}))
-    assert.is_false(judge.is_precise(outcome { matches = false }, {}))
+    assert.is_true(judge.is_precise(candidate(outcome { ratio = between(2, 3) }), {}))
+    assert.is_false(judge.is_precise(candidate(outcome { matches = false }), {}))
   end)
 
   it("is shown by outputs that vary only by rounding", function()
@@ -78,16 +98,22 @@ describe("a change's precision", function()
   } do
     it("falls back on the filter's where the outputs " .. name, function()
       assert.is_nil(judge.error(outcome {}, standards))
-      assert.is_nil(judge.objection(outcome { error = off_by(0.9) }, standards))
-      assert.matches("outputs cannot show", judge.objection(outcome { matches = false }, standards))
+      assert.is_nil(judge.objection(candidate(outcome { error = off_by(0.9) }), standards))
+      assert.matches(
+        "outputs cannot show",
+        judge.objection(candidate(outcome { matches = false }), standards)
+      )
     end)
   end
 end)
 
 describe("a change that failed", function()
   it("is neither recommended nor precise", function()
-    assert.equal("failed: out of memory", judge.objection({ failure = "out of memory" }, {}))
-    assert.is_false(judge.is_precise({ failure = "out of memory" }, { tolerance = 0.5 }))
+    assert.equal(
+      "failed: out of memory",
+      judge.objection(candidate({ failure = "out of memory" }), {})
+    )
+    assert.is_false(judge.is_precise(candidate({ failure = "out of memory" }), { tolerance = 0.5 }))
   end)
 end)
 

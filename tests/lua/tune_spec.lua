@@ -1,8 +1,9 @@
 -- Which changes `tune` tries and lists, with a script in place of the GPU.
 local needs = require "support.needs"
+local scratch = require "support.scratch"
 local tablex = require "pl.tablex"
 local targets = require "texcost.tune.targets"
-local tune = require "texcost.tune"
+local tune = require("support.core").require "texcost.tune"
 
 local LOADS_A, LOADS_B = "plain loads at 1", "plain loads at 2"
 local PITCHED_B = "pitched memory at 2"
@@ -66,7 +67,7 @@ describe("the search", function()
       "pitched memory at b: 0.8",
     }, recommended(changes))
     assert.equal("best.cuh", changes[1].code)
-    assert.matches("namespace tuned_a {.*namespace tuned_b {", changes[1].header)
+    assert.matches("namespace tuned_k_a {.*namespace tuned_k_b {", changes[1].header)
   end)
 
   it("keeps the single change where two together are slower", function()
@@ -150,6 +151,136 @@ describe("the search", function()
   end)
 end)
 
+describe("a change's conditions", function()
+  local HANDLE = { kernel = "k", number = 1 }
+  local LAYERS = "layers at 1"
+  local PROVEN, ASKED = LAYERS .. " proven", LAYERS .. " proven once"
+  local file =
+    scratch.new():write("k.cu", "__global__ void k(Texture views) { tex3D<float>(views); }")
+
+  local function volume(texture, site)
+    texture = tablex.update({ size = { 8, 8, 8 } }, texture or {})
+    local usual = { centred = "z", proven = "z", file = file, line = 1, parameter = HANDLE }
+    return needs.case({ texture }, { tablex.update(usual, site or {}) })
+  end
+
+  local function best_edit(script, plan, found)
+    return run(script, plan, found)[1].record.edits[1]
+  end
+
+  it("keep a guard that is free, even with a proof", function()
+    local edit =
+      best_edit({ [ASKED] = { 0.5 }, [PROVEN] = { 0.5 }, [LAYERS] = { 0.504 } }, volume())
+    assert.same({ false, "fetch" }, { edit.asks_once, edit.conditions[1].by })
+  end)
+
+  it("rest on the proof, and ask once, only where that gains", function()
+    local edit =
+      best_edit({ [ASKED] = { 0.5 }, [PROVEN] = { 0.502 }, [LAYERS] = { 0.6 } }, volume())
+    assert.same({ false, "proof" }, { edit.asks_once, edit.conditions[1].by })
+    local best = run({ [ASKED] = { 0.5 }, [PROVEN] = { 0.6 }, [LAYERS] = { 0.6 } }, volume())[1]
+    assert.matches("TEXCOST_ASK_ONCE(tuned_k::is_ready(views)) {", best.header, 1, true)
+    assert.same(
+      { "Call update once a texture has its data, and whenever that changes." },
+      best.assumes
+    )
+  end)
+
+  for what, case in pairs {
+    ["is centred in this launch alone"] = { volume({}, { proven = "" }) },
+    ["is normalised"] = { volume { normalized = true } },
+    ["has no line"] = { volume({}, { lines = {} }) },
+    ["is in a header"] = { volume({}, { file = scratch.new():write("k.cuh", "tex3D<float>(t)") }) },
+    ["is in a macro"] = { volume({}, { file = scratch.new():write("k.cu", "FETCH(t)") }) },
+    ["is beside a kernel template, under NVRTC"] = {
+      volume({}, {
+        file = scratch
+          .new()
+          :write("k.cu", "template <int n> __global__ void k() { tex3D<float>(t); }"),
+      }),
+    },
+    ["may be NaN, at a border"] = {
+      volume(
+        { address = "border" },
+        { lines = { { file = file, line = 1, centres = { "", "", "or nan" } } } }
+      ),
+    },
+  } do
+    it("guard a coordinate that " .. what, function()
+      local _, races = run({}, case[1], case[2], { compiler = "nvrtc" })
+      assert.same({ 1 }, { races[LAYERS], races[PROVEN], races[ASKED] })
+    end)
+  end
+
+  it("keep layers within their limit, with one more for a border", function()
+    for address, most in pairs { clamp = 2048, border = 2047 } do
+      assert.equal(
+        1,
+        select(2, run({}, volume { size = { 2, 2, most }, address = address }))[ASKED]
+      )
+      assert.is_nil(
+        select(2, run({}, volume { size = { 2, 2, most + 1 }, address = address }))[ASKED]
+      )
+    end
+  end)
+
+  it("leave infinite texels to the hardware, and the result says so", function()
+    local changes, _, findings = run({}, volume({ values = { finite = false } }, { centred = "" }))
+    assert.same({}, changes)
+    assert.matches("infinite", findings[1].message)
+  end)
+
+  for what, case in pairs {
+    ["are all the same"] = { volume { values = { low = 1, high = 1 } } },
+    ["are integers"] = { volume { kind = "signed", filter = "point" } },
+    ["have a border colour"] = { volume { address = "border", border = 2 } },
+    ["the kernel takes for integers"] = {
+      volume({}, {
+        executed = {
+          {
+            is_plain = true,
+            gives_floats = true,
+            gives_bits = true,
+            integer_coordinates = false,
+            textures = { 1 },
+          },
+        },
+      }),
+    },
+  } do
+    it("do not narrow texels that " .. what, function()
+      local changes = run({}, case[1], case[2], { tolerance = 0.1 })
+      assert.is_true(#changes > 0)
+      for _, change in ipairs(changes) do
+        assert.is_nil(change.name:find("half") or change.name:find("%-bit"), change.name)
+      end
+    end)
+  end
+
+  describe("in another launch", function()
+    local stored = run({ [ASKED] = { 0.5 } }, volume())[1].record
+
+    local function adopted(plan, found)
+      return run({ [ASKED] = { 0.6 } }, plan, found, { records = { stored } })[1]
+    end
+
+    it("are raced as they are, at any size", function()
+      local change = adopted(volume { size = { 9, 9, 3000 } })
+      assert.same({ 0.6, true, stored }, { change.ratio.value, change.precise, change.record })
+    end)
+
+    it("fail where the proof does not hold, or the launch writes the texture", function()
+      assert.matches("proof does not hold", adopted(volume({}, { proven = "" })).reason)
+      local change = adopted(volume { values = { written = true } })
+      assert.same({ false }, { change.precise, change.ratio })
+    end)
+
+    it("touch no other line", function()
+      assert.same({}, adopted(volume({}, { line = 2 })).sites)
+    end)
+  end)
+end)
+
 describe("the targets", function()
   local function site_names(wholes)
     return tablex.imap(function(target)
@@ -160,7 +291,7 @@ describe("the targets", function()
   end
 
   it("are the sites of each texture, the busiest first", function()
-    local wholes = targets.find(needs.case({ { size = { 64 } }, { size = { 64 } } }, {
+    local wholes = targets.find(needs.launch({ { size = { 64 } }, { size = { 64 } } }, {
       { name = "a", fetches = 30 },
       { name = "b", fetches = 20, texture = 2 },
       { name = "c", fetches = 20, texture = 2 },
@@ -196,6 +327,9 @@ describe("the targets", function()
     ["different formats or sizes"] = function(_, fetch)
       fetch.textures = { 1, 2 }
     end,
+    ["border colour is not finite"] = function(plan)
+      plan.textures[1].address[1], plan.textures[1].border[1] = "border", 0x7f800000
+    end,
     ["a gather"] = function(_, fetch)
       fetch.is_plain = false
     end,
@@ -206,7 +340,7 @@ describe("the targets", function()
     it("leave out a site that no change suits: " .. reason, function()
       local plan, found = two_textures()
       spoil(plan, found.sites[1].executed[1])
-      local wholes, left_out = targets.find(plan, found)
+      local wholes, left_out = targets.find { plan = plan, needs = found }
       assert.same({ { "b" } }, site_names(wholes))
       assert.same({ 1, "a" }, { #left_out, left_out[1].site })
       assert.matches(reason, left_out[1].reason)
@@ -218,7 +352,7 @@ describe("the targets", function()
       { { size = { 64 } } },
       { { name = "a" }, { name = "kept", kept = true }, { name = "idle", executed = {} } }
     )
-    local wholes, left_out = targets.find(plan, found)
+    local wholes, left_out = targets.find { plan = plan, needs = found }
     assert.same({ { { "a" } }, {}, false }, { site_names(wholes), left_out, wholes[1].is_whole })
   end)
 end)

@@ -49,7 +49,8 @@ tc::Fetch Texture::fetch(const matrix::Query &q) const
             q.index,
             q.layer,
             q.level,
-            {}};
+            {},
+            0};
 }
 
 void Texture::load(tc::u64 address, tc::u32 count, void *out)

@@ -26,8 +26,9 @@ function needs.texture(fields)
     normalized = false,
     read = "element",
   }, fields)
-  local bits = string.unpack("I4", string.pack("f", texture.border))
-  texture.border = { bits, bits, bits, bits }
+  if type(texture.border) == "number" then
+    texture.border = tablex.new(4, (string.unpack("I4", string.pack("f", texture.border))))
+  end
   if type(texture.address) == "string" then
     texture.address =
       tablex.update({ "clamp", "clamp", "clamp" }, tablex.new(#texture.size, texture.address))
@@ -36,20 +37,23 @@ function needs.texture(fields)
   return texture
 end
 
--- A texcost.SiteNeeds. `centred` and `inside` name axes, as in "x y"; `texture` is an index.
-function needs.site(plan, fields)
+-- A texcost.SiteNeeds. `centred` and `proven` name axes, as in "x y"; `texture` is an index.
+function needs.site(plan, fields, index)
   local texture = plan.textures[fields.texture or 1]
-  local centred, inside = flags(fields.centred), flags(fields.inside)
-  local site = { name = "read", fetches = 1000, off_centre = {}, at_edge = {}, past_edge = {} }
-  for axis in pairs(flags("x y z layer")) do
-    site.off_centre[axis] = not centred[axis]
-    site.at_edge[axis], site.past_edge[axis] = not inside[axis], not inside[axis]
+  local centred, proven = flags(fields.centred), flags(fields.proven)
+  local line = { file = fields.file or "k.cu", line = fields.line or index, centres = {} }
+  local site = { name = "read", index = index, fetches = 1000, off_centre = {}, lines = { line } }
+  for slot, axis in ipairs { "x", "y", "z" } do
+    site.off_centre[slot] = not centred[axis]
+    line.centres[slot] = proven[axis] and "proven" or "unproven"
   end
   site.executed = {
     {
       is_plain = true,
       gives_floats = texture.kind == "float" or texture.read == "normalized",
       integer_coordinates = texture.memory == "linear",
+      gives_bits = false,
+      parameter = fields.parameter,
       textures = { fields.texture or 1 },
     },
   }
@@ -61,13 +65,27 @@ function needs.case(textures, sites)
   local plan = { textures = tablex.imap(needs.texture, textures), variants = {} }
   local found = { sites = {}, textures = {}, noise = { max = 0, rms = 0 } }
   for index, texture in ipairs(plan.textures) do
-    local usual = { low = -1, high = 3, off_whole = 0.5, off_255ths = 0.5, finite = true }
+    local usual = { low = -1, high = 3, finite = true }
     found.textures[index] = tablex.update(usual, texture.values or {})
   end
   for index, fields in ipairs(sites) do
-    found.sites[index] = needs.site(plan, fields)
+    found.sites[index] = needs.site(plan, fields, index)
   end
   return plan, found
+end
+
+-- The same, as a texcost.Launch whose source has only plain fetches.
+function needs.launch(textures, sites)
+  local plan, found = needs.case(textures, sites)
+  local files = {
+    line = function(_, line)
+      return { file = line.file, line = line.line }
+    end,
+    is_seen_whole = function()
+      return true
+    end,
+  }
+  return { plan = plan, needs = found, kernel = "k", compiler = "nvcc", files = files }
 end
 
 return needs

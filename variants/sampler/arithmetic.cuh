@@ -36,11 +36,13 @@ TC_INLINE int floor_signed(float x)
     return result;
 }
 
+// Past 2^24 it gives some larger number. It reads the bits of a subnormal product, which is quicker
+// than a conversion.
 TC_INLINE u32 floor_unsigned(float x)
 {
-    u32 result;
-    asm("cvt.rmi.ftz.u32.f32 %0, %1;" : "=r"(result) : "f"(x));
-    return result;
+    float product;
+    asm("mul.rz.sat.f32 %0, %1, 0f00000001;" : "=f"(product) : "f"(x));
+    return __float_as_uint(product);
 }
 
 TC_INLINE float floor_float(float x)
@@ -90,6 +92,13 @@ TC_INLINE float half_to_float(u32 bits)
     float result;
     asm("cvt.f32.f16 %0, %1;" : "=f"(result) : "h"(static_cast<unsigned short>(bits)));
     return result;
+}
+
+TC_INLINE unsigned short float_to_half(float x)
+{
+    unsigned short bits;
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(x));
+    return bits;
 }
 
 // Each nibble of the selector picks one of the eight bytes of high:low.

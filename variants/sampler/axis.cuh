@@ -63,6 +63,12 @@ TC_INLINE float exact_position(const Axis &axis, float x)
     return fma_down(add_down(x, offset), size, -offset * size);
 }
 
+// Whether a filter reads one texel alone. The hardware rounds a weight to 256ths.
+TC_INLINE bool is_centre(const Axis &axis, float x)
+{
+    return fabsf(fraction(exact_position(axis, x)) - 0.5f) < 1.0f / 512;
+}
+
 TC_INLINE Tap nearest_tap(const Axis &axis, float x)
 {
     const float position = exact_position(axis, x);

@@ -76,8 +76,8 @@ end
 
 ---@param parser table
 function flags.define_tolerance(parser)
-  local meaning = "The largest error allowed in an output, as a share of its largest magnitude. "
-    .. "Without it, each fetch must be as precise as the hardware's filter."
+  local meaning = "The largest error allowed in an output, as a share of its scale. It admits "
+    .. "narrower texels. Without it, each fetch must be as precise as the hardware's filter."
   flags.single(parser, "--tolerance", meaning, share):argname("E")
 end
 

@@ -25,22 +25,30 @@ local function stem_of(code)
     and (code:match("^([%w%-][%w.%-]*)%.cuh$") or code:match("^(case%-%d+/[%w.%-]+)%.cuh$"))
 end
 
----A header whose name is taken by another text gets a number, and its change's `code` says so.
+---A header whose name is taken by another text gets a number, and its `code` then says so.
+---@param holder { code: string?, header: string? }
+---@param folder string
+---@param placed table<string, string>
+local function write(holder, folder, placed)
+  local stem, number = holder.header and stem_of(holder.code), 1
+  while stem and placed[holder.code] ~= holder.header do
+    if place(folder .. "/" .. holder.code, holder.header) then
+      placed[holder.code] = holder.header
+    else
+      number = number + 1
+      holder.code = ("%s-%d.cuh"):format(stem, number)
+    end
+  end
+end
+
 ---@param result texcost.Result
 ---@param folder string
 ---@param placed table<string, string> the text at each path, from earlier calls
 function headers.write(result, folder, placed)
+  write(result.program and result.program.tuned or {}, folder, placed)
   for _, case in ipairs(result.cases) do
     for _, change in ipairs(case.changes or {}) do
-      local stem, number = change.header and stem_of(change.code), 1
-      while stem and placed[change.code] ~= change.header do
-        if place(folder .. "/" .. change.code, change.header) then
-          placed[change.code] = change.header
-        else
-          number = number + 1
-          change.code = ("%s-%d.cuh"):format(stem, number)
-        end
-      end
+      write(change, folder, placed)
     end
   end
 end

@@ -44,7 +44,8 @@ end
 ---@return texcost.Result
 function Cases:run(index, request)
   request.experiment = ("%s/case-%d/experiment.lua"):format(self.out.path, index)
-  request.out, request.variants, request.timeout = false, VARIANTS, self.args.timeout
+  request.out, request.timeout = false, self.args.timeout
+  request.variants = request.variants or VARIANTS
   local result = sweep.run(request).result
   collectgarbage() -- which ends the worker, and frees the GPU's memory for the next
   if not result then
@@ -163,17 +164,24 @@ function Cases:add(facts, pick, absence)
   end
 end
 
+---@private
+---@param replay texcost.Replay
+---@param request table more flags of `tune`
+---@return texcost.Case|{ error: string, findings: texcost.Finding[], changes: nil }
+function Cases:run_tune(replay, request)
+  request.cache, request.device = replay.case.cache, replay.device
+  request.tune, request.tolerance = true, self.args.tolerance
+  local done, own = failure.try(self.run, self, replay.case.index, request)
+  return done and own.cases[1] or { error = own.message, findings = {} }
+end
+
 ---Gives a replay's case its changes. Its other figures stay those that the budget has.
 ---@param replay texcost.Replay
 function Cases:tune(replay)
-  local case = replay.case
-  local request = { cache = case.cache, device = replay.device, tune = true }
-  request.tolerance = self.args.tolerance
-  local done, own = failure.try(self.run, self, case.index, request)
-  local tuned = done and own.cases[1] or { error = own.message, findings = {} }
+  local case, tuned = replay.case, self:run_tune(replay, {})
   case.changes = tuned.changes or {}
   for _, change in ipairs(case.changes) do
-    change.code = change.code and ("case-%d/%s"):format(case.index, change.code)
+    change.code, change.header = nil, nil -- the program has one header
   end
   for _, finding in ipairs(tuned.findings) do
     case.findings[#case.findings + 1] = finding.code == "not-tuned" and finding or nil
@@ -182,6 +190,13 @@ function Cases:tune(replay)
     table.insert(case.findings, { code = "not-tuned", message = "Tuning failed: " .. tuned.error })
   end
   case.verdict = require("texcost.result.verdict").of(case, self.result.device)
+end
+
+---@param replay texcost.Replay
+---@param records texcost.StoredChange[] that were found for other launches
+---@return texcost.Change[] one for each, or none if the replay failed
+function Cases:race(replay, records)
+  return self:run_tune(replay, { records = records, variants = { "texture" } }).changes or {}
 end
 
 return cases

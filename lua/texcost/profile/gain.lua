@@ -11,16 +11,27 @@ local MOST_KERNELS = 4
 local LEAST_SAVING = 0.01
 
 ---@param timed texcost.Launches after `budget.of`
----@param program texcost.Budget
----@return texcost.Replay[]
-function gain.candidates(timed, program)
-  local by_case, chosen = {}, {}
+---@return texcost.Replay[] all by the indices of their cases
+function gain.replays(timed)
+  local all = {}
   for _, kernel in ipairs(timed.kernels) do
     for _, class in ipairs(kernel.classes) do
-      for _, replay in ipairs(class.replays) do
-        by_case[replay.case.index] = replay
-      end
+      table.move(class.replays, 1, #class.replays, #all + 1, all)
     end
+  end
+  table.sort(all, function(a, b)
+    return a.case.index < b.case.index
+  end)
+  return all
+end
+
+---@param replays texcost.Replay[]
+---@param program texcost.Budget
+---@return texcost.Replay[] those that are worth a search
+function gain.candidates(replays, program)
+  local by_case, chosen = {}, {}
+  for _, replay in ipairs(replays) do
+    by_case[replay.case.index] = replay
   end
   for place = 1, math.min(#program.kernels, MOST_KERNELS) do
     for _, index in ipairs(program.kernels[place].cases) do
@@ -32,7 +43,7 @@ function gain.candidates(timed, program)
   return chosen
 end
 
----@param tuned texcost.Replay[] whose cases have their changes
+---@param tuned texcost.Replay[] whose best is the program's change, if it reaches them
 ---@param gpu_us number
 ---@return texcost.BudgetGain
 function gain.of(tuned, gpu_us)

@@ -2,6 +2,7 @@
 
 local budget = require "texcost.profile.budget"
 local cases = require "texcost.profile.cases"
+local choice = require "texcost.profile.choice"
 local core = require "texcost.core"
 local failure = require "texcost.failure"
 local figures = require "texcost.report.figures"
@@ -129,12 +130,22 @@ end
 ---@param program texcost.Budget
 ---@return texcost.BudgetGain
 local function tune_all(timed, measured, program)
-  local chosen = gain.candidates(timed, program)
+  local replays = gain.replays(timed)
+  local chosen = gain.candidates(replays, program)
   for place, replay in ipairs(chosen) do
     say("tuning %d of %d: %s, case %d", place, #chosen, replay.case.kernel, replay.case.index)
     measured:tune(replay)
   end
-  return gain.of(chosen, program.gpu_us)
+  local stored = choice.make(replays, function(replay, records)
+    say("racing other cases' changes on case %d: %s", replay.case.index, replay.case.kernel)
+    return measured:race(replay, records)
+  end)
+  local tuned = gain.of(replays, program.gpu_us)
+  if stored then
+    tuned.code, tuned.record = "best.cuh", stored
+    tuned.header = require("texcost.tune.code.header").write(stored)
+  end
+  return tuned
 end
 
 ---Measures what the first run recorded, and saves the result.

@@ -288,7 +288,8 @@ function budget.gain_table(result)
     { "error", field "error" },
     { "code", field "code", left = true, whole = true },
   })
-  built.caption = "Each change was checked on its own launch, and its header says what it assumes."
+  built.caption =
+    "Each line has one change, which was checked and raced at every size that was measured."
   local prepare_us = program.tuned and program.tuned.prepare_us or 0
   if prepare_us > 0 then
     local form = "%s The gain leaves out converting the texels: %s, if every launch has new ones."

@@ -36,6 +36,7 @@ end
 ---@return boolean whether only its error stands in its way
 local function needs_tolerance(change)
   return change.ratio ~= nil and (change.reason or ""):find("^needs ") ~= nil
+    or change.reason == "wrong outputs" and change.matches == true
 end
 
 ---@param change texcost.Change one with a ratio
@@ -151,6 +152,13 @@ local function change_columns()
       end),
     },
     { "error", tables.cell(changes.error, "change", "error", "max") },
+    {
+      "differ",
+      of_change(function(change)
+        local count = change.error and change.error.differing or 0
+        return count > 0 and figures.count(count) or nil
+      end),
+    },
     { "memory", tables.cell(describe_memory, "change", "extra_bytes") },
     { "convert", tables.cell(figures.time, "change", "prepare_us") },
   }
@@ -223,7 +231,7 @@ function changes.sweep_table(result)
       { case = case, change = changes.best(case), index = case.index, params = case.params }
   end
   local columns, own = tables.key_columns(result), change_columns()
-  return tables.build(rows, table.move(own, 1, 4, #columns + 1, columns), note_of)
+  return tables.build(rows, table.move(own, 1, 5, #columns + 1, columns), note_of)
 end
 
 ---What must be known before a change is made.

@@ -84,6 +84,11 @@ local function show_run(screen, result)
   end
 end
 
+local function show_code(screen, code, html_path)
+  local folder = html_path and html_path:match("^.*/") or ""
+  screen.lines[#screen.lines + 1] = code and "Code: " .. printable.line(folder .. code)
+end
+
 local function show_changes(screen, result, html_path)
   local case = #result.cases == 1 and result.cases[1]
   local shown = case and changes.table(case) or changes.sweep_table(result)
@@ -95,8 +100,7 @@ local function show_changes(screen, result, html_path)
   screen:table(shown)
   local best = case and changes.best(case)
   if case and best then
-    local folder = html_path and html_path:match("^.*/") or ""
-    screen.lines[#screen.lines + 1] = best.code and "Code: " .. printable.line(folder .. best.code)
+    show_code(screen, best.code, html_path)
     for _, sentence in ipairs(changes.cautions(case, best)) do
       screen:remark("Note", sentence, "yellow")
     end
@@ -125,6 +129,8 @@ local function show_budget(screen, result, html_path)
     screen:say(budget.gain_headline(result), "bold")
     screen:gap()
     screen:table(budget.gain_table(result))
+    show_code(screen, program.tuned.code, html_path)
+    screen:gap()
   end
   for _, gap in ipairs(budget.gaps(program)) do
     screen:remark(gap.label, gap.message, "yellow")

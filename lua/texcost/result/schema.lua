@@ -80,14 +80,24 @@ local FINDING = record({
   { "message", STRING, "required" },
 }, true)
 
+-- No report reads an edit, so its fields are carried over as they are.
+local STORED_CHANGE = record { { "edits", list(record({}, true)), "always" } }
+
 local CHANGE = record {
   { "name", STRING, "required" },
   { "sites", list(STRING), "always" },
   { "description", STRING },
   { "ratio", ESTIMATE },
   { "time_us", ESTIMATE },
-  { "error", record({ { "max", NUMBER, "required" }, { "rms", NUMBER } }, true) },
+  {
+    "error",
+    record(
+      { { "max", NUMBER, "required" }, { "rms", NUMBER }, { "differing", INTEGER, "rare" } },
+      true
+    ),
+  },
   { "matches", BOOLEAN },
+  { "precise", BOOLEAN, "rare" },
   { "extra_bytes", NUMBER },
   { "prepare_us", NUMBER },
   { "registers", INTEGER },
@@ -97,6 +107,7 @@ local CHANGE = record {
   { "reason", STRING },
   { "code", STRING },
   { "header", STRING, "rare" },
+  { "record", STORED_CHANGE, "rare" },
 }
 
 local LAUNCH = record({
@@ -182,7 +193,14 @@ local BUDGET_LINE = record({
   { "unsure", BOOLEAN, "rare" },
 }, true)
 
-local GAIN = record { { "ratio", ESTIMATE }, { "saved_us", NUMBER }, { "prepare_us", NUMBER } }
+local GAIN = record {
+  { "ratio", ESTIMATE },
+  { "saved_us", NUMBER },
+  { "prepare_us", NUMBER },
+  { "code", STRING, "rare" },
+  { "header", STRING, "rare" },
+  { "record", STORED_CHANGE, "rare" },
+}
 
 local PROGRAM = record {
   { "gpu_us", NUMBER, "required" },

@@ -78,7 +78,8 @@ local function listen(watch)
       return { kind = "fault", message = ending }, last
     elseif not message then
       if core.now() - since > limit then
-        local text = ("it did not finish within %g s, and may never (see --timeout)"):format(limit)
+        local remedy = last and last.step.seconds and "" or " (see --timeout)"
+        local text = ("it did not finish within %g s, and may never%s"):format(limit, remedy)
         return { kind = "fault", message = text }, last
       end
     elseif message.event == "end" then
@@ -90,6 +91,7 @@ local function listen(watch)
       kernel_seconds = last and last.step.is_baseline and core.now() - since or kernel_seconds
       last, since = message, core.now()
       limit = message.step.on_host and math.huge
+        or message.step.seconds
         or message.step.is_baseline and watch.timeout
         or math.max(watch.timeout, math.ceil(kernel_seconds * PROBE_SLOWDOWN))
     end

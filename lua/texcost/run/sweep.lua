@@ -32,6 +32,7 @@ local COMPILER_TIMEOUTS, LEAST_COMPILER_TIMEOUT = 8, 10
 ---@field json string?
 ---@field tune boolean? for `texcost tune`
 ---@field tolerance number?
+---@field records texcost.StoredChange[]? for `tune` to race, in place of its search
 
 ---@class texcost.Run
 ---@field request texcost.RunRequest
@@ -181,7 +182,7 @@ local function measure_all(run, results)
       skips = {},
       seed = result.seed,
       compiler_timeout = compiler_timeout(request),
-      tuning = request.tune and { tolerance = request.tolerance } or nil,
+      tuning = request.tune and { tolerance = request.tolerance, records = request.records } or nil,
       buffers_folder = run.outputs.buffers_path,
     },
     deliver = function(finished)

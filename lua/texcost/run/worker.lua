@@ -24,7 +24,7 @@ local PLANNING = { name = "plan", on_host = true, vital = true }
 ---@field compiler_timeout number
 ---@field buffers_folder string? where to save named buffers
 ---@field once boolean? only run the kernel once, to save its buffers
----@field tuning { tolerance: number? }? for `texcost tune`
+---@field tuning { tolerance: number?, records: texcost.StoredChange[]? }? for `texcost tune`
 
 ---@class texcost.Shift
 ---@field link texcost.Channel
@@ -102,7 +102,9 @@ local function make_entry(shift, point, has_company)
       entry.changes, entry.findings = require("texcost.tune").case({
         plan = plan,
         kernel = extras.kernel,
+        compiler = extras.info.compiler,
         tolerance = orders.tuning.tolerance,
+        records = orders.tuning.records,
         folder = #shift.points > 1 and ("case-%d/"):format(point.index) or "",
       }, needs, try)
     end

@@ -1,12 +1,13 @@
--- A change: one or more edits, each of which rewrites the fetches of some sites in one way.
+-- A change on its way through one case: its stored edits, and the sites of this launch that they
+-- rewrite.
 
-local design = require "texcost.tune.design"
-local header = require "texcost.tune.code.header"
+local conditions = require "texcost.tune.conditions"
+local descriptor = require "texcost.tune.descriptor"
 local part = require "texcost.tune.code.part"
+local record = require "texcost.tune.record"
+local targets = require "texcost.tune.targets"
 
 local change = {}
-
-local MOST_NAMED_SITES = 3
 
 ---@class texcost.Recipe how to rewrite: a layout and perhaps narrower texels, or a user's variant
 ---@field layout texcost.Layout?
@@ -14,37 +15,133 @@ local MOST_NAMED_SITES = 3
 ---@field variant { name: string, source: string }?
 
 ---@class texcost.Edit
----@field recipe texcost.Recipe
+---@field stored texcost.StoredEdit
 ---@field target texcost.Target
----@field design texcost.Design? nil for a user's variant
+---@field recipe texcost.Recipe? nil if it was found for another launch
 
 ---@class texcost.Candidate a change, before and after it is tried
 ---@field edits texcost.Edit[] with no site in common
+---@field record texcost.StoredChange
 ---@field key string the same only for the same change
 ---@field outcome texcost.ChangeOutcome?
 ---@field is_raced_again boolean?
 
+---@generic T: table
+---@param fields T
+---@param changes table
+---@return T
+local function copy_with(fields, changes)
+  for key, value in pairs(fields) do
+    if changes[key] == nil then
+      changes[key] = value
+    end
+  end
+  return changes
+end
+
+---Flat data would show no loss. The border must be 0, which is then the code 0.
+---@param target texcost.Target
+---@param narrowing texcost.Narrowing
+---@return boolean
+local function can_narrow(target, narrowing)
+  local texture = target.texture
+  for channel in ipairs(texture.border) do
+    if descriptor.border_texel(texture, channel) ~= 0 then
+      return false
+    end
+  end
+  return narrowing.bits < texture.bits
+    and descriptor.gives_floats(texture)
+    and not target.gives_bits
+    and target.values.high > target.values.low
+end
+
+---@param launch texcost.TunedCase
+---@param target texcost.Target
+---@return texcost.HandleParameter[]
+local function parameters_of(launch, target)
+  local parameters, seen = {}, {}
+  for _, site in ipairs(target.sites) do
+    for _, fetch in ipairs(site.executed) do
+      local parameter = fetch.parameter
+      if not parameter then
+        return {}
+      end
+      local key = ("%s %d %s"):format(parameter.kernel, parameter.number, parameter.offset)
+      if not seen[key] then
+        local name = site.file and launch.files:parameter_name(site.file, parameter)
+        parameters[#parameters + 1], seen[key] = copy_with(parameter, { name = name }), true
+      end
+    end
+  end
+  return parameters
+end
+
+---@param launch texcost.TunedCase
+---@param sites texcost.SiteNeeds[]
+---@return { kernel: string, sites: string[], lines: texcost.SourceLine[], copies: integer }
+local function places_of(launch, sites)
+  local places, seen = { kernel = launch.kernel, sites = {}, lines = {}, copies = 1 }, {}
+  for index, site in ipairs(sites) do
+    places.sites[index] = site.name
+    places.copies = math.max(places.copies, #site.executed // math.max(#site.lines, 1))
+    for _, line in ipairs(site.lines) do
+      local key = line.file .. ":" .. line.line
+      places.lines[#places.lines + 1] = not seen[key] and launch.files:line(line) or nil
+      seen[key] = true
+    end
+  end
+  return places
+end
+
+---@param launch texcost.TunedCase
+---@param target texcost.Target
+---@return texcost.StoredEdit without its recipe
+local function describe_target(launch, target)
+  local textures, first, twin = launch.plan.textures, target.textures[1], 0
+  for index = 1, first do
+    twin = twin
+      + (targets.shape_of(textures[index]) == targets.shape_of(textures[first]) and 1 or 0)
+  end
+  local site = target.sites[1]
+  local title = site.name:find("^[%a_][%w_]*$") and site.name or tostring(site.line or site.index)
+  return copy_with(places_of(launch, target.sites), {
+    shares_lines = target.shares_lines or nil,
+    texture = target.texture,
+    size = target.size,
+    twin = twin,
+    title = #target.sites < #launch.needs.sites and title or "",
+    conditions = {},
+    asks_once = false,
+    parameters = parameters_of(launch, target),
+  })
+end
+
+---The fastest form of a recipe: it leaves out the guards that are proven, and asks once if it can.
 ---Nil where the recipe does not apply.
+---@param launch texcost.TunedCase
 ---@param recipe texcost.Recipe
 ---@param target texcost.Target
 ---@return texcost.Edit?
-function change.edit(recipe, target)
-  if recipe.variant then
-    return { recipe = recipe, target = target }
+function change.edit(launch, recipe, target)
+  local layout, narrowing, variant = recipe.layout, recipe.narrowing, recipe.variant
+  if layout and (not layout.applies(target) or narrowing and not can_narrow(target, narrowing)) then
+    return nil
   end
-  local made = recipe.layout.applies(target) and design.new(target, recipe.layout, recipe.narrowing)
-  return made and { recipe = recipe, target = target, design = made } or nil
-end
-
----@param recipe texcost.Recipe
----@return string
-function change.recipe_name(recipe)
-  if recipe.variant then
-    return "variant " .. recipe.variant.name
-  elseif not recipe.layout.name then
-    return recipe.narrowing.name .. " texels"
+  local stored = describe_target(launch, target)
+  stored.variant = variant and { name = variant.name, file = variant.source:match("[^/]*$") }
+  if layout then
+    stored.layout, stored.texel = layout.name, narrowing and narrowing.name
+    stored.conditions = conditions.of(target, layout, narrowing)
+    -- Where each fetch has a test anyway, one more costs nothing.
+    stored.asks_once = stored.parameters[1] ~= nil
+    for _, condition in ipairs(stored.conditions) do
+      stored.asks_once = stored.asks_once and condition.by ~= "fetch"
+    end
   end
-  return recipe.layout.name .. (recipe.narrowing and ", " .. recipe.narrowing.name or "")
+  return conditions.hold(stored.conditions, target)
+      and { stored = stored, target = target, recipe = recipe }
+    or nil
 end
 
 ---@param edits texcost.Edit[]
@@ -66,12 +163,101 @@ function change.new(edits)
   table.sort(edits, function(a, b)
     return a.target.sites[1].index < b.target.sites[1].index
   end)
-  local keys = {}
+  local keys, stored = {}, {}
   for place, edit in ipairs(edits) do
     local sites = table.concat(change.site_indices { edit }, ",")
-    keys[place] = change.recipe_name(edit.recipe) .. " at " .. sites
+    keys[place], stored[place] = record.edit_name(edit.stored) .. " at " .. sites, edit.stored
+    for _, condition in ipairs(edit.stored.conditions) do
+      keys[place] = keys[place] .. (condition.by == "proof" and " proven" or "")
+    end
+    keys[place] = keys[place] .. (edit.stored.asks_once and " once" or "")
   end
-  return { edits = edits, key = table.concat(keys, "; ") }
+  return { edits = edits, record = { edits = stored }, key = table.concat(keys, "; ") }
+end
+
+---The same change, asking for its textures at each fetch, so that the kernel needs no more editing.
+---@param candidate texcost.Candidate
+---@param keeps_guards boolean even where there is a proof, since users edit their kernels
+---@return texcost.Candidate
+function change.plainer(candidate, keeps_guards)
+  local edits = {}
+  for place, edit in ipairs(candidate.edits) do
+    local all = {}
+    for index, condition in ipairs(edit.stored.conditions) do
+      all[index] =
+        copy_with(condition, { by = keeps_guards and condition.by == "proof" and "fetch" or nil })
+    end
+    local stored = copy_with(edit.stored, { conditions = all, asks_once = false })
+    edits[place] = copy_with(edit, { stored = stored })
+  end
+  return change.new(edits)
+end
+
+---The sites of this launch that an edit rewrites.
+---@param launch texcost.TunedCase
+---@param stored texcost.StoredEdit
+---@return texcost.SiteNeeds[]
+---@return boolean? is_partial one of them has other lines too
+local function sites_under(launch, stored)
+  local is_edited, sites, is_partial = {}, {}, false
+  for _, place in ipairs(record.places(stored)) do
+    is_edited[place] = true
+  end
+  for _, site in ipairs(launch.needs.sites) do
+    local places, count = record.places(places_of(launch, { site })), 0
+    for _, place in ipairs(site.executed[1] and places or {}) do
+      count = count + (is_edited[place] and 1 or 0)
+    end
+    sites[#sites + 1], is_partial =
+      count > 0 and site or nil, is_partial or count > 0 and count < #places
+  end
+  return sites, is_partial
+end
+
+---@param launch texcost.TunedCase
+---@param stored texcost.StoredEdit
+---@return texcost.Edit? nil if it rewrites nothing here
+---@return string? obstacle
+local function adopt_edit(launch, stored)
+  local sites, is_partial = sites_under(launch, stored)
+  if not sites[1] then
+    return nil
+  end
+  local target = targets.of(launch, sites)
+  local obstacle = is_partial and "its lines cannot be told from others"
+    or targets.obstacle(launch, sites)
+  if descriptor.function_name(target.texture) ~= descriptor.function_name(stored.texture) then
+    obstacle = "it reads another kind of texture"
+  end
+  for _, condition in ipairs(obstacle and {} or stored.conditions) do
+    if condition.by == "proof" and not target.axes[condition.axis].is_proven then
+      obstacle = "its proof does not hold in this code"
+    end
+  end
+  if stored.texel and target.gives_bits then
+    obstacle = "the kernel takes its texels for integers"
+  end
+  local here = { parameters = parameters_of(launch, target) }
+  return { stored = copy_with(stored, here), target = target }, obstacle
+end
+
+---A change that was found for another launch of the program, as it would run in this one.
+---@param launch texcost.TunedCase
+---@param stored texcost.StoredChange
+---@return texcost.Candidate with an outcome, if it cannot be raced
+function change.adopt(launch, stored)
+  local edits, failure = {}, nil
+  for _, each in ipairs(stored.edits) do
+    local edit, obstacle = adopt_edit(launch, each)
+    edits[#edits + 1], failure = edit, failure or obstacle
+  end
+  local candidate, indices = change.new(edits), change.site_indices(edits)
+  for place = 2, #indices do
+    failure = indices[place] == indices[place - 1] and "two edits meet at one site" or failure
+  end
+  failure = edits[1] and failure or not edits[1] and "it edits none of these lines" or nil
+  candidate.outcome = failure and { failure = failure }
+  return candidate
 end
 
 ---@param candidate texcost.Candidate
@@ -79,113 +265,11 @@ end
 function change.request(candidate)
   local parts = {}
   for place, edit in ipairs(candidate.edits) do
-    parts[place] = edit.design and part.of(edit.design)
-      or { users_file = edit.recipe.variant.source }
+    local variant = edit.recipe and edit.recipe.variant
+    parts[place] = variant and { users_file = variant.source } or part.of(edit.stored)
     parts[place].sites = change.site_indices { edit }
   end
   return { name = candidate.key, parts = parts }
-end
-
----@param candidate texcost.Candidate
----@return string
-function change.name(candidate)
-  local names, seen = {}, {}
-  for _, edit in ipairs(candidate.edits) do
-    local name = change.recipe_name(edit.recipe)
-    names[#names + 1], seen[name] = not seen[name] and name or nil, true
-  end
-  return table.concat(names, " + ")
-end
-
----@param words string[]
----@return string
-local function listed(words)
-  local last = words[#words]
-  return words[2] and table.concat(words, ", ", 1, #words - 1) .. " and " .. last or last
-end
-
----@param edit texcost.Edit
----@return string
-local function describe_edit(edit)
-  local recipe, sites, names = edit.recipe, edit.target.sites, {}
-  for place, site in ipairs(sites) do
-    names[place] = "`" .. site.name .. "`"
-  end
-  if #sites > MOST_NAMED_SITES then
-    names = { names[1], ("%d more sites"):format(#sites - 1) }
-  end
-  local what = recipe.layout and recipe.layout.name
-  if recipe.variant then
-    what = "your variant " .. recipe.variant.name
-  elseif what then
-    what = (what == "array" and "an " or "") .. what
-    what = recipe.narrowing and ("%s with %s texels"):format(what, recipe.narrowing.name) or what
-  end
-  return ("%s for %s"):format(what or change.recipe_name(recipe), listed(names))
-end
-
----@param candidate texcost.Candidate
----@return string `Plain loads for `transfer` and paired layers for `density``
-function change.describe(candidate)
-  local phrases = {}
-  for place, edit in ipairs(candidate.edits) do
-    phrases[place] = describe_edit(edit)
-  end
-  return (listed(phrases):gsub("^%l", string.upper))
-end
-
----@param candidate texcost.Candidate
----@return string[]
-function change.assumptions(candidate)
-  local sentences, seen = {}, {}
-  for _, edit in ipairs(candidate.edits) do
-    local scope = #candidate.edits > 1 and edit.target.sites[1].name .. ": " or ""
-    for _, sentence in ipairs(edit.design and edit.design.assumes or {}) do
-      local scoped = sentence == design.KEPT_UP_TO_DATE and sentence or scope .. sentence
-      sentences[#sentences + 1], seen[scoped] = not seen[scoped] and scoped or nil, true
-    end
-  end
-  return sentences
-end
-
----@param target texcost.Target
----@return integer
-local function original_bytes(target)
-  local texture = target.texture
-  local bytes = texture.pitch or texture.size[1] * texture.channels * texture.bits // 8
-  for place = 2, #target.axes do
-    bytes = bytes * target.axes[place].size
-  end
-  return bytes * #target.textures
-end
-
----Its own storage, less the originals that the kernel no longer reads.
----@param candidate texcost.Candidate one that was measured
----@return integer
-function change.extra_bytes(candidate)
-  local bytes = candidate.outcome.bytes
-  for _, edit in ipairs(candidate.edits) do
-    local replaces = edit.design and edit.design.is_converted
-    bytes = bytes - (replaces and edit.target.is_whole and original_bytes(edit.target) or 0)
-  end
-  return bytes
-end
-
----@param candidate texcost.Candidate
----@param kernel string
----@return string
-function change.header(candidate, kernel)
-  local parts = {}
-  for place, edit in ipairs(candidate.edits) do
-    local description = describe_edit(edit)
-    if not edit.design then
-      description = description
-        .. ": take its code from "
-        .. edit.recipe.variant.source:match("[^/]*$")
-    end
-    parts[place] = { description = description, target = edit.target, design = edit.design }
-  end
-  return header.write(kernel, parts)
 end
 
 return change

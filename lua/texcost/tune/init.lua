@@ -1,8 +1,11 @@
 -- Tunes one case: tries changes through the harness, and lists them as the result has them.
 
 local change = require "texcost.tune.change"
+local header = require "texcost.tune.code.header"
 local judge = require "texcost.tune.judge"
+local record = require "texcost.tune.record"
 local search = require "texcost.tune.search"
+local source = require "texcost.tune.source"
 local targets = require "texcost.tune.targets"
 
 local tune = {}
@@ -10,7 +13,9 @@ local tune = {}
 ---@class texcost.TuneRequest
 ---@field plan texcost.Plan
 ---@field kernel string
+---@field compiler string
 ---@field tolerance number?
+---@field records texcost.StoredChange[]? to race, in place of a search
 ---@field folder string for the headers, from the result's: empty, or ending in a slash
 
 ---@param candidate texcost.Candidate
@@ -23,19 +28,20 @@ local function describe(candidate, needs, standards)
   for place, index in ipairs(change.site_indices(candidate.edits)) do
     sites[place] = needs.sites[index].name
   end
-  local objection = judge.objection(outcome, standards)
+  local objection = judge.objection(candidate, standards)
   return {
-    name = change.name(candidate),
+    name = record.name(candidate.record),
     sites = sites,
-    description = change.describe(candidate),
+    description = sites[1] and record.describe(candidate.record),
     ratio = outcome.ratio,
     time_us = outcome.time_us,
     error = judge.error(outcome, standards),
     matches = outcome.matches,
-    extra_bytes = outcome.ratio and change.extra_bytes(candidate),
+    precise = judge.is_precise(candidate, standards),
+    extra_bytes = outcome.bytes,
     prepare_us = outcome.prepare_us,
     registers = outcome.registers,
-    assumes = change.assumptions(candidate),
+    assumes = record.assumptions(candidate.record),
     recommended = not objection,
     reason = objection,
   }
@@ -63,23 +69,58 @@ local function findings_of(left_out)
   return findings
 end
 
+---@param wholes texcost.Target[]
+---@param tried texcost.Candidate[]
+---@param left_out { site: string, reason: string }[] gets the sites that no change suits
+local function add_untried(wholes, tried, left_out)
+  local is_tried = {}
+  for _, candidate in ipairs(tried) do
+    for _, index in ipairs(change.site_indices(candidate.edits)) do
+      is_tried[index] = true
+    end
+  end
+  for _, whole in ipairs(wholes) do
+    local reason = "its texture is too large for every layout, or has texels that are infinite, "
+      .. "NaN or huge, which only the texture unit blends as it does now"
+    for _, site in ipairs(whole.sites) do
+      left_out[#left_out + 1] = not is_tried[site.index] and { site = site.name, reason = reason }
+        or nil
+    end
+  end
+end
+
 ---@param request texcost.TuneRequest
 ---@param needs texcost.Needs
 ---@param try fun(requests: texcost.ChangeRequest[]): texcost.ChangeOutcome[]
----@return texcost.Change[] changes the fastest first
+---@return texcost.Change[] changes the fastest first; or one for each of the request's records
 ---@return texcost.Finding[]
 function tune.case(request, needs, try)
   local standards = { tolerance = request.tolerance, noise = needs.noise, cost = needs.cost }
-  local wholes, left_out = targets.find(request.plan, needs)
+  local launch = {
+    plan = request.plan,
+    needs = needs,
+    kernel = request.kernel,
+    compiler = request.compiler,
+    files = source.new(),
+  }
   local changes, taken = {}, {}
-  local tried = search.run(request.plan, needs, wholes, standards, try)
+  if request.records then
+    for place, candidate in ipairs(search.given(launch, request.records, try)) do
+      changes[place] = describe(candidate, needs, standards)
+      changes[place].record = candidate.record
+    end
+    return changes, {}
+  end
+  local wholes, left_out = targets.find(launch)
+  local tried = search.run(launch, wholes, standards, try)
+  add_untried(wholes, tried, left_out)
   local winner = judge.winner(tried, standards)
   for place, candidate in ipairs(tried) do
     local listed = describe(candidate, needs, standards)
     listed.best = candidate == winner or nil
     if listed.recommended then
       listed.code = request.folder .. file_name(listed, taken)
-      listed.header = change.header(candidate, request.kernel)
+      listed.record, listed.header = candidate.record, header.write(candidate.record)
     end
     changes[place] = listed
   end

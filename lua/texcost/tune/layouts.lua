@@ -1,26 +1,23 @@
--- The ways in which a change can store and read a texture, as one table.
+-- The ways in which a change can store and read a texture, and the narrower texels, as tables.
 
 local layouts = {}
 
-local MOST_LAYERS, MOST_LINEAR_TEXELS, MOST_BRICKED_TEXELS = 2048, 1 << 28, 1 << 31
-
 ---@class texcost.Layout
----@field name string? nil for the texture's own
+---@field name string
 ---@field reads "texture"|"loads"|"indexed" by the fetch's own kind, by loads, or by tex1Dfetch
 ---@field memory ("array"|"pitch"|"linear")? of a new texture; nil for that of the original
 ---@field is_bricked boolean?
 ---@field layer_axis integer? the axis of a 3D texture that becomes the layers
 ---@field is_paired boolean? each texel holds the next too: along the layers, or for loads along x
 ---@field is_point boolean? the filter is turned off
----@field trusts_centres (boolean|integer)? needless filtering is left out, on all axes or this one
----@field trusts_range boolean? so are clamps
+---@field uses_centres (boolean|integer)? it skips needless blending: on any axis, or this one
 ---@field suits_one_site boolean? it is tried at each site too, and not only for each texture
----@field applies fun(target: texcost.Target): boolean
+---@field applies fun(target: texcost.Target): boolean whether it is worth trying
 
 ---@param axis texcost.TargetAxis
 ---@return boolean
 local function must_blend(axis)
-  return axis.filters and axis.off_centre == true
+  return axis.filters and axis.off_centre
 end
 
 ---@param target texcost.Target
@@ -35,50 +32,31 @@ local function any_axis(target, test)
   return false
 end
 
----@param target texcost.Target
----@param spare integer texels more along each axis
----@return integer
-local function count_texels(target, spare)
-  local count = 1
-  for _, axis in ipairs(target.axes) do
-    count = count * (axis.size + spare)
-  end
-  return count
-end
-
----@param target texcost.Target
----@return boolean
-local function is_plain_2d(target)
-  return #target.texture.size == 2 and target.texture.layers == 0
-end
-
 local function always()
   return true
 end
 
----@param place integer
+---@param slot integer
 ---@param name string
 ---@return texcost.Layout
-local function layers_along(place, name)
+local function layers_along(slot, name)
   return {
     name = name,
     reads = "texture",
-    layer_axis = place,
-    trusts_centres = place,
+    layer_axis = slot,
+    uses_centres = slot,
     applies = function(target)
-      local axis = #target.texture.size == 3 and target.axes[place]
       -- With no blending at all, the other axes would only repeat what z shows.
-      return axis
-        and not must_blend(axis)
-        and axis.size <= MOST_LAYERS
-        and (place == 3 or any_axis(target, must_blend))
+      return target.texture.dimensions == 3
+        and not must_blend(target.axes[slot])
+        and (slot == 3 or any_axis(target, must_blend))
     end,
   }
 end
 
 ---Only narrower texels make a change of this one.
 ---@type texcost.Layout
-layouts.UNCHANGED = { reads = "texture", applies = always }
+layouts.UNCHANGED = { name = "unchanged", reads = "texture", applies = always }
 
 ---@type texcost.Layout[]
 layouts.ALL = {
@@ -86,15 +64,11 @@ layouts.ALL = {
   {
     name = "lean loads",
     reads = "loads",
-    trusts_centres = true,
-    trusts_range = true,
+    uses_centres = true,
     suits_one_site = true,
     applies = function(target)
       return any_axis(target, function(axis)
-        if must_blend(axis) then
-          return not axis.at_edge
-        end
-        return axis.filters or not axis.past_edge
+        return axis.filters and not axis.off_centre and axis.size > 1
       end)
     end,
   },
@@ -102,26 +76,20 @@ layouts.ALL = {
     name = "bricked loads",
     reads = "loads",
     is_bricked = true,
-    trusts_centres = true,
-    trusts_range = true,
+    uses_centres = true,
     suits_one_site = true,
     applies = function(target)
-      return #target.texture.size > 1 and count_texels(target, 3) <= MOST_BRICKED_TEXELS
+      return target.texture.dimensions > 1
     end,
   },
   {
     name = "paired loads",
     reads = "loads",
     is_paired = true,
-    trusts_centres = true,
-    trusts_range = true,
+    uses_centres = true,
     suits_one_site = true,
     applies = function(target)
-      local axis = target.axes[1]
-      return must_blend(axis)
-        and axis.size > 1
-        and target.texture.channels <= 2
-        and (axis.mode == "clamp" or axis.mode == "mirror" or not axis.at_edge)
+      return must_blend(target.axes[1]) and target.axes[1].size > 1 and target.texture.channels <= 2
     end,
   },
   {
@@ -137,18 +105,17 @@ layouts.ALL = {
     reads = "texture",
     memory = "pitch",
     applies = function(target)
-      return target.texture.memory == "array" and is_plain_2d(target)
+      local texture = target.texture
+      return texture.memory == "array" and texture.dimensions == 2 and not texture.layered
     end,
   },
   {
     name = "linear memory",
     reads = "indexed",
     memory = "linear",
-    trusts_centres = true,
+    uses_centres = true,
     applies = function(target)
-      return target.texture.memory ~= "linear"
-        and not any_axis(target, must_blend)
-        and count_texels(target, 0) <= MOST_LINEAR_TEXELS
+      return target.texture.memory ~= "linear" and not any_axis(target, must_blend)
     end,
   },
   layers_along(3, "layers"),
@@ -160,23 +127,48 @@ layouts.ALL = {
     layer_axis = 3,
     is_paired = true,
     applies = function(target)
-      local axis = #target.texture.size == 3 and target.axes[3]
-      return axis
-        and must_blend(axis)
-        and target.texture.channels <= 2
-        and axis.size > 1
-        and axis.size < MOST_LAYERS
+      -- The hardware limits a blend of signed codes to -1 only at the end, not in each slice.
+      local texture = target.texture
+      return texture.dimensions == 3
+        and must_blend(target.axes[3])
+        and texture.channels <= 2
+        and texture.kind ~= "signed"
     end,
   },
   {
     name = "point sampling",
     reads = "texture",
     is_point = true,
-    trusts_centres = true,
+    uses_centres = true,
     applies = function(target)
       return target.axes[1].filters and not any_axis(target, must_blend)
     end,
   },
 }
+
+---@class texcost.Narrowing texels that are scaled to their range, which each `update` finds
+---@field name string
+---@field kind "unsigned"|"float"
+---@field bits integer
+
+---@type texcost.Narrowing[]
+layouts.NARROWINGS = {
+  { name = "half", kind = "float", bits = 16 },
+  { name = "16-bit", kind = "unsigned", bits = 16 },
+  { name = "8-bit", kind = "unsigned", bits = 8 },
+}
+
+---@generic T: { name: string }
+---@param rows T[]
+---@param name string?
+---@return T?
+function layouts.named(rows, name)
+  for _, row in ipairs(rows) do
+    if row.name == name then
+      return row
+    end
+  end
+  return nil
+end
 
 return layouts

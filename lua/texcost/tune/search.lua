@@ -3,8 +3,8 @@
 local change = require "texcost.tune.change"
 local judge = require "texcost.tune.judge"
 local layouts = require "texcost.tune.layouts"
+local record = require "texcost.tune.record"
 local targets = require "texcost.tune.targets"
-local texels = require "texcost.tune.texels"
 
 local search = {}
 
@@ -14,10 +14,11 @@ local BUSIEST = 8
 local NARROWED_LAYOUTS, NEARLY_AS_FAST = 2, 1.5
 ---So many changes are tried on top of the best, so many times over, while that gains this much.
 local ADDITIONS, MOST_ADDING_ROUNDS, GAINS = 6, 4, 0.99
+---A plainer form of the best change takes its place if it takes at most this many times as long.
+local AS_GOOD_AS_FREE = 1.01
 
 ---@class texcost.Search
----@field plan texcost.Plan
----@field needs texcost.Needs
+---@field launch texcost.TunedCase
 ---@field standards texcost.Standards
 ---@field try fun(requests: texcost.ChangeRequest[]): texcost.ChangeOutcome[]
 ---@field tried texcost.Candidate[] the fastest first
@@ -30,16 +31,20 @@ local function ratio_of(candidate)
   return ratio and ratio.value or math.huge
 end
 
----@param state texcost.Search
+---@param try fun(requests: texcost.ChangeRequest[]): texcost.ChangeOutcome[]
 ---@param candidates texcost.Candidate[]
-local function measure(state, candidates)
+local function measure(try, candidates)
   local requests = {}
   for place, candidate in ipairs(candidates) do
     requests[place] = change.request(candidate)
   end
-  for place, outcome in ipairs(requests[1] and state.try(requests) or {}) do
+  for place, outcome in ipairs(requests[1] and try(requests) or {}) do
     candidates[place].outcome = outcome
   end
+end
+
+---@param state texcost.Search
+local function rank(state)
   table.sort(state.tried, function(a, b)
     if ratio_of(a) ~= ratio_of(b) then
       return ratio_of(a) < ratio_of(b)
@@ -61,7 +66,8 @@ local function try_new(state, proposals)
       table.insert(state.tried, candidate)
     end
   end
-  measure(state, fresh)
+  measure(state.try, fresh)
+  rank(state)
 end
 
 ---@param plan texcost.Plan
@@ -71,7 +77,7 @@ local function single_recipes(plan)
   for _, layout in ipairs(layouts.ALL) do
     recipes[#recipes + 1] = { layout = layout }
   end
-  for _, narrowing in ipairs(texels.NARROWINGS) do
+  for _, narrowing in ipairs(layouts.NARROWINGS) do
     recipes[#recipes + 1] = { layout = layouts.UNCHANGED, narrowing = narrowing }
   end
   for _, variant in ipairs(plan.variants) do
@@ -80,7 +86,7 @@ local function single_recipes(plan)
   return recipes
 end
 
----The busiest of the sites that share their textures with others.
+---The busiest of the sites that share their textures with others, but not their lines.
 ---@param state texcost.Search
 ---@param wholes texcost.Target[]
 ---@return texcost.Target[]
@@ -89,8 +95,8 @@ local function single_sites(state, wholes)
   local singles, whole_of = {}, {}
   for _, whole in ipairs(wholes) do
     for _, site in ipairs(whole.sites[2] and whole.sites or {}) do
-      local single = targets.of(state.plan, state.needs, { site })
-      singles[#singles + 1], whole_of[single] = single, whole
+      local single = targets.of(state.launch, { site })
+      singles[#singles + 1], whole_of[single] = not single.shares_lines and single or nil, whole
     end
   end
   table.sort(singles, targets.is_busier)
@@ -104,18 +110,18 @@ end
 local function propose_singles(state, wholes)
   local proposals = {}
   local singles, whole_of = single_sites(state, wholes)
-  for _, recipe in ipairs(single_recipes(state.plan)) do
+  for _, recipe in ipairs(single_recipes(state.launch.plan)) do
     local everywhere = {}
     for place, whole in ipairs(wholes) do
-      local edit = change.edit(recipe, whole)
+      local edit = change.edit(state.launch, recipe, whole)
       everywhere[#everywhere + 1] = edit
       proposals[#proposals + 1] = place <= BUSIEST and { edit } or nil
     end
     proposals[#proposals + 1] = everywhere
     for _, single in ipairs(singles) do
       local suits = recipe.variant or recipe.layout.suits_one_site
-      if suits or not change.edit(recipe, whole_of[single]) then
-        proposals[#proposals + 1] = { change.edit(recipe, single) }
+      if suits or not change.edit(state.launch, recipe, whole_of[single]) then
+        proposals[#proposals + 1] = { change.edit(state.launch, recipe, single) }
       end
     end
   end
@@ -132,13 +138,21 @@ local function propose_narrowed(state)
     local layout, sites =
       first.recipe.layout, table.concat(change.site_indices(candidate.edits), " ")
     local is_promising = ratio_of(candidate) < (first.target.is_whole and NEARLY_AS_FAST or GAINS)
-    if layout and layout.name and is_promising and (taken[sites] or 0) < NARROWED_LAYOUTS then
+    if
+      layout
+      and layout ~= layouts.UNCHANGED
+      and is_promising
+      and (taken[sites] or 0) < NARROWED_LAYOUTS
+    then
       taken[sites] = (taken[sites] or 0) + 1
-      for _, narrowing in ipairs(texels.NARROWINGS) do
+      for _, narrowing in ipairs(layouts.NARROWINGS) do
         local edits = {}
         for place, edit in ipairs(candidate.edits) do
-          edits[place] = change.edit({ layout = layout, narrowing = narrowing }, edit.target)
-            or edit
+          edits[place] = change.edit(
+            state.launch,
+            { layout = layout, narrowing = narrowing },
+            edit.target
+          ) or edit
         end
         proposals[#proposals + 1] = edits
       end
@@ -154,16 +168,16 @@ end
 ---@return texcost.Edit?
 local function merge(state, a, b)
   if
-    change.recipe_name(a.recipe) ~= change.recipe_name(b.recipe)
+    record.edit_name(a.stored) ~= record.edit_name(b.stored)
     or table.concat(a.target.textures, " ") ~= table.concat(b.target.textures, " ")
   then
     return nil
   end
   local sites = {}
   for place, index in ipairs(change.site_indices { a, b }) do
-    sites[place] = state.needs.sites[index]
+    sites[place] = state.launch.needs.sites[index]
   end
-  return change.edit(a.recipe, targets.of(state.plan, state.needs, sites))
+  return change.edit(state.launch, a.recipe, targets.of(state.launch, sites))
 end
 
 ---Nil if they have a site in common.
@@ -197,8 +211,7 @@ end
 local function precise_ones(state)
   local precise = {}
   for _, candidate in ipairs(state.tried) do
-    precise[#precise + 1] = judge.is_precise(candidate.outcome, state.standards) and candidate
-      or nil
+    precise[#precise + 1] = judge.is_precise(candidate, state.standards) and candidate or nil
   end
   return precise
 end
@@ -233,32 +246,59 @@ local function add_to_best(state)
   end
 end
 
----The best of many is flattered by noise, so it is measured afresh, and that figure stands. If
----another then leads, so is that.
+---Races a change again, beside its plainer forms, and makes it the plainest that is as fast.
 ---@param state texcost.Search
-local function confirm_winner(state)
-  local winner = judge.winner(state.tried, state.standards)
-  while winner and not winner.is_raced_again do
-    winner.is_raced_again = true
-    measure(state, { winner })
-    winner = judge.winner(state.tried, state.standards)
+---@param candidate texcost.Candidate
+local function settle(state, candidate)
+  local forms = { candidate }
+  for _, keeps_guards in ipairs { false, true } do
+    local form = change.plainer(candidate, keeps_guards)
+    forms[#forms + 1] = form.key ~= forms[#forms].key and form or nil
   end
+  measure(state.try, forms)
+  local limit = ratio_of(candidate) * AS_GOOD_AS_FREE
+  for _, form in ipairs(forms) do
+    if ratio_of(form) <= limit and not judge.objection(form, state.standards) then
+      candidate.edits, candidate.record = form.edits, form.record
+      candidate.key, candidate.outcome = form.key, form.outcome
+    end
+  end
+  candidate.is_raced_again = true
+  rank(state)
 end
 
----@param plan texcost.Plan
----@param needs texcost.Needs
+---@param launch texcost.TunedCase
 ---@param wholes texcost.Target[]
 ---@param standards texcost.Standards
 ---@param try fun(requests: texcost.ChangeRequest[]): texcost.ChangeOutcome[]
 ---@return texcost.Candidate[] tried the fastest first
-function search.run(plan, needs, wholes, standards, try)
-  local state =
-    { plan = plan, needs = needs, standards = standards, try = try, tried = {}, known = {} }
+function search.run(launch, wholes, standards, try)
+  local state = { launch = launch, standards = standards, try = try, tried = {}, known = {} }
   try_new(state, propose_singles(state, wholes))
   try_new(state, propose_narrowed(state))
   add_to_best(state)
-  confirm_winner(state)
+  -- The best of many is flattered by noise, so its second figure stands. Another may then lead.
+  local winner = judge.winner(state.tried, standards)
+  while winner and not winner.is_raced_again do
+    settle(state, winner)
+    winner = judge.winner(state.tried, standards)
+  end
   return state.tried
+end
+
+---Races changes that were found for other launches, and searches for none.
+---@param launch texcost.TunedCase
+---@param records texcost.StoredChange[]
+---@param try fun(requests: texcost.ChangeRequest[]): texcost.ChangeOutcome[]
+---@return texcost.Candidate[] one for each, in their order
+function search.given(launch, records, try)
+  local all, raced = {}, {}
+  for place, stored in ipairs(records) do
+    all[place] = change.adopt(launch, stored)
+    raced[#raced + 1] = not all[place].outcome and all[place] or nil
+  end
+  measure(try, raced)
+  return all
 end
 
 return search

@@ -58,6 +58,11 @@ local CASES = {
     end,
   },
   packed = { "packed", reading({ type = "float", size = { SIDE, SIDE } }, "uint") },
+  threshold = { "threshold", reading(filtered { type = "float", size = CUBE }, "float") },
+  marked = { "marked", reading(filtered { type = "float", size = { SIDE, SIDE } }, "float") },
+  bits = { "bits", reading({ type = "float", size = 256, memory = "linear" }, "float") },
+  waiting = { "waiting", reading({ type = "float", size = 4, data = { 0, 1, 2, 3 } }, "float") },
+  proven = { "proven", reading(filtered { type = "float", size = { SIDE, SIDE } }, "float", 0.5) },
   written = { "in_place", in_place(0) },
   beside = { "in_place", in_place(THREADS) },
 }
@@ -65,7 +70,21 @@ local CASES = {
 return tc.experiment {
   source = "kernels.cu",
   sweep = {
-    name = { "wrapped", "slices", "strips", "indexed", "stack", "packed", "written", "beside" },
+    name = {
+      "wrapped",
+      "slices",
+      "strips",
+      "indexed",
+      "stack",
+      "packed",
+      "written",
+      "beside",
+      "threshold",
+      "marked",
+      "bits",
+      "waiting",
+      "proven",
+    },
   },
   variants = { "texture", tc.variant { name = "shifted", source = "shifted.cu" } },
   kernel = function(p)

@@ -50,3 +50,35 @@ __global__ void in_place(Texture texels, float *out, int first)
     out += first;
     OUT = tex1Dfetch<float>(texels, blockIdx.x * blockDim.x + threadIdx.x) + 1;
 }
+
+// A blend that is right to the filter's precision still flips some of these.
+__global__ void threshold(Texture texels, float *out, float scale)
+{
+    OUT = tex3D<float>(texels, spread(3) * scale, spread(5) * scale, spread(7) * scale) > 0.5f;
+}
+
+// Slopes, with a marker in a few places.
+__global__ void marked(Texture texels, float *out, float scale)
+{
+    const float x = spread(3) * scale, y = spread(5) * scale;
+    OUT = threadIdx.x ? tex2D<float>(texels, x + 1, y) - tex2D<float>(texels, x, y) : -9999;
+}
+
+// It takes a float's low bits for a number.
+__global__ void bits(Texture texels, float *out, float scale)
+{
+    OUT = __float_as_int(tex1Dfetch<float>(texels, threadIdx.x)) & 15;
+}
+
+// It ends once it reads the first texel, which a variant that reads the next one never does.
+__global__ void waiting(Texture texels, float *out, float scale)
+{
+    while (tex1D<float>(texels, atomicAdd(&OUT, 0) * 0 + 0.5f) != 0)
+        continue;
+}
+
+// x is a centre for certain, and y only with this `scale`.
+__global__ void proven(Texture texels, float *out, float scale)
+{
+    OUT = tex2D<float>(texels, threadIdx.x + 0.5f, blockIdx.x + scale);
+}

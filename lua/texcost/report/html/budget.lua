@@ -116,6 +116,7 @@ function html_budget.render(result)
     section("Changes", program.tuned and {
       fill("<p>{}</p>", budget.gain_headline(result)),
       markup.table(budget.gain_table(result)),
+      program.tuned.header and html_changes.instructions(program.tuned) or false,
     }),
     render_kernels(result),
   }

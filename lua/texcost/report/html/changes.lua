@@ -107,6 +107,14 @@ local function draw(case)
   return drawn[1] and fill(FIGURE, WIDTH, HEIGHT, draw_axes(y), points, name) or false
 end
 
+---The edits that a header asks for. The rest of it is mostly the same in every header.
+---@param holder { code: string?, header: string? }
+---@return texcost.Content
+function html_changes.instructions(holder)
+  local opening = holder.header:match("^(.-)\n\n#ifndef") or holder.header
+  return { fill("<p>From {}:</p>", holder.code), markup.preformatted(opening) }
+end
+
 ---@param case texcost.Case
 ---@return texcost.Content
 local function render_code(case)
@@ -123,7 +131,7 @@ local function render_code(case)
         change.description or change.name,
         figures.comparison(change.ratio),
         notes,
-        markup.preformatted(change.header)
+        html_changes.instructions(change)
       )
     end
   end

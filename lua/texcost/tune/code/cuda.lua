@@ -31,13 +31,10 @@ function cuda.join(separator, ...)
   return table.concat(kept, separator)
 end
 
----@param value number
+---@param value number finite
 ---@return string the shortest that gives the same float
 function cuda.float(value)
   local wanted = string.pack("f", value)
-  if value ~= value or math.abs(value) == math.huge then
-    return ("__uint_as_float(0x%08x)"):format((string.unpack("I4", wanted)))
-  end
   local text
   for digits = 7, 9 do
     text = ("%." .. digits .. "g"):format(value)
@@ -94,7 +91,7 @@ end
 ---@param body string
 ---@return string
 function cuda.device_function(result, signature, body)
-  local template = "__device__ inline $result $signature\n{\n    $body\n}"
+  local template = "__device__ __forceinline__ $result $signature\n{\n    $body\n}"
   return cuda.fill(template, { result = result, signature = signature, body = body })
 end
 

@@ -1,333 +1,349 @@
--- The device code of a change: the type `Storage`, and the function `fetch` that reads it.
+-- The device code that a kernel calls: the table of a change's textures, and `fetch`.
 
-local axes = require "texcost.tune.code.axes"
 local cuda = require "texcost.tune.code.cuda"
+local descriptor = require "texcost.tune.descriptor"
 local design = require "texcost.tune.design"
 local values = require "texcost.tune.code.values"
 
 local fetch = {}
 
----Half of what an int holds, which leaves room for the padding of rows.
-local MOST_SHORT_INDEX = 1 << 30
+local TAPS = { "i", "j", "k" }
 
-local STORAGE = [[
-// A kernel takes this by value.
-struct Storage {
-    $texture
-    $data
-    int $sizes;
-    $row_bytes
-    $original
-    $array
-};]]
+local TABLE = [[
+TEXCOST_PER_MODULE {
+__constant__ tc_entry $symbol[TABLE_SLOTS];
+}
 
-local BRICKS_2D = [[
-// Texels lie in tiles of 4x4, so that neighbours share cache lines.
-__device__ inline unsigned place(unsigned width, unsigned height, unsigned i, unsigned j$layer)
+static __device__ __forceinline__ bool has_copy(cudaTextureObject_t texture)
 {
-    const unsigned row = (width + 3) / 4 * 16;
-    return (i / 4 * 16 + i % 4) + (j / 4 * row + j % 4 * 4)$plane;
+    return $symbol[slot_of(texture)].key == ~texture;
 }]]
 
-local BRICKS_3D = [[
-// Texels lie in bricks of 4x4x4, each of eight cubes, so that neighbours share cache lines.
-__device__ inline unsigned place(unsigned width, unsigned height, unsigned i, unsigned j,
-                                 unsigned k)
+local FETCH = [[
+// In place of $cuda_function.
+template <class T = $result>
+static __device__ __forceinline__ T $name(cudaTextureObject_t texture, $parameters)
 {
-    const unsigned row = (width + 3) / 4 * 64, slab = (height + 3) / 4 * row;
-    return (i / 4 * 64 + (i & 2) * 4 + (i & 1)) + (j / 4 * row + (j & 2) * 8 + (j & 1) * 2) +
-           (k / 4 * slab + (k & 2) * 16 + (k & 1) * 4);
+    const tc_entry &e = $table[slot_of(texture)];
+    $axes
+    $note
+    if ($is_slow)
+        return $cuda_function<T>(texture, $arguments);
+    $body
+    const Words words = {{$bits}};
+    $check
+    return value_of<T>(words);
 }]]
 
----@param made texcost.Design
----@return boolean whether the storage has `row_bytes`
-function fetch.has_rows(made)
-  return #made.axes > 1
-    and (made.layout.reads == "loads" and not made.layout.is_bricked or made.memory == "pitch")
-    and made.copy ~= "view"
+local CHECK = [[
+#ifdef TEXCOST_CHECK
+static __device__ __noinline__ void check(Words ours, cudaTextureObject_t texture, $parameters)
+{
+    const tc_entry &e = $table[slot_of(texture)];
+    const Axis axes[3] = {$axes};
+    const float at[3] = {$at};
+    const auto hardware = [=](float u, float v, float w) {
+        const $wide t = $cuda_function<$wide>(texture, $arguments);
+        return Words{{$bits}};
+    };
+    if (!agrees(ours, hardware, axes, at, {$rank, $relative, $absolute}))
+        stop_for_difference("$title", texture, at);
+}
+#endif]]
+
+---@param axis texcost.TextureAxis
+---@return string
+local function axis_of(axis)
+  return ("{e.%s, Address::%s, %s, 21}"):format(axis.size_name, axis.mode, axis.normalized)
 end
 
----Whether loads from rows find their texel by one 32-bit index, which takes fewer instructions.
----@param made texcost.Design
----@return boolean
-function fetch.has_short_index(made)
-  return made.layout.reads == "loads"
-    and fetch.has_rows(made)
-    and design.measure(made) < MOST_SHORT_INDEX * (made.form.bits // 8 * made.stored_channels)
+---The line that turns a coordinate into one texel along its axis, or into two and a weight.
+---@param axis texcost.DesignAxis
+---@return string
+local function tap_line(axis)
+  local name, size = TAPS[axis.slot], "e." .. axis.size_name
+  if axis.is_absent then
+    return ("const Tap %s = only_tap(0);"):format(name)
+  elseif axis.name == "layer" then
+    return ("const Tap k = only_tap(smaller(u32(layer), %s - 1));"):format(size)
+  elseif axis.is_integer then
+    return ("const Tap i = {u32(index), 0, u32(index) < %s};"):format(size)
+  elseif not axis.blends then
+    return ("const Tap %s = nearest_tap(along_%s, %s);"):format(name, axis.name, axis.name)
+  end
+  return cuda.join(
+    "\n",
+    axis.has_two and ("__builtin_assume(%s > 1);"):format(size),
+    ("const Span %s = linear_span(along_%s, %s);"):format(name, axis.name, axis.name)
+  )
 end
 
----The function `place`, for a bricked layout.
+---Where a texel lies in a copy that is read by loads or by index. `fill` uses it too.
 ---@param made texcost.Design
----@return string?
-function fetch.bricks(made)
-  local layered = made.target.texture.layers > 0
-  return made.layout.is_bricked
-      and cuda.fill(#made.target.texture.size == 3 and BRICKS_3D or BRICKS_2D, {
-        layer = layered and ", unsigned k",
-        plane = layered and " + k * ((height + 3) / 4 * row)",
-      })
+---@param indices string[] by slot
+---@return string? a texel's number; nil if the copy has rows
+function fetch.number_of_texel(made, indices)
+  local i, j, k = indices[1], indices[2] or "0", indices[3] or "0"
+  if made.layout.is_bricked then
+    local shape = made.texture.dimensions == 3 and "bricks" or "tiles"
+    return ("place_in_%s(e, %s, %s, %s)"):format(shape, i, j, k)
+  end
+  return made.layout.reads == "indexed" and ("(%s * e.height + %s) * e.width + %s"):format(k, j, i)
     or nil
 end
 
 ---@param made texcost.Design
----@return string
-local function storage(made)
-  local sizes = {}
-  for place, axis in ipairs(made.axes) do
-    sizes[place] = axis.size_name
-  end
-  local has_array = made.is_converted and made.memory == "array"
-  return cuda.fill(STORAGE, {
-    texture = made.memory and "cudaTextureObject_t texture;",
-    data = made.copy ~= "view" and not has_array and "Texel *data;",
-    sizes = table.concat(sizes, ", "),
-    row_bytes = fetch.has_rows(made) and "int row_bytes;",
-    original = made.is_converted and "cudaTextureObject_t original;",
-    array = has_array and "struct cudaArray *array;\ncudaSurfaceObject_t surface;",
-  })
-end
-
----The CUDA function that reads the original.
----@param texture texcost.TexturePlan
----@return string
-function fetch.function_name(texture)
-  if texture.memory == "linear" then
-    return "tex1Dfetch"
-  end
-  return ("tex%dD%s"):format(#texture.size, texture.layers > 0 and "Layered" or "")
-end
-
----Programs read a 2D texture of one row with tex1D too.
----@param texture texcost.TexturePlan
----@return boolean
-function fetch.is_one_row(texture)
-  return #texture.size == 2 and texture.size[2] == 1 and texture.layers == 0
-end
-
----How `texel` reads two neighbours in a row: blended from one "pair", or with a "step" from one
----address, which the compiler then shares. Nil where each has an index of its own.
----@param made texcost.Design
----@param codes texcost.AxisCode[]
----@return "pair"|"step"|nil
-local function neighbours(made, codes)
-  local is_in_rows = made.layout.reads == "loads" and not made.layout.is_bricked
-  return made.layout.is_paired and "pair" or is_in_rows and codes[1].is_adjacent and "step" or nil
-end
-
----@param made texcost.Design
----@param right string to add to a load's address
----@return string? setup
+---@return string setup
 ---@return string read
-local function read_texel(made, right)
-  local rank = #made.axes
-  local row = rank == 3 and ("(k * s.%s + j)"):format(made.axes[2].size_name) or "j"
-  if made.layout.is_bricked then
-    local form = "__ldg(s.data + place(s.width, s.height, %s))"
-    return nil, form:format(table.concat(axes.indices(rank), ", "))
-  elseif made.layout.reads == "indexed" then
-    local form = "tex1Dfetch<Texel>(s.texture, %si)"
-    return nil, form:format(rank > 1 and row .. " * s.width + " or "")
-  elseif rank == 1 then
-    return nil, ("__ldg(s.data + i%s)"):format(right)
-  elseif fetch.has_short_index(made) then
-    local stride = made.copy == "none" and "int(s.row_bytes / sizeof(Texel))" or "s.width"
-    return nil, ("__ldg(s.data + (%s * %s + i)%s)"):format(row, stride, right)
+local function read_texel(made)
+  local indices = {}
+  for _, axis in ipairs(made.axes) do
+    indices[axis.slot] = ("index_of(%s)"):format(TAPS[axis.slot])
   end
-  local form =
-    "const Texel *row = (const Texel *)((const char *)s.data + (long long)%s * s.row_bytes);"
-  return form:format(row), ("__ldg(row + i%s)"):format(right)
+  local number = fetch.number_of_texel(made, indices)
+  if number then
+    local read = made.layout.is_bricked
+        and "__ldg(reinterpret_cast<const Texel *>(e.place) + number)"
+      or "tex1Dfetch<Texel>(e.place, int(number))"
+    return ("const u32 number = %s;"):format(number), read
+  end
+  local row = cuda.join(" + ", indices[3] and indices[3] .. " * e.height", indices[2])
+  local start = row ~= "" and ("(%s) * (e.row_bytes / u32(sizeof(Texel)))"):format(row)
+  return ("const int first = int(%s);"):format(cuda.join(" + ", start, "i.anchor")),
+    "__ldg(reinterpret_cast<const Texel *>(e.place) + first + i.step)"
 end
 
----The function `texel`, which gives one texel's code, or the border's.
+---The function `texel`, which gives one texel or the border; or a pair's blend along x.
 ---@param made texcost.Design
----@param codes texcost.AxisCode[]
 ---@return string
-local function texel_function(made, codes)
-  local parameters, tests = {}, {}
-  for place, index in ipairs(axes.indices(#made.axes)) do
-    parameters[place] = "int " .. index
-    tests[#tests + 1] = codes[place].checked
-        and ("unsigned(%s) < unsigned(s.%s)"):format(index, made.axes[place].size_name)
-      or nil
+local function texel_function(made)
+  local parameters, tests, channels = {}, {}, made.texture.channels
+  for place, axis in ipairs(made.axes) do
+    parameters[place] = "Tap " .. TAPS[axis.slot]
+    tests[#tests + 1] = axis.mode == "border" and TAPS[axis.slot] .. ".inside" or nil
   end
-  local result, widens = values.result_type(made), values.widener(made)
-  local way = neighbours(made, codes)
+  parameters[#parameters + 1] = made.layout.is_paired and "float weight" or nil
+  local setup, read = read_texel(made)
+  if tests[1] then
+    local border = values.stored_border(made, made.texel.channels)
+    read = ("%s\n    ? %s\n    : %s"):format(table.concat(tests, " && "), read, border)
+  end
+  local result = values.result_type(made)
   local function stored(channel)
-    return (widens and "widen(%s)" or "%s"):format(cuda.channel("t", made.stored_channels, channel))
+    return values.widened(made, cuda.channel("t", made.texel.channels, channel))
   end
-  local function channel_of(channel)
-    local code = stored(channel)
-    if way == "pair" then
-      code = ("fmaf(weight, %s - %s, %s)"):format(stored(channel + made.channels), code, code)
-    end
-    local border = tests[1] and values.as_loaded(made, made.border[channel])
-    return border
-        and tonumber((border:gsub("f$", ""))) ~= 0
-        and ("inside ? %s : %s"):format(code, border)
-      or code
-  end
-  local is_as_it_is = not (tests[1] or widens or way == "pair")
-    and values.stored_type(made) == result
-  local setup, read = read_texel(made, way == "step" and " + right" or "")
-  parameters[#parameters + 1] = way and (way == "step" and "int right = 0" or "float weight")
-  local body = cuda.join(
-    "\n",
-    setup,
-    tests[1]
-      and ("const bool inside = %s;"):format(table.concat(tests, " &&\n                    ")),
-    (tests[1] and "const Texel t = inside ? %s : Texel{};" or "const Texel t = %s;"):format(read),
-    ("return %s;"):format(is_as_it_is and "t" or cuda.vector(result, made.channels, channel_of))
+  local value = cuda.vector(result, channels, function(channel)
+    return made.layout.is_paired
+        and ("blend(%s, %s, weight)"):format(stored(channel), stored(channel + channels))
+      or stored(channel)
+  end)
+  return cuda.device_function(
+    result,
+    ("texel(const tc_entry &e, %s)"):format(table.concat(parameters, ", ")),
+    ("%s\nconst Texel t = %s;\nreturn %s;"):format(setup, read, value)
   )
-  local signature = ("texel(const Storage &s, %s)"):format(table.concat(parameters, ", "))
-  return cuda.device_function(result, signature, body)
 end
 
 ---@param channels integer
 ---@return string
-local function mix_function(channels)
+local function blend_function(channels)
   local result = cuda.type("float", 32, channels)
   local mixed = cuda.vector(result, channels, function(channel)
     local a, b = cuda.channel("a", channels, channel), cuda.channel("b", channels, channel)
-    return ("fmaf(weight, %s - %s, %s)"):format(b, a, a)
+    return ("blend(%s, %s, weight)"):format(a, b)
   end)
-  local signature = ("mix(%s a, %s b, float weight)"):format(result, result)
+  local signature = ("blend_texels(%s a, %s b, float weight)"):format(result, result)
   return cuda.device_function(result, signature, ("return %s;"):format(mixed))
 end
 
----Blends along the first `count` axes, with the indices of the others fixed.
----@param codes texcost.AxisCode[]
+---Blends along the first `count` axes, with the taps of the others fixed.
+---@param made texcost.Design
 ---@param count integer
 ---@param fixed string
----@param way "pair"|"step"|nil
 ---@return string
-local function blend(codes, count, fixed, way)
-  local code = codes[count]
-  if not code then
-    return ("texel(s%s)"):format(fixed)
-  elseif count == 1 and way == "pair" then
-    return ("texel(s, %s%s, %s)"):format(code.low, fixed, code.weight)
+local function blended(made, count, fixed)
+  local axis = made.axes[count]
+  if not axis then
+    return ("texel(e%s)"):format(fixed)
   end
-  local low = blend(codes, count - 1, ", " .. code.low .. fixed, way)
-  if not code.high then
-    return low
+  local tap = TAPS[axis.slot]
+  if axis == made.special then
+    return ("texel(e, %s%s, i.weight)"):format(made.padding > 0 and "pair" or "i.low", fixed)
+  elseif not axis.blends then
+    return blended(made, count - 1, ", " .. tap .. fixed)
   end
-  local high = count == 1 and way == "step" and ("texel(s, %s%s, 1)"):format(code.low, fixed)
-    or blend(codes, count - 1, ", " .. code.high .. fixed, way)
-  local separator = low:find("^mix") and ",\n" or ", "
-  return (("mix(%s%s%s, %s)"):format(low, separator, high, code.weight):gsub("\n", "\n    "))
-end
-
----@param made texcost.Design
----@param channel_of fun(channel: integer): string from the variable `t`
----@return string
-local function return_line(made, channel_of)
-  local is_as_it_is = (made.stored_channels == made.channels or made.layout.reads == "loads")
-    and channel_of(1) == cuda.channel("t", made.channels, 1)
-    and (made.gives_floats or made.form.bits == made.target.texture.bits)
-  local value = cuda.vector(values.result_type(made), made.channels, channel_of)
-  return ("return %s;"):format(is_as_it_is and "t" or value)
+  local low = blended(made, count - 1, (", %s.low%s"):format(tap, fixed))
+  local high = blended(made, count - 1, (", %s.high%s"):format(tap, fixed))
+  local separator = low:find("^blend") and ",\n" or ", "
+  local call = ("blend_texels(%s%s%s, %s.weight)"):format(low, separator, high, tap)
+  return (call:gsub("\n", "\n    "))
 end
 
 ---@param made texcost.Design
 ---@return string helpers
----@return string body
+---@return string body that leaves the value in `t`
+---@return fun(channel: integer): string
 local function by_loads(made)
-  local codes, lines = {}, {}
+  local lines, value = {}, blended(made, #made.axes, "")
   for place, axis in ipairs(made.axes) do
-    codes[place] = axes.code(axis, place)
-    lines[place] = codes[place].lines
+    lines[place] = tap_line(axis)
   end
-  local blended = blend(codes, #codes, "", neighbours(made, codes))
-  local gap = blended:find("\n") and "\n    " or " "
-  blended = gap .. blended:gsub("\n", "\n    ")
-  lines[#lines + 1] = ("const %s t =%s;"):format(values.result_type(made), blended)
-  lines[#lines + 1] = return_line(made, function(channel)
-    return values.from_loaded(made, cuda.channel("t", made.channels, channel))
-  end)
+  lines[#lines + 1] = made.padding > 0
+      and "const Tap pair = {i.low.anchor + 1, 0, i.low.anchor + 1 <= e.width}; // -1 comes first"
+    or nil
+  lines[#lines + 1] = ("const %s t = %s;"):format(values.result_type(made), value)
   local helpers = cuda.join(
     "\n\n",
-    fetch.bricks(made),
-    values.widener(made),
-    texel_function(made, codes),
-    blended:find("mix(", 1, true) and mix_function(made.channels)
+    texel_function(made),
+    value:find("^blend") and blend_function(made.texture.channels)
   )
-  return helpers, cuda.join("\n", table.unpack(lines))
+  return helpers,
+    table.concat(lines, "\n"),
+    function(channel)
+      return cuda.channel("t", made.texture.channels, channel)
+    end
 end
 
----@param made texcost.Design
----@return texcost.AxisCode?
-local function layer_code(made)
-  local place = made.layout.layer_axis
-  if made.extra_layer then
-    return axes.bordered_pairs(made.axes[place])
-  end
-  return place and axes.code(made.axes[place], place)
-end
-
+---A layer that is negative or too large reads the last one, which then holds the border colour.
 ---@param made texcost.Design
 ---@return string? helpers
----@return string body
+---@return string body that leaves the value in `t`
+---@return fun(channel: integer): string
 local function by_texture(made)
-  local layer, arguments = layer_code(made), {}
-  for position, place in ipairs(design.stored_order(made)) do
-    local is_layer = place == made.layout.layer_axis
-    arguments[position] = is_layer and layer and layer.low or made.axes[place].name
+  local special, arguments, channels = made.special, {}, made.texel.channels
+  local tap = special and TAPS[special.slot]
+  for place, axis in ipairs(design.stored_order(made)) do
+    arguments[place] = axis.name
   end
-  local fetched = made.gives_floats and values.result_type(made, made.stored_channels)
-    or values.stored_type(made)
-  local name = layer and "tex2DLayered" or fetch.function_name(made.target.texture)
-  local call = ("%s<%s>(s.texture, %s)"):format(name, fetched, table.concat(arguments, ", "))
-  local inside = layer
-    and layer.checked
-    and ("unsigned(%s) < unsigned(s.%s)"):format(
-      layer.low,
-      made.axes[made.layout.layer_axis].size_name
-    )
-  local ending = return_line(made, function(channel)
-    local value = cuda.channel("t", made.stored_channels, channel)
-    if layer and layer.weight then
-      local next_slice = cuda.channel("t", made.stored_channels, channel + made.channels)
-      value = ("mix(%s, %s, %s)"):format(value, next_slice, layer.weight)
+  if special then
+    local index = not special.blends and ".anchor" or made.padding > 0 and ".low.anchor + 1"
+    arguments[3] = ("int(%s%s)"):format(tap, index or ".low.anchor")
+  end
+  local fetched = values.result_type(made, channels)
+  local name = special and "tex2DLayered" or descriptor.function_name(made.texture)
+  local form = "const %s t = %s<%s>(e.place, %s);"
+  local call = form:format(fetched, name, fetched, table.concat(arguments, ", "))
+  return nil,
+    cuda.join("\n", special and tap_line(special), call),
+    function(channel)
+      local own = cuda.channel("t", channels, channel)
+      local next_slice = cuda.channel("t", channels, channel + made.texture.channels)
+      return made.layout.is_paired and ("blend(%s, %s, k.weight)"):format(own, next_slice) or own
     end
-    value = values.from_fetched(made, value)
-    local border = inside and made.border[channel]
-    return border
-        and ("inside ? %s : %s"):format(value, made.gives_floats and cuda.float(border) or border)
-      or value
-  end)
-  local body = cuda.join(
-    "\n",
-    layer and layer.lines,
-    inside and ("const bool inside = %s;"):format(inside),
-    ("const %s t = %s;"):format(fetched, call),
-    ending
-  )
-  return made.layout.is_paired and mix_function(1) or nil, body
 end
 
 ---@param made texcost.Design
+---@param for_each fun(axis: texcost.DesignAxis): string|false|nil
+---@param separator string?
 ---@return string
-function fetch.code(made)
-  local helpers, body = (made.layout.reads == "texture" and by_texture or by_loads)(made)
-  local parameters = {}
-  for place, axis in ipairs(made.axes) do
-    parameters[place] = (axis.is_integer and "int " or "float ") .. axis.name
+local function over_axes(made, for_each, separator)
+  local texts = {}
+  for _, axis in ipairs(made.axes) do
+    texts[#texts + 1] = for_each(axis) or nil
   end
-  if fetch.is_one_row(made.target.texture) then
-    parameters[2] = parameters[2] .. " = 0"
+  return table.concat(texts, separator or ", ")
+end
+
+---@param axis texcost.TextureAxis
+---@return string
+local function parameter_of(axis)
+  return (axis.is_integer and "int " or "float ") .. axis.name
+end
+
+---The hardware rounds a blend to a float, to a half or to 16 bits. Two results may each be rounded.
+---@param made texcost.Design
+---@return number relative
+---@return string absolute
+local function rounding_of(made)
+  local texture = made.texture
+  if not descriptor.gives_floats(texture) then
+    return 0, "0.0f"
   end
-  local signature = ("fetch(const Storage &s, %s)"):format(table.concat(parameters, ", "))
-  local comment = ("// In place of %s<%s>.\n"):format(
-    fetch.function_name(made.target.texture),
-    values.result_type(made)
+  local filters, is_half =
+    texture.filter == "linear", texture.kind == "float" and texture.bits == 16
+  local absolute = cuda.float(filters and descriptor.is_scaled(texture) and 7 / 32767 or 1e-37)
+  return (filters or made.narrowing) and (is_half and 2.5e-3 or 4e-6) or 0,
+    absolute .. (made.narrowing and " + " .. values.step(made) or "")
+end
+
+---@param made texcost.Design
+---@param fields table<string, string> those that it shares with FETCH
+---@return string
+local function check_function(made, fields)
+  local is_float, relative, absolute = descriptor.gives_floats(made.texture), rounding_of(made)
+  local bits = is_float and "as_bits(t.%s)" or "t.%s"
+  return cuda.fill(
+    CHECK,
+    setmetatable({
+      parameters = over_axes(made, parameter_of),
+      axes = over_axes(made, axis_of),
+      at = over_axes(made, function(axis)
+        return ("float(%s)"):format(axis.name)
+      end),
+      wide = is_float and "float4" or "uint4",
+      arguments = over_axes(made, function(axis)
+        return axis.is_integer and axis.name or ("uvw"):sub(axis.slot, axis.slot)
+      end),
+      bits = (bits .. ", "):rep(4):sub(1, -3):format("x", "y", "z", "w"),
+      rank = made.axes[1].filters and made.texture.dimensions or 0,
+      relative = cuda.float(relative),
+      absolute = absolute,
+    }, { __index = fields })
   )
+end
+
+---@class texcost.CodeNames
+---@field symbol string the start of the names of the table and the kernels
+---@field fetch string
+---@field title string? for messages; without one, there is no code for -DTEXCOST_CHECK
+
+---@param made texcost.Design
+---@param names texcost.CodeNames
+---@return string
+function fetch.code(made, names)
+  local by_hardware = made.layout.reads == "texture"
+  local helpers, body, channel_of = (by_hardware and by_texture or by_loads)(made)
+  local bits = {}
+  for channel = 1, made.texture.channels do
+    bits[channel] = values.returned_bits(made, channel_of(channel))
+  end
+  local arguments = over_axes(made, function(axis)
+    return axis.name
+  end)
+  local fields = {
+    cuda_function = descriptor.function_name(made.texture),
+    table = names.symbol .. "_table",
+    title = names.title,
+  }
+  -- Programs read a 2D texture of one row with tex1D too, which is tex2D at y = 0.
+  local default_y = fields.cuda_function == "tex2D" and " = 0" or ""
+  local checked = names.title and "#ifdef TEXCOST_CHECK\n%s\n#endif"
+  local guards = over_axes(made, function(axis)
+    return axis.is_guarded and (" || !is_centre(along_%s, %s)"):format(axis.name, axis.name)
+  end, "")
+  local own = {
+    result = values.result_type(made),
+    name = names.fetch,
+    parameters = over_axes(made, parameter_of) .. default_y,
+    axes = over_axes(made, function(axis)
+      local name = "along_" .. axis.name
+      return (body .. guards):find(name) and ("const Axis %s = %s;"):format(name, axis_of(axis))
+    end, "\n"),
+    note = checked and checked:format(
+      ('if (!has_copy(texture))\n    note_no_copy("%s", texture);'):format(names.title)
+    ),
+    is_slow = "!has_copy(texture)" .. guards,
+    arguments = arguments,
+    body = body,
+    bits = table.concat(bits, #table.concat(bits) > 64 and ",\n                      " or ", "),
+    check = checked and checked:format(("check(words, texture, %s);"):format(arguments)),
+  }
   return cuda.join(
     "\n\n",
-    values.declarations(made),
-    storage(made),
-    axes.helper(body),
+    cuda.fill(TABLE, { symbol = fields.table }),
     helpers,
-    comment .. cuda.device_function(values.result_type(made), signature, body)
+    names.title and check_function(made, fields),
+    cuda.fill(FETCH, setmetatable(own, { __index = fields }))
   )
 end
 

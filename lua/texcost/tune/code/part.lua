@@ -1,84 +1,68 @@
--- A design as the harness takes it. It races the very `fetch` and `convert` that the header has.
+-- An edit as the harness takes it. It races the very `fetch`, `plan` and `fill` of the header.
 
-local convert = require "texcost.tune.code.convert"
 local cuda = require "texcost.tune.code.cuda"
+local descriptor = require "texcost.tune.descriptor"
 local design = require "texcost.tune.design"
 local fetch = require "texcost.tune.code.fetch"
-local sampling = require "texcost.tune.code.sampling"
+local fill = require "texcost.tune.code.fill"
+local library = require "texcost.tune.code.library"
+local plan = require "texcost.tune.code.plan"
 local values = require "texcost.tune.code.values"
 
 local part = {}
 
-local ADAPTER = [[
-namespace tuned {
-$fetch
-}
+local SYMBOL = "texcost_change"
 
+local SOURCE = [[
+$preamble
+namespace tuned {
+$types
+$library
+using Texel = $texel;
+$code
+}]]
+
+local ADAPTER = [[
 TC_INLINE tc::Value tc_fetch(const tc::Fetch &f)
 {
-    tuned::Storage s = {};
-    $place
-    $sizes
-    $row_bytes
-    const auto value = tuned::fetch(s, $arguments);
-    return {{$bits}};
+    if (IS_ASKED_ONCE)
+        __builtin_assume(tuned::has_copy(f.handle));
+    const $wide t = tuned::fetch<$wide>(f.handle, $arguments);
+    tc::Value value;
+    memcpy(&value, &t, sizeof value);
+    return value;
 }]]
 
 ---@param made texcost.Design
+---@param code string
 ---@return string
-local function adapter(made)
-  local sizes, arguments, bits = {}, {}, {}
-  for place, axis in ipairs(made.axes) do
-    sizes[place] = ("s.%s = f.texture.%s;"):format(axis.size_name, axis.size_name)
-    arguments[place] = "f." .. axis.name
-  end
-  for channel = 1, made.channels do
-    local form = made.gives_floats and "__float_as_uint(%s)" or "tc::u32(%s)"
-    bits[channel] = form:format(cuda.channel("value", made.channels, channel))
-  end
-  local row = made.copy == "none" and "pitch" or "width"
-  return cuda.fill(ADAPTER, {
-    fetch = fetch.code(made),
-    place = made.memory and "s.texture = (cudaTextureObject_t)f.texture.storage;"
-      or "s.data = (tuned::Texel *)f.texture.storage;",
-    sizes = table.concat(sizes, "\n"),
-    row_bytes = not made.memory
-      and fetch.has_rows(made)
-      and ("s.row_bytes = f.texture.%s * sizeof(tuned::Texel);"):format(row),
-    arguments = table.concat(arguments, ", "),
-    bits = table.concat(bits, ", "),
+local function source_of(made, code)
+  return cuda.fill(SOURCE, {
+    preamble = library.PREAMBLE,
+    types = library.types(),
+    library = library.used_by(code),
+    texel = values.stored_type(made),
+    code = code,
   })
 end
 
----@param made texcost.Design
----@param row_bytes integer
----@return table
-local function converter(made, row_bytes)
-  local extent, block = design.extent(made), convert.block(made)
-  return {
-    source = cuda.join(
-      "\n\n",
-      values.declarations(made),
-      fetch.bricks(made),
-      convert.code(made, 'extern "C" __global__ void texcost_convert')
-    ),
-    block = block,
-    grid = { (extent[1] - 1) // block[1] + 1, (extent[2] - 1) // block[2] + 1, extent[3] },
-    extent = extent,
-    row_bytes = row_bytes,
-  }
-end
-
----@param made texcost.Design
+---@param edit texcost.StoredEdit one with a layout
 ---@return texcost.ChangePart without its sites
-function part.of(made)
-  local bytes, row_bytes = design.measure(made)
+function part.of(edit)
+  local made, arguments = design.of(edit), {}
+  for place, axis in ipairs(made.axes) do
+    arguments[place] = "f." .. axis.name
+  end
+  local adapter = cuda.fill(ADAPTER, {
+    wide = descriptor.gives_floats(edit.texture) and "float4" or "uint4",
+    arguments = table.concat(arguments, ", "),
+  })
   return {
-    code = adapter(made),
-    copy = made.copy,
-    format = made.memory and sampling.format(made),
-    bytes = bytes,
-    converter = made.is_converted and converter(made, row_bytes) or nil,
+    code = source_of(made, fetch.code(made, { symbol = SYMBOL, fetch = "fetch" }))
+      .. "\n"
+      .. adapter,
+    setup = source_of(made, plan.code(made) .. "\n" .. fill.code(made, SYMBOL)),
+    asks_once = edit.asks_once and edit.parameters[1] ~= nil,
   }
 end
 

@@ -1,0 +1,109 @@
+#include "kernel/fetch_lines.h"
+
+#include "ptx/lines.h"
+
+#include <string.h>
+
+/* One of the module's fetches. */
+struct origins {
+    const struct fetch *fetch;
+    fetch_line_list lines; /* that it may come from; if there is none, it may come from any */
+    enum centre centres[3];
+};
+
+static bool is_same_line(const struct fetch_line *a, const struct fetch_line *b)
+{
+    return a->line == b->line && strcmp(a->file, b->file) == 0;
+}
+
+static bool has_line(fetch_line_list lines, const struct fetch_line *line)
+{
+    LIST_EACH (each, &lines)
+        if (is_same_line(each, line))
+            return true;
+    return false;
+}
+
+/* The innermost position in a file of the user's. Its line is 0 if the compiler dropped it. */
+static struct fetch_line users_line(const struct program *program, const chain *positions)
+{
+    LIST_EACH (position, positions)
+        LIST_EACH (file, &program->files)
+            if (file->number == position->file)
+                return (struct fetch_line){file->path, (int)position->line, {0}};
+    return (struct fetch_line){0};
+}
+
+static fetch_line_list possible_lines(struct arena *arena, const struct program *program,
+                                      const struct lines *lines, const struct fetch *fetch)
+{
+    fetch_line_list found = {0};
+    chain_list chains = lines_chains(arena, lines, fetch->statement);
+    LIST_EACH (positions, &chains) {
+        struct fetch_line line = users_line(program, positions);
+        if (line.line <= 0)
+            return (fetch_line_list){0};
+        if (!has_line(found, &line))
+            LIST_PUSH(arena, &found, line);
+    }
+    return found;
+}
+
+static struct origins *trace_all(struct arena *arena, const struct program *program,
+                                 fetch_list fetches)
+{
+    struct origins *all = ARENA_NEW(arena, struct origins, fetches.count);
+    const struct lines *lines = NULL;
+    const struct centres *centres = NULL;
+    for (size_t i = 0; i < fetches.count; i++) {
+        const struct fetch *fetch = &fetches.items[i];
+        if (i == 0 || fetch->function != fetch[-1].function) {
+            lines = lines_create(arena, fetch->function);
+            centres = centres_create(arena, &program->module, fetch->function);
+        }
+        all[i] = (struct origins){fetch, possible_lines(arena, program, lines, fetch), {0}};
+        for (int axis = 0; axis < 3; axis++)
+            all[i].centres[axis] = centres_of(centres, fetch->inputs[INPUT_X + axis]);
+    }
+    return all;
+}
+
+static struct fetch_line prove(const struct origins *all, size_t count, const struct origins *own)
+{
+    struct fetch_line line = own->lines.items[0];
+    memcpy(line.centres, own->centres, sizeof line.centres);
+    for (const struct origins *other = all; other < all + count; other++) {
+        bool may_share = other->lines.count ? has_line(other->lines, &line)
+                                            : other->fetch->geometry == own->fetch->geometry;
+        for (int axis = 0; may_share && axis < 3; axis++)
+            if (other->centres[axis] < line.centres[axis])
+                line.centres[axis] = other->centres[axis];
+    }
+    return line;
+}
+
+const fetch_line_list *fetch_lines_find(struct arena *arena, const struct kernel_code *code,
+                                        struct error *err)
+{
+    const struct module *module = &code->program->module;
+    struct arena *scratch = arena_create();
+    bool *functions = ARENA_NEW(scratch, bool, module->functions.count);
+    memset(functions, true, module->functions.count);
+    fetch_list fetches = {0};
+    fetch_line_list *by_site = NULL;
+    if (fetch_find_all(scratch, module, functions, &fetches, err)) {
+        const struct origins *all = trace_all(scratch, code->program, fetches), *own = all;
+        by_site = ARENA_NEW(arena, fetch_line_list, code->sites.count);
+        /* Both lists are in the order of the text. A line's first fetch always names it for
+         * certain. */
+        for (size_t i = 0; i < code->fetches.count; i++) {
+            fetch_line_list *lines = &by_site[code->site_of[i]];
+            while (own->fetch->statement != code->fetches.items[i].statement)
+                own++;
+            if (own->lines.count == 1 && !has_line(*lines, own->lines.items))
+                LIST_PUSH(arena, lines, prove(all, fetches.count, own));
+        }
+    }
+    arena_destroy(scratch);
+    return by_site;
+}

@@ -1,0 +1,248 @@
+-- One change for a whole program. A line of source can be edited in only one way, though it runs in
+-- several kernels and at several sizes, so each proposal is raced on every case that has its lines.
+
+local budget = require "texcost.profile.budget"
+local difference = require "texcost.result.difference"
+local record = require "texcost.tune.record"
+
+local choice = {}
+
+---Each case proposes its best change, and so many of its other recommended ones.
+local RUNNERS_UP = 1
+---A change may make no case slower than this, unless that is within the noise.
+local MOST_RATIO = 1.01
+
+---@alias texcost.Race fun(replay: texcost.Replay, all: texcost.StoredChange[]): texcost.Change[]
+
+---@class texcost.Proposal
+---@field edits texcost.StoredEdit[] to add to those that are chosen
+---@field changes table<texcost.Replay, texcost.Change|false> with all of them; false if unknown
+---@field saved_us number? more than with the chosen edits alone; nil if it is bad for some case
+
+---@class texcost.Choice
+---@field replays texcost.Replay[]
+---@field edits texcost.StoredEdit[] chosen so far
+---@field applied table<texcost.Replay, texcost.Change> what those come to in each case
+---@field known table<texcost.Replay, table<string, texcost.Change>> by record.key
+
+---Whether an edit may rewrite a case's fetches. The race then tells for certain.
+---@param edit texcost.StoredEdit
+---@param case texcost.Case
+---@return boolean
+local function may_reach(edit, case)
+  local names = {}
+  for name in table.concat(edit.sites, "+"):gmatch("[^+]+") do
+    names[name] = edit.lines[1] ~= nil or edit.kernel == case.kernel
+  end
+  for _, line in ipairs(edit.lines) do
+    names[line.file .. ":" .. line.line] = true
+  end
+  for _, site in ipairs(case.sites) do
+    for name in ((site.fetches or 0) > 0 and site.name or ""):gmatch("[^+]+") do
+      if names[name] then
+        return true
+      end
+    end
+  end
+  return false
+end
+
+---@param edits texcost.StoredEdit[]
+---@param case texcost.Case
+---@param found texcost.StoredEdit[]? to add to
+---@return texcost.StoredEdit[]
+local function reaching(edits, case, found)
+  found = found or {}
+  for _, edit in ipairs(edits) do
+    found[#found + 1] = may_reach(edit, case) and edit or nil
+  end
+  return found
+end
+
+---@param case texcost.Case
+---@return texcost.Change[]
+local function proposed_by(case)
+  local changes, others = {}, 0
+  for _, change in ipairs(case.changes or {}) do
+    if change.best then
+      table.insert(changes, 1, change)
+    elseif change.recommended and others < RUNNERS_UP then
+      changes[#changes + 1], others = change, others + 1
+    end
+  end
+  return changes
+end
+
+---The cases' changes, without their edits to lines that are decided.
+---@param state texcost.Choice
+---@return texcost.Proposal[]
+local function propose(state)
+  local is_decided, seen, proposals = {}, { [""] = true }, {}
+  for _, edit in ipairs(state.edits) do
+    for _, place in ipairs(record.places(edit)) do
+      is_decided[place] = true
+    end
+  end
+  for _, replay in ipairs(state.replays) do
+    for _, change in ipairs(proposed_by(replay.case)) do
+      local edits = {}
+      for _, edit in ipairs(change.record.edits) do
+        local is_open = true
+        for _, place in ipairs(record.places(edit)) do
+          is_open = is_open and not is_decided[place]
+        end
+        edits[#edits + 1] = is_open and edit or nil
+      end
+      local key = record.key(edits)
+      proposals[#proposals + 1], seen[key] =
+        not seen[key] and { edits = edits, changes = {} } or nil, true
+    end
+  end
+  return proposals
+end
+
+---Gives each proposal its change in one case, with one more run of that case if need be.
+---@param state texcost.Choice
+---@param proposals texcost.Proposal[]
+---@param replay texcost.Replay
+---@param race texcost.Race
+local function try_on(state, proposals, replay, race)
+  local known, keys, unknown = state.known[replay], {}, {}
+  for _, proposal in ipairs(proposals) do
+    local edits = reaching(proposal.edits, replay.case)
+    if edits[1] then
+      keys[proposal] = record.key(reaching(state.edits, replay.case, edits))
+      unknown[#unknown + 1] = not known[keys[proposal]] and { edits = edits } or nil
+    end
+  end
+  for place, change in ipairs(unknown[1] and race(replay, unknown) or {}) do
+    known[record.key(unknown[place].edits)] = change
+  end
+  for proposal, key in pairs(keys) do
+    if not known[key] or known[key].sites[1] then
+      proposal.changes[replay] = known[key] or false
+    end
+  end
+end
+
+---@param replay texcost.Replay
+---@param change texcost.Change?
+---@return number
+local function saved_by(replay, change)
+  return change and budget.saving(replay, difference.saving(assert(change.ratio))).value or 0
+end
+
+---@param state texcost.Choice
+---@param proposal texcost.Proposal
+---@return number?
+local function worth_of(state, proposal)
+  local saved_us, is_recommended = 0, false
+  for _, replay in ipairs(state.replays) do
+    local change = proposal.changes[replay]
+    if change ~= nil then
+      if
+        not (change and change.precise)
+        or change.ratio.value > MOST_RATIO and change.ratio.low > 1
+      then
+        return nil
+      end
+      is_recommended = is_recommended or change.recommended
+      saved_us = saved_us + saved_by(replay, change) - saved_by(replay, state.applied[replay])
+    end
+  end
+  return is_recommended and saved_us > 0 and saved_us or nil
+end
+
+---Of the proposals that leave these cases alone, the first that saves nearly the most: each case's
+---best, which is the simplest, comes before its others.
+---@param proposals texcost.Proposal[]
+---@param is_changed table<texcost.Replay, boolean>
+---@return texcost.Proposal?
+local function best_of(proposals, is_changed)
+  local best
+  for _, proposal in ipairs(proposals) do
+    local is_open = proposal.saved_us ~= nil
+    for replay in pairs(proposal.changes) do
+      is_open = is_open and not is_changed[replay]
+    end
+    best = is_open and (not best or proposal.saved_us > 1.03 * best.saved_us) and proposal or best
+  end
+  return best
+end
+
+---@param state texcost.Choice
+---@param race texcost.Race
+---@return boolean whether any edit was added
+local function add_round(state, race)
+  local proposals, is_changed = propose(state), {}
+  for _, replay in ipairs(state.replays) do
+    try_on(state, proposals, replay, race)
+  end
+  for _, proposal in ipairs(proposals) do
+    proposal.saved_us = worth_of(state, proposal)
+  end
+  for best in
+    function()
+      return best_of(proposals, is_changed)
+    end
+  do
+    table.move(best.edits, 1, #best.edits, #state.edits + 1, state.edits)
+    for replay, change in pairs(best.changes) do
+      state.applied[replay], is_changed[replay] = change or nil, true
+    end
+  end
+  return next(is_changed) ~= nil
+end
+
+---An edit that asks once must name every kernel that was raced so.
+---@param state texcost.Choice
+---@param edit texcost.StoredEdit
+---@return texcost.StoredEdit
+local function with_all_kernels(state, edit)
+  local whole, key = {}, record.key { edit }
+  for field, value in pairs(edit) do
+    whole[field] = value
+  end
+  whole.parameters = {}
+  for _, replay in ipairs(state.replays) do
+    for _, raced in ipairs(state.applied[replay] and state.applied[replay].record.edits or {}) do
+      local more = record.key { raced } == key and raced.parameters or {}
+      table.move(more, 1, #more, #whole.parameters + 1, whole.parameters)
+    end
+  end
+  return whole
+end
+
+---Makes the program's change the `best` of each case that it reaches, and of no other.
+---@param replays texcost.Replay[] all that were measured; those that were tuned have changes
+---@param race texcost.Race
+---@return texcost.StoredChange? nil if none is good
+function choice.make(replays, race)
+  local state = { replays = replays, edits = {}, applied = {}, known = {} }
+  for _, replay in ipairs(replays) do
+    state.known[replay] = {}
+    for _, change in ipairs(replay.case.changes or {}) do
+      if change.record then
+        state.known[replay][record.key(change.record.edits)] = change
+      end
+    end
+  end
+  repeat
+  until not add_round(state, race)
+  for _, replay in ipairs(replays) do
+    local case, applied, is_listed = replay.case, state.applied[replay], false
+    for _, change in ipairs(case.changes or {}) do
+      change.best, is_listed = change == applied or nil, is_listed or change == applied
+    end
+    if applied and not is_listed then
+      applied.best, case.changes = true, { applied, table.unpack(case.changes or {}) }
+    end
+  end
+  local edits = {}
+  for place, edit in ipairs(state.edits) do
+    edits[place] = with_all_kernels(state, edit)
+  end
+  return edits[1] and { edits = edits }
+end
+
+return choice

@@ -1,0 +1,264 @@
+-- The kernel `fill`, which tests a texture's border and texels, and converts them into its copy.
+
+local conditions = require "texcost.tune.conditions"
+local cuda = require "texcost.tune.code.cuda"
+local descriptor = require "texcost.tune.descriptor"
+local design = require "texcost.tune.design"
+local fetch = require "texcost.tune.code.fetch"
+local plan = require "texcost.tune.code.plan"
+local values = require "texcost.tune.code.values"
+
+local fill = {}
+
+local INDICES = { "i", "j", "k" }
+
+local KERNELS = [[
+TEXCOST_PER_MODULE {
+#ifdef __CUDACC_RTC__
+// `copy` keeps its 0 channels if the change does not suit the texture.
+__global__ void $plan(const tc_description *original, tc_description *copy)
+{
+    plan(*original, *copy);
+}
+#endif
+
+// `reader` gives the original's texels as they are stored. A test that fails clears the key.
+__global__ void $fill(int step, tc_work *work, cudaTextureObject_t original,
+    cudaTextureObject_t reader, u64 place, u64 target, u32 width, u32 height, u32 depth,
+    u32 row_bytes)
+{
+    const tc_entry e = {
+        ~original, place, width, larger(height, 1), larger(depth, 1), row_bytes, 0, 0};
+    if (step == 0 && is_first_thread()) {
+        *work = {e, 3e38f, -3e38f};
+        $border
+    }
+    $read
+    $range
+    $convert
+}
+}]]
+
+local READ = [[
+const auto read = [=](u32 i, u32 j, u32 k) {
+    const $raw t = $call;
+    $tests
+    return t;
+};]]
+
+local RANGE = [[
+if (step == 1) {
+    float least = 3e38f, most = -3e38f;
+    for_each_texel(e.width, e.height, e.depth, [&](u32 i, u32 j, u32 k) {
+        const $raw t = read(i, j, k);
+        $widen
+    });
+    widen_range(work, least, most);
+}
+if (step < 2)
+    return;
+const float low = $low, span = $span;
+if (is_first_thread())
+    work->entry.low = low, work->entry.scale = $scale;]]
+
+local CONVERT = [[
+const auto stored = [=](u32 i, u32 j, u32 k) -> $single {
+    $outside
+    const $raw t = read(i, j, k);
+    return $encoded;
+};
+for_each_texel($extent, [=](u32 u, u32 v, u32 w) {
+    $texel
+    $write
+});]]
+
+---@param made texcost.Design
+---@param for_each fun(channel: string): string
+---@param separator string
+---@return string
+local function over_channels(made, for_each, separator)
+  local texts = {}
+  for channel = 1, made.texture.channels do
+    texts[channel] = for_each(cuda.channel("t", made.texture.channels, channel))
+  end
+  return table.concat(texts, separator)
+end
+
+---@param test string
+---@return string
+local function unless(test)
+  return ("if (!(%s))\n    work->entry.key = 0;"):format(test)
+end
+
+---CUDA does not say what a texture's border colour is, so it is fetched.
+---@param made texcost.Design
+---@return string?
+local function test_border(made)
+  if not conditions.find(made.conditions, "border") then
+    return nil
+  end
+  local texture, arguments, tests = made.texture, {}, {}
+  for place, axis in ipairs(made.axes) do
+    arguments[place] = axis.is_integer and "0" or "-2.0f"
+  end
+  for channel = 1, texture.channels do
+    local found, value =
+      cuda.channel("t", texture.channels, channel), descriptor.border_texel(texture, channel)
+    if descriptor.is_scaled(texture) then
+      tests[channel] = ("fabsf(%s * %d - %d) < 0.4f"):format(
+        found,
+        descriptor.full_scale(texture),
+        value
+      )
+    else
+      tests[channel] = ("%s == %s"):format(
+        found,
+        texture.kind == "float" and cuda.float(value) or value
+      )
+    end
+  end
+  local result, name = values.result_type(made), descriptor.function_name(texture)
+  local form = "const %s t = %s<%s>(original, %s); // the border colour\n%s"
+  return form:format(
+    result,
+    name,
+    result,
+    table.concat(arguments, ", "),
+    unless(table.concat(tests, " && "))
+  )
+end
+
+---@param made texcost.Design
+---@return string
+local function read_function(made)
+  local arguments = {}
+  for place, axis in ipairs(made.axes) do
+    arguments[place] = (axis.is_integer and "int(%s)" or "float(%s) + 0.5f"):format(
+      INDICES[axis.slot]
+    )
+  end
+  local magnitude, sign =
+    conditions.find(made.conditions, "magnitude"), conditions.find(made.conditions, "sign")
+  local tests = over_channels(made, function(channel)
+    return cuda.join(
+      " && ",
+      magnitude and ("is_below(%s, %s)"):format(channel, cuda.float(magnitude.most)),
+      sign and made.texture.kind ~= "unsigned" and channel .. " >= 0"
+    )
+  end, " &&\n      ")
+  local raw, name = values.raw_type(made), descriptor.function_name(made.texture)
+  return cuda.fill(READ, {
+    raw = raw,
+    call = ("%s<%s>(reader, %s)"):format(name, raw, table.concat(arguments, ", ")),
+    tests = tests:find("%w") and unless(tests),
+  })
+end
+
+---@param made texcost.Design one with narrower texels
+---@return string
+local function find_range(made)
+  local is_half, from_zero = made.texel.kind == "float", conditions.find(made.conditions, "sign")
+  return cuda.fill(RANGE, {
+    raw = values.raw_type(made),
+    widen = over_channels(made, function(channel)
+      local value = values.from_raw(made, channel)
+      return ("least = fminf(least, %s), most = fmaxf(most, %s);"):format(value, value)
+    end, "\n"),
+    low = (is_half or from_zero) and "0" or "work->least",
+    span = is_half and "scale_for_halves(*work)" or "work->most - low",
+    scale = values.scale(made),
+  })
+end
+
+---The copy's texel at u, v, w. With a border, a pair is a texel and the one before it.
+---@param made texcost.Design
+---@return string
+local function gather_texel(made)
+  local function stored(own)
+    local indices = { "0", "0", "0" }
+    for place, axis in ipairs(design.stored_order(made)) do
+      local position = axis.name == "layer" and 3 or place
+      local index = ("uvw"):sub(position, position)
+      indices[axis.slot] = axis == made.special
+          and own:gsub("#", index):gsub("@", "e." .. axis.size_name)
+        or index
+    end
+    return ("stored(%s)"):format(table.concat(indices, ", "))
+  end
+  if not made.layout.is_paired then
+    return ("const Texel t = %s;"):format(stored("#"))
+  end
+  local first, second =
+    "#", made.special.mode == "wrap" and "(# + 1) % @" or "smaller(# + 1, @ - 1)"
+  if made.padding > 0 then
+    first, second = "# - 1", "#"
+  end
+  local channels = made.texture.channels
+  local pair = cuda.vector(values.stored_type(made), 2 * channels, function(channel)
+    return cuda.channel(channel > channels and "b" or "a", channels, (channel - 1) % channels + 1)
+  end)
+  return ("const auto a = %s, b = %s;\nconst Texel t = %s;"):format(
+    stored(first),
+    stored(second),
+    pair
+  )
+end
+
+---@param made texcost.Design
+---@return string
+local function write_texel(made)
+  if made.memory == "array" then
+    local is_layered = made.special ~= nil or made.texture.layered
+    local rank = made.special and 2 or made.texture.dimensions
+    local others = (rank > 1 and ", v" or "") .. ((is_layered or rank > 2) and ", w" or "")
+    return ("surf%dD%swrite(t, target, u * sizeof(Texel)%s);"):format(
+      rank,
+      is_layered and "Layered" or "",
+      others
+    )
+  end
+  local number = fetch.number_of_texel(made, { "u", "v", "w" })
+  return number and ("reinterpret_cast<Texel *>(target)[%s] = t;"):format(number)
+    or "reinterpret_cast<Texel *>(target + (u64(w) * e.height + v) * row_bytes)[u] = t;"
+end
+
+---@param made texcost.Design
+---@return string
+local function convert(made)
+  local special, channels = made.special, made.texture.channels
+  local single = values.stored_type(made, channels)
+  return cuda.fill(CONVERT, {
+    single = single,
+    outside = special and made.padding > 0 and ("if (%s >= e.%s)\n    return %s;"):format(
+      INDICES[special.slot],
+      special.size_name,
+      values.stored_border(made, channels)
+    ),
+    raw = values.raw_type(made),
+    encoded = cuda.vector(single, channels, function(channel)
+      return values.encoded(made, cuda.channel("t", channels, channel))
+    end),
+    extent = table.concat(plan.extent(made, "e.", "1"), ", "),
+    texel = gather_texel(made),
+    write = write_texel(made),
+  })
+end
+
+---@param made texcost.Design
+---@param symbol string the start of the kernels' names
+---@return string
+function fill.code(made, symbol)
+  local is_copied = made.memory ~= "original"
+  local is_read = is_copied or conditions.find(made.conditions, "magnitude")
+  return cuda.fill(KERNELS, {
+    plan = symbol .. "_plan",
+    fill = symbol .. "_fill",
+    border = test_border(made),
+    read = is_read and read_function(made),
+    range = made.narrowing and find_range(made) or is_read and "if (step < 2)\n    return;",
+    convert = is_copied and convert(made)
+      or is_read and "for_each_texel(e.width, e.height, e.depth, read);",
+  })
+end
+
+return fill

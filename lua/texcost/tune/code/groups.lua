@@ -1,0 +1,58 @@
+-- How a change's edits are arranged in its header: a namespace for each texture, and in that a
+-- copy and a `fetch` for each way of reading it. So a texture has one `update`, whatever reads it.
+
+local json = require "texcost.result.json"
+local record = require "texcost.tune.record"
+
+local groups = {}
+
+local LONGEST_NAME = 48
+
+---@class texcost.HeaderCopy edits that have the same code
+---@field edits texcost.StoredEdit[]
+---@field suffix string of its `fetch`, its table and its kernels
+
+---@class texcost.HeaderGroup
+---@field name string of the namespace
+---@field copies texcost.HeaderCopy[]
+
+---@param edit texcost.StoredEdit
+---@param taken table<string, boolean>
+---@return string
+local function new_name(edit, taken)
+  local kernel = edit.kernel:gsub("%b<>", ""):match("[^:]*$")
+  local words = ("tuned %s %s"):format(kernel, edit.title)
+  local name = words:gsub("[^%w]+", "_"):sub(1, LONGEST_NAME):gsub("_$", "")
+  local unique, number = name, 1
+  while taken[unique] do
+    number = number + 1
+    unique = ("%s_texture%d"):format(name, number)
+  end
+  taken[unique] = true
+  return unique
+end
+
+---A variant of the user's own has no code in the header, and so no group.
+---@param stored texcost.StoredChange
+---@return texcost.HeaderGroup[]
+function groups.of(stored)
+  local all, known, taken = {}, {}, {}
+  for _, edit in ipairs(stored.edits) do
+    if not edit.variant then
+      local texture = json.encode { edit.texture, edit.size, edit.twin }
+      if not known[texture] then
+        known[texture] = { name = new_name(edit, taken), copies = {} }
+        table.insert(all, known[texture])
+      end
+      local copies, code = known[texture].copies, texture .. record.code_key(edit)
+      if not known[code] then
+        known[code] = { edits = {}, suffix = copies[1] and "_" .. #copies + 1 or "" }
+        table.insert(copies, known[code])
+      end
+      table.insert(known[code].edits, edit)
+    end
+  end
+  return all
+end
+
+return groups

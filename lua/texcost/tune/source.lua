@@ -1,0 +1,75 @@
+-- What a change needs of the user's source text: the lines to edit, and the names of parameters.
+
+local core = require "texcost.core"
+local text = require "texcost.report.text"
+
+local source = {}
+
+---@class texcost.SourceFiles each is read once
+---@field private files table<string, { text: string, lines: string[], hash: string }|false>
+local Files = {}
+Files.__index = Files
+
+---@return texcost.SourceFiles
+function source.new()
+  return setmetatable({ files = {} }, Files)
+end
+
+---@private
+---@param path string
+---@return { text: string, lines: string[], hash: string }|false
+function Files:read(path)
+  if self.files[path] == nil then
+    local file <close> = io.open(path, "rb")
+    local all = file and file:read("a")
+    self.files[path] = all and { text = all, lines = text.lines(all), hash = core.hash(all) }
+      or false
+  end
+  return self.files[path]
+end
+
+---@param line texcost.FetchLine
+---@return texcost.SourceLine
+function Files:line(line)
+  local file = self:read(line.file)
+  local written = file and file.lines[line.line] or nil
+  return {
+    file = line.file:match("[^/]*$"),
+    hash = file and file.hash or nil,
+    line = line.line,
+    text = written and written:match("^%s*(.-)%s*$"),
+  }
+end
+
+---Whether the PTX has all the code that an edit of this line reaches. It may not if the line is in
+---a header, which other files include, or if its fetch is in a macro, which other lines use. NVRTC
+---also leaves out each instance of a kernel template that was not asked for.
+---@param line texcost.FetchLine
+---@param compiler string
+---@return boolean
+function Files:is_seen_whole(line, compiler)
+  local file = line.file:find("%.cu$") and self:read(line.file)
+  if not file or not (file.lines[line.line] or ""):find("%f[%w_]tex[123]D%a*%s*[<(]") then
+    return false
+  end
+  return compiler ~= "nvrtc" or not file.text:find("template%s*<[^;{]-__global__")
+end
+
+---@param path string a file that may define the kernel
+---@param parameter texcost.HandleParameter
+---@return string?
+function Files:parameter_name(path, parameter)
+  local file, kernel = self:read(path), parameter.kernel:gsub("%b<>", ""):match("[%w_]*$")
+  local code = file and file.text:gsub("/%*.-%*/", ""):gsub("//[^\n]*", "") or ""
+  local list = code:match("__global__[^;{]-%f[%w_]" .. kernel .. "%s*(%b())%s*{") or "()"
+  local number = 0
+  for declaration in list:sub(2, -2):gsub("%b<>", ""):gsub("%b()", ""):gmatch("[^,]+") do
+    number = number + 1
+    if number == parameter.number then
+      return declaration:gsub("=.*", ""):match("([%a_][%w_]*)%s*$")
+    end
+  end
+  return nil
+end
+
+return source

@@ -30,6 +30,14 @@ static long warps_that_fit(long registers, long registers_at_full_occupancy)
     return REGISTERS_PER_MULTIPROCESSOR / PARTITIONS / WARP / allotted;
 }
 
+/* A variant that holds registers may use up to three fewer than it is told to, which must still be
+ * allotted as many as the kernel's. */
+static long to_hold(long registers)
+{
+    long least = (registers - 1) / REGISTER_STEP * REGISTER_STEP + 4;
+    return registers > least ? registers : least;
+}
+
 static long warps_needed(const struct plan *plan, const struct function *kernel)
 {
     long most = 1;
@@ -55,7 +63,7 @@ bool register_limits_choose(const struct plan *plan, const struct build *baselin
         if (must_match && warps_that_fit(own, at_full) != warps_that_fit(usual, at_full)) {
             variant->rewrite.loads_operands |= own > usual + REGISTER_STEP / 2;
             kernel->hold_registers = usual > at_full;
-            kernel->most_registers = (int)(kernel->hold_registers ? usual : at_full);
+            kernel->most_registers = (int)(kernel->hold_registers ? to_hold(usual) : at_full);
         } else if (warps_that_fit(own, at_full) < needed) {
             kernel->most_registers = (int)registers_that_fit(needed);
         }

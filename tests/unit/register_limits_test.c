@@ -43,6 +43,8 @@ static void holds_registers_only_where_the_kernel_has_lost_warps(void **state)
     assert_false(limits(*state, "sm_89", 36, 24).hold_registers);
     assert_true(limits(*state, "sm_89", 44, 24).hold_registers);
     assert_int_equal(limits(*state, "sm_89", 44, 24).most_registers, 44);
+    assert_int_equal(limits(*state, "sm_90", 40, 24).most_registers, 40);
+    assert_int_equal(limits(*state, "sm_90", 33, 24).most_registers, 36);
 }
 
 /* ptxas warns of launch bounds that ask for more threads than a multiprocessor holds. Gives 0 for

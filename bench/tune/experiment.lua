@@ -96,7 +96,10 @@ return tc.experiment {
     return p.hand <= #job_of[p.job].by_hand
   end,
   kernel = function(p)
-    return ("%s<%s>"):format(job_of[p.job].kernel or p.job, change_of(p).form or "PLAIN")
+    return job_of[p.job].kernel or p.job
+  end,
+  defines = function(p)
+    return { FORM = change_of(p).form or "PLAIN" }
   end,
   launch = function(p)
     local job = job_of[p.job]

@@ -1,8 +1,9 @@
-// Jobs for which a faster form is known. Each takes a `Form`, so that it is also that form, as one
+// Jobs for which a faster form is known. The macro FORM makes each that form, as one
 // would write it by hand. jobs.lua gives each form its textures.
 using Texture = cudaTextureObject_t;
 
 enum Form { PLAIN, PAIRS, LAYERS, LOADS, LOADS_AND_PAIRS };
+constexpr Form form = FORM;
 
 __device__ int thread_x()
 {
@@ -21,7 +22,7 @@ __device__ float next_random(unsigned &state)
 }
 
 // With pairs, layer k holds slices k and k + 1.
-template <Form form> __device__ float trilinear(Texture volume, float x, float y, float z)
+__device__ float trilinear(Texture volume, float x, float y, float z)
 {
     if (form != PAIRS && form != LOADS_AND_PAIRS)
         return tex3D<float>(volume, x, y, z);
@@ -31,31 +32,30 @@ template <Form form> __device__ float trilinear(Texture volume, float x, float y
     return pair.x + (depth - layer) * (pair.y - pair.x);
 }
 
-template <Form form> __global__ void scattered(Texture volume, float *out, int side)
+__global__ void scattered(Texture volume, float *out, int side)
 {
     const unsigned i = thread_x();
     unsigned state = (i ^ i >> 7) * 2654435761u;
     float sum = 0;
     for (int n = 0; n < 16; n++) {
         const float x = side * next_random(state), y = side * next_random(state);
-        sum += trilinear<form>(volume, x, y, side * next_random(state));
+        sum += trilinear(volume, x, y, side * next_random(state));
     }
     out[i] = sum;
 }
 
 // Oblique rays, one voxel a step.
-template <Form form> __global__ void rays(Texture volume, float *out, int side)
+__global__ void rays(Texture volume, float *out, int side)
 {
     const float u = thread_x() * side / 512.0f, v = thread_y() * side / 512.0f;
     float sum = 0;
     for (int n = 0; n < side; n++)
-        sum += trilinear<form>(volume, 0.7f * u + 0.29f * n, 0.9f * v + 0.1f * n,
-                               0.3f * u + 0.69f * n);
+        sum += trilinear(volume, 0.7f * u + 0.29f * n, 0.9f * v + 0.1f * n, 0.3f * u + 0.69f * n);
     out[thread_y() * 512 + thread_x()] = sum;
 }
 
 // Cone-beam back-projection from a stack of views.
-template <Form form> __global__ void backproject(Texture views, float *out, int side, int count)
+__global__ void backproject(Texture views, float *out, int side, int count)
 {
     const float x = thread_x() - side / 2.0f, y = thread_y() - side / 2.0f;
     const float z = blockIdx.z - side / 2.0f;
@@ -72,7 +72,7 @@ template <Form form> __global__ void backproject(Texture views, float *out, int 
 }
 
 // Eight turns of an image by about 80 degrees, averaged. A warp takes part of a row.
-template <Form form> __global__ void rotate(Texture image, float *out, int side)
+__global__ void rotate(Texture image, float *out, int side)
 {
     const float middle = side / 2.0f, x = thread_x() - middle, y = thread_y() - middle;
     float sum = 0, cosine = 0.28f, sine = 0.96f;
@@ -84,7 +84,7 @@ template <Form form> __global__ void rotate(Texture image, float *out, int side)
     out[thread_y() * side + thread_x()] = sum / 8;
 }
 
-template <Form form> __global__ void window(Texture image, float *out, int side, const float *raw)
+__global__ void window(Texture image, float *out, int side, const float *raw)
 {
     const int x = thread_x(), y = thread_y();
     float sum = 0;
@@ -97,15 +97,13 @@ template <Form form> __global__ void window(Texture image, float *out, int side,
     out[y * side + x] = sum;
 }
 
-template <Form form>
 __global__ void render(Texture volume, float4 *out, int side, Texture transfer, const float4 *table)
 {
     const float u = thread_x() * side / 512.0f, v = thread_y() * side / 512.0f;
     float4 sum = {0, 0, 0, 0};
     for (int n = 0; n < side; n++) {
         const float density = // @site density
-            trilinear<form>(volume, 0.7f * u + 0.29f * n, 0.9f * v + 0.1f * n,
-                            0.3f * u + 0.69f * n);
+            trilinear(volume, 0.7f * u + 0.29f * n, 0.9f * v + 0.1f * n, 0.3f * u + 0.69f * n);
         float4 colour;
         if (form == PLAIN) {
             colour = tex1D<float4>(transfer, density); // @site transfer
@@ -123,7 +121,6 @@ __global__ void render(Texture volume, float4 *out, int side, Texture transfer, 
 }
 
 // Parallel-beam back-projection. Each row of the sinogram is read at its centre.
-template <Form form>
 __global__ void row_centres(Texture sinogram, float *out, int side, const float *raw,
                             const float2 *__restrict__ turns)
 {
@@ -141,7 +138,7 @@ __global__ void row_centres(Texture sinogram, float *out, int side, const float 
 }
 
 // Arithmetic hides the one fetch.
-template <Form form> __global__ void hidden(Texture image, float *out, int side)
+__global__ void hidden(Texture image, float *out, int side)
 {
     float value = tex2D<float>(image, thread_x() * 0.9f, thread_y() * 0.9f);
     for (int n = 0; n < 600; n++)

@@ -5,7 +5,7 @@ local function wrap_body(text, kernel, question)
   local name = kernel:match("[%w_]+$")
   local opening, body, after =
     text:match("^(.-__global__[^;{]-%f[%w_]" .. name .. "%s*%b()%s*)(%b{})(.*)$")
-  return opening and ("%s{ %s %s }%s"):format(opening, question, body, after) or text
+  return opening and ("%s{ %s %s; }%s"):format(opening, question, body, after) or text
 end
 
 -- Gives a file's text with the edits to its device code, and the namespaces that those use. No line

@@ -10,7 +10,7 @@ static __global__ void compare(cudaTextureObject_t texture, int *counts)
         const float gap = tuned_k::fetch(texture, x, y, z) - tex3D<float>(texture, x, y, z);
         atomicAdd(&counts[0], !(fabsf(gap) < 0.02f));
         atomicAdd(&counts[1], tuned_k::is_ready(texture));
-    }
+    };
 }
 
 // Adds the wrong fetches to counts[0], and those that had a copy to counts[1].

@@ -24,11 +24,23 @@ local HEADER = [[
 
 $preamble
 
-// The compiler unrolls this into two copies of the block that follows, and one of them runs. In the
-// first it knows the answer, and drops the same question from each fetch.
-#define TEXCOST_ASK_ONCE(is_ready)                                                                 \
-    _Pragma("unroll") for (int texcost_copy = 0, texcost_chosen = (is_ready) ? 0 : 1;              \
-                           texcost_copy < 2; texcost_copy++) if (texcost_copy == texcost_chosen)
+// The block that follows TEXCOST_ASK_ONCE is compiled twice, and one copy runs. In the first the
+// compiler knows the answer, and drops the same question from each fetch. An unrolled loop would
+// make two copies too, but would hoist work out of both, at a cost in registers.
+#if defined(__CUDACC__) && !defined(TEXCOST_ASK_ONCE)
+struct texcost_answer {
+    bool is_ready;
+    template <class Body> __device__ __forceinline__ void operator*(Body body) const
+    {
+        if (!is_ready)
+            return body();
+        asm volatile(""); // these keep the two calls from being merged
+        body();
+        asm volatile("");
+    }
+};
+#define TEXCOST_ASK_ONCE(is_ready) texcost_answer{is_ready} * [&]() __attribute__((always_inline))
+#endif
 
 // The name is this header's own, so that it works beside any other.
 namespace $space {

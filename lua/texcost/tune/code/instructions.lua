@@ -146,7 +146,7 @@ local function add_questions(comment, groups)
       "Put the whole body of %s between these lines, so that it asks for its copies only once:"
     comment:say("", form:format(kernel))
     comment:add(("    + TEXCOST_ASK_ONCE(%s) {"):format(table.concat(questions[kernel], " && ")))
-    comment:add("    + }")
+    comment:add("    + };")
   end
 end
 

@@ -1,6 +1,6 @@
 core_folders = [
-  'base', 'compile', 'cubin', 'data', 'device', 'gpu', 'judge', 'kernel', 'measure', 'ptx',
-  'rewrite', 'trace', 'variant',
+  'base', 'builds', 'case', 'compile', 'cubin', 'data', 'driver', 'judge', 'kernel', 'measure', 'ptx',
+  'rewrite', 'trace',
 ]
 core_sources = run_command(list_sources, '*.c', core_folders, check: true).stdout().split()
 main_sources = run_command(list_sources, '*.c', 'bind', 'main.c', check: true).stdout().split()

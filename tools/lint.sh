@@ -1,9 +1,10 @@
 # shellcheck shell=bash
 # Part of ./dev: the formatters and the static checks.
 
-CHECKS=(layers clang-format stylua luacheck shellcheck lua-language-server clang-tidy)
+CHECKS=(layers clang-format stylua luacheck shellcheck ruff lua-language-server cuda-warnings clang-tidy)
 C_FILES='\.(c|h|cu|cuh|cpp|hpp)$'
 LUA_FILES='\.lua$'
+PYTHON_FILES='\.py$'
 lint_paths=(.)
 
 # Usage: on_files REGEX COMMAND...
@@ -40,6 +41,15 @@ check_shellcheck() {
     shellcheck --external-sources "${scripts[@]}"
 }
 
+check_ruff() {
+    on_files "$PYTHON_FILES" ruff check --quiet && on_files "$PYTHON_FILES" ruff format --quiet --check
+}
+
+check_cuda-warnings() {
+    need_toolkit
+    tools/check-bodies
+}
+
 check_lua-language-server() {
     lua-language-server --check=lua --checklevel=Warning --configpath="$PWD/.luarc.json" \
         --logpath="${build_dir:?}/luals" --metapath="$build_dir/luals/meta"
@@ -63,6 +73,7 @@ dev_lint() {
     need_packages "${BUILD_PACKAGES[@]}" "${LINT_PACKAGES[@]}"
     need_stylua
     need_conda_program lua-language-server lua-language-server
+    need_conda_program ruff ruff
     git rev-parse --git-dir >/dev/null || die "lint needs a git checkout"
     if [[ ${checks[*]} == *clang-tidy* ]]; then
         configure
@@ -83,6 +94,8 @@ dev_format() {
     fi
     need_packages "${LINT_PACKAGES[@]}"
     need_stylua
+    need_conda_program ruff ruff
+    on_files "$PYTHON_FILES" ruff format --quiet
     on_files "$C_FILES" clang-format -i
     on_files "$LUA_FILES" stylua
 }

@@ -1,4 +1,4 @@
--- Usage: tally.lua MESON_TESTLOG.json BUSTED.tap BUSTED_STATUS
+-- Usage: tally.lua MESON_TESTLOG.json SPEC.tap...
 -- Prints how many single tests passed, failed and were skipped. Fails if any failed.
 local json = require "dkjson"
 
@@ -39,7 +39,10 @@ for line in io.lines(arg[1]) do
   local program = assert(json.decode(line))
   count_program(program.stdout or "", program.result == "TIMEOUT" and 1 or program.returncode)
 end
-count_program(assert(io.open(arg[2])):read("a"), assert(math.tointeger(tonumber(arg[3]))))
+for index = 2, #arg do
+  local log = assert(io.open(arg[index])):read("a")
+  count_program(log, math.tointeger(log:match("status (%d+), after %d+ s\n$") or 1) or 1)
+end
 
 print(("%d passed, %d failed, %d skipped"):format(total.passed, total.failed, total.skipped))
 os.exit(total.failed == 0)

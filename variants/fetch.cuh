@@ -16,7 +16,7 @@ namespace tc
 using u32 = unsigned int;
 using u64 = unsigned long long;
 
-// The harness writes these as numbers: keep their order with ptx/fetch.h and gpu/format.h.
+// The harness writes these as numbers: keep their order with ptx/fetch.h and driver/format.h.
 enum class Geometry { d1, d2, d3, layered1, layered2, cube, layered_cube, other };
 enum class LevelMode { base, explicit_level, gradient };
 enum class Kind { unsigned_integer, signed_integer, floating };

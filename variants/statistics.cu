@@ -1,5 +1,5 @@
 // Kernels that sum up a texture's values, or the difference of two outputs, for `texcost tune`
-// (harness/gpu/statistics.c).
+// (harness/driver/statistics.c).
 #include "statistics.h"
 
 #define EACH_INDEX(i, count)                                                                       \

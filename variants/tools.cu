@@ -1,4 +1,4 @@
-// The harness's own small kernels (harness/gpu/tools.c). None is ever timed as a variant.
+// The harness's own small kernels (harness/driver/tools.c). None is ever timed as a variant.
 
 using u32 = unsigned int;
 using u64 = unsigned long long;
@@ -7,7 +7,7 @@ using u64 = unsigned long long;
     for (u64 i = (u64)blockIdx.x * blockDim.x + threadIdx.x; i < (count);                          \
          i += (u64)gridDim.x * blockDim.x)
 
-// As in harness/gpu/tools.h.
+// As in harness/driver/tools.h.
 enum : u32 { DIFFERS = 1, DIFFERS_BEYOND_ROUNDING = 2, DIFFERS_IN_NUMBERS = 4 };
 
 __device__ float as_float(u32 bits, u32 float_bytes)
@@ -77,7 +77,7 @@ extern "C" __global__ void texcost_decode(u64 texture, u32 step, u64 count, floa
         values[i] = tex2D<float4>(texture, float(i * step) + 0.5f, 0.5f);
 }
 
-// The next three take a `struct chunk_map` of harness/gpu/tools.h.
+// The next three take a `struct chunk_map` of harness/driver/tools.h.
 struct ChunkMap {
     const uint4 *start;
     uint4 *memory;

@@ -6,10 +6,10 @@
 #include "bind/system.h"
 #include "bind/tuning.h"
 #include "bind/values.h"
-#include "gpu/memory.h"
+#include "builds/source.h"
+#include "driver/memory.h"
 #include "measure/measure.h"
 #include "measure/once.h"
-#include "variant/source.h"
 
 static const char DEVICE_TYPE[] = "texcost.Device";
 

@@ -4,7 +4,7 @@
 #include "bind/program.h"
 #include "bind/values.h"
 
-#include "variant/kind.h"
+#include "builds/kind.h"
 
 struct reader {
     lua_State *L;

@@ -1,7 +1,7 @@
 #include "capture/arrays.h"
 
 #include "base/file.h"
-#include "gpu/packing.h"
+#include "driver/packing.h"
 
 enum { PIECE_BYTES = 1 << 24, BLOCK_SIDE = 4 };
 

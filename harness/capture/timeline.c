@@ -34,7 +34,7 @@ const CUpti_CallbackId TIMELINE_WATCHED[] = {CUPTI_DRIVER_TRACE_CBID_cuCtxDestro
                                              CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxReset_v2,
                                              CUPTI_DRIVER_TRACE_CBID_INVALID};
 
-/* As in gpu/timer.c, so that the program's times and a replay's compare. */
+/* As in driver/timer.c, so that the program's times and a replay's compare. */
 static const CUpti_ActivityKind KIND = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
 
 /* A process that is killed loses what its last buffer holds: about 300 launches. */

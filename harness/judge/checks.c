@@ -1,6 +1,6 @@
 #include "judge/checks.h"
 
-#include "gpu/tools.h"
+#include "driver/tools.h"
 
 #include <string.h>
 

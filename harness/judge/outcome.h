@@ -3,7 +3,7 @@
 #pragma once
 
 #include "compile/assemble.h"
-#include "gpu/counters.h"
+#include "driver/counters.h"
 #include "judge/stats.h"
 #include "ptx/sites.h"
 

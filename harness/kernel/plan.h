@@ -3,8 +3,8 @@
 #pragma once
 
 #include "compile/program.h"
-#include "gpu/format.h"
-#include "gpu/kernel.h"
+#include "driver/format.h"
+#include "driver/kernel.h"
 
 /* Contents that arrive in pieces, so that the host never holds them whole. */
 struct feed {

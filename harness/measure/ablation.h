@@ -2,9 +2,9 @@
  * that they do the kernel's work. */
 #pragma once
 
+#include "builds/planner.h"
 #include "judge/cost.h"
 #include "measure/trace.h"
-#include "variant/planner.h"
 
 struct dummy {
     const struct runner *runner;

@@ -1,8 +1,8 @@
 /* An alternative on the GPU: another way to fetch, such as gmem, cached or a user's variant. */
 #pragma once
 
+#include "builds/planner.h"
 #include "measure/measurement.h"
-#include "variant/planner.h"
 
 struct alternative {
     const struct alternative_plan *plan;

@@ -1,10 +1,10 @@
 #include "measure/machine_code.h"
 
+#include "builds/machine_dummy.h"
 #include "judge/cost.h"
 #include "measure/figures.h"
 #include "measure/observe.h"
 #include "measure/witness.h"
-#include "variant/machine_dummy.h"
 
 static bool check_arch(const struct program *program, struct error *err)
 {

@@ -1,8 +1,8 @@
 /* The steps for a .cubin source, whose whole cost comes from its overwritten machine code. */
 #pragma once
 
+#include "builds/builder.h"
 #include "measure/measurement.h"
-#include "variant/builder.h"
 
 struct machine_code {
     const struct timing *dummy; /* NULL if there is none */

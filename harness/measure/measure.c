@@ -1,14 +1,14 @@
 #include "measure/measure.h"
 
-#include "gpu/timer.h"
-#include "gpu/tools.h"
+#include "builds/machine_dummy.h"
+#include "driver/timer.h"
+#include "driver/tools.h"
 #include "measure/basis.h"
 #include "measure/counters.h"
 #include "measure/figures.h"
 #include "measure/machine_code.h"
 #include "measure/observe.h"
 #include "measure/tuning.h"
-#include "variant/machine_dummy.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
 #include "measure/measurement.h"
 
-#include "gpu/timer.h"
-#include "gpu/tools.h"
+#include "builds/source.h"
+#include "driver/timer.h"
+#include "driver/tools.h"
 #include "judge/checks.h"
-#include "variant/source.h"
 
 #include <string.h>
 

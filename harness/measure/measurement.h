@@ -1,9 +1,9 @@
 /* One case on its way to the race: what all its steps need, and what they all do with it. */
 #pragma once
 
-#include "device/probe.h"
-#include "device/race.h"
-#include "device/tape.h"
+#include "case/probe.h"
+#include "case/race.h"
+#include "case/tape.h"
 #include "measure/request.h"
 
 struct measurement {

@@ -1,9 +1,9 @@
 #include "measure/observe.h"
 
 #include "base/process.h"
-#include "gpu/tools.h"
+#include "builds/planner.h"
+#include "driver/tools.h"
 #include "judge/steering.h"
-#include "variant/planner.h"
 
 static const double MOSTLY = 0.5;
 

@@ -1,8 +1,8 @@
 /* The first steps of a case: the user's kernel, then the probe on the real data. */
 #pragma once
 
+#include "builds/builder.h"
 #include "measure/measurement.h"
-#include "variant/builder.h"
 
 /* Puts the case on the GPU, and learns which textures each fetch reads and how often. It leaves the
  * probe's `real` NULL if the probe failed, or there is nothing to replace. */

@@ -1,7 +1,7 @@
 #include "measure/once.h"
 
+#include "builds/builder.h"
 #include "measure/measurement.h"
-#include "variant/builder.h"
 
 static bool launch(struct measurement *measurement, const struct build *build, struct error *err)
 {

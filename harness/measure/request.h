@@ -1,7 +1,7 @@
 /* What a caller gives to have one case measured. */
 #pragma once
 
-#include "device/step.h"
+#include "case/step.h"
 #include "kernel/plan.h"
 
 struct tuning;

@@ -1,7 +1,7 @@
 #include "measure/trace.h"
 
+#include "builds/planner.h"
 #include "judge/checks.h"
-#include "variant/planner.h"
 
 enum { MOST_STAGE_BUILDS = 2 };
 

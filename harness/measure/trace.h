@@ -2,9 +2,9 @@
  * follow. docs/method.md explains them. */
 #pragma once
 
-#include "device/tape.h"
+#include "builds/builder.h"
+#include "case/tape.h"
 #include "measure/constants.h"
-#include "variant/builder.h"
 
 /* For all of a case's tapes together. Each also has a second copy. */
 enum { MOST_TAPE_MIB = 4096 };

@@ -1,7 +1,7 @@
 #include "measure/tuning.h"
 
-#include "variant/planner.h"
-#include "variant/source.h"
+#include "builds/planner.h"
+#include "builds/source.h"
 
 static const bool *find_integer_uses(struct arena *arena, const struct kernel_code *code)
 {

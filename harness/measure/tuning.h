@@ -2,11 +2,11 @@
  * builds, checks and races the changes that it is given. Lua chooses them. */
 #pragma once
 
-#include "device/contents.h"
-#include "device/copies.h"
+#include "builds/builder.h"
+#include "case/contents.h"
+#include "case/copies.h"
 #include "kernel/fetch_lines.h"
 #include "measure/measurement.h"
-#include "variant/builder.h"
 
 struct tuning {
     struct measurement *measurement;

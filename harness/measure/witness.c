@@ -1,9 +1,9 @@
 #include "measure/witness.h"
 
 #include "base/demangle.h"
+#include "builds/overwrite.h"
 #include "judge/checks.h"
 #include "rewrite/operands.h"
-#include "variant/overwrite.h"
 
 #include <string.h>
 

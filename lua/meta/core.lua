@@ -253,7 +253,7 @@ function Device:info() end
 ---Creates the context, which takes long enough that compiling should start before it.
 function Device:start() end
 
----@class texcost.Step a piece of work that is announced before it starts (harness/device/step.h)
+---@class texcost.Step a piece of work that is announced before it starts (harness/case/step.h)
 ---@field name string
 ---@field on_host boolean? it runs no kernel, so --timeout does not apply
 ---@field vital boolean? it cannot be skipped: the case fails with it

@@ -40,7 +40,7 @@
 ---@field noise texcost.OutputError? between two runs; nil if the kernel writes nothing
 ---@field cost texcost.Estimate?
 
----@class texcost.ChangePart as in harness/variant/change.h
+---@class texcost.ChangePart as in harness/builds/change.h
 ---@field sites integer[]?
 ---@field users_file string?
 ---@field code string?

@@ -56,7 +56,8 @@ local function make_environment()
   local library = path.dirname(texcost.executable) .. "/tests/fake/libfake_cuda.so"
   assert(path.isfile(library), library .. " is missing: run ./dev build")
 
-  local toolkit = scratch.new()
+  -- Another spec file may be making the same links.
+  local toolkit = ("%s/toolkit%s"):format(scratch.shared(), path.dirname(texcost.executable))
   for name, target in pairs {
     ["bin/ptxas"] = texcost.root .. "/tests/fake/compiler",
     ["bin/nvcc"] = texcost.root .. "/tests/fake/compiler",
@@ -65,21 +66,24 @@ local function make_environment()
     ["lib64/libcupti.so.0"] = library,
     ["driver/libcuda.so.1"] = library,
   } do
-    lfs.mkdir(path.dirname(toolkit:path(name)))
-    assert(lfs.link(target, toolkit:path(name), true))
+    local link = toolkit .. "/" .. name
+    shell.run { "mkdir", "-p", path.dirname(link) }
+    assert(lfs.link(target, link, true) or path.islink(link))
   end
   return {
-    CUDA_HOME = toolkit.root,
+    CUDA_HOME = toolkit,
     FAKE_REAL_TOOLKIT = real,
-    LD_LIBRARY_PATH = toolkit:path("driver"),
-    TEXCOST_CACHE_DIR = scratch.root() .. "/cache",
+    LD_LIBRARY_PATH = toolkit .. "/driver",
+    TEXCOST_CACHE_DIR = scratch.shared() .. "/cache",
   }
 end
 
--- Busted loads modules afresh for each file, but one toolkit lets all share a compile cache.
+local environment
+
+-- All spec files have one toolkit, so that they share a compile cache.
 function fake.environment(more)
-  scratch.fake_environment = scratch.fake_environment or make_environment()
-  return tablex.update(tablex.copy(scratch.fake_environment), more or {})
+  environment = environment or make_environment()
+  return tablex.update(tablex.copy(environment), more or {})
 end
 
 function fake.wait_until(what, condition)

@@ -2,7 +2,7 @@
 #include "fake.h"
 
 #include "base/file.h"
-#include "gpu/tools.h"
+#include "driver/tools.h"
 #include "ptx/tokens.h"
 #include "rewrite/rewrite.h"
 #include "variants/header/table.h"

@@ -2,10 +2,10 @@
  * A program may also load PTX, or a fat binary whose PTX is not compressed. */
 #include "fake.h"
 
+#include "builds/overwrite.h"
 #include "cubin/outline.h"
 #include "ptx/parse.h"
 #include "rewrite/rewrite.h"
-#include "variant/overwrite.h"
 #include "variants/block.h"
 
 #include <elf.h>
@@ -37,41 +37,37 @@ static void name_variant(struct CUmod_st *module, const char *variant, double re
     module->relative_time = relative_time;
 }
 
+/* From the label that harness/builds/builder.c gives every rewritten module. */
 static void recognise(struct CUmod_st *module, struct span cubin)
 {
-    struct span text = module->ptx.text;
-    const struct ptx_symbol *block = module_find(&module->ptx, span_of(BLOCK_SYMBOL));
-    const char *tile = arena_format(module->arena, "+%zu]", offsetof(struct tc_own, tile_keep));
-    double tapes = !!span_find(text, "%tape_false0") + !!span_find(text, "%tape_false1");
-    if (!span_find(text, BLOCK_SYMBOL) && share_replaced(&module->ptx) == 0 &&
-        !overwrite_fetches(module->arena, cubin, "sm_90").fetches)
+    static const struct {
+        const char *kind, *variant;
+        double relative_time;
+    } KINDS[] = {{"dummy", "dummy", 1},        {"doubled guard", "dummy", 1},
+                 {"doubled tape", "dummy", 1}, {"taped kernel", "taped-kernel", 1.01},
+                 {"gmem", "gmem", 2},          {"cached", "cached", 0.5},
+                 {"flat", "flat", 1},          {"probe", "probe", 10},
+                 {"shadow", "shadow", 10},     {"usage", "usage", 10},
+                 {"survey", "survey", 10},     {"recorder", "recorder", 10},
+                 {"tape check", "checker", 10}};
+    struct span text = span_of(span_end(cubin)); /* the parsed PTX has lost its comments */
+    double replaced = share_replaced(&module->ptx);
+    if (replaced == 0 && !overwrite_fetches(module->arena, cubin, "sm_90").fetches)
         name_variant(module, "overwritten", 0.27);
-    else if (!span_find(text, BLOCK_SYMBOL))
-        name_variant(module, "texture", 1);
-    else if (span_find(text, "%tape_hash"))
-        name_variant(module, "recorder", 10);
-    else if (span_find(text, "%tape_differs"))
-        name_variant(module, "checker", 10);
-    else if (span_find(text, "%tape_cell"))
-        name_variant(module, "survey", 10);
-    else if (tapes && span_find(text, "%tc_cells"))
-        name_variant(module, "traced-probe", 10);
-    else if (tapes && share_replaced(&module->ptx) == 0)
-        name_variant(module, "taped-kernel", 1.01);
-    else if (block && span_find(text, "atom.global.or"))
-        name_variant(module, "usage", 10);
-    else if (block && span_is(block->variable->space, "global"))
-        name_variant(module, span_find(text, "%tc_cells") ? "probe" : "shadow", 10);
-    else if (span_find(text, "[%tc_handle") && span_find(text, tile))
-        name_variant(module, "cached", 0.5);
-    else if (span_find(text, "[%tc_handle"))
-        name_variant(module, "flat", 1);
-    else if (span_find(text, "[" BLOCK_SYMBOL "+0]"))
-        name_variant(module, "dummy", 1 - 0.75 * share_replaced(&module->ptx) + 0.04 * tapes);
-    else if (share_replaced(&module->ptx) < 1 && !span_find(text, "ld.global.nc"))
-        name_variant(module, "converted", 0.6);
     else
-        name_variant(module, "gmem", 2);
+        name_variant(module, "texture", 1);
+    for (size_t i = 0; i < COUNT_OF(KINDS); i++)
+        if (span_find(text, arena_format(module->arena, "// kind: %s\n", KINDS[i].kind)))
+            name_variant(module, KINDS[i].variant, KINDS[i].relative_time);
+
+    double tapes = !!span_find(text, TAPE_SYMBOL) * (span_find(text, "kind: doubled tape") ? 2 : 1);
+    if (strcmp(module->variant, "dummy") == 0)
+        module->relative_time = 1 - 0.75 * replaced + 0.04 * tapes;
+    else if (strcmp(module->variant, "probe") == 0 && tapes)
+        name_variant(module, "traced-probe", 10);
+    else if (strcmp(module->variant, "gmem") == 0 && replaced < 1 &&
+             !span_find(text, "ld.global.nc"))
+        name_variant(module, "converted", 0.6);
 }
 
 /* The header of a fat binary is 16 bytes, and ends with the size of the rest. */

@@ -1,7 +1,7 @@
 /* Kernels that write to a buffer, and the tools that restore it. */
 #include "fake.h"
 
-#include "gpu/tools.h"
+#include "driver/tools.h"
 #include "ptx/tokens.h"
 
 #include <stdio.h>

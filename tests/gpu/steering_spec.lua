@@ -95,7 +95,7 @@ describe("steered kernels", function()
     local kernels = { "marcher", "branch", "gather_load" }
     local run = shell.run(
       { folder .. "/texcost-corrupt-tape", table.unpack(arguments(kernels, "--json", "-")) },
-      { env = { TEXCOST_CACHE_DIR = scratch.root() .. "/cache" } }
+      { env = { TEXCOST_CACHE_DIR = scratch.shared() .. "/cache" } }
     )
     assert.equal(0, run.status, run.stderr)
     for _, each in ipairs(json.decode(run.stdout).cases) do

@@ -4,14 +4,9 @@ local shell = require "support.shell"
 
 describe("the tally of ./dev test", function()
   local function tally(program, specs, spec_status)
+    specs = ("%s# a_spec.lua: status %d, after 1 s\n"):format(specs, spec_status)
     local folder = scratch.new { units = json.encode(program) .. "\n", specs = specs }
-    return shell.run {
-      "lua5.4",
-      "tools/tally.lua",
-      folder:path "units",
-      folder:path "specs",
-      spec_status,
-    }
+    return shell.run { "lua5.4", "tools/tally.lua", folder:path "units", folder:path "specs" }
   end
 
   it("counts single tests, with skips as cmocka and busted write them", function()

@@ -40,7 +40,7 @@ describe("a header's comments", function()
 
   setup(function()
     usual = code_of(header_for("k", {}))
-    assert.matches("^%s*namespace +{.*fetch%(", usual)
+    assert.matches("^%s*struct .*namespace +{.*fetch%(", usual)
   end)
 
   for name, text in pairs {

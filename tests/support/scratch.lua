@@ -22,6 +22,11 @@ function scratch.root()
   return run_root
 end
 
+-- A folder for what spec files share, even when they run in processes of their own.
+function scratch.shared()
+  return os.getenv("TEXCOST_TEST_SHARED") or scratch.root()
+end
+
 function scratch.remove_all()
   if run_root then
     shell.run { "rm", "-rf", run_root }

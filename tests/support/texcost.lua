@@ -19,7 +19,7 @@ texcost.executable = path.abspath(os.getenv("TEXCOST") or "build/texcost")
 function texcost.run(args, options)
   options = options or {}
   assert(path.isfile(texcost.executable), texcost.executable .. " is missing: run ./dev build")
-  local env = tablex.update({ TEXCOST_CACHE_DIR = scratch.root() .. "/cache" }, options.env or {})
+  local env = tablex.update({ TEXCOST_CACHE_DIR = scratch.shared() .. "/cache" }, options.env or {})
   local argv = { "timeout", "-k", 5, options.timeout or TIME_LIMIT_S, texcost.executable }
   return shell.run(tablex.insertvalues(argv, args), { cwd = options.cwd, env = env })
 end

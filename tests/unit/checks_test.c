@@ -1,7 +1,7 @@
 /* Each check, on observations that are right and on ones that are wrong on purpose. */
 #include "unit.h"
 
-#include "gpu/tools.h"
+#include "driver/tools.h"
 #include "judge/checks.h"
 
 /* A kernel of two blocks, with one access and one fetch, in four runs. */

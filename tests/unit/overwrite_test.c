@@ -3,9 +3,9 @@
 
 #include "base/file.h"
 #include "base/process.h"
+#include "builds/overwrite.h"
 #include "compile/toolkit.h"
 #include "ptx/tokens.h"
-#include "variant/overwrite.h"
 
 #include <elf.h>
 #include <fcntl.h>

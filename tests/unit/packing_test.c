@@ -1,5 +1,5 @@
 /* Blocks of one colour, and the sizes of compressed textures. */
-#include "gpu/format.h"
+#include "driver/format.h"
 
 #include "unit.h"
 

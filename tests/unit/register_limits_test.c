@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "base/file.h"
-#include "variant/register_limits.h"
+#include "builds/register_limits.h"
 
 #include <stdlib.h>
 

@@ -5,7 +5,7 @@ local place = require "texcost.script.place"
 
 local placement = {}
 
----harness/device/resources.c has a table with a slot for each handle up to this.
+---harness/case/resources.c has a table with a slot for each handle up to this.
 placement.LARGEST_HANDLE = (1 << 20) - 1
 
 ---The harness's kernels move memory in words of this size.

@@ -1,6 +1,6 @@
 /* Linked into a copy of texcost, this changes one word of each tape as soon as it is recorded. */
-#include "device/tape.h"
-#include "gpu/memory.h"
+#include "case/tape.h"
+#include "driver/memory.h"
 
 __typeof__(tape_record) __real_tape_record, __wrap_tape_record;
 

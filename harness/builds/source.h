@@ -1,0 +1,24 @@
+/* The CUDA source of a variant's body, specialised for one fetch instruction and its textures. */
+#pragma once
+
+#include "builds/build.h"
+#include "kernel/workload.h"
+
+/* It holds nothing that the kind does not need, so that instructions and cases share bodies. */
+const char *source_of_body(struct arena *arena, const struct workload *workload,
+                           const struct build_request *request, size_t fetch);
+
+/* The job that compiles such a source to PTX. `users_file` may be NULL. */
+struct job *source_job(struct arena *arena, const struct program *program, const char *users_file,
+                       const char *source, struct error *err);
+
+/* Runs such jobs side by side, and assembles their output. Each job in the list is replaced by the
+ * last one for its source, which has the cubin or the failure. */
+bool source_assemble_all(struct arena *arena, const struct program *program, job_list jobs,
+                         struct error *err);
+
+/* Compiles and assembles a source that has kernels of its own. */
+bool source_assemble(struct arena *arena, const struct program *program, const char *users_file,
+                     const char *source, struct span *cubin, struct error *err);
+
+#define TOOLS_SOURCE "#include \"tools.cu\"\n"

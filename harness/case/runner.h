@@ -1,0 +1,44 @@
+/* A build that is loaded on the GPU, ready to run the case's timed launches. */
+#pragma once
+
+#include "case/storage.h"
+
+struct runner {
+    struct device_case *device;
+    const struct build *build;
+    struct gpu_module *module;
+    struct gpu_kernel **kernels; /* for each of the case's launches */
+    struct view view;
+    char *block;                 /* the run-time block; see block.h */
+    gpu_address tables;          /* of texture records, if the block needs them */
+    struct tape_parameter *tape; /* TAPE_COPIES for each launch, if the build has a tape */
+    struct storage *storage;     /* for each texture, or NULL */
+    const uint64_t *copies;      /* of the user's variants in a change: by site, then by texture */
+};
+
+/* The user's own code comes first: this runs the setup launches in it, and takes what they leave as
+ * the state from which every run starts. */
+struct runner *runner_load_baseline(struct device_case *device, const struct build *build,
+                                    struct error *err);
+
+/* Fails with the build's reason if it is not ready. It cannot run until its block is set. */
+struct runner *runner_load(struct device_case *device, const struct build *build,
+                           struct error *err);
+
+/* Queues the return to the starting state. */
+bool runner_restore(const struct runner *runner, struct error *err);
+
+/* Queues the timed launches. `launches`, unless NULL, gets their numbers for the timer. */
+bool runner_run(const struct runner *runner, index_list *launches, struct error *err);
+
+/* Runs once from the starting state, waits, and notes what changed (see state_watch). */
+bool runner_try(const struct runner *runner, uint32_t *changes, struct error *err);
+
+/* Queues what comes before a measured run: restoring, then warming or emptying the caches. */
+bool runner_get_ready(const struct runner *runner, bool warm_up, struct error *err);
+
+/* The lowest share, over its launches, of a multiprocessor's threads that can be resident. */
+double runner_occupancy(const struct runner *runner);
+
+/* Whether as many blocks run at once as for the other, in every launch. */
+bool runner_has_occupancy_of(const struct runner *runner, const struct runner *other);

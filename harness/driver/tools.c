@@ -1,0 +1,166 @@
+#include "driver/tools.h"
+
+#include "driver/driver.h"
+#include "driver/kernel.h"
+#include "driver/memory.h"
+#include "driver/timer.h"
+
+enum { THREADS = 256, BLOCKS_PER_MULTIPROCESSOR = 8, RESULT_SLOTS = 1024, WORD_BYTES = 16 };
+
+/* The cache does not always drop its oldest line, so one size's worth would leave survivors. */
+enum { EVICTION_IN_L2_SIZES = 3 };
+
+/* Reading the marks must not itself displace much of the cache. */
+enum { MOST_CHUNKS = 1 << 18, LEAST_CHUNK_WORDS = 32 };
+
+struct tools {
+    struct gpu_kernel *compare, *fill, *decode, *evict, *spin, *mark_chunks, *restore_all,
+        *restore_marked;
+    gpu_address results;
+    gpu_address zeros;
+};
+
+bool tools_loaded(const struct gpu *gpu)
+{
+    return gpu->tools;
+}
+
+bool tools_load(struct gpu *gpu, struct span cubin, struct error *err)
+{
+    struct tools *tools = ARENA_NEW(gpu->arena, struct tools, 1);
+    struct gpu_module *module = gpu_load(gpu->arena, gpu, cubin, err);
+    const struct {
+        const char *name;
+        struct gpu_kernel **kernel;
+    } kernels[] = {
+        {"texcost_compare", &tools->compare},
+        {"texcost_fill", &tools->fill},
+        {"texcost_decode", &tools->decode},
+        {"texcost_evict", &tools->evict},
+        {"texcost_spin", &tools->spin},
+        {"texcost_mark_chunks", &tools->mark_chunks},
+        {"texcost_restore_all", &tools->restore_all},
+        {"texcost_restore_marked", &tools->restore_marked},
+    };
+    bool ok = module != NULL;
+    for (size_t i = 0; ok && i < COUNT_OF(kernels); i++)
+        ok = (*kernels[i].kernel = gpu_find_kernel(gpu, module, span_of(kernels[i].name), 0, err));
+    ok = ok && gpu_alloc(gpu->arena, gpu, RESULT_SLOTS * sizeof(uint32_t), &tools->results, err);
+    gpu->tools = ok ? tools : NULL;
+    return ok;
+}
+
+static bool sweep(struct gpu *gpu, struct gpu_kernel *kernel, void **params, struct error *err)
+{
+    struct gpu_shape shape = {
+        {(unsigned)gpu->info.multiprocessors * BLOCKS_PER_MULTIPROCESSOR, 1, 1},
+        {THREADS, 1, 1},
+        0};
+    return gpu_launch(gpu, kernel, &shape, params, err);
+}
+
+bool tools_compare(struct gpu *gpu, const struct comparison *comparisons, size_t count,
+                   uint32_t *differences, struct error *err)
+{
+    for (size_t done = 0; done < count; done += RESULT_SLOTS) {
+        size_t batch = count - done < RESULT_SLOTS ? count - done : RESULT_SLOTS;
+        if (!gpu_clear(gpu, gpu->tools->results, batch * sizeof *differences, err))
+            return false;
+        for (size_t i = 0; i < batch; i++) {
+            struct comparison each = comparisons[done + i];
+            gpu_address result = gpu->tools->results + i * sizeof *differences;
+            void *params[] = {&each.before, &each.after, &each.bytes, &each.float_bytes, &result};
+            if (!sweep(gpu, gpu->tools->compare, params, err))
+                return false;
+        }
+        if (!gpu_download(gpu, differences + done, gpu->tools->results, batch * sizeof *differences,
+                          err))
+            return false;
+    }
+    return gpu_finish(gpu, err);
+}
+
+bool tools_fill(struct gpu *gpu, gpu_address to, size_t bytes, struct span texel, struct error *err)
+{
+    char pattern[WORD_BYTES];
+    for (size_t i = 0; i < sizeof pattern; i++)
+        pattern[i] = texel.at[i % texel.length];
+    size_t words = (bytes + WORD_BYTES - 1) / WORD_BYTES;
+    void *params[] = {&to, &words, pattern};
+    return sweep(gpu, gpu->tools->fill, params, err);
+}
+
+bool tools_decode(struct gpu *gpu, uint64_t texture, uint32_t step, size_t count, gpu_address to,
+                  struct error *err)
+{
+    return sweep(gpu, gpu->tools->decode, (void *[]){&texture, &step, &count, &to}, err);
+}
+
+bool tools_map_chunks(struct arena *arena, struct gpu *gpu, gpu_address start, gpu_address memory,
+                      size_t bytes, struct chunk_map *map, struct error *err)
+{
+    struct chunk_map made = {start, memory, bytes / CHUNK_WORD_BYTES,
+                             .chunk_words = LEAST_CHUNK_WORDS};
+    while (made.words > made.chunk_words * MOST_CHUNKS)
+        made.chunk_words *= 2;
+    made.chunks = (made.words + made.chunk_words - 1) / made.chunk_words;
+    if (!gpu_alloc(arena, gpu, made.chunks + 1, &made.marks, err) ||
+        !gpu_clear(gpu, made.marks, made.chunks + 1, err))
+        return false;
+    *map = made;
+    return true;
+}
+
+bool tools_mark_chunks(struct gpu *gpu, struct chunk_map map, size_t *marked, struct error *err)
+{
+    struct arena *scratch = arena_create();
+    uint8_t *marks = ARENA_NEW(scratch, uint8_t, map.chunks);
+    bool ok = sweep(gpu, gpu->tools->mark_chunks, (void *[]){&map}, err) &&
+              gpu_download(gpu, marks, map.marks, map.chunks, err);
+    *marked = 0;
+    for (size_t i = 0; i < map.chunks; i++)
+        *marked += marks[i];
+    arena_destroy(scratch);
+    return ok;
+}
+
+bool tools_restore_all(struct gpu *gpu, struct chunk_map map, struct error *err)
+{
+    return sweep(gpu, gpu->tools->restore_all, (void *[]){&map}, err);
+}
+
+bool tools_restore_marked(struct gpu *gpu, struct chunk_map map, struct error *err)
+{
+    return sweep(gpu, gpu->tools->restore_marked, (void *[]){&map}, err);
+}
+
+bool tools_evict(struct gpu *gpu, struct error *err)
+{
+    struct tools *tools = gpu->tools;
+    size_t bytes = EVICTION_IN_L2_SIZES * gpu->info.l2_bytes;
+    if (!tools->zeros && (!gpu_alloc(gpu->arena, gpu, bytes, &tools->zeros, err) ||
+                          !gpu_clear(gpu, tools->zeros, bytes, err)))
+        return false;
+    size_t words = bytes / WORD_BYTES;
+    void *params[] = {&tools->zeros, &words, &tools->results};
+    return sweep(gpu, tools->evict, params, err);
+}
+
+bool tools_measure_clock(struct gpu *gpu, double *clock_mhz, struct error *err)
+{
+    /* The first warms up. The difference of the other two leaves out what any launch takes. */
+    long long cycles[] = {1000, 10000, 210000};
+    const struct gpu_shape one_thread = {{1, 1, 1}, {1, 1, 1}, 0};
+    size_t first = timer_next_launch(gpu);
+    for (size_t i = 0; i < COUNT_OF(cycles); i++)
+        if (!gpu_launch(gpu, gpu->tools->spin, &one_thread, (void *[]){&cycles[i]}, err))
+            return false;
+    struct arena *scratch = arena_create();
+    double *durations_us = NULL;
+    bool ok = timer_read(scratch, gpu, &durations_us, err);
+    if (ok)
+        *clock_mhz =
+            (double)(cycles[2] - cycles[1]) / (durations_us[first + 2] - durations_us[first + 1]);
+    arena_destroy(scratch);
+    return ok;
+}

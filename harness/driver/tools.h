@@ -1,0 +1,64 @@
+/* Housekeeping on the device, by the kernels of variants/tools.cu. */
+#pragma once
+
+#include "driver/gpu.h"
+
+/* Flags, as in variants/tools.cu. */
+enum difference {
+    DIFFERS = 1,
+    DIFFERS_BEYOND_ROUNDING = 2,
+    DIFFERS_IN_NUMBERS = 4, /* something that changed is not a NaN now */
+};
+
+struct comparison {
+    gpu_address before, after;
+    size_t bytes;
+    unsigned float_bytes; /* the size of a scalar, if they are floating-point numbers */
+};
+
+bool tools_loaded(const struct gpu *gpu);
+bool tools_load(struct gpu *gpu, struct span cubin, struct error *err);
+
+/* Waits for all work. Gives a set of `enum difference` for each comparison. */
+bool tools_compare(struct gpu *gpu, const struct comparison *comparisons, size_t count,
+                   uint32_t *differences, struct error *err);
+
+/* Repeats a texel over memory that came from gpu_alloc. */
+bool tools_fill(struct gpu *gpu, gpu_address to, size_t bytes, struct span texel,
+                struct error *err);
+
+/* Fetches every step-th texel of a 2D texture's first row, as four floats each. */
+bool tools_decode(struct gpu *gpu, uint64_t texture, uint32_t step, size_t count, gpu_address to,
+                  struct error *err);
+
+/* Memory that is cut into chunks, with a record of those in which it has differed from its start.
+ * The kernels of variants/tools.cu take it as it is. */
+struct chunk_map {
+    gpu_address start, memory; /* both aligned to a word, which has 16 bytes */
+    uint64_t words, chunk_words, chunks;
+    /* A byte for each chunk. One more follows, which says that the marks cannot be trusted. */
+    gpu_address marks;
+};
+
+enum { CHUNK_WORD_BYTES = 16 };
+
+/* No chunk is marked yet. The map leaves out any bytes after the last whole word. */
+bool tools_map_chunks(struct arena *arena, struct gpu *gpu, gpu_address start, gpu_address memory,
+                      size_t bytes, struct chunk_map *map, struct error *err);
+
+/* Marks the chunks that differ now, waits, and counts all that are marked. */
+bool tools_mark_chunks(struct gpu *gpu, struct chunk_map map, size_t *marked, struct error *err);
+
+/* Reads everything, and puts back what differs. If that includes a chunk with no mark, the marks
+ * are never trusted again. */
+bool tools_restore_all(struct gpu *gpu, struct chunk_map map, struct error *err);
+
+/* Copies the marked chunks and touches no others, as long as the marks are trusted. After that it
+ * copies everything. */
+bool tools_restore_marked(struct gpu *gpu, struct chunk_map map, struct error *err);
+
+/* Empties the L2 cache of everything that matters. */
+bool tools_evict(struct gpu *gpu, struct error *err);
+
+/* The multiprocessors' clock at this moment. It takes a reading of the timer. */
+bool tools_measure_clock(struct gpu *gpu, double *clock_mhz, struct error *err);

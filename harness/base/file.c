@@ -33,18 +33,19 @@ bool file_read(struct arena *arena, const char *path, size_t limit_bytes, struct
     return !failed || error_set(err, ERROR_INPUT, "cannot read %s", path);
 }
 
-static bool write_in_place(const char *path, struct span contents)
+static bool write_in_place(const char *path, struct span contents, mode_t mode)
 {
-    FILE *file = fopen(path, "wbe");
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode);
+    FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "wb");
     if (!file)
         return false;
     bool written = !contents.length || fwrite(contents.at, contents.length, 1, file) == 1;
     return fclose(file) == 0 && written;
 }
 
-static bool write_beside(const char *path, struct span contents, const char *draft)
+static bool write_beside(const char *path, struct span contents, mode_t mode, const char *draft)
 {
-    if (write_in_place(draft, contents) && rename(draft, path) == 0)
+    if (write_in_place(draft, contents, mode) && rename(draft, path) == 0)
         return true;
     int cause = errno;
     (void)unlink(draft);
@@ -52,7 +53,7 @@ static bool write_beside(const char *path, struct span contents, const char *dra
     return false;
 }
 
-bool file_write(const char *path, struct span contents, struct error *err)
+bool file_write_within(const char *path, struct span contents, unsigned widest, struct error *err)
 {
     struct arena *arena = arena_create();
     struct stat status;
@@ -60,15 +61,23 @@ bool file_write(const char *path, struct span contents, struct error *err)
     if (ok) {
         const char *real = file_real_path(arena, path);
         const char *target = real ? real : path;
-        if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-            ok = write_in_place(path, contents);
+        bool exists = stat(path, &status) == 0;
+        mode_t mode = exists ? status.st_mode & widest : widest;
+        if (exists && !S_ISREG(status.st_mode))
+            ok = write_in_place(path, contents, mode);
         else
-            ok = write_beside(target, contents, arena_format(arena, "%s.%d.tmp", target, getpid()));
+            ok = write_beside(target, contents, mode,
+                              arena_format(arena, "%s.%d.tmp", target, getpid()));
         if (!ok)
             error_set(err, ERROR_SYSTEM, "cannot write %s: %s", path, strerror(errno));
     }
     arena_destroy(arena);
     return ok;
+}
+
+bool file_write(const char *path, struct span contents, struct error *err)
+{
+    return file_write_within(path, contents, FILE_USUAL_MODE, err);
 }
 
 bool file_exists(const char *path)

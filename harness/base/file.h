@@ -11,6 +11,11 @@ bool file_read(struct arena *arena, const char *path, size_t limit_bytes, struct
 /* Replaces a file whole or not at all, and makes its folders. A device or pipe is just written. */
 bool file_write(const char *path, struct span contents, struct error *err);
 
+/* The same, with no permission that `widest` lacks. Neither widens those of a file that is there.
+ */
+enum { FILE_USUAL_MODE = 0666 };
+bool file_write_within(const char *path, struct span contents, unsigned widest, struct error *err);
+
 bool file_exists(const char *path);
 bool file_make_folder(const char *path, struct error *err);
 void file_remove_tree(const char *path);

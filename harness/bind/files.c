@@ -21,8 +21,10 @@ enum { SETTLED_AFTER_S = 2 };
 static int write_file(lua_State *L)
 {
     struct error err;
-    return file_write(luaL_checkstring(L, 1), bind_check_bytes(L, 2), &err) ? 0
-                                                                            : bind_raise(L, &err);
+    mode_t widest = (mode_t)luaL_optinteger(L, 3, FILE_USUAL_MODE);
+    return file_write_within(luaL_checkstring(L, 1), bind_check_bytes(L, 2), widest, &err)
+               ? 0
+               : bind_raise(L, &err);
 }
 
 static int make_folder(lua_State *L)
@@ -73,6 +75,16 @@ static int file_type(lua_State *L)
     else
         lua_pushstring(L, S_ISREG(status.st_mode) ? "file" : "device");
     return 1;
+}
+
+static int file_access(lua_State *L)
+{
+    struct stat status;
+    if (stat(luaL_checkstring(L, 1), &status) != 0)
+        return 0;
+    lua_pushinteger(L, status.st_mode & ACCESSPERMS);
+    lua_pushboolean(L, access(lua_tostring(L, 1), W_OK) == 0);
+    return 2;
 }
 
 static int file_stamp(lua_State *L)
@@ -133,10 +145,16 @@ static int unlock_file(lua_State *L)
 
 void bind_files(lua_State *L)
 {
-    static const luaL_Reg FUNCTIONS[] = {{"write_file", write_file},   {"make_folder", make_folder},
-                                         {"real_path", real_path},     {"list_folder", list_folder},
-                                         {"remove_tree", remove_tree}, {"file_type", file_type},
-                                         {"file_stamp", file_stamp},   {"lock_file", lock_file},
-                                         {"unlock_file", unlock_file}, {0}};
+    static const luaL_Reg FUNCTIONS[] = {{"write_file", write_file},
+                                         {"make_folder", make_folder},
+                                         {"real_path", real_path},
+                                         {"list_folder", list_folder},
+                                         {"remove_tree", remove_tree},
+                                         {"file_type", file_type},
+                                         {"file_stamp", file_stamp},
+                                         {"file_access", file_access},
+                                         {"lock_file", lock_file},
+                                         {"unlock_file", unlock_file},
+                                         {0}};
     luaL_setfuncs(L, FUNCTIONS, 0);
 }

@@ -34,10 +34,19 @@ static void set_numbers(lua_State *L, const char *key, const double *values, siz
     lua_setfield(L, -2, key);
 }
 
-static void set_about(lua_State *L, struct about about)
+static void set_subject(lua_State *L, struct about about, const struct facts *facts)
 {
     bind_set_string(L, "site", about.site);
     bind_set_string(L, "variant", about.variant);
+    lua_newtable(L);
+    bind_set_string(L, "cause", facts->cause);
+    bind_set_string(L, "reason", facts->reason);
+    for (const struct fact *fact = facts->more; fact->name; fact++)
+        if (fact->text)
+            bind_set_string(L, fact->name, fact->text);
+        else
+            bind_set_number(L, fact->name, fact->number);
+    lua_setfield(L, -2, "facts");
 }
 
 void bind_set_resources(lua_State *L, struct resources resources)
@@ -68,8 +77,7 @@ void bind_set_findings(lua_State *L, const finding_list *findings)
     LIST_EACH (finding, findings) {
         lua_newtable(L);
         bind_set_string(L, "code", finding->code);
-        bind_set_string(L, "message", finding->message);
-        set_about(L, finding->about);
+        set_subject(L, finding->about, &finding->facts);
         bind_append(L);
     }
     lua_setfield(L, -2, "findings");
@@ -126,8 +134,7 @@ static void set_checks(lua_State *L, const struct outcome *outcome)
         lua_newtable(L);
         bind_set_string(L, "name", check->name);
         bind_set_string(L, "outcome", VERDICTS[check->verdict]);
-        bind_set_string(L, "detail", check->detail);
-        set_about(L, check->about);
+        set_subject(L, check->about, &check->facts);
         bind_append(L);
     }
     lua_setfield(L, -2, "checks");

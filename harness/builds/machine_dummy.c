@@ -16,16 +16,6 @@ static const char *const STEERED[] = {
     [STEER_WAIT] = "what threads wait for",
 };
 
-void machine_dummy_refuse(struct outcome *outcome, const char *reason)
-{
-    struct span text = span_trim(span_of(reason));
-    text.length -= span_ends(text, ".");
-    outcome_find(outcome, "no-cost", (struct about){0},
-                 "The machine code gives no cost: %.*s. With PTX, texcost has other ways to find "
-                 "one.",
-                 SPAN_ARGS(text));
-}
-
 static bool asks_for_cost(const struct plan *plan)
 {
     LIST_EACH (variant, &plan->variants)
@@ -120,6 +110,7 @@ struct machine_dummy machine_dummy_make(struct arena *arena, const struct worklo
     else if (overwrite(arena, workload->plan->program, &dummy.cubin, &err) &&
              check_work(arena, workload->plan, &dummy, &err))
         return dummy;
-    machine_dummy_refuse(outcome, err.text);
+    outcome_find(outcome, "no-cost", (struct about){0},
+                 FACTS(.cause = "refused", .reason = err.text));
     return (struct machine_dummy){0};
 }

@@ -12,6 +12,3 @@ struct machine_dummy {
 /* Where a cost is asked for and there can be none, adds the finding `no-cost`. */
 struct machine_dummy machine_dummy_make(struct arena *arena, const struct workload *workload,
                                         struct outcome *outcome);
-
-/* Adds that finding. `reason` is a clause or a sentence. */
-void machine_dummy_refuse(struct outcome *outcome, const char *reason);

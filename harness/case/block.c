@@ -28,11 +28,9 @@ static struct tc_record record_of(const struct runner *runner, const struct bloc
     if (values->flat_textures)
         record.flat =
             flat_textures_handle(values->flat_textures, table % sites, table / sites, texture);
-    if (runner->storage)
-        record.storage = runner->storage[texture].address;
-    if (runner->copies)
-        record.storage =
-            runner->copies[table % sites * device->resources.plan->textures.count + texture];
+    LIST_EACH (storage, &runner->storage)
+        if (storage->texture == texture && storage->sites[table % sites])
+            record.storage = storage->address;
     return record;
 }
 

@@ -224,40 +224,24 @@ static bool make_copies(struct maker maker, struct error *err)
            upload_table(maker, maker.shadow, table, err);
 }
 
-/* `places` has an address for each site and, within it, each texture. */
-static bool make_users_storage(struct maker maker, uint64_t *places, struct error *err)
-{
-    struct device_case *device = maker.timed->device;
-    size_t textures = device->resources.plan->textures.count;
-    const struct storage *storage =
-        storage_create(device, maker.timed->build, maker.part->sites, err);
-    if (!storage || !timer_discard(device->resources.gpu, err) ||
-        !storage_fill(device, storage, false, err))
-        return false;
-    for (size_t i = 0; i < textures; i++)
-        maker.copies->bytes += storage[i].bytes;
-    for (size_t at = 0; at < device->workload->code.sites.count * textures; at++)
-        if (maker.part->sites[at / textures])
-            places[at] = storage[at % textures].address;
-    return add_time(maker, err);
-}
-
 bool copies_create(struct runner *timed, struct runner *shadow, struct job *const *setups,
                    struct copies *copies, struct error *err)
 {
-    const struct device_case *device = timed->device;
+    struct device_case *device = timed->device;
     const struct change *change = timed->build->request.change;
-    uint64_t *places =
-        ARENA_NEW(device->arena, uint64_t,
-                  device->workload->code.sites.count * device->resources.plan->textures.count);
-    timed->copies = shadow->copies = places;
     *copies = (struct copies){0};
+    struct maker maker = {timed, shadow, .copies = copies};
     for (size_t i = 0; i < change->parts.count; i++) {
-        struct maker maker = {timed, shadow, &change->parts.items[i], .copies = copies};
+        maker.part = &change->parts.items[i];
         if (maker.part->users_file
-                ? !make_users_storage(maker, places, err)
+                ? !storage_create(device, timed->build, maker.part->sites, &timed->storage, err)
                 : !load_setup(&maker, setups[i], err) || !make_copies(maker, err))
             return false;
     }
-    return true;
+    shadow->storage = timed->storage;
+    LIST_EACH (storage, &timed->storage)
+        copies->bytes += storage->bytes;
+    return !timed->storage.count ||
+           (timer_discard(device->resources.gpu, err) &&
+            storage_fill(device, timed->storage, false, err) && add_time(maker, err));
 }

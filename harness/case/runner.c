@@ -70,14 +70,14 @@ static bool update_copies(const struct runner *runner, struct error *err)
         resources_timed_launches(&device->resources) == 1)
         return true;
     return resources_refresh_copies(&device->resources, err) &&
-           (!runner->storage || storage_fill(device, runner->storage, true, err));
+           storage_fill(device, runner->storage, true, err);
 }
 
 bool runner_restore(const struct runner *runner, struct error *err)
 {
     runner->device->last_probe = NULL;
     return state_restore(&runner->device->state, runner->view, err) &&
-           (!runner->storage || update_copies(runner, err));
+           (!runner->storage.count || update_copies(runner, err));
 }
 
 bool runner_run(const struct runner *runner, index_list *launches, struct error *err)
@@ -113,7 +113,7 @@ bool runner_try(const struct runner *runner, uint32_t *changes, struct error *er
 static bool undo_warm_up(const struct runner *runner, struct error *err)
 {
     return state_restore_changes(&runner->device->state, runner->view, err) &&
-           (!runner->storage || update_copies(runner, err));
+           (!runner->storage.count || update_copies(runner, err));
 }
 
 bool runner_get_ready(const struct runner *runner, bool warm_up, struct error *err)

@@ -12,8 +12,7 @@ struct runner {
     char *block;                 /* the run-time block; see block.h */
     gpu_address tables;          /* of texture records, if the block needs them */
     struct tape_parameter *tape; /* TAPE_COPIES for each launch, if the build has a tape */
-    struct storage *storage;     /* for each texture, or NULL */
-    const uint64_t *copies;      /* of the user's variants in a change: by site, then by texture */
+    storage_list storage;        /* that the user's own variants keep */
 };
 
 /* The user's own code comes first: this runs the setup launches in it, and takes what they leave as

@@ -33,8 +33,8 @@ static struct gpu_module *load_once(struct device_case *device, const struct bui
     return module;
 }
 
-static bool allocate(struct device_case *device, struct gpu_module *module, size_t texture,
-                     struct storage *storage, struct error *err)
+static bool allocate(struct device_case *device, struct gpu_module *module, struct storage *storage,
+                     struct error *err)
 {
     struct gpu *gpu = device->resources.gpu;
     const struct gpu_shape one_thread = {{1, 1, 1}, {1, 1, 1}, 0};
@@ -44,31 +44,34 @@ static bool allocate(struct device_case *device, struct gpu_module *module, size
            (storage->store = gpu_find_kernel(gpu, module, span_of("texcost_store"), 0, err)) &&
            gpu_alloc(device->arena, gpu, sizeof storage->bytes, &answer, err) &&
            gpu_launch(gpu, ask, &one_thread,
-                      (void *[]){&device->resources.textures[texture].record, &answer}, err) &&
+                      (void *[]){&device->resources.textures[storage->texture].record, &answer},
+                      err) &&
            gpu_download(gpu, &storage->bytes, answer, sizeof storage->bytes, err) &&
            gpu_alloc(device->arena, gpu, storage->bytes, &storage->address, err) &&
            gpu_clear(gpu, storage->address, storage->bytes, err);
 }
 
-struct storage *storage_create(struct device_case *device, const struct build *build,
-                               const bool *sites, struct error *err)
+bool storage_create(struct device_case *device, const struct build *build, const bool *sites,
+                    storage_list *all, struct error *err)
 {
-    struct storage *storage =
-        ARENA_NEW(device->arena, struct storage, device->resources.plan->textures.count);
+    bool *is_done = ARENA_NEW(device->arena, bool, device->resources.plan->textures.count);
     loaded_list loaded = {0};
     for (size_t i = 0; i < build->rewrite.fetches->count; i++) {
         const struct body *body = build->rewrite.pastes[i].body;
         if (!body || !body->stores || !sites[device->workload->code.site_of[i]])
             continue;
         LIST_EACH (texture, &device->workload->bindings[i].textures) {
-            if (storage[*texture].address)
+            if (is_done[*texture])
                 continue;
+            struct storage storage = {.texture = *texture, .sites = sites};
             struct gpu_module *module = load_once(device, build, i, &loaded, err);
-            if (!module || !allocate(device, module, *texture, &storage[*texture], err))
-                return NULL;
+            if (!module || !allocate(device, module, &storage, err))
+                return false;
+            is_done[*texture] = true;
+            LIST_PUSH(device->arena, all, storage);
         }
     }
-    return storage_fill(device, storage, false, err) ? storage : NULL;
+    return storage_fill(device, *all, false, err);
 }
 
 static bool is_written(const struct device_case *device, size_t texture)
@@ -80,20 +83,19 @@ static bool is_written(const struct device_case *device, size_t texture)
     return false;
 }
 
-bool storage_fill(const struct device_case *device, const struct storage *storage,
-                  bool only_written, struct error *err)
+bool storage_fill(const struct device_case *device, storage_list all, bool only_written,
+                  struct error *err)
 {
     const struct case_resources *resources = &device->resources;
     const struct gpu_shape shape = {{BLOCKS, 1, 1}, {THREADS, 1, 1}, 0};
-    for (size_t i = 0; i < resources->plan->textures.count; i++) {
-        const struct case_texture *texture = &resources->textures[i];
-        if (!storage[i].address || (only_written && !is_written(device, i)))
+    LIST_EACH (storage, &all) {
+        const struct case_texture *texture = &resources->textures[storage->texture];
+        if (only_written && !is_written(device, storage->texture))
             continue;
         struct tc_record record = texture->record;
-        record.storage = storage[i].address;
+        record.storage = storage->address;
         uint64_t texels = format_level_start(&texture->object.format, 1);
-        if (!gpu_launch(resources->gpu, storage[i].store, &shape, (void *[]){&record, &texels},
-                        err))
+        if (!gpu_launch(resources->gpu, storage->store, &shape, (void *[]){&record, &texels}, err))
             return false;
     }
     return true;

@@ -4,18 +4,21 @@
 #include "builds/build.h"
 #include "case/case.h"
 
-/* Of one texture. */
+/* Of one texture, for some sites. */
 struct storage {
+    size_t texture;
+    const bool *sites;
     gpu_address address;
     uint64_t bytes;
     struct gpu_kernel *store;
 };
 
-/* One for each of the plan's textures, filled; empty for those that the build does not read at
- * these sites. */
-struct storage *storage_create(struct device_case *device, const struct build *build,
-                               const bool *sites, struct error *err);
+typedef LIST(struct storage) storage_list;
+
+/* Adds a filled one for each texture that the build reads at these sites. */
+bool storage_create(struct device_case *device, const struct build *build, const bool *sites,
+                    storage_list *all, struct error *err);
 
 /* With `only_written`, leaves out the textures that no launch changes. */
-bool storage_fill(const struct device_case *device, const struct storage *storage,
-                  bool only_written, struct error *err);
+bool storage_fill(const struct device_case *device, storage_list all, bool only_written,
+                  struct error *err);

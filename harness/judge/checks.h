@@ -4,7 +4,7 @@
 #include "judge/outcome.h"
 #include "judge/steering.h"
 
-struct check check_block_counts(struct arena *arena, struct steering steering);
+struct check check_block_counts(struct steering steering);
 struct check check_addresses(struct steering steering);
 
 struct output_evidence {
@@ -26,7 +26,7 @@ struct trace_evidence {
 };
 
 /* A trace may be followed only if this passes. */
-struct check check_trace(struct arena *arena, struct trace_evidence evidence);
+struct check check_trace(struct trace_evidence evidence);
 struct check check_no_trace(const char *reason);
 
 struct witness_evidence {
@@ -36,7 +36,7 @@ struct witness_evidence {
     double dummy;            /* the cost by the dummy */
 };
 
-struct check check_machine_code(struct arena *arena, struct witness_evidence evidence);
+struct check check_machine_code(struct witness_evidence evidence);
 
 /* A variant against the user's kernel. */
 struct occupancy_evidence {
@@ -45,7 +45,7 @@ struct occupancy_evidence {
     long added_spill_bytes;
 };
 
-struct check check_occupancy(struct arena *arena, struct occupancy_evidence evidence);
+struct check check_occupancy(struct occupancy_evidence evidence);
 
 /* Floating-point instructions that ptxas adds, and that the two counts need not share. */
 struct arithmetic_allowance {
@@ -53,8 +53,7 @@ struct arithmetic_allowance {
     double predicated; /* which either may skip, depending on the values */
 };
 
-struct check check_arithmetic(struct arena *arena, double baseline, double dummy,
-                              struct arithmetic_allowance allowance);
+struct check check_arithmetic(double baseline, double dummy, struct arithmetic_allowance allowance);
 
 struct timing_evidence {
     const double *baseline_us;
@@ -63,8 +62,8 @@ struct timing_evidence {
     double clock_mhz, nominal_clock_mhz;
 };
 
-struct check check_self_race(struct arena *arena, struct estimate noise);
+struct check check_self_race(struct estimate noise);
 bool check_is_too_short(const struct timing_evidence *evidence);
 
-/* What makes the timing noisy, or NULL. */
-const char *check_noise(struct arena *arena, const struct timing_evidence *evidence);
+/* What makes the timing noisy. There is no cause if it is not. */
+struct facts check_noise(struct arena *arena, const struct timing_evidence *evidence);

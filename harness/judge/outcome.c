@@ -1,7 +1,5 @@
 #include "judge/outcome.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 struct outcome outcome_start(struct arena *arena)
@@ -41,20 +39,32 @@ static bool same(const char *a, const char *b)
     return a == b || (a && b && strcmp(a, b) == 0);
 }
 
-void outcome_find(struct outcome *outcome, const char *code, struct about about, const char *format,
-                  ...)
+struct facts facts_with(struct facts facts, const char *name, const char *text)
 {
-    char message[2 * sizeof(struct error)];
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
+    struct fact *free = facts.more;
+    while (free->name)
+        free++;
+    *free = (struct fact)TEXT(name, text);
+    return facts;
+}
+
+static bool same_facts(const struct facts *a, const struct facts *b)
+{
+    for (size_t i = 0; i < COUNT_OF(a->more); i++)
+        if (!same(a->more[i].text, b->more[i].text) || a->more[i].number != b->more[i].number)
+            return false;
+    return same(a->cause, b->cause) && same(a->reason, b->reason);
+}
+
+void outcome_find(struct outcome *outcome, const char *code, struct about about, struct facts facts)
+{
+    if (facts.reason)
+        facts.reason = span_copy(outcome->arena, span_trim(span_of(facts.reason)));
     LIST_EACH (known, &outcome->findings)
         if (same(known->code, code) && same(known->about.site, about.site) &&
-            same(known->about.variant, about.variant) && same(known->message, message))
+            same(known->about.variant, about.variant) && same_facts(&known->facts, &facts))
             return;
-    LIST_PUSH(outcome->arena, &outcome->findings,
-              (struct finding){code, about, span_copy(outcome->arena, span_of(message))});
+    LIST_PUSH(outcome->arena, &outcome->findings, (struct finding){code, about, facts});
 }
 
 void outcome_check(struct outcome *outcome, struct about about, struct check check)

@@ -12,10 +12,35 @@ struct about {
     const char *site, *variant;
 };
 
+/* A text or, if that is NULL, a number. */
+struct fact {
+    const char *name, *text;
+    double number;
+};
+
+/* What was found, as data. lua/texcost/result/sentences.lua has the words, by the same names. */
+struct facts {
+    const char *cause;   /* which of the code's or the check's cases it is, if it has several */
+    const char *reason;  /* a message from elsewhere, such as a compiler's, to be quoted */
+    struct fact more[6]; /* the last stays empty */
+};
+
+#define FACTS(...) ((struct facts){__VA_ARGS__})
+#define TEXT(key, value)                                                                           \
+    {                                                                                              \
+        .name = (key), .text = (value)                                                             \
+    }
+#define NUMBER(key, value)                                                                         \
+    {                                                                                              \
+        .name = (key), .number = (double)(value)                                                   \
+    }
+
+struct facts facts_with(struct facts facts, const char *name, const char *text);
+
 struct finding {
     const char *code;
     struct about about;
-    const char *message;
+    struct facts facts;
 };
 
 typedef LIST(struct finding) finding_list;
@@ -26,7 +51,7 @@ struct check {
     const char *name;
     enum verdict verdict;
     struct about about;
-    const char *detail;
+    struct facts facts;
 };
 
 struct cost {
@@ -78,9 +103,9 @@ bool outcome_site_is_busy(const struct site_outcome *site);
 /* Adds the variant if it is new. */
 struct variant_outcome *outcome_variant(struct outcome *outcome, const char *name);
 
-/* A finding that is there already is not added again. */
-__attribute__((format(printf, 4, 5))) void outcome_find(struct outcome *outcome, const char *code,
-                                                        struct about about, const char *format,
-                                                        ...);
+/* A finding that is there already is not added again. The facts' texts must last as long as the
+ * outcome, except for `reason`, which is copied. */
+void outcome_find(struct outcome *outcome, const char *code, struct about about,
+                  struct facts facts);
 
 void outcome_check(struct outcome *outcome, struct about about, struct check check);

@@ -217,25 +217,16 @@ struct binding binding_of_site(struct arena *arena, const struct site *site,
 static void review_fit(const struct site *site, const struct fetch *fetch,
                        const struct texture_plan *texture, struct outcome *outcome)
 {
+    const char *last = site->texel && *site->texel ? strchr(site->texel, 0) - 1 : "";
+    int channels = isdigit((unsigned char)*last) ? *last - '0' : 1;
+    int held = format_channels(&texture->format); /* no fetch has three */
     const char *reason = misfit(fetch, &texture->format);
-    if (reason) {
+    if (reason || (fetch->gather < 0 && channels > held && held != 3))
         outcome_find(outcome, "texel-mismatch", (struct about){site->name, NULL},
-                     "%s is not meant for its texture (%s), and gets whatever bits the hardware "
-                     "returns. Check `type` at %s: %s.",
-                     site->function, texture->label, texture->where, reason);
-        return;
-    }
-    if (!site->texel || !*site->texel || fetch->gather >= 0)
-        return;
-    char last = site->texel[strlen(site->texel) - 1];
-    int channels = isdigit((unsigned char)last) ? last - '0' : 1;
-    /* No fetch has three channels. */
-    int held = format_channels(&texture->format);
-    if (channels > held && held != 3)
-        outcome_find(outcome, "texel-mismatch", (struct about){site->name, NULL},
-                     "%s asks for %d channels, and its texture (%s) has %d, so the figure is for "
-                     "less traffic than the code suggests. Check `type` at %s.",
-                     site->function, channels, texture->label, held, texture->where);
+                     FACTS(.cause = reason ? "misfit" : "channels", .reason = reason,
+                           .more = {TEXT("function", site->function),
+                                    TEXT("texture", texture->label), TEXT("where", texture->where),
+                                    NUMBER("asked", channels), NUMBER("held", held)}));
 }
 
 /* It is no error, since Hopper gathers from pitched memory as it does from an array. */
@@ -243,11 +234,8 @@ static void review_gather(const struct site *site, const struct fetch *fetch,
                           const struct texture_plan *texture, struct outcome *outcome)
 {
     if (fetch->gather >= 0 && texture->format.memory != MEMORY_ARRAY)
-        outcome_find(
-            outcome, "texel-mismatch", (struct about){site->name, NULL},
-            "CUDA defines gather only for memory = \"array\", so another GPU or driver may "
-            "not serve it. Check `memory` at %s.",
-            texture->where);
+        outcome_find(outcome, "texel-mismatch", (struct about){site->name, NULL},
+                     FACTS(.cause = "gather", .more = {TEXT("where", texture->where)}));
 }
 
 void binding_describe(const struct plan *plan, const struct kernel_code *code,

@@ -124,11 +124,11 @@ bool claims_find_dead(const struct program *program, kernel_list kernels,
         if (claim->reached ||
             (claim->line && !is_compiled_in(compiled, file_number(files, path), claim)))
             continue;
-        outcome_find(outcome, "dead-site", (struct about){claim->name, NULL},
-                     "No fetch is left at %s:%d, so '%s' costs nothing there. The compiler removed "
-                     "it, or merged it with an equal one; or it is in a function that is not "
-                     "inlined, and needs its mark there.",
-                     file_name(path), claim->line ? claim->line : claim->first_line, claim->name);
+        outcome_find(
+            outcome, "dead-site", (struct about){claim->name, NULL},
+            FACTS(.cause = "removed",
+                  .more = {TEXT("file", file_name(path)),
+                           NUMBER("line", claim->line ? claim->line : claim->first_line)}));
     }
     arena_destroy(scratch);
     return true;

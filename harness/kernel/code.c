@@ -8,38 +8,20 @@
 static void find_doubts(const struct kernel_code *code, struct outcome *outcome)
 {
     if (!code->fetches.count)
-        outcome_find(outcome, "no-fetch", (struct about){0},
-                     "No texture fetch survives compilation, so there is no cost to give. If the "
-                     "source has one, see that its value reaches a store.");
+        outcome_find(outcome, "no-fetch", (struct about){0}, FACTS(.cause = "removed"));
     bool is_ptx = code->program->compiler == COMPILER_PTX, inferred = false;
     LIST_EACH (site, &code->sites) {
         struct about about = {site->name, NULL};
         inferred |= site->inferred;
-        if (site->names.count > 1 && is_ptx)
+        if (site->names.count > 1)
             outcome_find(outcome, "ambiguous-site", about,
-                         "Neither the PTX's lines nor the textures tell the parts of '%s' apart, "
-                         "as happens in an unrolled loop, so they are measured as one site. To "
-                         "split them, give the .cu file in place of the PTX (capture --source).",
-                         site->name);
-        else if (site->names.count > 1)
-            outcome_find(
-                outcome, "ambiguous-site", about,
-                "Line information cannot tell the parts of '%s' apart, as when an unrolled "
-                "loop calls one wrapper twice, so they are measured as one site. To split "
-                "them, give each its own fetch or wrapper.",
-                site->name);
+                         FACTS(.cause = is_ptx ? "merged_in_ptx" : "merged"));
         else if (!site->line)
             outcome_find(outcome, "ambiguous-site", about,
-                         "The compiler moved %zu fetch instructions and dropped their lines, so "
-                         "they are measured as one site. The kernel's whole cost is not affected.",
-                         site->fetches.count);
+                         FACTS(.cause = "no_line", .more = {NUMBER("count", site->fetches.count)}));
     }
     if (inferred)
-        outcome_find(outcome, "ambiguous-site", (struct about){0},
-                     "The PTX has lost the lines of some fetches, as happens in an unrolled loop, "
-                     "so each went to the line that first reads its texture. That is wrong only if "
-                     "lines swap textures. To be sure, give the .cu file in place of the PTX "
-                     "(capture --source).");
+        outcome_find(outcome, "ambiguous-site", (struct about){0}, FACTS(.cause = "inferred"));
 }
 
 static bool apply_setting(struct arena *arena, struct kernel_code *code,
@@ -90,17 +72,12 @@ static bool describe_machine_code(const struct kernel_code *code, site_setting_l
         return error_set(err, ERROR_INPUT, "sites.%s: a .cubin has no sites; they need PTX",
                          settings.items[0].name);
     if (kernel_code_machine_fetches(code) == 0) {
-        outcome_find(outcome, "no-fetch", (struct about){0},
-                     "The machine code has no texture fetch, so there is no cost to give.");
+        outcome_find(outcome, "no-fetch", (struct about){0}, FACTS(.cause = "machine_code"));
         return true;
     }
-    int arch = program_arch_number(program);
     outcome_find(outcome, "no-ptx", (struct about){0},
-                 "The source is machine code, for sm_%d. Sites and their costs, gmem, cached, your "
-                 "own variants and texcost tune need PTX. Add -gencode "
-                 "arch=compute_%d,code=compute_%d to the program's nvcc flags and capture it "
-                 "again, or give the kernel's .cu file as the source.",
-                 program->cubin->arch, arch, arch);
+                 FACTS(.more = {NUMBER("built_for", program->cubin->arch),
+                                NUMBER("arch", program_arch_number(program))}));
     return true;
 }
 

@@ -54,11 +54,8 @@ static bool check_output(struct measurement *measurement, struct ablation *ablat
     outcome_check(measurement->outcome, ablation->about, check);
     ablation->discredited = check.verdict == CHECK_FAILED;
     if (ablation->discredited)
-        outcome_find(
-            measurement->outcome, "work-changed", ablation->about,
-            "The dummy does not write what real fetches of its constant write, so it does "
-            "other work, and no cost is given. Look for a race or for reads of memory that "
-            "nothing wrote (compute-sanitizer finds both).");
+        outcome_find(measurement->outcome, "work-changed", ablation->about,
+                     FACTS(.cause = "other_output"));
     return true;
 }
 

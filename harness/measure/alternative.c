@@ -1,5 +1,7 @@
 #include "measure/alternative.h"
 
+#include <float.h>
+
 /* The hardware does not promise that a fetch sees what its own launch has written. */
 static bool reads_what_is_written(const struct device_case *device, size_t fetch)
 {
@@ -14,7 +16,7 @@ static bool reads_what_is_written(const struct device_case *device, size_t fetch
 }
 
 static bool check_values(struct measurement *measurement, const struct alternative_plan *plan,
-                         struct storage *storage, bool *matches, struct error *err)
+                         storage_list storage, bool *matches, struct error *err)
 {
     struct outcome *outcome = measurement->outcome;
     const struct workload *workload = measurement->device.workload;
@@ -28,36 +30,35 @@ static bool check_values(struct measurement *measurement, const struct alternati
     if (!probe_shadow(&measurement->probe, shadow, &report, err))
         return false;
     *matches = report.mismatches == 0;
-    if (!*matches && !storage && reads_what_is_written(&measurement->device, report.worst_fetch)) {
+    if (!*matches && !storage.count &&
+        reads_what_is_written(&measurement->device, report.worst_fetch)) {
         outcome_check(outcome, (struct about){NULL, name},
-                      (struct check){.name = "values",
-                                     .verdict = CHECK_NOT_CHECKABLE,
-                                     .detail = "the kernel writes the memory that it fetches from, "
-                                               "and two of its own runs differ there"});
+                      (struct check){
+                          .name = "values", .verdict = CHECK_NOT_CHECKABLE, .facts.cause = "racy"});
         return *matches = true;
     }
     outcome_variant(outcome, name)->worst_error =
         *matches ? report.worst_error : fmax(report.worst_error, 1.0001);
-    const char *detail =
-        arena_format(outcome->arena,
-                     "%llu of %llu fetches differ from the hardware's past the filter's precision",
-                     (unsigned long long)report.mismatches, (unsigned long long)report.fetches);
+    struct facts facts =
+        FACTS(.cause = "compared",
+              .more = {NUMBER("mismatches", report.mismatches), NUMBER("fetches", report.fetches),
+                       NUMBER("times", fmin(report.worst_error, FLT_MAX))});
     outcome_check(outcome, (struct about){NULL, name},
                   (struct check){.name = "values",
                                  .verdict = *matches ? CHECK_PASSED : CHECK_FAILED,
-                                 .detail = detail});
+                                 .facts = facts});
+    bool is_undocumented =
+        !*matches &&
+        binding_is_undocumented(workload->plan, &code->fetches.items[report.worst_fetch],
+                                &workload->bindings[report.worst_fetch]);
     if (!*matches)
         outcome_find(
             outcome, "gmem-mismatch",
             (struct about){code->sites.items[code->site_of[report.worst_fetch]].name, name},
-            "%s gets no time: %s, by up to %.3g times. %s", name, detail, report.worst_error,
-            plan->variant->source
-                ? "If it gives up precision on purpose, define TC_TOLERANCE in its file."
-            : binding_is_undocumented(workload->plan, &code->fetches.items[report.worst_fetch],
-                                      &workload->bindings[report.worst_fetch])
-                ? "NVIDIA does not document the arithmetic of gradients, level settings or sRGB, "
-                  "and this GPU's may not be gmem's."
-                : "Check that the kernel does not write the memory that it fetches from.");
+            facts_with(facts, "likely",
+                       plan->variant->source ? "own_variant"
+                       : is_undocumented     ? "undocumented"
+                                             : "written"));
     return true;
 }
 
@@ -68,10 +69,10 @@ static bool enter(struct measurement *measurement, struct alternative *alternati
     const struct alternative_plan *plan = alternative->plan;
     const char *name = plan->variant->name;
     struct runner *runner = runner_load(device, plan->timed, err);
-    if (!runner || (plan->timed->stores &&
-                    (!state_restore(&device->state, runner->view, err) ||
-                     !(runner->storage =
-                           storage_create(device, plan->timed, plan->timed->request.sites, err)))))
+    if (!runner ||
+        (plan->timed->stores &&
+         (!state_restore(&device->state, runner->view, err) ||
+          !storage_create(device, plan->timed, plan->timed->request.sites, &runner->storage, err))))
         return false;
     measurement_describe(measurement, name, runner);
     bool matches = true;
@@ -99,9 +100,7 @@ bool alternative_enter(struct measurement *measurement, struct alternative *alte
     const struct about about = {NULL, name};
     if (build->state == BUILD_UNSUPPORTED) {
         outcome_find(measurement->outcome, "unsupported-fetch", (struct about){build->site, name},
-                     "%s cannot replace the fetch at '%s', and gets no time: %s. To time it on the "
-                     "other sites, `keep` this one.",
-                     name, build->site, build->reason);
+                     FACTS(.reason = build->reason));
         return true;
     }
     if (alternative->plan->kind->reads_flat && !measurement->flat_textures) {

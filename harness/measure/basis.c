@@ -157,30 +157,21 @@ static bool make_traces(struct measurement *measurement, struct builder *builder
 static void find_steering(struct outcome *outcome, const struct candidate *candidate)
 {
     const struct flat_run *run = &candidate->ablation.flat_run;
-    const char *consequence = "The dummy follows a trace of the real run, so the cost is for this "
-                              "data; the interval allows for the time that following takes.";
-    if (candidate->trace && !is_traced(candidate->trace))
-        consequence = arena_format(
-            outcome->arena,
-            "There is no trace, since %s. So the cost is measured on flat textures, and its "
-            "interval holds all that it may be on the real ones.",
-            candidate->trace->check.detail);
     const struct about about = {candidate->ablation.about.site, NULL};
+    /* Without a trace, the facts are those of its check, which say why. */
+    bool lacks_trace = candidate->trace && !is_traced(candidate->trace);
+    struct facts facts = lacks_trace ? candidate->trace->check.facts : FACTS(0);
+    facts = facts_with(facts, "basis", lacks_trace ? "flat" : "traced");
     bool is_control = candidate->flat_failure || run->steering.control;
     if (is_control || steers_only_slow_paths(run))
-        outcome_find(outcome, "value-dependent", about, "Fetched values %s. %s",
-                     is_control ? "change the control flow"
-                                : "send a division or a square root down its slow path",
-                     consequence);
+        outcome_find(outcome, "value-dependent", about,
+                     facts_with(facts, "steers", is_control ? "control" : "slow_paths"));
     if (run->steering.accesses)
         outcome_find(outcome, "address-dependent", about,
-                     "Fetched values change where later loads, stores or kept fetches go. %s",
-                     is_control ? "The same holds for that." : consequence);
+                     facts_with(facts, "steers", is_control ? "accesses_too" : "accesses"));
     else if (run->steering.replaced_fetches && !candidate->trace)
         outcome_find(outcome, "address-dependent", about,
-                     "Fetched values change where later fetches go. Those are replaced too, so the "
-                     "whole cost stands. Describe the texture that gives the index with realistic "
-                     "data.");
+                     facts_with(FACTS(0), "steers", "fetches"));
 }
 
 /* False if the ablation has no basis. */
@@ -192,9 +183,10 @@ static bool settle(struct measurement *measurement, struct candidate *candidate,
     struct trace *trace = candidate->trace;
     if (trace)
         outcome_check(outcome, ablation->about, trace->check);
+    const char *why = trace ? trace->check.facts.reason : "none was tried";
     if (candidate->flat_failure && !is_traced(trace))
         return error_set(err, ERROR_SYSTEM, "%s, and there is no trace, since %s",
-                         candidate->flat_failure, trace ? trace->check.detail : "none was tried");
+                         candidate->flat_failure, why ? why : "it failed its check");
     /* The whole cost's finding speaks for a site, unless only the site lacks a trace. */
     if (!ablation->about.site || (trace && !is_traced(trace) && measurement->whole_tape))
         find_steering(outcome, candidate);
@@ -212,7 +204,7 @@ static bool settle(struct measurement *measurement, struct candidate *candidate,
         if (!ablation->about.site && run->steering.control)
             outcome->work_difference = run->gap.difference;
     }
-    outcome_check(outcome, ablation->about, check_block_counts(outcome->arena, run->steering));
+    outcome_check(outcome, ablation->about, check_block_counts(run->steering));
     outcome_check(outcome, ablation->about, check_addresses(run->steering));
     return true;
 }

@@ -85,23 +85,18 @@ bool counters_record(struct measurement *measurement, ablation_list ablations,
         if (err->kind == ERROR_FAULT)
             return false;
         outcome_find(outcome, "counters-unavailable", (struct about){0},
-                     "The timings stand, but %s.", err->text);
+                     FACTS(.reason = err->text));
     }
     if (!whole)
         return true;
     const struct about about = {NULL, "dummy"};
     struct check check = check_arithmetic(
-        outcome->arena,
         outcome_variant(outcome, whole->flat ? "flat" : "texture")->counters.float_instructions,
         outcome_variant(outcome, "dummy")->counters.float_instructions,
         (struct arithmetic_allowance){arithmetic_in_fetches(measurement, whole),
                                       whole->flat ? 0 : predicated_arithmetic(measurement, whole)});
     outcome_check(outcome, about, check);
     if (check.verdict == CHECK_FAILED)
-        outcome_find(
-            outcome, "work-changed", about,
-            "By the counters, %s, so the cost is for more than the fetches. The constant "
-            "may change which path a division or a square root takes: try another `value`.",
-            check.detail);
+        outcome_find(outcome, "work-changed", about, check.facts);
     return true;
 }

@@ -30,10 +30,8 @@ static struct cost cost_of(struct measurement *measurement, const struct ablatio
     struct cost_evidence evidence = ablation_evidence(measurement, ablation);
     struct judged_cost judged = cost_judge(&evidence);
     if (judged.dummy_is_slower)
-        outcome_find(
-            measurement->outcome, "work-changed", ablation->about,
-            "The dummy is slower than the real fetches, so ptxas has made other work of it, "
-            "and no cost is given. `gmem` and `cached` still show what can be gained.");
+        outcome_find(measurement->outcome, "work-changed", ablation->about,
+                     FACTS(.cause = "slower"));
     return judged.cost;
 }
 
@@ -80,19 +78,12 @@ static void review_timing(struct measurement *measurement)
                                        .noise = outcome->noise,
                                        .clock_mhz = outcome->clock_mhz,
                                        .nominal_clock_mhz = gpu_info(resources->gpu)->clock_mhz};
-    outcome_check(outcome, (struct about){NULL, "texture"},
-                  check_self_race(outcome->arena, outcome->noise));
+    outcome_check(outcome, (struct about){NULL, "texture"}, check_self_race(outcome->noise));
     if (check_is_too_short(&evidence))
-        outcome_find(outcome, "too-short", (struct about){0},
-                     "The kernel takes little more than an empty launch does, so the figure says "
-                     "little about its fetches. Enlarge the grid, or give each thread more work.");
-    const char *noise = check_noise(outcome->arena, &evidence);
-    if (noise)
-        outcome_find(
-            outcome, "noisy", (struct about){0},
-            "The timing is unsteady: %s. Trust the intervals more than the values, and look "
-            "in nvidia-smi for throttling or other users of the GPU.",
-            noise);
+        outcome_find(outcome, "too-short", (struct about){0}, FACTS(0));
+    struct facts noise = check_noise(outcome->arena, &evidence);
+    if (noise.cause)
+        outcome_find(outcome, "noisy", (struct about){0}, noise);
 }
 
 void figures_record(struct measurement *measurement, ablation_list ablations,

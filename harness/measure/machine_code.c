@@ -63,10 +63,9 @@ bool machine_code_enter(struct measurement *measurement, struct builder *builder
     const char *skipped = step_begin(&measurement->request->log, STEP_WITNESS);
     const struct runner *runner = skipped ? NULL : try_dummy(measurement, dummy.cubin, err);
     if (!runner) {
-        machine_dummy_refuse(measurement->outcome,
-                             skipped ? arena_format(measurement->device.arena,
-                                                    "with its fetches overwritten, %s", skipped)
-                                     : err->text);
+        outcome_find(measurement->outcome, "no-cost", (struct about){0},
+                     FACTS(.cause = skipped ? "failed" : "refused",
+                           .reason = skipped ? skipped : err->text));
         return skipped || err->kind != ERROR_FAULT;
     }
     *entered = (struct machine_code){measurement_enter(measurement, runner, STEP_WITNESS),
@@ -84,12 +83,7 @@ void machine_code_judge(struct measurement *measurement, const struct machine_co
     outcome->cost =
         cost_of_machine_code(stats_complement(outcome_variant(outcome, "dummy")->ratio));
     if (isnan(outcome->cost.share.value))
-        machine_dummy_refuse(outcome, "the kernel runs slower with its fetches overwritten, so "
-                                      "something else sets its time, such as a table in constant "
-                                      "memory");
+        outcome_find(outcome, "no-cost", (struct about){0}, FACTS(.cause = "slower"));
     else if (entered->indexes_constants)
-        outcome_find(outcome, "constant-table", (struct about){0},
-                     "The kernel indexes a table in constant memory. Such loads can take longer "
-                     "once the fetches no longer space them out, so the cost may lie above its "
-                     "interval. With PTX, texcost compares two ways of measuring it.");
+        outcome_find(outcome, "constant-table", (struct about){0}, FACTS(0));
 }

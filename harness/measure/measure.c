@@ -146,10 +146,7 @@ bool measure_race(struct arena *arena, struct gpu *gpu, const struct case_reques
         } else if (timer_runs(gpu)) {
             LIST_PUSH(arena, &ready, prepared);
         } else {
-            outcome_find(
-                &outcomes[i], "timer-unavailable", (struct about){0},
-                "Another tool is attached and holds the GPU's timestamps. Every variant ran "
-                "and was checked, but none was timed: for figures, run texcost on its own.");
+            outcome_find(&outcomes[i], "timer-unavailable", (struct about){0}, FACTS(0));
         }
     }
     return !ready.count ||

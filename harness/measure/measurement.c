@@ -14,18 +14,8 @@ void measurement_announce(const struct measurement *measurement, struct step ste
 
 static void find_failure(struct measurement *measurement, struct about about, const char *reason)
 {
-    const char *variant = about.variant;
-    const char *advice = "The other variants stand.";
-    if (strcmp(variant, "dummy") == 0)
-        advice = "There is no cost without it. If fetched values steer the kernel, give the site a "
-                 "constant that it can live with (`value`), or leave the site alone (`keep`).";
-    if (strcmp(variant, "probe") == 0)
-        advice = "No variant can be checked without it, so only the kernel itself is timed.";
-    if (strcmp(variant, TUNING_NAME) == 0)
-        advice = "The cost stands, but there are no changes to show.";
-    outcome_find(measurement->outcome, "variant-failed", about, "%s%s%s failed: %.*s. %s", variant,
-                 about.site ? " for site " : "", about.site ? about.site : "",
-                 SPAN_ARGS(span_trim(span_of(reason))), advice);
+    outcome_find(measurement->outcome, "variant-failed", about,
+                 FACTS(.cause = about.variant, .reason = reason));
 }
 
 bool measurement_begin(struct measurement *measurement, struct step step, struct about about)
@@ -123,7 +113,6 @@ static struct check compare_occupancy(const struct measurement *measurement,
 {
     const struct runner *baseline = measurement->baseline->runner;
     return check_occupancy(
-        measurement->outcome->arena,
         (struct occupancy_evidence){.same_blocks = runner_has_occupancy_of(runner, baseline),
                                     .variant = runner_occupancy(runner),
                                     .kernel = runner_occupancy(baseline),
@@ -143,8 +132,5 @@ void measurement_check_occupancy(struct measurement *measurement, const struct r
     struct check check = compare_occupancy(measurement, runner);
     outcome_check(measurement->outcome, about, check);
     if (check.verdict == CHECK_FAILED)
-        outcome_find(measurement->outcome, "occupancy-changed", about,
-                     "%s could not be levelled: %s. Its time differs for that reason too, so take "
-                     "its figure as rough. __launch_bounds__ on the kernel may pin both.",
-                     about.variant, check.detail);
+        outcome_find(measurement->outcome, "occupancy-changed", about, check.facts);
 }

@@ -93,10 +93,7 @@ static void find_divergence(struct measurement *measurement, const struct site_o
     if (divergent > OFTEN_DIVERGENT * site->fetches)
         outcome_find(measurement->outcome, "divergent-textures",
                      (struct about){site->site->name, NULL},
-                     "In %.0f%% of the fetches of '%s', lanes of one warp read different textures. "
-                     "The GPU serves a warp one texture at a time, so such a fetch is repeated for "
-                     "each. A warp that keeps to one texture, such as a layered one, fetches once.",
-                     100 * divergent / site->fetches, site->site->name);
+                     FACTS(.more = {NUMBER("percent", 100 * divergent / site->fetches)}));
 }
 
 /* Adds each site's counts to the outcome. True if there is anything to replace. */
@@ -116,25 +113,14 @@ static bool count_fetches(struct measurement *measurement)
         site->outside = site->fetches > 0 ? outside / site->fetches : NAN;
         struct about about = {site->site->name, NULL};
         if (site->fetches == 0 && site->site->claimed)
-            outcome_find(
-                outcome, "dead-site", about,
-                "'%s' never executes in this launch, so it has no cost. If it should, check "
-                "the arguments.",
-                site->site->name);
+            outcome_find(outcome, "dead-site", about, FACTS(.cause = "unexecuted"));
         if (site->outside > MOSTLY && !all_repeat(measurement, site->site))
-            outcome_find(
-                outcome, "mostly-outside", about,
-                "Most fetches of '%s' fall outside its texture. Unless the program means them "
-                "to, check the texture's size, `normalized` and the arguments.",
-                site->site->name);
+            outcome_find(outcome, "mostly-outside", about, FACTS(0));
         find_divergence(measurement, site);
     }
     if (replaceable == 0)
-        outcome_find(outcome, "no-fetch", (struct about){0}, "%s",
-                     all > 0
-                         ? "Every site that executes has keep = true, so there is no cost to give."
-                         : "No fetch executes in this launch, so there is no cost to give. Check "
-                           "the arguments that decide whether the kernel reaches one.");
+        outcome_find(outcome, "no-fetch", (struct about){0},
+                     FACTS(.cause = all > 0 ? "kept" : "unexecuted"));
     return replaceable > 0;
 }
 

@@ -104,7 +104,7 @@ static bool verify(struct measurement *measurement, struct trace *trace,
         evidence.steering = trace->run.steering;
         evidence.steering.control |= trace->run.seen->runaway;
     }
-    trace->check = check_trace(device->arena, evidence);
+    trace->check = check_trace(evidence);
     return true;
 }
 

@@ -80,21 +80,6 @@ static const char *constant_table(struct arena *arena, const struct kernel_code 
                    : "a parameter";
 }
 
-static const char *likely_cause(struct arena *arena, const struct kernel_code *code)
-{
-    if (!operands_indexes_constants(&code->program->module, code->reach))
-        return "The likely cause is that ptxas orders the other work, or allots its registers, "
-               "differently once the fetches are gone. What a rewrite gains will then depend on "
-               "how it compiles, so time any rewrite itself.";
-    return arena_format(
-        arena,
-        "The likely cause is the table in constant memory (%s). Its loads go through a small "
-        "cache, and take several times as long in one build as in another, so they and not the "
-        "fetches may set the time. Move the table to shared memory, or read it through a "
-        "const __restrict__ pointer, and measure again.",
-        constant_table(arena, code));
-}
-
 void witness_judge(struct measurement *measurement, const struct witness *witness)
 {
     struct outcome *outcome = measurement->outcome;
@@ -109,12 +94,15 @@ void witness_judge(struct measurement *measurement, const struct witness *witnes
         evidence.witness = stats_complement(stats_ratio(
             witness->timing->samples_us, measurement->baseline->samples_us, outcome->rounds,
             measurement_timer_step_us(measurement), STATS_BUILD_FLOOR));
-    struct check check = check_machine_code(outcome->arena, evidence);
+    struct check check = check_machine_code(evidence);
     outcome_check(outcome, (struct about){NULL, "dummy"}, check);
     if (check.verdict != CHECK_FAILED)
         return;
     outcome->cost.share = cost_allow_for_witness(outcome->cost.share, evidence.witness);
+    const struct kernel_code *code = &measurement->device.workload->code;
+    bool has_table = operands_indexes_constants(&code->program->module, code->reach);
+    struct facts facts = facts_with(check.facts, "likely", has_table ? "table" : "ptxas");
     outcome_find(outcome, "witness-differs", (struct about){0},
-                 "Two ways of measuring disagree: %s. The interval covers both. %s", check.detail,
-                 likely_cause(outcome->arena, &measurement->device.workload->code));
+                 has_table ? facts_with(facts, "table", constant_table(outcome->arena, code))
+                           : facts);
 }

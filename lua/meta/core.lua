@@ -325,7 +325,13 @@ function core.embedded(name) end
 ---Replaces a file whole or not at all, and makes its folders.
 ---@param path string
 ---@param contents string
-function core.write_file(path, contents) end
+---@param widest_mode integer? the most permissions that it may get
+function core.write_file(path, contents, widest_mode) end
+
+---@param path string
+---@return integer? mode nil if there is no such file
+---@return boolean? is_writable by this process
+function core.file_access(path) end
 
 ---@param path string
 function core.make_folder(path) end

@@ -1,6 +1,5 @@
 -- What a project's CI needs: `compare`, `--fail-on`, and racing two versions of a file.
 local fake = require "fake"
-local gate = require "texcost.commands.gate"
 local invented = require "lua.invented"
 local json = require "dkjson"
 local scratch = require "support.scratch"
@@ -105,7 +104,7 @@ describe("--fail-on", function()
       end
     end
     table.sort(codes)
-    assert.same(codes, gate.CODES)
+    assert.same(codes, require("texcost.result.findings").CODES)
   end)
 end)
 

@@ -2,6 +2,9 @@
 local dir = require "pl.dir"
 local fake = require "fake"
 local json = require "dkjson"
+local lfs = require "lfs"
+local scratch = require "support.scratch"
+local shell = require "support.shell"
 local texcost = require "support.texcost"
 
 local FULL_GPU = { FAKE_GPU_FAULT = "texture memory" }
@@ -140,23 +143,102 @@ describe("shards with one --out", function()
     run(folder, 0, { "--shard", "2/2" })
     assert.same({ 1, 2, 3 }, measured(folder, "out/earlier-1"))
   end)
+end)
 
-  for name, order in pairs { ["itself"] = { 1, 2 }, ["another shard"] = { 2, 1 } } do
-    it("take over a shard that 0.1.0 saved in --out, starting with " .. name, function()
-      local folder = fake.project()
-      run(folder, 0, { "--shard", "1/2", "--json", "first.json" })
-      dir.rmtree(folder:path("out"))
-      folder:write("out/result.json", folder:read("first.json"))
-      for _, index in ipairs(order) do
-        run(folder, 0, { "--shard", index .. "/2", "--resume" }, FIRST_CASE_FAILS)
-      end
-      assert.same({ 1, 2, 3 }, measured(folder, "out"))
-      assert.is_false(folder:exists("out/earlier-1"))
-    end)
+describe("two experiments of one name", function()
+  local function measure(folder, version, ...)
+    folder:write(version .. "/lookup.cu", fake.KERNEL)
+    folder:write(version .. "/lookup.lua", fake.experiment())
+    local args = { "run", version .. "/lookup.lua", "--set", "n=1", ... }
+    return texcost.json(args, { cwd = folder.root, env = fake.environment() }).seed
   end
+
+  local function seed_in(folder, name)
+    return json.decode(folder:read(name .. "/result.json")).seed
+  end
+
+  it("each keep a default folder of their own", function()
+    local folder = scratch.new()
+    measure(folder, "v1", "--seed", "1")
+    measure(folder, "v2", "--seed", "2")
+    assert.same({ 1, 2 }, { seed_in(folder, "out/lookup"), seed_in(folder, "out/lookup-2") })
+    measure(folder, "v2", "--seed", "3")
+    assert.same({ 1, 3 }, { seed_in(folder, "out/lookup"), seed_in(folder, "out/lookup-2") })
+    assert.equal(4, #dir.getallfiles(folder:path "out"))
+  end)
+
+  it("do not replace each other in one --out", function()
+    local folder = scratch.new()
+    measure(folder, "v1", "--seed", "1", "--out", "o")
+    measure(folder, "v2", "--seed", "2", "--out", "o")
+    assert.same({ 1, 2 }, { seed_in(folder, "o/earlier-1"), seed_in(folder, "o") })
+  end)
+end)
+
+describe("the permissions of outputs", function()
+  local function readers(folder, name)
+    return lfs.attributes(folder:path(name), "permissions"):sub(4)
+  end
+
+  it("are no wider than those of the source, in reports of the result too", function()
+    local folder = fake.project()
+    shell.run { "chmod", "600", folder:path "lookup.cu" }
+    run(folder, 0, { "--set", "n=1", "--json", "copy.json" })
+    texcost.run({ "report", "copy.json", "--html", "copy.html" }, { cwd = folder.root })
+    for _, name in ipairs { "out/result.json", "out/report.html", "copy.json", "copy.html" } do
+      assert.equal("------", readers(folder, name), name)
+    end
+  end)
+
+  it("stay as the user has narrowed them", function()
+    local folder = fake.project()
+    run(folder, 0, { "--set", "n=1" })
+    assert.equal(readers(folder, "lookup.cu"), readers(folder, "out/report.html"))
+    shell.run { "chmod", "600", folder:path "out/result.json", folder:path "out/report.html" }
+    run(folder, 0, { "--set", "n=1" })
+    assert.equal("------", readers(folder, "out/result.json"))
+    assert.equal("------", readers(folder, "out/report.html"))
+  end)
 end)
 
 describe("--resume", function()
+  local RESUME = { "--set", "n=1", "--resume" }
+
+  it("refuses a header that is new", function()
+    local folder = fake.project()
+    local optional = '#if __has_include("new.h")\n#include "new.h"\n#endif\n'
+    folder:write("lookup.cu", optional .. fake.KERNEL)
+    run(folder, 0, RESUME)
+    folder:write("new.h", "#define threadIdx blockIdx\n")
+    assert.matches("the code or the launch of case 1 has changed", run(folder, 2, RESUME).stderr)
+  end)
+
+  it("refuses a file that the script reads for itself, once that has changed", function()
+    local folder = fake.project()
+    local script = fake.experiment():gsub("size = 32,", "%0 data = io.open('value'):read 'n',")
+    folder:write("lookup.lua", script)
+    folder:write("value", "1")
+    run(folder, 0, RESUME)
+    run(folder, 0, RESUME)
+    folder:write("value", "2")
+    assert.matches("value has changed", run(folder, 2, RESUME).stderr)
+  end)
+
+  it("refuses another launch, whatever the script took it from", function()
+    local folder = fake.project()
+    folder:write("lookup.lua", (fake.experiment():gsub("block = 32", "block = os.getenv 'B' + 0")))
+    run(folder, 0, RESUME, { B = "32" })
+    assert.matches("launch of case 1 has changed", run(folder, 2, RESUME, { B = "16" }).stderr)
+  end)
+
+  it("takes a project that has moved", function()
+    local folder, moved = fake.project(), scratch.new()
+    run(folder, 0, RESUME)
+    shell.run { "cp", "-r", folder.root .. "/.", moved.root }
+    run(moved, 0, RESUME, FULL_GPU)
+    assert.is_false(moved:exists "out/earlier-1")
+  end)
+
   it("refuses a changed header of a user's variant, until it is put back", function()
     local folder = fake.project 'variants = { tc.variant { name = "mine", source = "v/mine.cu" } },'
     folder:write("v/mine.cu", '#include "outer.h"\n#include "gmem.cu"\n')

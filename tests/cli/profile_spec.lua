@@ -311,6 +311,28 @@ describe("profile", function()
     assert.is_true(out:exists "profile-1/result.json" and out:exists "profile-1/case-1")
   end)
 
+  it("leaves alone a --json file that the program writes, and still saves its result", function()
+    local file = scratch.new():path "x.json"
+    local command = { "sh", "-c", 'echo "[1]" >"$1"; "$0" many', fake.program "pipeline", file }
+    local run = profile(nil, { flags = { "--json", file }, command = command })
+    assert.same({ 2, "[1]\n" }, { run.status, io.open(file):read "a" })
+    assert.matches("--json would overwrite", run.stderr, 1, true)
+    assert.is_table(run.result.program.cost)
+  end)
+
+  it("refuses a --json that cannot be written, before it runs the program", function()
+    local run = profile("many", { flags = { "--json", "/proc/self/x.json" } })
+    assert.same({ 2, "" }, { run.status, run.stdout })
+    assert.matches("read-only", run.stderr, 1, true)
+  end)
+
+  it("measures and tunes all its launches in one worker", function()
+    local log = scratch.new():path "contexts"
+    local run = profile("usual", { flags = { "--tune" }, env = { FAKE_GPU_CONTEXT_LOG = log } })
+    assert.is_true(#run.result.cases > 1)
+    assert.equal("opened\n", io.open(log):read "a")
+  end)
+
   it("keeps an earlier profile's captures, and refuses to replace another file", function()
     local out = profile("many").out
     out:write("case-1/experiment.lua", "-- edited")

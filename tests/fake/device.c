@@ -1,6 +1,7 @@
 /* The device, and the names of errors. */
 #include "fake.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -119,6 +120,13 @@ CUresult cuDeviceGetTexture1DLinearMaxWidth(size_t *maxWidthInElements, CUarray_
 CUresult cuDevicePrimaryCtxRetain(CUcontext *pctx, CUdevice dev)
 {
     static char context;
+    const char *path = getenv("FAKE_GPU_CONTEXT_LOG");
+    FILE *log =
+        path && strcmp(program_invocation_short_name, "texcost") == 0 ? fopen(path, "a") : NULL;
+    if (log) {
+        fputs("opened\n", log);
+        fclose(log);
+    }
     *pctx = (CUcontext)&context;
     return CUDA_SUCCESS;
 }

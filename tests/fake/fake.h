@@ -38,6 +38,7 @@
  *     FAKE_GPU_TAKEN     a file: as many processes as it has bytes get no address that they ask for
  *     FAKE_GPU_ARGUMENTS a file that gets the first two arguments of each launch, as 64-bit numbers
  *     FAKE_GPU_UPLOAD_LOG a file that gets the size of each copy to the device
+ *     FAKE_GPU_CONTEXT_LOG a file that gets a line each time that texcost opens the GPU
  *     FAKE_GPU_FIRST_MS  how long the host waits for the first launch of each module
  *     FAKE_GPU_USAGE     a file that gets "launch MICROSECONDS" for each but the tools', "memory
  *                        BYTES" for each allocation (negative as it is freed), "gather BYTES" for

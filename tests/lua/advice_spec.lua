@@ -1,9 +1,8 @@
 -- Users rewrite code on the verdict's word, so it claims only what was measured.
 local invented = require "lua.invented"
-local own_launch = require "texcost.result.own_launch"
 local review = require "texcost.result.review"
+local sentences = require "texcost.result.sentences"
 local shell = require "support.shell"
-local store = require "texcost.result.store"
 local terminal = require "texcost.report.terminal"
 
 local estimate = invented.estimate
@@ -16,7 +15,7 @@ local function reviewed(changes, gmem_ratio)
 end
 
 local function report(case)
-  return (terminal.render(invented.result { case }):gsub("%s+", " "))
+  return (terminal.render(invented.judged(invented.result { case })):gsub("%s+", " "))
 end
 
 describe("advice on rewriting", function()
@@ -38,12 +37,6 @@ describe("advice on rewriting", function()
       assert.not_matches("tune", reviewed(row[1], row[2]).verdict.message)
     end
     assert.not_matches("tune", reviewed({ cost = estimate(0.05) }).verdict.message)
-  end)
-
-  it("is not repeated from an old result once it is withdrawn", function()
-    local result = store.load "tests/lua/format_1.json"
-    assert.matches("Keep the textures", result.cases[1].verdict.message)
-    assert.not_matches("Keep the textures", terminal.render(result))
   end)
 end)
 
@@ -131,23 +124,43 @@ describe("a launch whose replay matches", function()
   end)
 
   it("is never to be checked, enlarged or given other data", function()
-    for code, advice in pairs(own_launch.ADVICE) do
-      local finding = invented.finding(code, nil, ("A fact. %s, and so on."):format(advice))
-      local case = replayed("passed", finding)
-      assert.equal("A fact.", case.findings[1].message)
-      assert.not_matches("check", report(case))
-      assert.not_matches("enlarge", report(case))
-      assert.same({ finding }, replayed("failed", finding).findings)
+    for code, facts in pairs {
+      ["address-dependent"] = { steers = "fetches" },
+      ["dead-site"] = { cause = "unexecuted" },
+      ["no-fetch"] = { cause = "unexecuted" },
+      ["texel-mismatch"] = { cause = "channels" },
+      ["too-short"] = {},
+    } do
+      local advised = replayed("failed", { code = code, facts = facts }).findings[1].message
+      local case = replayed("passed", { code = code, facts = facts })
+      assert.is_true(#case.findings[1].message < #advised, code)
+      for _, word in ipairs { "check", "enlarge", "describe" } do
+        assert.not_matches(word, report(case):lower())
+      end
     end
     assert.not_matches("enlarge", replayed("passed", nil, estimate(0, 0.3)).verdict.message)
   end)
+end)
 
-  it("loses advice that the harness really gives", function()
-    local sources = shell.run({ "sh", "-c", "cat harness/kernel/*.c harness/measure/*.c" }).stdout
-    local joined = sources:gsub('"%s+"', "")
-    for _, advice in pairs(own_launch.ADVICE) do
-      assert.is_truthy(joined:find(". " .. advice, 1, true), advice)
+describe("the table of sentences", function()
+  it("has words for each code and cause that the harness gives", function()
+    local argv = { "sh", "-c", "cat harness/*/*.c | tr -s ' \\n' ' '" }
+    local sources, known, seen = shell.run(argv).stdout, {}, 0
+    for _, group in pairs(sentences) do
+      for code, sentence in pairs(group) do
+        known[code] = true
+        for cause in pairs(sentence.cause or {}) do
+          known[cause] = true
+        end
+      end
     end
+    for _, pattern in ipairs { 'outcome_find%([^"]*"(.-)"', 'FACTS%(%.cause = "(.-)"' } do
+      for word in sources:gmatch(pattern) do
+        seen = seen + 1
+        assert.is_true(known[word] or not word:find("^[%l_-]+$"), word)
+      end
+    end
+    assert.is_true(seen > 27)
   end)
 end)
 

@@ -1,4 +1,3 @@
-local csv = require "texcost.report.csv"
 local html = require "lua.html_renderer"
 local invented = require "lua.invented"
 local scratch = require "support.scratch"
@@ -58,22 +57,19 @@ describe("a doubt about the whole cost", function()
   it("extends to a site that has the whole cost", function()
     local case = invented.case { findings = { invented.finding("work-changed", "dummy") } }
     case.sites[1].cost, case.sites[2] = case.cost, nil
-    assert.matches("\ndensity [^\n]* unsure\n", terminal.render(invented.result { case }))
+    assert.matches(
+      "\ndensity [^\n]* unsure\n",
+      terminal.render(invented.judged(invented.result { case }))
+    )
   end)
 
   it("is counted in a sweep's headline", function()
     local result = invented.sweep()
     result.cases[2].findings = { invented.finding "too-short" }
-    assert.matches('class="answer">[^<]*1 of them is not conclusive', html.render(result))
-  end)
-
-  it("replaces a stored verdict that passes over it", function()
-    local case = invented.case({ findings = { invented.finding "work-changed" } }, nil, nil, 0.5)
-    case.verdict = { code = "slower-than-gmem", message = "Global memory is faster here." }
-    local result = save_and_load(invented.result { case })
-    assert.equal("inconclusive", result.cases[1].verdict.code)
-    assert.matches("inconclusive", csv.render(result))
-    assert.is_true(terminal_doubts(result))
+    assert.matches(
+      'class="answer">[^<]*1 of them is not conclusive',
+      html.render(invented.judged(result))
+    )
   end)
 
   it("stays when it was stored for a reason that is unknown here", function()

@@ -32,7 +32,7 @@ describe("the HTML report", function()
   end)
 
   it("has the verdict, bars, findings, checks and method", function()
-    local page = html.render(invented.full())
+    local page = html.render(invented.judged(invented.full()))
     assert.matches('class="verdict">Sampling in software', page)
     assert.matches('class="answer">The kernel takes 412 us%.[^<]* on flat data', page)
     assert.equal(5, count(page, "<rect "))

@@ -112,6 +112,14 @@ function invented.result(cases, changes)
   return result
 end
 
+---Gives each case the verdict that a run would.
+function invented.judged(result)
+  for _, case in ipairs(result.cases) do
+    case.verdict = require("texcost.result.verdict").of(case, result.device)
+  end
+  return result
+end
+
 function invented.finding(code, variant, message)
   return { code = code, variant = variant, message = message or "What " .. code .. " means." }
 end

@@ -1,4 +1,5 @@
 -- What a report says of many cases at once, and how it fits them in a terminal.
+local findings = require "texcost.result.findings"
 local invented = require "lua.invented"
 local remarks = require "texcost.report.remarks"
 local schema = require "texcost.result.schema"
@@ -8,30 +9,48 @@ local text = require "texcost.report.text"
 local wording = require "texcost.report.wording"
 
 describe("a remark on several cases", function()
-  local function findings(form, ...)
+  -- Each argument after the code is one case's facts, or the message of a finding that has none.
+  local function gathered(code, ...)
     local result, messages = invented.sweep(), {}
-    for index, filling in ipairs { ... } do
-      result.cases[index].findings = { invented.finding("noisy", nil, form:format(filling)) }
+    for index, facts in ipairs { ... } do
+      local stored = type(facts) == "string" and invented.finding(code, nil, facts)
+      result.cases[index].findings = { stored or findings.new(code, facts, "read") }
     end
     for place, remark in ipairs(remarks.findings(result)) do
       messages[place] = remarks.scope(result, remark) .. ": " .. remark.message
     end
-    return messages
+    return table.concat(messages, "\n")
+  end
+
+  local function throttled(mhz)
+    return { cause = "throttled", mhz = mhz, nominal = 2000 }
   end
 
   it("shows the worst of their figures", function()
-    assert.same({ "cases 1-3: Off by up to 9." }, findings("Off by up to %s.", 2, 9, 9))
-    assert.same({ "cases 1-3: At 900 to 1200 MHz" }, findings("At %s MHz", 1000, 1200, 900))
-    assert.same({ "cases 1-2: tex2D: -3 to 1e-05%" }, findings("tex2D: %s%%", "1e-05", -3))
+    local all = gathered("noisy", throttled(1000), throttled(1200), throttled(900))
+    assert.matches("^cases 1%-3: [^\n]* ran at 900 to 1200 of its 2000 MHz[^\n]*$", all)
+    local few, more = { reached = 4 }, { reached = 16 }
+    assert.matches("^cases 1%-2: [^\n]* at most 16 of", gathered("small-grid", few, more))
   end)
 
   it("shows no figure where they have no order", function()
-    assert.same({ "cases 1-2: float (varies)" }, findings("float %s", "8x8", "16x4"))
+    local small, large =
+      { cause = "misfit", texture = "8x8" }, { cause = "misfit", texture = "16x4" }
+    assert.matches(
+      "^cases 1%-2: [^\n]*texture %(%(varies%)%)",
+      gathered("texel-mismatch", small, large)
+    )
   end)
 
   it("does not speak for a case that says something else", function()
-    local expected = { "cases 1, 3: out is equal", "case 2: out is near" }
-    assert.same(expected, findings("out is %s", "equal", "near", "equal"))
+    local all = gathered("noisy", throttled(900), { cause = "spread", percent = 9 }, throttled(900))
+    assert.matches("^cases 1, 3: [^\n]*900 of[^\n]*\ncase 2: [^\n]*varies by 9%%", all)
+    assert.equal("cases 1, 3: By 1.\ncase 2: By 2.", gathered("noisy", "By 1.", "By 2.", "By 1."))
+  end)
+
+  it("keeps users' text as text", function()
+    local reason = "{site} <<50%>> %1"
+    assert.matches(reason, gathered("counters-unavailable", { reason = reason }), 1, true)
   end)
 end)
 
@@ -81,6 +100,7 @@ describe("a table that is too wide", function()
     for length = 1, 60 do
       local result = invented.sweep { 32 }
       result.cases[1].findings = { invented.finding "work-changed" }
+      invented.judged(result)
       for _, case in ipairs(result.cases) do
         case.params[("p"):rep(length // 2 + 1)], case.params[("q"):rep((length + 1) // 2)] = 1, 2
       end

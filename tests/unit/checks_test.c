@@ -63,38 +63,42 @@ static void set_flat(struct kernel *kernel, int point, uint64_t count)
 
 static void passes_equal_work(void **state)
 {
+    (void)state;
     struct kernel kernel = ordinary_kernel();
     struct steering steering = steering_of(&kernel);
     assert_false(steering.any);
-    assert_int_equal(check_block_counts(*state, steering).verdict, CHECK_PASSED);
+    assert_int_equal(check_block_counts(steering).verdict, CHECK_PASSED);
     assert_int_equal(check_addresses(steering).verdict, CHECK_PASSED);
 }
 
 static void fails_a_branch_that_the_constant_skips(void **state)
 {
+    (void)state;
     struct kernel kernel = ordinary_kernel();
     set_flat(&kernel, BRANCH, 0);
     struct steering steering = steering_of(&kernel);
     assert_near(steering.work_difference, 0.5);
-    assert_int_equal(check_block_counts(*state, steering).verdict, CHECK_FAILED);
+    assert_int_equal(check_block_counts(steering).verdict, CHECK_FAILED);
 }
 
 static void overlooks_a_branch_on_a_rare_value(void **state)
 {
+    (void)state;
     struct kernel kernel = ordinary_kernel();
     set_flat(&kernel, BRANCH, 499999);
     assert_true(steering_of(&kernel).any);
-    assert_int_equal(check_block_counts(*state, steering_of(&kernel)).verdict, CHECK_PASSED);
+    assert_int_equal(check_block_counts(steering_of(&kernel)).verdict, CHECK_PASSED);
 }
 
 static void doubts_counts_that_vary_unless_the_change_is_far_larger(void **state)
 {
+    (void)state;
     struct kernel kernel = ordinary_kernel();
     kernel.counts[REAL_AGAIN][BRANCH] = 510000;
     set_flat(&kernel, BRANCH, 480000);
-    assert_int_equal(check_block_counts(*state, steering_of(&kernel)).verdict, CHECK_NOT_CHECKABLE);
+    assert_int_equal(check_block_counts(steering_of(&kernel)).verdict, CHECK_NOT_CHECKABLE);
     set_flat(&kernel, BRANCH, 100000);
-    assert_int_equal(check_block_counts(*state, steering_of(&kernel)).verdict, CHECK_FAILED);
+    assert_int_equal(check_block_counts(steering_of(&kernel)).verdict, CHECK_FAILED);
 }
 
 static void fails_an_access_that_goes_elsewhere(void **state)
@@ -154,6 +158,7 @@ static void measures_how_far_the_flat_runs_work_is_from_the_real_one(void **stat
 
 static void passes_a_trace_only_if_nothing_speaks_against_it(void **state)
 {
+    (void)state;
     enum { WRONG = DIFFERS | DIFFERS_BEYOND_ROUNDING | DIFFERS_IN_NUMBERS };
     static const struct {
         struct trace_evidence evidence;
@@ -168,11 +173,12 @@ static void passes_a_trace_only_if_nothing_speaks_against_it(void **state)
         {{.output = {.written = WRONG}, .steering.accesses = true}, CHECK_FAILED},
     };
     for (size_t i = 0; i < COUNT_OF(CASES); i++)
-        assert_int_equal(check_trace(*state, CASES[i].evidence).verdict, CASES[i].verdict);
+        assert_int_equal(check_trace(CASES[i].evidence).verdict, CASES[i].verdict);
 }
 
 static void fails_a_witness_that_is_over_ten_points_away(void **state)
 {
+    (void)state;
     static const struct {
         struct witness_evidence evidence;
         enum verdict verdict;
@@ -185,7 +191,7 @@ static void fails_a_witness_that_is_over_ten_points_away(void **state)
         {{.refusal = "unknown encoding", .dummy = 0.5}, CHECK_NOT_CHECKABLE},
     };
     for (size_t i = 0; i < COUNT_OF(CASES); i++)
-        assert_int_equal(check_machine_code(*state, CASES[i].evidence).verdict, CASES[i].verdict);
+        assert_int_equal(check_machine_code(CASES[i].evidence).verdict, CASES[i].verdict);
 }
 
 static void judges_the_dummys_output(void **state)
@@ -214,27 +220,29 @@ static void judges_the_dummys_output(void **state)
 
 static void fails_arithmetic_that_was_lost_or_added(void **state)
 {
+    (void)state;
     const struct arithmetic_allowance none = {0}, fetches = {.in_fetches = 20},
                                       skipped = {.predicated = 20};
-    assert_int_equal(check_arithmetic(*state, 1000, 1025, skipped).verdict, CHECK_PASSED);
-    assert_int_equal(check_arithmetic(*state, 1000, 965, skipped).verdict, CHECK_FAILED);
-    assert_int_equal(check_arithmetic(*state, 1000, 995, none).verdict, CHECK_PASSED);
-    assert_int_equal(check_arithmetic(*state, 1000, 980, none).verdict, CHECK_FAILED);
-    assert_int_equal(check_arithmetic(*state, 1000, 980, fetches).verdict, CHECK_PASSED);
-    assert_int_equal(check_arithmetic(*state, 1000, 1020, fetches).verdict, CHECK_FAILED);
-    assert_int_equal(check_arithmetic(*state, NAN, 1000, none).verdict, CHECK_NOT_CHECKABLE);
+    assert_int_equal(check_arithmetic(1000, 1025, skipped).verdict, CHECK_PASSED);
+    assert_int_equal(check_arithmetic(1000, 965, skipped).verdict, CHECK_FAILED);
+    assert_int_equal(check_arithmetic(1000, 995, none).verdict, CHECK_PASSED);
+    assert_int_equal(check_arithmetic(1000, 980, none).verdict, CHECK_FAILED);
+    assert_int_equal(check_arithmetic(1000, 980, fetches).verdict, CHECK_PASSED);
+    assert_int_equal(check_arithmetic(1000, 1020, fetches).verdict, CHECK_FAILED);
+    assert_int_equal(check_arithmetic(NAN, 1000, none).verdict, CHECK_NOT_CHECKABLE);
 }
 
 static void fails_another_occupancy_or_added_spills(void **state)
 {
+    (void)state;
     struct occupancy_evidence evidence = {.same_blocks = true, .variant = 0.5, .kernel = 0.5};
-    assert_int_equal(check_occupancy(*state, evidence).verdict, CHECK_PASSED);
+    assert_int_equal(check_occupancy(evidence).verdict, CHECK_PASSED);
     evidence.added_spill_bytes = -8;
-    assert_int_equal(check_occupancy(*state, evidence).verdict, CHECK_PASSED);
+    assert_int_equal(check_occupancy(evidence).verdict, CHECK_PASSED);
     evidence.added_spill_bytes = 8;
-    assert_int_equal(check_occupancy(*state, evidence).verdict, CHECK_FAILED);
+    assert_int_equal(check_occupancy(evidence).verdict, CHECK_FAILED);
     evidence = (struct occupancy_evidence){.variant = 1, .kernel = 0.5};
-    assert_int_equal(check_occupancy(*state, evidence).verdict, CHECK_FAILED);
+    assert_int_equal(check_occupancy(evidence).verdict, CHECK_FAILED);
 }
 
 static struct timing_evidence timing_of(const double samples_us[5])
@@ -254,12 +262,14 @@ static void finds_each_kind_of_noise_but_not_one_outlier(void **state)
     struct timing_evidence unequal = calm, throttled = calm;
     unequal.noise = (struct estimate){1.03, 1.02, 1.04};
     throttled.clock_mhz = 500;
-    assert_null(check_noise(*state, &calm));
-    assert_non_null(strstr(check_noise(*state, &loose), "varies by 25%"));
-    assert_non_null(strstr(check_noise(*state, &unequal), "differs by 3.0%"));
-    assert_non_null(strstr(check_noise(*state, &throttled), "500 of its 1000 MHz"));
-    assert_int_equal(check_self_race(*state, calm.noise).verdict, CHECK_PASSED);
-    assert_int_equal(check_self_race(*state, unequal.noise).verdict, CHECK_FAILED);
+    assert_null(check_noise(*state, &calm).cause);
+    assert_string_equal(check_noise(*state, &loose).cause, "spread");
+    assert_float_equal(check_noise(*state, &loose).more[0].number, 25, 0.5);
+    assert_string_equal(check_noise(*state, &unequal).cause, "self_race");
+    assert_float_equal(check_noise(*state, &unequal).more[0].number, 3, 0.05);
+    assert_string_equal(check_noise(*state, &throttled).cause, "throttled");
+    assert_int_equal(check_self_race(calm.noise).verdict, CHECK_PASSED);
+    assert_int_equal(check_self_race(unequal.noise).verdict, CHECK_FAILED);
 }
 
 static void finds_launches_that_are_too_short(void **state)

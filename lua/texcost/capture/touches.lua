@@ -2,9 +2,9 @@
 -- marked. The program has ended by then, so nothing that goes wrong here can harm it.
 
 local core = require "texcost.core"
+local engine = require "texcost.run.engine"
 local failure = require "texcost.failure"
 local stream = require "texcost.data.stream"
-local supervisor = require "texcost.run.supervisor"
 local writer = require "texcost.capture.writer"
 
 local touches = {}
@@ -22,48 +22,12 @@ local function compile(path, arch, options)
   return core.compile(request)
 end
 
----Runs the script's one case, which leaves its named buffers in the folder.
----@param folder string
----@param ordinal integer the program's GPU
-local function run_once(folder, ordinal)
-  local link = supervisor.hire(ordinal)
-  local device, limits = supervisor.greet(link)
-  local watch = {
-    ordinal = ordinal,
-    timeout = TIMEOUT_SECONDS,
-    link = link,
-    points = { { index = 1, params = {} } },
-    orders = {
-      script = folder .. "/experiment.lua",
-      sets = {},
-      settings = { arch = device.arch, limits = limits },
-      groups = { { 1 } },
-      skips = {},
-      seed = 0,
-      compiler_timeout = TIMEOUT_SECONDS,
-      buffers_folder = folder,
-      once = true,
-    },
-    tend = function()
-      return false
-    end,
-  }
-  local problem
-  function watch.deliver(finished)
-    problem = finished.case.error
-  end
-  supervisor.run(watch)
-  watch.link.peer:stop()
-  if problem then
-    failure.raise("system", "%s", problem)
-  end
-end
-
 ---Raises if they cannot be found.
 ---@param capture texcost.RawCapture of a whole launch with PTX
 ---@return texcost.Touches
 function touches.find(capture)
   local launch, folder = capture.launch[1], capture.folder .. "/touches"
+  engine.start(launch.ordinal)
   local marked = core.mark_touches(compile(capture.folder .. "/kernel.ptx", launch.arch, {}))
   if not marked then
     failure.input("the kernel has bulk copies or matrix loads, which texcost cannot follow")
@@ -76,7 +40,12 @@ function touches.find(capture)
   local options = { "-Xptxas=-maxrregcount=" .. registers }
   local info = compile(folder .. "/kernel.ptx", launch.arch, options):info()
   writer.write_marked(capture, folder, info, options, marked)
-  run_once(folder, launch.ordinal)
+  local orders = { script = folder .. "/experiment.lua", settings = {}, timeout = TIMEOUT_SECONDS }
+  orders.once, orders.buffers_folder = true, folder
+  local problem = engine.run_case(launch.ordinal, orders).case.error
+  if problem then
+    failure.raise("system", "%s", problem)
+  end
 
   local file <close> = assert(io.open(folder .. "/case-1/texture/touches.npy", "rb"))
   assert(file:seek("end", -marked.chunks))

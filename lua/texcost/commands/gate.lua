@@ -5,47 +5,14 @@ local spelling = require "texcost.spelling"
 
 local gate = {}
 
----Every finding's code. A mistyped one would let all through, so it is refused.
-gate.CODES = {
-  "address-dependent",
-  "ambiguous-site",
-  "constant-table",
-  "counters-unavailable",
-  "dead-site",
-  "divergent-textures",
-  "gmem-mismatch",
-  "ignored-setting",
-  "mostly-outside",
-  "no-cost",
-  "no-fetch",
-  "no-ptx",
-  "noisy",
-  "not-tuned",
-  "occupancy-changed",
-  "replay-mismatch",
-  "replay-time",
-  "small-grid",
-  "texel-mismatch",
-  "timer-unavailable",
-  "too-short",
-  "unreachable-levels",
-  "unsupported-fetch",
-  "value-dependent",
-  "variant-failed",
-  "witness-differs",
-  "work-changed",
-}
-
+---A mistyped code would let all through, so it is refused.
 ---@param text string
 ---@return string[]?, string?
 local function read_codes(text)
-  local known, codes = {}, {}
-  for _, code in ipairs(gate.CODES) do
-    known[code] = true
-  end
+  local known, codes = require("texcost.result.findings").CODES, {}
   for code in text:gmatch("[^,%s]+") do
-    if not known[code] then
-      return nil, ("there is no finding '%s'; %s"):format(code, spelling.suggest(code, gate.CODES))
+    if not require("texcost.result.sentences").findings[code] then
+      return nil, ("there is no finding '%s'; %s"):format(code, spelling.suggest(code, known))
     end
     codes[#codes + 1] = code
   end

@@ -25,7 +25,7 @@ function profile.define(parser)
     :argname("DIR")
   local top = ("How many kernels to measure (default %d)."):format(DEFAULT_TOP)
   flags.single(parser, "--top", top, flags.whole_number(1, 1000)):argname("N")
-  parser:flag("--tune", "Tune the dearest kernels, and give the gain for the program.")
+  parser:flag("--tune", "Tune the costliest kernels, and give the gain for the program.")
   flags.define_tolerance(parser)
   parser:flag("--once", "Never run the program a second time.")
   local limit = "Record no further launch once so much is on disk (default %d)."
@@ -54,7 +54,12 @@ local function conclude(job, facts, status)
   local result, has_failure = require("texcost.profile").measure(job, facts, status)
   local json, folder = job.args.json, job.out.folder
   local is_saved = json and destination.resolve(json) == destination.resolve(folder.result_path)
-  common.show(result, not is_saved and json or nil, { html_path = folder.html_path })
+  -- The program may have written a file of that name meanwhile.
+  local is_free, refusal = failure.try(json_file.check, json, "profile", {})
+  common.show(result, is_free and not is_saved and json or nil, { html_path = folder.html_path })
+  if not is_free then
+    failure.input("%s. The result is in %s", refusal.message, folder.result_path)
+  end
   if not gate.passes(result, job.args.fail_on) then
     return 1
   end

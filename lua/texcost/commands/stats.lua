@@ -61,6 +61,7 @@ function stats.main(args)
   for index, kernel in ipairs(kernels) do
     local case = survey(program, kernel, #kernels == 1)
     case.index, case.compiler = index, info.compiler
+    require("texcost.result.findings").word(case)
     record:add(case, info.sources)
   end
   json_file.check(args.json, "stats", record:source_paths())

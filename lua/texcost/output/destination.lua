@@ -9,6 +9,9 @@ local HEAD_BYTES = 1 << 16
 local NO_SUCH_FILE = 2 -- ENOENT
 local STANDARD_STREAMS = { ["-"] = 1, ["/dev/stdout"] = 1, ["/dev/stderr"] = 2 }
 
+---Outputs quote their inputs, so none gets a permission that an input lacks.
+local widest_mode = tonumber("666", 8)
+
 ---@class texcost.Output
 ---@field flag string the one that asks for it, for messages
 ---@field path string as given
@@ -67,10 +70,22 @@ function destination.refuse(output, why)
   failure.input("%s would overwrite %s, %s", output.flag, output.path, why)
 end
 
----Raises an input failure if an output is one of the inputs, by whatever path.
+---Keeps what is written from now on from those who may not read these files.
+---@param paths string[]
+function destination.keep_private(paths)
+  for _, path in ipairs(paths) do
+    local mode = core.file_type(path) == "file" and core.file_access(path) or widest_mode
+    local readers = mode & tonumber("044", 8)
+    widest_mode = widest_mode & (tonumber("600", 8) | readers | readers >> 1)
+  end
+end
+
+---Raises an input failure if an output is one of the inputs, by whatever path. Outputs are then
+---as private as those.
 ---@param outputs texcost.Output[]
 ---@param inputs string[]
 function destination.check_inputs(outputs, inputs)
+  destination.keep_private(inputs)
   local is_input = {}
   for _, path in ipairs(inputs) do
     is_input[core.real_path(path) or path] = true
@@ -85,9 +100,19 @@ end
 ---@param output texcost.Output
 ---@param real string
 local function check_kind(output, real)
-  local found = core.file_type(real)
+  local found, nearest = core.file_type(real), real
+  repeat
+    nearest = nearest:gsub("[^/]*/?$", "", 1)
+  until core.file_type(nearest) or nearest == ""
   if found == "folder" then
     destination.refuse(output, "which is a folder: name a file")
+  elseif
+    not (
+      select(2, core.file_access(nearest))
+      and select(2, core.file_access(found and real or nearest))
+    )
+  then
+    failure.input("%s cannot write %s: it or its folder is read-only", output.flag, output.path)
   elseif found == "file" then
     local file <close>, _, code = io.open(real, "rb")
     local head = file and file:read(HEAD_BYTES)
@@ -149,7 +174,7 @@ function destination.write(path, contents)
     end
     write_stream(file, contents, path)
   else
-    core.write_file(path, contents)
+    core.write_file(path, contents, widest_mode)
   end
 end
 

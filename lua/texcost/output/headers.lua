@@ -1,6 +1,7 @@
 -- Writes the headers of a result's changes. Users edit and include them, so none is ever replaced.
 
 local core = require "texcost.core"
+local destination = require "texcost.output.destination"
 
 local headers = {}
 
@@ -10,7 +11,7 @@ local headers = {}
 local function place(path, text)
   local found = core.file_type(path)
   if not found then
-    core.write_file(path, text)
+    destination.write(path, text)
     return true
   end
   local file <close> = found == "file" and io.open(path, "rb") or nil

@@ -1,6 +1,7 @@
 -- The whole program's figures, from its launches' times and the replays' costs. No GPU.
 
 local figures = require "texcost.report.figures"
+local findings = require "texcost.result.findings"
 local likeness = require "texcost.profile.likeness"
 local verdict = require "texcost.result.verdict"
 
@@ -68,14 +69,9 @@ local function check_time(replay, class)
   if likeness.distance(replay.time_us, typical_us) <= likeness.NEAR then
     return
   end
-  local form = "The replay takes %s and the program's launches %s, which the cache mode does not "
-    .. "explain. They may have other data or arguments, or share the GPU with other work. %s"
-  local message = form:format(
-    figures.time(replay.time_us),
-    figures.time(typical_us),
-    replay.bands[1] and "The budget's interval allows for that." or "The budget does not use it."
-  )
-  table.insert(replay.case.findings, { code = "replay-time", message = message })
+  local facts = { replay = figures.time(replay.time_us), program = figures.time(typical_us) }
+  facts.cause = replay.bands[1] and "used" or "unused"
+  table.insert(replay.case.findings, findings.new("replay-time", facts))
 end
 
 ---@param lines table<string, texcost.BudgetLine>

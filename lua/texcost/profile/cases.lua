@@ -3,13 +3,15 @@
 local conversion = require "texcost.capture.conversion"
 local core = require "texcost.core"
 local destination = require "texcost.output.destination"
+local engine = require "texcost.run.engine"
 local failure = require "texcost.failure"
+local findings = require "texcost.result.findings"
 local likeness = require "texcost.profile.likeness"
 local raw = require "texcost.capture.raw"
 local replays = require "texcost.profile.replays"
+local review = require "texcost.result.review"
 local say = require "texcost.say"
 local selection = require "texcost.profile.selection"
-local sweep = require "texcost.run.sweep"
 local wording = require "texcost.report.wording"
 
 local cases = {}
@@ -18,65 +20,62 @@ local cases = {}
 local VARIANTS = { "texture", "dummy" }
 
 ---@class texcost.ProfileCases
----@field result texcost.Result
+---@field record texcost.Record
 ---@field has_failure boolean? something went wrong that is not the program's or the user's doing
 ---@field private out texcost.ProfileFolder
 ---@field private args table
 ---@field private given texcost.GivenSource
 ---@field private bytes integer in the captures so far
----@field private sources table<string, texcost.Source> the result's sources, by name and contents
+---@field private first_copies table<string, string> the path of each source, by its name and hash
 local Cases = {}
 Cases.__index = Cases
 
----@param result texcost.Result
+---@param record texcost.Record
 ---@param out texcost.ProfileFolder
 ---@param args table
 ---@param given texcost.GivenSource
 ---@return texcost.ProfileCases
-function cases.new(result, out, args, given)
-  local fields = { result = result, out = out, args = args, given = given, bytes = 0, sources = {} }
+function cases.new(record, out, args, given)
+  local fields = { record = record, out = out, args = args, given = given }
+  fields.bytes, fields.first_copies = 0, {}
   return setmetatable(fields, Cases)
 end
 
+---Runs the capture `case-INDEX`.
 ---@private
 ---@param index integer
----@param request table more flags of `run`
----@return texcost.Result
-function Cases:run(index, request)
-  request.experiment = ("%s/case-%d/experiment.lua"):format(self.out.path, index)
-  request.out, request.timeout = false, self.args.timeout
-  request.variants = request.variants or VARIANTS
-  local result = sweep.run(request).result
-  collectgarbage() -- which ends the worker, and frees the GPU's memory for the next
-  if not result then
-    failure.input("its capture does not run: try `texcost run` on case-%d", index)
+---@param ordinal integer its GPU
+---@param settings texcost.PlanSettings
+---@param tuning texcost.TuningOrders?
+---@return texcost.Finished
+function Cases:run(index, ordinal, settings, tuning)
+  local result, timeout = self.record.result, self.args.timeout
+  local script = ("%s/case-%d/experiment.lua"):format(self.out.path, index)
+  local orders = { script = script, settings = settings, timeout = timeout, tuning = tuning }
+  local finished = engine.run_case(ordinal, orders, index)
+  result.device, result.arch = result.device or engine.device(ordinal), result.arch or settings.arch
+  review.case(finished.case, result)
+  if finished.case.error then
+    say("%s", finished.case.error)
   end
-  return assert(result)
+  return finished
 end
 
 ---Captures of one program have copies of the same files, and the first copy serves for all.
 ---@private
----@param own texcost.Result of one capture
----@param index integer
-function Cases:adopt(own, index)
-  local result, case, moved = self.result, own.cases[1], {}
-  for _, source in ipairs(own.sources) do
-    local key, path = source.path .. "\n" .. (source.hash or ""), source.path
-    if not self.sources[key] then
-      source.path = path:find("^/") and path or ("case-%d/%s"):format(index, path)
-      self.sources[key] = source
-      table.insert(result.sources, source)
-    end
-    self.sources[key].text = self.sources[key].text or source.text
-    moved[path] = self.sources[key].path
+---@param finished texcost.Finished
+function Cases:keep(finished)
+  local first_of = {}
+  for _, source in ipairs(finished.sources or {}) do
+    local key = source.path:gsub("^.*/case%-%d+/", "") .. "\n" .. (source.hash or "")
+    self.first_copies[key] = self.first_copies[key] or source.path
+    first_of[source.path], source.path = self.first_copies[key], self.first_copies[key]
   end
-  for _, site in ipairs(case.sites) do
-    site.file = moved[site.file] or site.file
+  for _, site in ipairs(finished.case.sites) do
+    site.file = first_of[site.file] or site.file
   end
-  case.index, case.capture = index, ("case-%d/experiment.lua"):format(index)
-  table.insert(result.cases, case)
-  result.total_cases = #result.cases
-  result.device, result.arch = result.device or own.device, result.arch or own.arch
+  self.record:add(finished.case, finished.sources)
+  self.record.result.total_cases = #self.record.result.cases
 end
 
 ---@private
@@ -90,17 +89,15 @@ function Cases:measure(recorded, pick)
   assert(os.rename(converted.folder, folder))
   core.remove_tree(recorded.folder)
   self.bytes = self.bytes + converted.bytes
-  local measured, own, cost = failure.try(replays.measure, pick, function(cache)
+  local measured, finished, cost = failure.try(replays.measure, pick, function(cache)
     if cache == "cold" then
       say("it is slower in the program, so trying a cold cache")
     end
-    return self:run(index, { cache = cache, device = launch.ordinal })
+    return self:run(index, launch.ordinal, { variants = VARIANTS, cache = cache })
   end)
-  if not measured then
-    local point = { index = index, params = {}, group = 1, is_baseline = false }
-    own = { cases = { require("texcost.run.case").failed(point, own).case }, sources = {} }
-  end
-  local case = own.cases[1]
+  finished = measured and finished or require("texcost.run.case").failed({}, finished)
+  local case = finished.case
+  case.index, case.capture = index, ("case-%d/experiment.lua"):format(index)
   case.kernel, case.notes = class.kernel.name, converted.notes
   -- `compare` pairs cases by these.
   case.params = {
@@ -110,7 +107,7 @@ function Cases:measure(recorded, pick)
   if pick.skip > 0 then
     case.params.skip = pick.skip
   end
-  self:adopt(own, index)
+  self:keep(finished)
   table.insert(class.kernel.cases, index)
   self.has_failure = self.has_failure or case.status == "failed"
   local reason, is_hopeless = replays.objection(case)
@@ -166,19 +163,20 @@ end
 
 ---@private
 ---@param replay texcost.Replay
----@param request table more flags of `tune`
----@return texcost.Case|{ error: string, findings: texcost.Finding[], changes: nil }
-function Cases:run_tune(replay, request)
-  request.cache, request.device = replay.case.cache, replay.device
-  request.tune, request.tolerance = true, self.args.tolerance
-  local done, own = failure.try(self.run, self, replay.case.index, request)
-  return done and own.cases[1] or { error = own.message, findings = {} }
+---@param records texcost.StoredChange[]? to race, in place of a search
+---@return texcost.Case
+function Cases:run_tune(replay, records)
+  local settings = { variants = records and { "texture" } or VARIANTS, cache = replay.case.cache }
+  local tuning = { tolerance = self.args.tolerance, records = records }
+  local done, finished =
+    failure.try(self.run, self, replay.case.index, replay.device, settings, tuning)
+  return (done and finished or require("texcost.run.case").failed({}, finished)).case
 end
 
 ---Gives a replay's case its changes. Its other figures stay those that the budget has.
 ---@param replay texcost.Replay
 function Cases:tune(replay)
-  local case, tuned = replay.case, self:run_tune(replay, {})
+  local case, tuned = replay.case, self:run_tune(replay)
   case.changes = tuned.changes or {}
   for _, change in ipairs(case.changes) do
     change.code, change.header = nil, nil -- the program has one header
@@ -187,16 +185,19 @@ function Cases:tune(replay)
     case.findings[#case.findings + 1] = finding.code == "not-tuned" and finding or nil
   end
   if tuned.error then
-    table.insert(case.findings, { code = "not-tuned", message = "Tuning failed: " .. tuned.error })
+    table.insert(
+      case.findings,
+      findings.new("not-tuned", { cause = "failed", reason = tuned.error })
+    )
   end
-  case.verdict = require("texcost.result.verdict").of(case, self.result.device)
+  case.verdict = require("texcost.result.verdict").of(case, self.record.result.device)
 end
 
 ---@param replay texcost.Replay
 ---@param records texcost.StoredChange[] that were found for other launches
 ---@return texcost.Change[] one for each, or none if the replay failed
 function Cases:race(replay, records)
-  return self:run_tune(replay, { records = records, variants = { "texture" } }).changes or {}
+  return self:run_tune(replay, records).changes or {}
 end
 
 return cases

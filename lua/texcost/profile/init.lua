@@ -4,6 +4,8 @@ local budget = require "texcost.profile.budget"
 local cases = require "texcost.profile.cases"
 local choice = require "texcost.profile.choice"
 local core = require "texcost.core"
+local destination = require "texcost.output.destination"
+local engine = require "texcost.run.engine"
 local failure = require "texcost.failure"
 local figures = require "texcost.report.figures"
 local gain = require "texcost.profile.gain"
@@ -32,6 +34,7 @@ local NOT_REPEATED = "the second run did not record the launch: it made fewer, o
 ---@return texcost.RawCapture
 ---@return integer status
 function profile.watch(job, picks)
+  engine.stop() -- the program may need all of the GPU
   local words, folder = {}, job.out:new_scratch()
   for place, pick in ipairs(picks or {}) do
     words[place] = selection.name(pick)
@@ -158,10 +161,11 @@ function profile.measure(job, facts, status)
   local args, out = job.args, job.out
   local timed = read_launches(facts, args)
   out:clear()
-  local result = require("texcost.result.record").new("profile", job.name, out.path).result
+  local record = require("texcost.result.record").new("profile", job.name, out.path)
+  local result = record.result
   result.flags = { top = args.top, tune = args.tune, tolerance = args.tolerance }
   local measured, picks =
-    cases.new(result, out, args, job.given), selection.first_run(timed, args.top)
+    cases.new(record, out, args, job.given), selection.first_run(timed, args.top)
   measure_all(measured, facts, picks, NO_ROOM)
   local runs = run_again_if_needed(job, timed, measured, picks, status)
   result.program = budget.of(timed)
@@ -169,6 +173,9 @@ function profile.measure(job, facts, status)
   if args.tune then
     result.program.tuned = tune_all(timed, measured, result.program)
   end
+  engine.stop()
+  require("texcost.run.compilers").trim_cache()
+  destination.keep_private(record:source_paths())
   out.folder:save(result)
   return result, measured.has_failure
 end

@@ -5,7 +5,6 @@ local core = require "texcost.core"
 local destination = require "texcost.output.destination"
 local failure = require "texcost.failure"
 local folder = require "texcost.run.folder"
-local say = require "texcost.say"
 
 local out_folder = {}
 
@@ -49,21 +48,10 @@ function OutFolder:clear()
     core.make_folder(self.path)
     return
   end
-  local stored, names = self.folder:read(), { "result.json", "report.html" }
-  if not stored then
-    return
+  local stored = self.folder:read()
+  if stored then
+    self.folder:back_up(stored, true)
   end
-  for _, case in ipairs(stored.result and stored.result.cases or {}) do
-    names[#names + 1] = (case.capture or ""):match("^(case%-%d+)/")
-  end
-  local earlier = "/earlier-" .. destination.free_number(self.path .. "/earlier")
-  core.make_folder(self.path .. earlier)
-  for _, name in ipairs(names) do
-    if core.file_type(self.path .. "/" .. name) then
-      assert(os.rename(self.path .. "/" .. name, self.path .. earlier .. "/" .. name))
-    end
-  end
-  say("the earlier result is kept in %s%s, until you remove it", self.folder.path, earlier)
 end
 
 function OutFolder:__close()

@@ -10,13 +10,13 @@ local replays = {}
 ---A cold replay must be nearer by this factor, so that noise does not choose the mode.
 local CLEARLY = 1.05
 
----Runs the capture, and gives a result with one case. Raises if there is none.
----@alias texcost.Measure fun(cache: "warm"|"cold"): texcost.Result
+---Runs the capture.
+---@alias texcost.Measure fun(cache: "warm"|"cold"): texcost.Finished
 
----@param result texcost.Result
+---@param finished texcost.Finished
 ---@return number? us
-local function time_of(result)
-  local time = result.cases[1].status == "ok" and survey.time(result.cases[1])
+local function time_of(finished)
+  local time = finished.case.status == "ok" and survey.time(finished.case)
   return time and time.value or nil
 end
 
@@ -44,30 +44,30 @@ end
 ---A cold cache can only be slower, so it is tried where the program's launches are.
 ---@param pick texcost.Pick
 ---@param measure texcost.Measure
----@return texcost.Result
+---@return texcost.Finished
 ---@return texcost.Estimate? cost to carry over to the program
 function replays.measure(pick, measure)
   local distance, typical_us = likeness.distance, pick.typical_us
   local warm = measure("warm")
-  local warm_us, warm_cost = time_of(warm), warm.cases[1].cost
+  local warm_us, warm_cost = time_of(warm), warm.case.cost
   if
     not warm_us
-    or replays.objection(warm.cases[1])
+    or replays.objection(warm.case)
     or typical_us <= warm_us
     or distance(warm_us, typical_us) <= likeness.NEAR
   then
     return warm, warm_cost
   end
   local cold = measure("cold")
-  local cold_us, cost = time_of(cold), cold.cases[1].cost
-  if not (cold_us and cost and warm_cost) or replays.objection(cold.cases[1]) then
+  local cold_us, cost = time_of(cold), cold.case.cost
+  if not (cold_us and cost and warm_cost) or replays.objection(cold.case) then
     return warm, warm_cost
   end
   local gap = distance(cold_us, typical_us)
   if gap > likeness.FARTHEST or gap * CLEARLY >= distance(warm_us, typical_us) then
     return warm, warm_cost
   end
-  cold.cases[1].warm_time_us = survey.time(warm.cases[1])
+  cold.case.warm_time_us = survey.time(warm.case)
   -- The times may agree by chance, where the program's launches do more work on a warm cache.
   local low, high = math.min(cost.low, warm_cost.low), math.max(cost.high, warm_cost.high)
   return cold, { value = cost.value, low = low, high = high }

@@ -1,8 +1,8 @@
 -- A result's findings, checks, errors and verdicts, each said once for all the cases that have it.
-local own_launch = require "texcost.result.own_launch"
-local spread = require "texcost.report.spread"
+
+local evidence = require "texcost.result.evidence"
+local findings = require "texcost.result.findings"
 local survey = require "texcost.report.survey"
-local verdict = require "texcost.result.verdict"
 
 local remarks = {}
 
@@ -22,33 +22,32 @@ local ROUTINE = {
 ---@field message string with a range for each figure in which its cases differ
 ---@field indices integer[]
 ---@field outcome string? of a check
+---@field item texcost.Stated? the finding or check of its first case
 
 ---@param result texcost.Result
 ---@param remarks_of fun(case: texcost.Case, add: fun(remark: table))
 ---@return texcost.Remark[]
 local function gather(result, remarks_of)
-  local gathered, by_key, messages, forms = {}, {}, {}, {}
+  local gathered, by_key, items, is_own_launch = {}, {}, {}, {}
   for _, case in ipairs(result.cases) do
-    local repeats = {}
+    local repeats, is_own = {}, evidence.is_own_launch(case)
     remarks_of(case, function(remark)
       -- Two remarks of one kind in one case are about different things, such as two textures.
       repeats[remark.key] = (repeats[remark.key] or 0) + 1
-      local message = remark.message
-      forms[message] = forms[message] or spread.form(message)
-      local key = table.concat({ repeats[remark.key], remark.key, forms[message] }, "\n")
+      local likeness = remark.item and findings.likeness(remark.item) or ""
+      local key = table.concat({ repeats[remark.key], remark.key, likeness }, "\n")
       if not by_key[key] then
-        remark.indices, messages[remark] = {}, { message }
+        remark.indices, items[remark], is_own_launch[remark] = {}, { remark.item }, is_own
         by_key[key], gathered[#gathered + 1] = remark, remark
       end
       local first = by_key[key]
       first.indices[#first.indices + 1] = case.index
-      if message ~= first.message then
-        table.insert(messages[first], message)
-      end
+      table.insert(items[first], remark.message ~= first.message and remark.item or nil)
     end)
   end
   for _, remark in ipairs(gathered) do
-    remark.message = messages[remark][2] and spread.join(messages[remark]) or remark.message
+    local alike = items[remark]
+    remark.message = alike[2] and findings.message(alike, is_own_launch[remark]) or remark.message
   end
   return gathered
 end
@@ -64,9 +63,9 @@ end
 ---@return texcost.Remark[]
 function remarks.findings(result)
   return gather(result, function(case, add)
-    for _, finding in ipairs(own_launch.findings(case)) do
+    for _, finding in ipairs(case.findings) do
       local label = label_with_subject(finding.code, finding)
-      add { key = label, label = label, message = finding.message }
+      add { key = label, label = label, message = finding.message, item = finding }
     end
   end)
 end
@@ -82,6 +81,7 @@ function remarks.checks(result)
         label = label,
         outcome = outcome,
         message = check.detail or "",
+        item = check,
         routine = check.site ~= nil or (ROUTINE[check.name] or {})[outcome],
       }
     end
@@ -103,7 +103,7 @@ end
 ---@return texcost.Remark[]
 function remarks.verdicts(result)
   return gather(result, function(case, add)
-    local given = verdict.reported(case, result.device)
+    local given = case.verdict
     if given then
       add { key = given.message, label = given.code, message = given.message }
     end

@@ -28,7 +28,8 @@ end
 local function timed_variants(result)
   local keys, card = {}, result.device and result.device.name
   for _, case in ipairs(result.cases) do
-    local point = json.encode({ result.name, card or "", case.cache or "", case.params })
+    local point =
+      json.encode({ result.origin or "", result.name, card or "", case.cache or "", case.params })
     for name, variant in pairs(case.status == "ok" and case.variants or {}) do
       keys[point .. name] = variant.time_us and true
     end

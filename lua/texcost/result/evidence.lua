@@ -50,4 +50,11 @@ function evidence.has_check(case, name, outcome, variants, site)
   return false
 end
 
+---A launch whose replay matches is the program's own, so nothing should ask the user to check it.
+---@param case texcost.Case
+---@return boolean
+function evidence.is_own_launch(case)
+  return evidence.has_check(case, "replay", "passed", {})
+end
+
 return evidence

@@ -71,6 +71,7 @@ local CHECK = record({
   { "site", STRING },
   { "variant", STRING },
   { "detail", STRING },
+  { "facts", map(SCALAR), "rare" },
 }, true)
 
 local FINDING = record({
@@ -78,6 +79,7 @@ local FINDING = record({
   { "site", STRING },
   { "variant", STRING },
   { "message", STRING, "required" },
+  { "facts", map(SCALAR), "rare" },
 }, true)
 
 -- No report reads an edit, so its fields are carried over as they are.

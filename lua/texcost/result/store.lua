@@ -4,7 +4,6 @@ local failure = require "texcost.failure"
 local json = require "texcost.result.json"
 local schema = require "texcost.result.schema"
 local shapes = require "texcost.result.shapes"
-local verdict = require "texcost.result.verdict"
 
 local store = {}
 
@@ -159,11 +158,7 @@ function store.decode(text, path)
   if problem then
     failure.input("%s is damaged: %s", path, (problem:gsub("^%.", "")))
   end
-  local result = schema.complete(parsed)
-  for _, case in ipairs(result.cases) do
-    case.verdict = case.verdict and verdict.standing(case, result.device)
-  end
-  return result
+  return schema.complete(parsed)
 end
 
 ---Reads a file, and decodes it.

@@ -5,7 +5,6 @@
 local cause = require "texcost.result.cause"
 local difference = require "texcost.result.difference"
 local evidence = require "texcost.result.evidence"
-local own_launch = require "texcost.result.own_launch"
 local schema = require "texcost.result.schema"
 local shapes = require "texcost.result.shapes"
 
@@ -39,11 +38,7 @@ local CAVEATS = {
     "A fetch does not fit its texture's type: check the experiment first.",
     doubts_launch = true,
   },
-  {
-    "mostly-outside",
-    "Most fetches fall outside the texture: check the launch first.",
-    doubts_launch = true,
-  },
+  { "mostly-outside", "Most fetches fall outside the texture: check the launch first." },
   { "noisy", "The timing was noisy: run it again before acting on this." },
 }
 
@@ -73,7 +68,7 @@ end
 
 local function explain_shortness(case)
   return "The kernel is too short to judge"
-    .. (own_launch.is_proven(case) and "." or ": enlarge the grid, and run it again.")
+    .. (evidence.is_own_launch(case) and "." or ": enlarge the grid, and run it again.")
 end
 
 ---Whether the interval was widened for the overwritten machine code.
@@ -88,7 +83,7 @@ local function explain_width(case)
   end
   local remedies = {}
   remedies[1] = has(case, "noisy") and "run it again on an idle GPU" or nil
-  remedies[#remedies + 1] = not own_launch.is_proven(case) and "enlarge the launch" or nil
+  remedies[#remedies + 1] = not evidence.is_own_launch(case) and "enlarge the launch" or nil
   return wide .. (remedies[1] and ": " or "") .. table.concat(remedies, ", or ") .. "."
 end
 
@@ -151,7 +146,7 @@ end
 
 local function timing_caveat(case)
   for _, caveat in ipairs(CAVEATS) do
-    if has(case, caveat[1]) and not (caveat.doubts_launch and own_launch.is_proven(case)) then
+    if has(case, caveat[1]) and not (caveat.doubts_launch and evidence.is_own_launch(case)) then
       return caveat[2]
     end
   end
@@ -226,58 +221,23 @@ local function judge(case, device)
   return code, say(sentences, tune)
 end
 
----@param case texcost.Case a tidy one
----@param device texcost.DeviceInfo?
----@return texcost.Verdict?
-local function of_tidy(case, device)
-  if case.status ~= "ok" then
-    return nil
-  end
-  local code, sentences = judge(case, device)
-  return code and sentences and { code = code, message = table.concat(sentences, " ") } or nil
-end
-
 ---Nil where there is nothing to judge: the case was not timed, or it has no fetch.
 ---@param case texcost.Case
 ---@param device texcost.DeviceInfo?
 ---@return texcost.Verdict?
 function verdict.of(case, device)
-  return of_tidy(shapes.tidy(case, schema.CASE), device)
-end
-
----The verdict that a case was stored with, unless it has none or that one passes over a doubt, as
----an earlier release's may. A stored doubt always stays, since its cause may be unknown here.
----@param case texcost.Case a tidy one
----@param device texcost.DeviceInfo?
----@return texcost.Verdict?
-function verdict.standing(case, device)
-  local stored = case.verdict
-  if stored and (stored.code == "inconclusive" or not (case.cost and doubt(case))) then
-    return stored
+  if case.status ~= "ok" then
+    return nil
   end
-  return of_tidy(case, device) or stored
-end
-
----The standing verdict for a report. Its message is this release's if this release gives the same
----code, so that advice which has been withdrawn is not repeated from an old file.
----@param case texcost.Case a tidy one
----@param device texcost.DeviceInfo?
----@return texcost.Verdict?
-function verdict.reported(case, device)
-  local standing = verdict.standing(case, device)
-  if not standing or standing.code == "inconclusive" then
-    return standing
-  end
-  local fresh = of_tidy(case, device)
-  return fresh and fresh.code == standing.code and fresh or standing
+  local code, sentences = judge(shapes.tidy(case, schema.CASE), device)
+  return code and sentences and { code = code, message = table.concat(sentences, " ") } or nil
 end
 
 ---Whether a case has a cost that its verdict leaves in doubt.
----@param case texcost.Case a tidy one
+---@param case texcost.Case
 ---@return boolean
 function verdict.doubts_cost(case)
-  local standing = case.cost and verdict.standing(case)
-  return standing ~= nil and standing.code == "inconclusive"
+  return case.cost ~= nil and case.verdict ~= nil and case.verdict.code == "inconclusive"
 end
 
 ---Why a case's cost is not that of its fetches alone, if it is not.

@@ -60,7 +60,7 @@ local function add_bandwidths(found)
   end
 end
 
----@param point texcost.Point|texcost.Case
+---@param point { index: integer?, params: table? }
 ---@param problem texcost.Failure
 ---@param kernel string?
 ---@return texcost.Finished

@@ -8,6 +8,7 @@ local failure = require "texcost.failure"
 local headers = require "texcost.output.headers"
 local html = require "texcost.report.html"
 local kinds = require "texcost.output.kinds"
+local say = require "texcost.say"
 local store = require "texcost.result.store"
 
 local folder = {}
@@ -95,23 +96,38 @@ end
 function Folder:write(text, result)
   local page, page_path = result and html.render(result), destination.resolve(self.html_path)
   if core.file_type(page_path) == "file" then
+    destination.keep_private { page_path }
     os.remove(page_path)
   end
-  core.write_file(self.result_path, text)
+  destination.write(self.result_path, text)
   if page then
-    core.write_file(page_path, page)
+    destination.write(page_path, page)
   end
 end
 
----@private
+---Keeps an earlier result in `earlier-N/`. A profile takes the captures that it lists along, since
+---users edit them.
 ---@param stored texcost.StoredResult
-function Folder:back_up(stored)
+---@param is_for_profile boolean? which makes captures of its own, and never repeats another
+function Folder:back_up(stored, is_for_profile)
   local path = self.path .. "/earlier-" .. destination.free_number(self.path .. "/earlier")
   self.backup = { folder = folder.new(path), result = stored.result }
+  destination.keep_private { self.result_path }
   self.backup.folder:write(stored.text, stored.result)
-  local form =
-    "texcost: the earlier result is kept in %s, unless this run measures all of it again\n"
-  io.stderr:write(core.is_terminal("stderr") and ERASE_PROGRESS_BAR or "", form:format(path))
+  for _, case in ipairs(is_for_profile and stored.result and stored.result.cases or {}) do
+    local name = (case.capture or ""):match("^(case%-%d+)/")
+    if name and core.file_type(self.path .. "/" .. name) then
+      assert(os.rename(self.path .. "/" .. name, path .. "/" .. name))
+    end
+  end
+  if is_for_profile then
+    os.remove(self.html_path)
+    os.remove(self.result_path)
+  end
+  local fate = is_for_profile and "until you remove it"
+    or "unless this run measures all of it again"
+  io.stderr:write(core.is_terminal("stderr") and ERASE_PROGRESS_BAR or "")
+  say("the earlier result is kept in %s, %s", path, fate)
 end
 
 ---A result with no measurements does not replace one that has some.

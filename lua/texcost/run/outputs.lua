@@ -12,29 +12,56 @@ local shards = require "texcost.run.shards"
 
 local outputs = {}
 
----Another shard holds a shard's folder for a moment while it moves a result there.
-local SHARD_WAIT_SECONDS = 2
-
 ---@class texcost.RunOutputs
 ---@field folder texcost.Folder? where this run's result goes; nil to keep it nowhere
 ---@field buffers_path string? where its `case-N` folders go
 ---@field json string? --json, unless that is a result.json of --out
+---@field origin string? which script this is, as seen from the folder
 ---@field package shared texcost.SharedFolder? for a shard that was given --out
 ---@field private request texcost.RunRequest
 local Outputs = {}
 Outputs.__index = Outputs
 
----Touches no file.
+---Tells one experiment from another of the same name, and stays the same if a project is moved.
+---@param script string a real path
+---@param out string
+---@return string
+local function origin_of(script, out)
+  local base, ups = destination.resolve(out) .. "/", ""
+  while script:sub(1, #base) ~= base do
+    base, ups = base:gsub("[^/]*/$", ""), ups .. "../"
+  end
+  return core.hash(ups .. script:sub(#base + 1))
+end
+
+---`out/NAME`, or `out/NAME-2` and so on if that has the result of another experiment.
+---@param experiment texcost.Experiment
+---@return string
+local function default_path(experiment)
+  local path, number = "out/" .. experiment.name, 1
+  local origin = origin_of(experiment.path, path)
+  while true do
+    local stored = folder.new(path):read()
+    if (stored and stored.result and stored.result.origin or origin) == origin then
+      return path
+    end
+    number = number + 1
+    path = ("out/%s-%d"):format(experiment.name, number)
+  end
+end
+
+---Writes nothing.
 ---@param request texcost.RunRequest
----@param name string the experiment's
+---@param experiment texcost.Experiment
 ---@return texcost.RunOutputs
-function outputs.new(request, name)
+function outputs.new(request, experiment)
   local self = setmetatable({ request = request, json = request.json }, Outputs)
   if request.out == false then
     return self
   end
-  local path = request.out and request.out:gsub("(.)/+$", "%1") or "out/" .. name
+  local path = request.out and request.out:gsub("(.)/+$", "%1") or default_path(experiment)
   local subfolder = request.shard and shards.folder_name(request.shard)
+  self.origin = origin_of(experiment.path, (path:gsub("/shard%-%d+%-of%-%d+$", "")))
   if subfolder and path:match("[^/]*$") ~= subfolder then
     self.shared = request.out and shards.share(path, request.shard) or nil
     self.folder = folder.new(path .. "/" .. subfolder)
@@ -150,10 +177,8 @@ end
 
 ---Takes the folder for this run, until this is closed.
 function Outputs:open()
-  if not self.folder then
+  if not self.folder or self.folder:lock(0) then
     return
-  elseif self.folder:lock(self.shared and SHARD_WAIT_SECONDS or 0) then
-    return self.shared and self.shared:adopt_lone_shard(self.folder)
   elseif self.request.dry_run then
     self.folder, self.shared = nil, nil
   elseif self.request.resume then
@@ -174,7 +199,7 @@ end
 function Outputs:save(result)
   local saved = self.folder ~= nil and self.folder:save(result)
   if saved and self.shared then
-    self.shared:save(result, self.folder)
+    self.shared:save(result)
   end
   return saved
 end
@@ -190,7 +215,7 @@ function Outputs:finish(result)
     return nil
   end
   self.folder:drop_backup()
-  local merged = self.shared and self.shared:save(result, self.folder, true)
+  local merged = self.shared and self.shared:save(result, true)
   return merged and self.shared.top.html_path or self.folder.html_path
 end
 

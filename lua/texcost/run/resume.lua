@@ -1,10 +1,38 @@
 -- Takes over the finished cases of an earlier run, if it was the same run.
 
+local core = require "texcost.core"
 local failure = require "texcost.failure"
 local hash_file = require("texcost.result.record").hash_file
 local json = require "texcost.result.json"
 
 local resume = {}
+
+---@param value any
+---@return any copy without functions and objects, and without the stamps of data files
+local function settings_in(value)
+  if type(value) ~= "table" then
+    return type(value) ~= "function" and type(value) ~= "userdata" and value or false
+  end
+  local copy = {}
+  for key, item in pairs(value) do
+    copy[key] = key ~= "identity" and settings_in(item) or false
+  end
+  copy.identity = nil
+  return copy
+end
+
+---A hash of a case's PTX and plan. The files that its data comes from have hashes of their own.
+---@param plan texcost.Plan
+---@param experiment texcost.Experiment
+---@return string
+function resume.fingerprint(plan, experiment)
+  -- A project may move, so paths are left out, and so are names, in which compilers hash paths.
+  local code =
+    core.program_ptx(plan.program):gsub("\n%s*%.file%s[^\n]*", ""):gsub("\n%s*%.section%s.-}", "")
+  local settings =
+    json.encode(settings_in(plan), true):gsub(experiment.folder:gsub("%p", "%%%0"), "")
+  return core.hash(((code .. settings):gsub("_Z[%w_$]+", "")))
+end
 
 ---@param result texcost.Result
 ---@return table<string, any> by what a message calls it
@@ -21,8 +49,9 @@ end
 
 ---@param record texcost.Record
 ---@param earlier texcost.Result
+---@param fingerprint fun(index: integer): string
 ---@return string? what has changed
-local function find_change(record, earlier)
+local function find_change(record, earlier, fingerprint)
   for _, source in ipairs(earlier.sources) do
     if hash_file(record:locate(source.path)) ~= source.hash then
       return source.path
@@ -38,6 +67,13 @@ local function find_change(record, earlier)
       return name
     end
   end
+  for _, case in ipairs(earlier.cases) do
+    if
+      case.status == "ok" and select(2, failure.try(fingerprint, case.index)) ~= case.fingerprint
+    then
+      return ("the code or the launch of case %d"):format(case.index)
+    end
+  end
   return nil
 end
 
@@ -46,9 +82,10 @@ end
 ---@param earlier texcost.Result
 ---@param path string where that came from
 ---@param groups integer[][]
+---@param fingerprint fun(index: integer): string of a case as it is now
 ---@return integer[][] left
-function resume.take_over(record, earlier, path, groups)
-  local change = find_change(record, earlier)
+function resume.take_over(record, earlier, path, groups, fingerprint)
+  local change = find_change(record, earlier, fingerprint)
   if change then
     failure.input(
       "cannot resume %s: %s has changed since. Leave out --resume to start afresh, "

@@ -2,7 +2,6 @@
 -- where locks do not work. The result in --out itself is the merge of those subfolders.
 
 local core = require "texcost.core"
-local coverage = require "texcost.result.coverage"
 local failure = require "texcost.failure"
 local folder = require "texcost.run.folder"
 local merge = require "texcost.result.merge"
@@ -41,22 +40,6 @@ function Shared:subfolder(name)
   return self.others[name]
 end
 
----Version 0.1.0 saved a shard's result in --out itself. This copies such a result to the shard's
----subfolder, unless that has one already.
----@param own texcost.Folder this shard's, locked
-function Shared:adopt_lone_shard(own)
-  local stored = self.top:read()
-  local shard = stored and stored.result and coverage.shard(stored.result)
-  if not (stored and shard and coverage.has_measurements(stored.result)) then
-    return
-  end
-  local home = self:subfolder(shards.folder_name(shard))
-  local other <close> = home.path ~= own.path and home:lock(0) or nil
-  if (other or home.path == own.path) and not home:read() then
-    home:write(stored.text, stored.result)
-  end
-end
-
 ---@private
 ---@param earlier texcost.Result that of --out itself
 ---@return boolean
@@ -66,9 +49,7 @@ function Shared:is_in_subfolders(earlier)
       return false
     end
   end
-  local shard = coverage.shard(earlier)
-  local home = shard and self:subfolder(shards.folder_name(shard)):read()
-  return earlier.shard_folders ~= nil or home ~= nil and home.text == self.top:read().text
+  return earlier.shard_folders ~= nil
 end
 
 ---@private
@@ -113,15 +94,13 @@ end
 
 ---Brings the result in --out up to date. Before the last call it yields to any other writer.
 ---@param result texcost.Result this shard's
----@param own texcost.Folder where that was saved
 ---@param is_last boolean?
 ---@return boolean saved
-function Shared:save(result, own, is_last)
+function Shared:save(result, is_last)
   local top <close> = self.top:lock(is_last and LAST_WAIT_SECONDS or 0)
   if not top then
     return false
   end
-  self:adopt_lone_shard(own)
   local merged, names, left_out = merge_agreeing(self:read_all(result))
   local combined = { shard_folders = names }
   for key, value in pairs(merged) do

@@ -4,14 +4,11 @@ local ahead = require "texcost.run.ahead"
 local case = require "texcost.run.case"
 local compilers = require "texcost.run.compilers"
 local core = require "texcost.core"
+local engine = require "texcost.run.engine"
 local failure = require "texcost.failure"
 local garbage = require "texcost.run.garbage"
-local supervisor = require "texcost.run.supervisor"
 
 local sweep = {}
-
-local DEFAULT_TIMEOUT = 30
-local COMPILER_TIMEOUTS, LEAST_COMPILER_TIMEOUT = 8, 10
 
 ---@class texcost.RunRequest the flags of `texcost run`
 ---@field experiment string
@@ -32,7 +29,6 @@ local COMPILER_TIMEOUTS, LEAST_COMPILER_TIMEOUT = 8, 10
 ---@field json string?
 ---@field tune boolean? for `texcost tune`
 ---@field tolerance number?
----@field records texcost.StoredChange[]? for `tune` to race, in place of its search
 
 ---@class texcost.Run
 ---@field request texcost.RunRequest
@@ -42,13 +38,6 @@ local COMPILER_TIMEOUTS, LEAST_COMPILER_TIMEOUT = 8, 10
 ---@field settings texcost.PlanSettings
 ---@field record texcost.Record
 ---@field outputs texcost.RunOutputs
----@field link texcost.Channel?
-
----@param request texcost.RunRequest
----@return number
-local function compiler_timeout(request)
-  return math.max((request.timeout or DEFAULT_TIMEOUT) * COMPILER_TIMEOUTS, LEAST_COMPILER_TIMEOUT)
-end
 
 ---@param points texcost.Point[]
 ---@param shard integer[]
@@ -68,13 +57,12 @@ local function groups_of(points, shard)
 end
 
 ---@param request texcost.RunRequest
----@param link texcost.Channel?
 ---@return texcost.Run
-local function prepare(request, link)
+local function prepare(request)
   local experiment = require("texcost.script.load").file(request.experiment)
   local points, axes = require("texcost.plan.sweep").expand(experiment, request.set or {})
   require("texcost.script.variants").choose(experiment.variants, request.variants)
-  core.limit_compilers(compiler_timeout(request))
+  compilers.limit(request.timeout)
   local record = require("texcost.result.record").new("run", experiment.name, experiment.folder)
   record:add_source({ path = experiment.path })
   for _, path in ipairs(experiment.modules) do
@@ -82,7 +70,7 @@ local function prepare(request, link)
   end
   local result, settings = record.result, { arch = request.arch or compilers.DEFAULT_ARCH }
   result.axes, result.baseline, result.total_cases = axes, experiment.baseline, #points
-  result.seed = request.seed or math.floor(core.now() * 1e6) % 1000000
+  result.seed = request.seed or engine.new_seed()
   result.flags = { shard = request.shard, tune = request.tune, tolerance = request.tolerance }
   for _, flag in ipairs({ "variants", "cache", "counters", "all_sites" }) do
     settings[flag], result.flags[flag] = request[flag], request[flag]
@@ -94,26 +82,16 @@ local function prepare(request, link)
     groups = groups_of(points, request.shard or { 1, 1 }),
     settings = settings,
     record = record,
-    outputs = require("texcost.run.outputs").new(request, experiment.name),
-    link = link,
+    outputs = require("texcost.run.outputs").new(request, experiment),
   }
 end
 
 ---@param run texcost.Run
 local function adopt_device(run)
-  local device, limits = supervisor.greet(run.link)
-  local arch, toolkit = run.request.arch or device.arch, run.record.result.versions.cuda or ""
+  local device, limits = engine.device(run.request.device or 0)
+  local arch = run.request.arch or device.arch
   if arch:gsub("[af]$", "") ~= device.arch then
     failure.input("--arch %s is not this GPU's (%s); it is for --dry-run", arch, device.arch)
-  end
-  if (tonumber(device.driver:match("%d+")) or 0) < (tonumber(toolkit:match("%d+")) or 0) then
-    failure.raise(
-      "no-gpu",
-      "the driver supports CUDA %s, which is older than the toolkit (%s). Update the driver, or "
-        .. "set CUDA_HOME to a toolkit of the driver's major version",
-      device.driver,
-      toolkit
-    )
   end
   run.record.result.device, run.settings.arch, run.settings.limits = device, arch, limits
 end
@@ -169,26 +147,23 @@ local function measure_all(run, results)
   })
   local forks <close> = ahead.new(tasks_of(run, core.anticipate))
   tools:advance(0)
-  supervisor.run({
-    ordinal = request.device or 0,
-    timeout = request.timeout or DEFAULT_TIMEOUT,
-    link = run.link,
+  engine.run(request.device or 0, {
     points = run.points,
     orders = {
       script = run.experiment.path,
-      sets = request.set or {},
+      sets = request.set,
       settings = run.settings,
       groups = run.groups,
-      skips = {},
       seed = result.seed,
-      compiler_timeout = compiler_timeout(request),
-      tuning = request.tune and { tolerance = request.tolerance, records = request.records } or nil,
+      timeout = request.timeout,
+      is_last = true,
+      tuning = request.tune and { tolerance = request.tolerance } or nil,
       buffers_folder = run.outputs.buffers_path,
     },
     deliver = function(finished)
       results:take(finished)
     end,
-    tend = function(last)
+    poll = function(last)
       if last then
         results:still_at(last)
       end
@@ -225,14 +200,25 @@ end
 
 ---@param run texcost.Run
 local function prepare_measuring(run)
+  local function plan_of(point)
+    return require("texcost.plan").make(run.experiment, point, run.settings)
+  end
   local folder = run.outputs.folder
   local stored = folder and run.request.resume and folder:read()
   if folder and stored and stored.result and stored.result.device then
-    local take_over = require("texcost.run.resume").take_over
-    run.groups = take_over(run.record, stored.result, folder.result_path, run.groups)
+    local resume = require "texcost.run.resume"
+    run.groups = resume.take_over(
+      run.record,
+      stored.result,
+      folder.result_path,
+      run.groups,
+      function(index)
+        return resume.fingerprint(plan_of(run.points[index]), run.experiment)
+      end
+    )
   end
   run.outputs:check_buffers(run.points, function(point)
-    return select(2, require("texcost.plan").make(run.experiment, point, run.settings))
+    return select(2, plan_of(point))
   end)
 end
 
@@ -246,13 +232,16 @@ end
 ---@return texcost.RunOutcome
 function sweep.run(request)
   -- The worker opens the GPU while the rest is loaded, so larger modules are required late.
-  local run = prepare(request, not request.dry_run and supervisor.hire(request.device or 0) or nil)
+  if not request.dry_run then
+    engine.start(request.device or 0)
+  end
+  local run = prepare(request)
   run.outputs:check(known_inputs(run))
-  if run.link then
+  if not request.dry_run then
     adopt_device(run)
   end
   local result = run.record.result
-  result.arch = run.settings.arch
+  result.arch, result.origin = run.settings.arch, run.outputs.origin
   local _ <close> = run.outputs
   run.outputs:open()
   if not request.dry_run then

@@ -1,5 +1,6 @@
 -- Runs a user's Lua code. Its errors are reported by file and line, without a traceback.
 
+local core = require "texcost.core"
 local failure = require "texcost.failure"
 local place = require "texcost.script.place"
 
@@ -87,14 +88,37 @@ local function print_to_stderr(...)
   io.stderr:write(table.concat(words, "\t"), "\n")
 end
 
+---Gives a script forms of Lua's functions for reading files that note each file's path.
+---@param environment table
+---@param paths string[]
+local function watch_reading(environment, paths)
+  local seen = {}
+  local function watched(read)
+    return function(path, ...)
+      local real = type(path) == "string"
+        and core.file_type(path) == "file"
+        and core.real_path(path)
+      local writes = read == io.open and tostring((...)):find("^[wa]")
+      if real and not writes and not seen[real] then
+        seen[real], paths[#paths + 1] = true, real
+      end
+      return read(path, ...)
+    end
+  end
+  environment.dofile, environment.loadfile = watched(dofile), watched(loadfile)
+  local own_io = { open = watched(io.open), lines = watched(io.lines), input = watched(io.input) }
+  environment.io = setmetatable(own_io, { __index = io })
+end
+
 ---Runs a script, with globals of its own and a `require` that looks beside it first.
 ---@param path string absolute
 ---@param folder string
 ---@return any result
----@return string[] modules the paths of the files beside it that it required
+---@return string[] modules the files that it has required from beside it, or has read
 function execute.file(path, folder)
   local environment = setmetatable({ print = print_to_stderr }, { __index = _G })
   local loaded, modules = {}, {}
+  watch_reading(environment, modules)
   function environment.require(name)
     local stem = folder .. "/" .. tostring(name):gsub("%.", "/")
     for _, candidate in ipairs { stem .. ".lua", stem .. "/init.lua" } do

@@ -1,6 +1,7 @@
 -- Tunes one case: tries changes through the harness, and lists them as the result has them.
 
 local change = require "texcost.tune.change"
+local findings = require "texcost.result.findings"
 local header = require "texcost.tune.code.header"
 local judge = require "texcost.tune.judge"
 local record = require "texcost.tune.record"
@@ -58,35 +59,28 @@ local function file_name(listed, taken)
   return ("other%d.cuh"):format(#taken)
 end
 
----@param left_out { site: string, reason: string }[]
----@return texcost.Finding[]
-local function findings_of(left_out)
-  local findings = {}
-  for place, each in ipairs(left_out) do
-    local message = ("No change was tried here: %s."):format(each.reason)
-    findings[place] = { code = "not-tuned", site = each.site, message = message }
-  end
-  return findings
-end
-
 ---@param wholes texcost.Target[]
 ---@param tried texcost.Candidate[]
----@param left_out { site: string, reason: string }[] gets the sites that no change suits
-local function add_untried(wholes, tried, left_out)
-  local is_tried = {}
+---@param left_out { site: string, reason: string }[]
+---@return texcost.Finding[] one for each site at which nothing was tried
+local function find_untried(wholes, tried, left_out)
+  local is_tried, found = {}, {}
+  for place, each in ipairs(left_out) do
+    found[place] =
+      findings.new("not-tuned", { cause = "obstacle", reason = each.reason }, each.site)
+  end
   for _, candidate in ipairs(tried) do
     for _, index in ipairs(change.site_indices(candidate.edits)) do
       is_tried[index] = true
     end
   end
   for _, whole in ipairs(wholes) do
-    local reason = "its texture is too large for every layout, or has texels that are infinite, "
-      .. "NaN or huge, which only the texture unit blends as it does now"
     for _, site in ipairs(whole.sites) do
-      left_out[#left_out + 1] = not is_tried[site.index] and { site = site.name, reason = reason }
-        or nil
+      local finding = findings.new("not-tuned", { cause = "unsuited" }, site.name)
+      found[#found + 1] = not is_tried[site.index] and finding or nil
     end
   end
+  return found
 end
 
 ---@param request texcost.TuneRequest
@@ -113,7 +107,6 @@ function tune.case(request, needs, try)
   end
   local wholes, left_out = targets.find(launch)
   local tried = search.run(launch, wholes, standards, try)
-  add_untried(wholes, tried, left_out)
   local winner = judge.winner(tried, standards)
   for place, candidate in ipairs(tried) do
     local listed = describe(candidate, needs, standards)
@@ -124,7 +117,7 @@ function tune.case(request, needs, try)
     end
     changes[place] = listed
   end
-  return changes, findings_of(left_out)
+  return changes, find_untried(wholes, tried, left_out)
 end
 
 return tune

@@ -58,15 +58,22 @@ void arena_defer(struct arena *arena, void (*release)(void *resource), void *res
     arena->deferred = deferred;
 }
 
-void *arena_alloc(struct arena *arena, size_t count, size_t size)
+void *arena_try_alloc(struct arena *arena, size_t count, size_t size)
 {
     size_t bytes = 0;
     bool overflow = __builtin_mul_overflow(count, size, &bytes) ||
                     __builtin_add_overflow(bytes, sizeof(struct block), &bytes);
-    struct block *block = checked(overflow ? NULL : calloc(1, bytes));
+    struct block *block = overflow ? NULL : calloc(1, bytes);
+    if (!block)
+        return NULL;
     block->next = arena->blocks;
     arena->blocks = block;
     return block->bytes;
+}
+
+void *arena_alloc(struct arena *arena, size_t count, size_t size)
+{
+    return checked(arena_try_alloc(arena, count, size));
 }
 
 char *arena_copy(struct arena *arena, const char *bytes, size_t length)
@@ -98,4 +105,25 @@ void *arena_grow(struct arena *arena, void *items, size_t count, size_t size)
     if (count)
         memcpy(grown, items, count * size);
     return grown;
+}
+
+/* qsort may not be given an empty list's NULL. */
+void list_sort(void *items, size_t count, size_t size, list_compare *compare)
+{
+    if (count)
+        qsort(items, count, size, compare);
+}
+
+size_t list_lower_bound(const void *key, const void *items, size_t count, size_t size,
+                        list_compare *compare)
+{
+    size_t low = 0, high = count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (compare((const char *)items + middle * size, key) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
 }

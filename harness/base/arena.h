@@ -15,6 +15,8 @@ void arena_defer(struct arena *arena, void (*release)(void *resource), void *res
 /* Zeroed, aligned for any type, and never NULL. */
 __attribute__((returns_nonnull)) void *arena_alloc(struct arena *arena, size_t count, size_t size);
 #define ARENA_NEW(arena, type, count) ((type *)arena_alloc(arena, count, sizeof(type)))
+/* For a size that comes from a file: NULL if there is not so much memory. */
+void *arena_try_alloc(struct arena *arena, size_t count, size_t size);
 
 /* A terminated copy of `length` bytes. */
 char *arena_copy(struct arena *arena, const char *bytes, size_t length);
@@ -60,6 +62,18 @@ __attribute__((format(printf, 2, 3))) char *arena_format(struct arena *arena, co
 #define LIST_EACH(item, list)                                                                      \
     for (__typeof__(*(list)->items) *(item) = (list)->items;                                       \
          (item) && (item) < (list)->items + (list)->count; (item)++)
+
+#define LIST_SORT(list, compare)                                                                   \
+    list_sort((list)->items, (list)->count, sizeof *(list)->items, compare)
+
+/* The index of the first item of a sorted list that is not below *key; or else the count. */
+#define LIST_LOWER_BOUND(list, key, compare)                                                       \
+    list_lower_bound(key, (list)->items, (list)->count, sizeof *(list)->items, compare)
+
+typedef int list_compare(const void *left, const void *right);
+void list_sort(void *items, size_t count, size_t size, list_compare *compare);
+size_t list_lower_bound(const void *key, const void *items, size_t count, size_t size,
+                        list_compare *compare);
 
 #define COUNT_OF(array) (sizeof(array) / sizeof(__typeof__((array)[0])))
 

@@ -31,6 +31,11 @@ int span_compare(struct span a, struct span b)
     return a.length ? memcmp(a.at, b.at, a.length) : 0;
 }
 
+int span_compare_first(const void *a, const void *b)
+{
+    return span_compare(*(const struct span *)a, *(const struct span *)b);
+}
+
 bool span_is(struct span span, const char *string)
 {
     return span_compare(span, span_of(string)) == 0;
@@ -72,6 +77,15 @@ struct span span_skip(struct span span, size_t bytes)
 struct span span_without_bom(struct span span)
 {
     return span_starts(span, "\xEF\xBB\xBF") ? span_skip(span, 3) : span;
+}
+
+bool span_list_add_once(struct arena *arena, span_list *list, struct span span)
+{
+    LIST_EACH (each, list)
+        if (span_compare(*each, span) == 0)
+            return false;
+    LIST_PUSH(arena, list, span);
+    return true;
 }
 
 struct span span_take_until(struct span *span, char separator)

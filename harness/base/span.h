@@ -21,6 +21,8 @@ const char *span_end(struct span span);
 char *span_copy(struct arena *arena, struct span span);
 
 int span_compare(struct span a, struct span b);
+/* For sorting and searching structs whose first member is a span. A key may be just a span. */
+int span_compare_first(const void *a, const void *b);
 bool span_is(struct span span, const char *string);
 bool span_starts(struct span span, const char *prefix);
 bool span_ends(struct span span, const char *suffix);
@@ -29,6 +31,9 @@ const char *span_find(struct span span, const char *needle);
 struct span span_trim(struct span span);
 struct span span_skip(struct span span, size_t bytes);
 struct span span_without_bom(struct span span);
+
+/* Appends the span, unless an equal one is there. True if it was added. */
+bool span_list_add_once(struct arena *arena, span_list *list, struct span span);
 
 /* Removes and returns what comes before the first `separator`, or everything. */
 struct span span_take_until(struct span *span, char separator);

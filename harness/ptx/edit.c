@@ -2,8 +2,6 @@
 
 #include "base/text.h"
 
-#include <stdlib.h>
-
 void edits_replace(struct edits *edits, struct span old, const char *replacement)
 {
     LIST_PUSH(edits->arena, &edits->list, (struct edit){old, replacement, edits->list.count});
@@ -26,8 +24,7 @@ static int compare_edits(const void *left, const void *right)
 
 struct span edits_apply(struct edits *edits, struct span text)
 {
-    if (edits->list.count)
-        qsort(edits->list.items, edits->list.count, sizeof(struct edit), compare_edits);
+    LIST_SORT(&edits->list, compare_edits);
     struct text edited = {.arena = edits->arena};
     const char *done = text.at;
     LIST_EACH (edit, &edits->list) {

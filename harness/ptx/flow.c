@@ -2,8 +2,6 @@
 
 #include "ptx/tokens.h"
 
-#include <stdlib.h>
-
 enum { LONGEST_COPY_CHAIN = 16 };
 
 struct mention {
@@ -23,21 +21,9 @@ struct flow {
     const struct statement **loop_head; /* for each statement, of the innermost loop around it */
 };
 
-static int compare_mentions(const void *a, const void *b)
-{
-    return span_compare(((const struct mention *)a)->name, ((const struct mention *)b)->name);
-}
-
 static struct mention *first_mention(const struct flow *flow, struct span name)
 {
-    size_t low = 0, high = flow->mentions.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (span_compare(flow->mentions.items[middle].name, name) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = LIST_LOWER_BOUND(&flow->mentions, &name, span_compare_first);
     bool found = low < flow->mentions.count && !span_compare(flow->mentions.items[low].name, name);
     return found ? &flow->mentions.items[low] : NULL;
 }
@@ -45,7 +31,7 @@ static struct mention *first_mention(const struct flow *flow, struct span name)
 static struct mention *next_mention(const struct flow *flow, struct mention *mention)
 {
     bool last = mention + 1 == flow->mentions.items + flow->mentions.count;
-    return last || compare_mentions(mention, mention + 1) ? NULL : mention + 1;
+    return last || span_compare(mention[0].name, mention[1].name) ? NULL : mention + 1;
 }
 
 struct span flow_results(const struct statement *statement)
@@ -91,7 +77,7 @@ static void summarise_names(struct flow *flow)
     struct mention *first = NULL;
     size_t writes = 0;
     LIST_EACH (each, &flow->mentions) {
-        if (!first || compare_mentions(first, each) != 0) {
+        if (!first || span_compare(first->name, each->name) != 0) {
             first = each;
             writes = 0;
         }
@@ -137,8 +123,7 @@ struct flow *flow_create(struct arena *arena, const struct module *module,
             LIST_PUSH(arena, &flow->mentions,
                       (struct mention){name, statement, .writes = name.at < results_end});
     }
-    if (flow->mentions.count)
-        qsort(flow->mentions.items, flow->mentions.count, sizeof(struct mention), compare_mentions);
+    LIST_SORT(&flow->mentions, span_compare_first);
     summarise_names(flow);
     trace_fetches(arena, flow);
     find_loops(arena, flow);
@@ -203,13 +188,10 @@ static struct span original(const struct flow *flow, struct span operand)
 /* How far into a vector load the register `name` lies. */
 static size_t lane_offset(const struct statement *load, struct span name)
 {
-    struct span type = load->opcode;
-    while (span_find(type, "."))
-        span_take_until(&type, '.');
     size_t offset = 0;
     for (struct span lanes = token_unwrap(flow_results(load));
          lanes.length && span_compare(token_next_operand(&lanes), name) != 0;)
-        offset += (size_t)span_integer(span_skip(type, 1)) / 8;
+        offset += (size_t)token_type_bits(token_last_part(load->opcode)) / 8;
     return offset;
 }
 
@@ -243,26 +225,11 @@ static bool is_copy(const struct statement *statement)
     return token_is_any_mnemonic(statement->opcode, COPIES);
 }
 
-/* The last part of an opcode is the type of what it reads. A store only moves bits. */
+/* A store only moves bits. */
 static bool reads_integers(const struct statement *statement)
 {
-    struct span type = statement->opcode;
-    while (span_find(type, "."))
-        span_take_until(&type, '.');
-    return !span_starts(type, "f") && !is_copy(statement) &&
+    return !span_starts(token_last_part(statement->opcode), "f") && !is_copy(statement) &&
            !token_is_mnemonic(statement->opcode, "st") && !span_starts(statement->opcode, "su");
-}
-
-static void add_copies(struct arena *arena, const struct statement *copy, span_list *holders)
-{
-    struct span results = flow_results(copy);
-    for (struct span name; (name = token_next_name(&results)).length;) {
-        bool is_listed = false;
-        LIST_EACH (holder, holders)
-            is_listed |= span_compare(*holder, name) == 0;
-        if (!is_listed)
-            LIST_PUSH(arena, holders, name);
-    }
 }
 
 bool flow_is_used_as_integer(struct arena *arena, const struct flow *flow, struct span name)
@@ -274,8 +241,11 @@ bool flow_is_used_as_integer(struct arena *arena, const struct flow *flow, struc
              each = next_mention(flow, each)) {
             if (!each->writes && reads_integers(each->statement))
                 return true;
-            if (!each->writes && is_copy(each->statement))
-                add_copies(arena, each->statement, &holders);
+            if (each->writes || !is_copy(each->statement))
+                continue;
+            struct span results = flow_results(each->statement);
+            for (struct span copy; (copy = token_next_name(&results)).length;)
+                span_list_add_once(arena, &holders, copy);
         }
     }
     return false;

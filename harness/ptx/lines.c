@@ -3,8 +3,6 @@
 #include "base/text.h"
 #include "ptx/tokens.h"
 
-#include <stdlib.h>
-
 enum { DEEPEST_CHAIN = 64, MOST_STEPS = 4096 };
 
 struct loc {
@@ -84,13 +82,11 @@ struct lines *lines_create(struct arena *arena, const struct function *function)
         }
         lines->latest[statement - function->statements.items] = latest;
     }
-    if (!lines->links.count)
-        return lines;
+    LIST_SORT(&lines->links, compare_locs);
     struct loc *links = lines->links.items;
-    qsort(links, lines->links.count, sizeof *links, compare_locs);
-    size_t kept = 1;
-    for (size_t i = 1; i < lines->links.count; i++)
-        if (compare_links(&links[kept - 1], &links[i]) != 0)
+    size_t kept = 0;
+    for (size_t i = 0; i < lines->links.count; i++)
+        if (kept == 0 || compare_links(&links[kept - 1], &links[i]) != 0)
             links[kept++] = links[i];
     lines->links.count = kept;
     return lines;
@@ -112,17 +108,9 @@ static void keep_path(struct search *search, size_t depth)
         LIST_PUSH(search->arena, kept, search->path[i]);
 }
 
-static size_t first_link(const struct lines *lines, struct position position)
+static int compare_with_position(const void *link, const void *position)
 {
-    size_t low = 0, high = lines->links.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (compare_positions(lines->links.items[middle].here, position) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return compare_positions(((const struct loc *)link)->here, *(const struct position *)position);
 }
 
 /* Recurses no deeper than DEEPEST_CHAIN. */
@@ -137,7 +125,7 @@ static void climb(struct search *search, struct position position, size_t depth)
     search->path[depth] = position;
     const struct lines *lines = search->lines;
     bool known = false;
-    for (size_t i = first_link(lines, position);
+    for (size_t i = LIST_LOWER_BOUND(&lines->links, &position, compare_with_position);
          i < lines->links.count && !compare_positions(lines->links.items[i].here, position); i++) {
         if (lines->links.items[i].statement < search->before) {
             known = true;

@@ -20,17 +20,12 @@ size_t function_count_fetches(const struct function *function)
     return count;
 }
 
-static int compare_name(const void *name, const void *symbol)
-{
-    return span_compare(*(const struct span *)name, ((const struct ptx_symbol *)symbol)->name);
-}
-
 const struct ptx_symbol *module_find(const struct module *module, struct span name)
 {
     if (!module->symbols.count)
         return NULL;
     return bsearch(&name, module->symbols.items, module->symbols.count, sizeof(struct ptx_symbol),
-                   compare_name);
+                   span_compare_first);
 }
 
 long long module_version(struct span version)

@@ -4,7 +4,6 @@
 #include "ptx/tokens.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
 struct parser {
@@ -77,13 +76,6 @@ static struct span take_line(struct parser *parser)
     return span_trim(line);
 }
 
-static size_t type_bytes(struct span type)
-{
-    bool sized =
-        type.length > 1 && strchr("busf", type.at[0]) && isdigit((unsigned char)type.at[1]);
-    return sized ? (size_t)span_integer(span_skip(type, 1)) / 8 : 0;
-}
-
 static struct variable read_variable(struct span text)
 {
     struct variable variable = {.text = text};
@@ -109,10 +101,10 @@ static struct variable read_variable(struct span text)
         else if (span_is(word, "global") || span_is(word, "const") || span_is(word, "shared") ||
                  span_is(word, "param"))
             variable.space = word;
-        else if (type_bytes(word) || span_ends(word, "ref"))
+        else if (token_type_bits(word) || span_ends(word, "ref"))
             variable.type = word;
     }
-    variable.bytes = type_bytes(variable.type) * lanes;
+    variable.bytes = (size_t)token_type_bits(variable.type) / 8 * lanes;
     if (!variable.alignment)
         variable.alignment = variable.bytes ? variable.bytes : 1;
     for (names = span_between(span_end(variable.name), span_end(rest)); span_find(names, "[");) {
@@ -351,18 +343,6 @@ static bool read_item(struct parser *parser)
     return true;
 }
 
-static int compare_symbols(const void *a, const void *b)
-{
-    return span_compare(((const struct ptx_symbol *)a)->name, ((const struct ptx_symbol *)b)->name);
-}
-
-static void sort_symbols(struct module *module)
-{
-    if (module->symbols.count)
-        qsort(module->symbols.items, module->symbols.count, sizeof(struct ptx_symbol),
-              compare_symbols);
-}
-
 /* An alias may name another, so this goes on until no more of them find a definition. */
 static void index_aliases(struct arena *arena, struct module *module)
 {
@@ -377,7 +357,7 @@ static void index_aliases(struct arena *arena, struct module *module)
             LIST_PUSH(arena, &module->symbols, *symbol);
         found = added.count > 0;
         if (found)
-            sort_symbols(module);
+            LIST_SORT(&module->symbols, span_compare_first);
     }
 }
 
@@ -388,7 +368,7 @@ static void index_symbols(struct arena *arena, struct module *module)
             LIST_PUSH(arena, &module->symbols, (struct ptx_symbol){function->name, function, NULL});
     LIST_EACH (variable, &module->variables)
         LIST_PUSH(arena, &module->symbols, (struct ptx_symbol){variable->name, NULL, variable});
-    sort_symbols(module);
+    LIST_SORT(&module->symbols, span_compare_first);
     index_aliases(arena, module);
     LIST_EACH (symbol, &module->symbols)
         module->has_percent_symbols |= span_starts(symbol->name, "%");

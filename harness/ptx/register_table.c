@@ -3,7 +3,6 @@
 #include "ptx/tokens.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 
 /* One name, or a range: `%r<12>` declares %r0 to %r11. */
 struct declared {
@@ -19,16 +18,6 @@ struct register_table {
 
 enum { MOST_DIGITS = 9 };
 
-/* Of a type such as "pred", "u32", "bf16" or "f16x2". 0 for any other word. */
-static int type_bits(struct span type)
-{
-    if (span_is(type, "pred"))
-        return 1;
-    size_t letters = span_starts(type, "bf") || span_starts(type, "tf") ? 2 : 1;
-    int bits = span_starts(type, "v") ? 0 : (int)span_integer(span_skip(type, letters));
-    return span_ends(type, "x2") ? 2 * bits : bits;
-}
-
 /* `text` is a statement or a parameter. Anything but a .reg is passed over. */
 static void add_declaration(struct arena *arena, struct register_table *table, struct span text)
 {
@@ -41,7 +30,7 @@ static void add_declaration(struct arena *arena, struct register_table *table, s
         struct span word = span_trim(span_take_until(&head, '.'));
         if (span_starts(word, "v"))
             each.lanes = (int)span_integer(span_skip(word, 1));
-        each.bits = type_bits(word) ? type_bits(word) : each.bits;
+        each.bits = token_type_bits(word) ? token_type_bits(word) : each.bits;
     }
     for (names = span_between(first_name, span_end(text)); names.length;) {
         struct span item = token_next_operand(&names);
@@ -81,12 +70,10 @@ static int compare_declared(const void *first, const void *second)
 static void sort_without_repeats(struct register_table *table)
 {
     struct declared *items = table->declarations.items;
-    if (!table->declarations.count)
-        return;
-    qsort(items, table->declarations.count, sizeof *items, compare_declared);
-    size_t kept = 1;
-    for (size_t i = 1; i < table->declarations.count; i++)
-        if (compare_declared(&items[kept - 1], &items[i]) != 0)
+    LIST_SORT(&table->declarations, compare_declared);
+    size_t kept = 0;
+    for (size_t i = 0; i < table->declarations.count; i++)
+        if (kept == 0 || compare_declared(&items[kept - 1], &items[i]) != 0)
             items[kept++] = items[i];
     table->declarations.count = kept;
 }
@@ -102,27 +89,14 @@ struct register_table *register_table_create(struct arena *arena, const struct f
     return table;
 }
 
-/* The index of the first declaration whose name is not below `name`. */
-static size_t lower_bound(const struct register_table *table, struct span name)
-{
-    size_t low = 0, high = table->declarations.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (span_compare(table->declarations.items[middle].name, name) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 /* NULL if there is no declaration, or if there are several that disagree. */
 static const struct declared *find(const struct register_table *table, struct span name)
 {
     const struct declared *found = NULL;
     /* %r12 may be declared by that name, or lie in a range of %r1 or of %r. */
     for (size_t digits = 0, number = 0, scale = 1; digits <= MOST_DIGITS; digits++, scale *= 10) {
-        for (size_t i = lower_bound(table, name); i < table->declarations.count; i++) {
+        for (size_t i = LIST_LOWER_BOUND(&table->declarations, &name, span_compare_first);
+             i < table->declarations.count; i++) {
             const struct declared *each = &table->declarations.items[i];
             if (span_compare(each->name, name) != 0)
                 break;

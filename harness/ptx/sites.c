@@ -6,8 +6,6 @@
 #include "ptx/lines.h"
 
 #include <search.h>
-#include <stdint.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* A name that some fetch may go by. Places that share a fetch are joined. */
@@ -33,7 +31,6 @@ struct finder {
     void *tree;          /* the same places, for tsearch */
     struct span counted; /* the PTX up to the latest fetch that was named by its line */
     int line_breaks;     /* in that */
-    bool by_texture;     /* whether a fetch's texture may rule out some of its places */
     void *readings;      /* for tsearch: each place with each texture that it certainly reads */
 };
 
@@ -246,7 +243,8 @@ static void place_fetch(struct finder *finder, const struct fetch *fetch, struct
 {
     struct arena *scratch = arena_create();
     index_list all = candidates_for(scratch, finder, located->lines, fetch);
-    index_list kept = finder->by_texture ? narrow(scratch, finder, all, located->texture) : all;
+    index_list kept =
+        finder->request->ptx_path ? narrow(scratch, finder, all, located->texture) : all;
     located->inferred = kept.count < all.count;
     located->place =
         kept.count ? leader_of(finder, kept.items[0]) : place_without_line(finder, located);
@@ -310,20 +308,17 @@ static void name_site(struct finder *finder, size_t leader, struct site *site)
     site->line = finder->places.items[leader]->line;
     site->claimed = finder->places.items[leader]->claimed;
     site->names = finder->places.items[leader]->names;
-    if (site->names.count > 1)
-        qsort(site->names.items, site->names.count, sizeof(char *), compare_names);
+    LIST_SORT(&site->names, compare_names);
     struct text name = {.arena = finder->arena};
     LIST_EACH (each, &site->names)
         text_format(&name, "%s%s", name.length ? "+" : "", *each);
     site->name = text_string(&name);
 }
 
-static site_list find(struct arena *arena, const struct site_request *request, bool by_texture)
+site_list sites_find(struct arena *arena, const struct site_request *request)
 {
-    struct finder finder = {.arena = arena,
-                            .request = request,
-                            .counted.at = request->module->text.at,
-                            .by_texture = by_texture};
+    struct finder finder = {
+        .arena = arena, .request = request, .counted.at = request->module->text.at};
     const struct fetch *fetches = request->fetches->items;
     size_t count = request->fetches->count;
     struct located *located = ARENA_NEW(arena, struct located, count);
@@ -360,21 +355,6 @@ static site_list find(struct arena *arena, const struct site_request *request, b
     for (size_t i = 0; i < finder.places.count; i++)
         if (by_leader[i].name)
             LIST_PUSH(arena, &sites, by_leader[i]);
-    if (sites.count)
-        qsort(sites.items, sites.count, sizeof(struct site), compare_sites);
-    return sites;
-}
-
-site_list sites_find(struct arena *arena, const struct site_request *request)
-{
-    site_list sites = find(arena, request, request->ptx_path != NULL);
-    /* An experiment may name a merged site that the textures have just split. */
-    LIST_EACH (name, &request->named) {
-        bool lost = strchr(*name, '+') != NULL;
-        LIST_EACH (site, &sites)
-            lost &= strcmp(site->name, *name) != 0;
-        if (lost)
-            return find(arena, request, false);
-    }
+    LIST_SORT(&sites, compare_sites);
     return sites;
 }

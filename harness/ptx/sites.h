@@ -44,7 +44,7 @@ struct site_request {
     user_file_list files;
     claim_list claims;
     const char *ptx_path; /* if the user gave PTX, its lines name the fetches that have no others */
-    string_list named; /* the sites that the experiment has settings for, which stay as they are */
+    string_list named;    /* the sites that the experiment has settings for */
 };
 
 /* Sorted by place. Sets `reached` in the claims. */

@@ -81,6 +81,22 @@ bool token_has_part(struct span opcode, const char *part)
     return false;
 }
 
+struct span token_last_part(struct span opcode)
+{
+    while (span_find(opcode, "."))
+        span_take_until(&opcode, '.');
+    return opcode;
+}
+
+int token_type_bits(struct span type)
+{
+    if (span_is(type, "pred"))
+        return 1;
+    size_t letters = span_starts(type, "bf") || span_starts(type, "tf") ? 2 : 1;
+    int bits = span_starts(type, "v") ? 0 : (int)span_integer(span_skip(type, letters));
+    return span_ends(type, "x2") ? 2 * bits : bits;
+}
+
 bool token_is_mnemonic(struct span opcode, const char *mnemonic)
 {
     return span_is(span_take_until(&opcode, '.'), mnemonic);

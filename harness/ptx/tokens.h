@@ -29,6 +29,12 @@ struct span token_unwrap(struct span operand);
 /* Whether `.part` is one of an opcode's dotted parts. */
 bool token_has_part(struct span opcode, const char *part);
 
+/* An opcode's last part, which is the type of what it reads. */
+struct span token_last_part(struct span opcode);
+
+/* Of a type such as "pred", "u32", "bf16" or "f16x2". 0 for any other word. */
+int token_type_bits(struct span type);
+
 /* Whether the opcode's first part is `mnemonic`. */
 bool token_is_mnemonic(struct span opcode, const char *mnemonic);
 

@@ -21,15 +21,6 @@ static bool is_one_of(const struct statement *statement, const char *const *mnem
 }
 #define IS(statement, ...) is_one_of(statement, (const char *const[]){__VA_ARGS__, NULL})
 
-static bool is_new(struct arena *arena, span_list *met, struct span name)
-{
-    LIST_EACH (each, met)
-        if (span_compare(*each, name) == 0)
-            return false;
-    LIST_PUSH(arena, met, name);
-    return true;
-}
-
 /* The operands after the first, if the first holds the register. */
 static struct span sources_of(const struct statement *statement, struct span name)
 {
@@ -73,10 +64,22 @@ static const struct variable *variable_named(const struct trail *trail, struct s
                : NULL;
 }
 
+/* Follows the first name in an instruction's brackets: its handle, or its address's base. */
+static void follow_bracket(struct trail *trail, const struct statement *statement,
+                           void (*follow)(struct trail *trail, struct span name))
+{
+    struct span operands = statement->operands;
+    span_take_until(&operands, '[');
+    struct span name = token_next_name(&operands);
+    if (name.length)
+        follow(trail, name);
+}
+
 /* An address is a base plus indices. Only sums are followed, as a product is never the base. */
 static void follow_address(struct trail *trail, struct span name)
 {
-    if (!is_new(trail->arena, &trail->addresses, name) || add_fixed(trail, EXTENT_BUFFER, name))
+    if (!span_list_add_once(trail->arena, &trail->addresses, name) ||
+        add_fixed(trail, EXTENT_BUFFER, name))
         return;
     if (name.at[0] != '%') {
         const struct variable *variable = variable_named(trail, name);
@@ -95,7 +98,8 @@ static void follow_address(struct trail *trail, struct span name)
 
 static void follow_handle(struct trail *trail, struct span name)
 {
-    if (!is_new(trail->arena, &trail->handles, name) || add_fixed(trail, EXTENT_WORD, name))
+    if (!span_list_add_once(trail->arena, &trail->handles, name) ||
+        add_fixed(trail, EXTENT_WORD, name))
         return;
     if (span_find(name, ".")) /* the elements of vectors are not followed */
         add(trail, EXTENT_ANY, NULL, 0);
@@ -104,9 +108,7 @@ static void follow_handle(struct trail *trail, struct span name)
         if (!sources.length)
             continue;
         if (IS(statement, "ld", "ldu")) {
-            struct span base = token_next_name(&sources);
-            if (base.length)
-                follow_address(trail, base);
+            follow_bracket(trail, statement, follow_address);
         } else if (IS(statement, "mov", "selp") && !span_find(statement->operands, "{")) {
             for (int i = 0; i < 2; i++) {
                 struct span source = token_next_operand(&sources);
@@ -117,26 +119,6 @@ static void follow_handle(struct trail *trail, struct span name)
             add(trail, EXTENT_ANY, NULL, 0);
         }
     }
-}
-
-static void follow_instruction(struct trail *trail, const struct statement *statement)
-{
-    const char *bracket = span_find(statement->operands, "[");
-    struct span inside = span_between(bracket, bracket ? span_end(statement->operands) : NULL);
-    struct span handle = token_next_name(&inside);
-    if (handle.length)
-        follow_handle(trail, handle);
-}
-
-static void follow_access(struct trail *trail, const struct statement *statement)
-{
-    if (!token_has_part(statement->opcode, "global"))
-        return;
-    struct span operands = statement->operands;
-    span_take_until(&operands, '[');
-    struct span base = token_next_name(&operands);
-    if (base.length)
-        follow_address(trail, base);
 }
 
 static bool joins_halves(const struct statement *statement)
@@ -150,12 +132,10 @@ static bool joins_halves(const struct statement *statement)
 
 static void note_memory(struct uses *uses, const struct statement *statement, bool *mixed)
 {
-    struct span opcode = statement->opcode, type = opcode;
+    struct span opcode = statement->opcode, type = token_last_part(opcode);
     if (token_has_part(opcode, "param") || token_has_part(opcode, "const") ||
         token_has_part(opcode, "shared") || token_has_part(opcode, "local"))
         return;
-    while (span_find(type, "."))
-        span_take_until(&type, '.');
     if (IS(statement, "ld", "ldu")) {
         uses->loads_words |= span_ends(type, "64") && !span_is(type, "f64");
         return;
@@ -182,12 +162,13 @@ struct uses uses_find(struct arena *arena, const struct module *module,
         surfaces.is_surface = true;
         LIST_EACH (statement, &function->statements) {
             if (statement_is_fetch(statement) || IS(statement, "txq"))
-                follow_instruction(&textures, statement);
+                follow_bracket(&textures, statement, follow_handle);
             else if (IS(statement, "suld", "sust", "sured", "suq"))
-                follow_instruction(&surfaces, statement);
+                follow_bracket(&surfaces, statement, follow_handle);
             else if (IS(statement, "ld", "ldu", "st", "atom", "red")) {
                 note_memory(&uses, statement, &mixed);
-                follow_access(&accesses, statement);
+                if (token_has_part(statement->opcode, "global"))
+                    follow_bracket(&accesses, statement, follow_address);
             }
             uses.loads_words |= joins_halves(statement);
         }

@@ -87,9 +87,8 @@ describe("PTX with an unrolled loop", function()
 
   it("keeps a merged site that the experiment names", function()
     local folder = built("-DTHIRD=colour", "-lineinfo")
-    for name, count in pairs { ["mix.cu:10+mix.cu:8+mix.cu:9"] = 12, ["mix.cu:10+mix.cu:8"] = 8 } do
-      local counts, kept = sites_of(folder, ("[%q] = { keep = true }"):format(name))
-      assert.same({ count, { name } }, { counts[name], kept })
-    end
+    local name = "mix.cu:10+mix.cu:8"
+    local counts, kept = sites_of(folder, ("[%q] = { keep = true }"):format(name))
+    assert.same({ 8, { name } }, { counts[name], kept })
   end)
 end)

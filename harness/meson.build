@@ -12,19 +12,11 @@ embedded_files = custom_target('embedded_files',
   command: [embed, meson.project_source_root(), '@OUTPUT@', '@DEPFILE@'],
 )
 
-# The NIfTI library has no pkg-config file, and its headers name each other without their folder.
-# It is linked in, since few of the machines that an executable is copied to have it.
-nifti_dep = declare_dependency(
-  compile_args: '-idirafter/usr/include/nifti',
-  dependencies: [cc.find_library('nifti2', static: true), cc.find_library('znz', static: true)],
-)
-
 core_needs = [
   toolkit_dep,
   dependency('libdw'),
   dependency('libpng'),
   dependency('libtiff-4').partial_dependency(compile_args: true), # loaded at run time
-  nifti_dep,
   dependency('zlib'),
   dependency('libxxhash'),
   dependency('threads'),

@@ -2,7 +2,7 @@
 # Part of ./dev: installs what is missing, and says so first.
 
 BUILD_PACKAGES=(build-essential meson ninja-build pkg-config lua5.4 liblua5.4-dev lua-argparse
-    lua-dkjson lua-filesystem libdw-dev libpng-dev libtiff-dev libnifti2-dev zlib1g-dev
+    lua-dkjson lua-filesystem libdw-dev libpng-dev libtiff-dev zlib1g-dev
     libxxhash-dev libcmocka-dev)
 FUZZ_PACKAGES=(clang libclang-rt-dev)
 TEST_PACKAGES=(lua-busted parallel procps chromium)

@@ -6,8 +6,6 @@
 #include "data/random.h"
 #include "data/scalar.h"
 
-#include <string.h>
-
 static struct scalar_format check_format(lua_State *L, int index)
 {
     lua_getfield(L, index, "kind");
@@ -43,15 +41,14 @@ static int pack_scalars(lua_State *L)
 {
     struct scalar_format format = check_format(L, 1);
     luaL_checktype(L, 2, LUA_TTABLE);
-    lua_Integer first = luaL_checkinteger(L, 3);
-    size_t count = check_count(L, 4);
+    size_t count = check_count(L, 3);
     luaL_Buffer buffer;
     char *out = luaL_buffinitsize(L, &buffer, count * format.bytes);
     for (size_t i = 0; i < count; i++) {
-        lua_rawgeti(L, 2, first + (lua_Integer)i);
+        lua_rawgeti(L, 2, (lua_Integer)i + 1);
         if (!store_number(L, format, out + i * format.bytes)) {
             lua_pushnil(L);
-            lua_pushinteger(L, first + (lua_Integer)i);
+            lua_pushinteger(L, (lua_Integer)i + 1);
             return 2;
         }
         lua_pop(L, 1);
@@ -64,15 +61,14 @@ static int convert_scalars(lua_State *L)
 {
     struct scalar_format from = check_format(L, 1);
     struct scalar_format to = check_format(L, 2);
-    size_t size = 0;
-    const char *bytes = luaL_checklstring(L, 3, &size);
-    size_t count = size / from.bytes;
+    struct span bytes = bind_check_bytes(L, 3);
+    size_t count = bytes.length / from.bytes;
     bool is_scaled = !lua_isnoneornil(L, 4);
     double slope = luaL_optnumber(L, 4, 1), intercept = luaL_optnumber(L, 5, 0);
     luaL_Buffer buffer;
     char *out = luaL_buffinitsize(L, &buffer, count * to.bytes);
     for (size_t i = 0; i < count; i++) {
-        long double value = scalar_load(from, bytes + i * from.bytes);
+        long double value = scalar_load(from, bytes.at + i * from.bytes);
         if (is_scaled)
             value = (double)value * slope + intercept;
         if (!scalar_store(to, value, out + i * to.bytes)) {
@@ -88,26 +84,21 @@ static int convert_scalars(lua_State *L)
 static int swap_scalars(lua_State *L)
 {
     struct scalar_format format = check_format(L, 1);
-    size_t size = 0;
-    const char *bytes = luaL_checklstring(L, 2, &size);
+    struct span bytes = bind_check_bytes(L, 2);
     luaL_Buffer buffer;
-    char *out = luaL_buffinitsize(L, &buffer, size);
-    memcpy(out, bytes, size);
-    scalar_swap(format, out, size / format.bytes);
-    luaL_pushresultsize(&buffer, size);
+    char *out = luaL_buffinitsize(L, &buffer, bytes.length);
+    scalar_swap(format, bytes.at, bytes.length / format.bytes, out);
+    luaL_pushresultsize(&buffer, bytes.length);
     return 1;
 }
 
 static int compare_scalars(lua_State *L)
 {
     struct scalar_format format = check_format(L, 1);
-    size_t size = 0;
-    size_t found_size = 0;
-    const char *expected = luaL_checklstring(L, 2, &size);
-    const char *found = luaL_checklstring(L, 3, &found_size);
-    luaL_argcheck(L, size == found_size, 3, "the lengths differ");
+    struct span expected = bind_check_bytes(L, 2), found = bind_check_bytes(L, 3);
+    luaL_argcheck(L, expected.length == found.length, 3, "the lengths differ");
     struct scalar_difference difference =
-        scalar_compare(format, expected, found, size / format.bytes);
+        scalar_compare(format, expected.at, found.at, found.length / format.bytes);
     lua_pushinteger(L, (lua_Integer)difference.unequal);
     lua_pushnumber(L, difference.worst);
     lua_pushnumber(L, difference.magnitude);
@@ -136,16 +127,16 @@ static int random_scalars(lua_State *L)
 static int halve_texels(lua_State *L)
 {
     struct mipmap_level level = {.format = check_format(L, 1), .channels = check_count(L, 2)};
-    size_t size = 0;
-    const char *texels = luaL_checklstring(L, 3, &size);
+    struct span texels = bind_check_bytes(L, 3);
     size_t wanted = level.channels * level.format.bytes;
     for (int axis = 0; axis < 3; axis++) {
         level.size[axis] = check_count(L, 4 + axis);
         wanted *= level.size[axis];
     }
-    luaL_argcheck(L, size == wanted && size > 0, 3, "the length does not fit the extents");
+    luaL_argcheck(L, texels.length == wanted && wanted > 0, 3,
+                  "the length does not fit the extents");
     luaL_Buffer buffer;
-    mipmap_halve(&level, texels, luaL_buffinitsize(L, &buffer, mipmap_halved_bytes(&level)));
+    mipmap_halve(&level, texels.at, luaL_buffinitsize(L, &buffer, mipmap_halved_bytes(&level)));
     luaL_pushresultsize(&buffer, mipmap_halved_bytes(&level));
     return 1;
 }

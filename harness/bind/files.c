@@ -40,20 +40,16 @@ static int real_path(lua_State *L)
 
 static int list_folder(lua_State *L)
 {
-    const char *path = luaL_checkstring(L, 1);
-    struct arena *arena = bind_push_scratch(L);
-    string_list names = {0};
-    DIR *folder = opendir(path);
-    for (struct dirent *entry; folder && (entry = readdir(folder));)
-        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-            LIST_PUSH(arena, &names, span_copy(arena, span_of(entry->d_name)));
+    DIR *folder = opendir(luaL_checkstring(L, 1));
+    lua_newtable(L);
+    for (struct dirent *entry; folder && (entry = readdir(folder));) {
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0) {
+            lua_pushstring(L, entry->d_name);
+            bind_append(L);
+        }
+    }
     if (folder)
         closedir(folder);
-    lua_newtable(L);
-    LIST_EACH (name, &names) {
-        lua_pushstring(L, *name);
-        bind_append(L);
-    }
     return 1;
 }
 

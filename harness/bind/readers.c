@@ -1,52 +1,30 @@
 #include "bind/readers.h"
 
 #include "bind/values.h"
-#include "data/image.h"
 #include "data/input.h"
-#include "data/nifti.h"
-#include "data/stack.h"
+#include "data/png_file.h"
+#include "data/tiff_file.h"
 #include "data/transpose.h"
+
+#include <string.h>
+#include <sys/param.h>
 
 #define READER_TYPE "texcost.Reader"
 
-/* At most one is set, and none once it is closed. */
+/* It has an input or a decoder. All is zero once it is closed. */
 struct reader {
+    struct arena *arena;
     struct input *input;
-    struct image *image;
-    struct stack *stack;
-    struct transpose *transpose;
+    struct decoder decoder;
+    struct span unread; /* of the decoder's latest piece */
 };
-
-/* The caller knows the script's line, so these return their errors. */
-static int push_reason(lua_State *L, const struct error *err)
-{
-    lua_pushnil(L);
-    lua_pushstring(L, err->text);
-    return 2;
-}
 
 static struct reader *push_reader(lua_State *L)
 {
     struct reader *reader = lua_newuserdatauv(L, sizeof *reader, 0);
-    *reader = (struct reader){0};
+    *reader = (struct reader){.arena = arena_create()};
     luaL_setmetatable(L, READER_TYPE);
     return reader;
-}
-
-/* Pushes a texcost.ImageFacts. */
-static void push_facts(lua_State *L, struct scalar_format format, size_t channels,
-                       const int64_t *extents, size_t axes)
-{
-    lua_newtable(L);
-    bind_set_string(L, "kind", BIND_SCALAR_KINDS[format.kind]);
-    bind_set_integer(L, "bits", 8 * (lua_Integer)format.bytes);
-    bind_set_integer(L, "channels", (lua_Integer)channels);
-    lua_newtable(L);
-    for (size_t axis = 0; axis < axes; axis++) {
-        lua_pushinteger(L, extents[axis]);
-        lua_rawseti(L, -2, (lua_Integer)axis + 1);
-    }
-    lua_setfield(L, -2, "extents");
 }
 
 /* Reads a texcost.BytesPlace, and leaves its fields on the stack so that the path lasts. */
@@ -67,9 +45,9 @@ static int open_bytes(lua_State *L)
     struct input_place place = check_place(L);
     struct reader *reader = push_reader(L);
     struct error err;
-    reader->input = input_open(place, &err);
+    reader->input = input_open(reader->arena, place, &err);
     if (!reader->input)
-        return push_reason(L, &err);
+        return bind_raise(L, &err);
     lua_pushinteger(L, (lua_Integer)input_file_bytes(reader->input));
     return 2;
 }
@@ -87,72 +65,55 @@ static int open_transposed(lua_State *L)
     struct input_place place = check_place(L);
     struct reader *reader = push_reader(L);
     struct error err;
-    reader->transpose = transpose_open(place, &shape, &err);
-    return reader->transpose ? 1 : push_reason(L, &err);
+    bool ok = transpose_open(reader->arena, place, &shape, &reader->decoder, &err);
+    return ok ? 1 : bind_raise(L, &err);
 }
 
-static int open_png(lua_State *L)
+/* Returns the reader and a texcost.ImageFacts. */
+static int open_image(lua_State *L)
 {
+    static const char *const FORMATS[] = {"png", "tiff", NULL};
     const char *path = luaL_checkstring(L, 1);
+    bool is_tiff = luaL_checkoption(L, 2, NULL, FORMATS);
     struct reader *reader = push_reader(L);
+    struct image_shape shape;
     struct error err;
-    reader->image = image_open(path, &err);
-    if (!reader->image)
-        return push_reason(L, &err);
-    struct image_shape shape = image_shape(reader->image);
-    int64_t extents[] = {(int64_t)shape.width, (int64_t)shape.height};
-    push_facts(L, (struct scalar_format){SCALAR_UNSIGNED, shape.bits / 8}, shape.channels, extents,
-               2);
+    if (!(is_tiff ? tiff_file_open : png_file_open)(reader->arena, path, &reader->decoder, &shape,
+                                                    &err))
+        return bind_raise(L, &err);
+    lua_newtable(L);
+    bind_set_string(L, "kind", BIND_SCALAR_KINDS[shape.format.kind]);
+    bind_set_integer(L, "bits", 8 * (lua_Integer)shape.format.bytes);
+    bind_set_integer(L, "width", (lua_Integer)shape.width);
+    bind_set_integer(L, "height", (lua_Integer)shape.height);
+    bind_set_integer(L, "channels", (lua_Integer)shape.channels);
+    bind_set_integer(L, "pages", (lua_Integer)shape.pages);
     bind_set_boolean(L, "is_grey", shape.has_grey_palette);
-    return 2;
-}
-
-static int open_tiff(lua_State *L)
-{
-    const char *path = luaL_checkstring(L, 1);
-    struct reader *reader = push_reader(L);
-    struct error err;
-    reader->stack = stack_open(path, &err);
-    if (!reader->stack)
-        return push_reason(L, &err);
-    struct stack_shape shape = stack_shape(reader->stack);
-    int64_t extents[] = {(int64_t)shape.width, (int64_t)shape.height, (int64_t)shape.pages};
-    push_facts(L, shape.format, shape.channels, extents, 3);
+    bind_set_string(L, "description", shape.description);
     bind_set_integer(L, "offset", (lua_Integer)shape.plain_offset);
     bind_set_boolean(L, "big", shape.is_big_endian);
-    bind_set_string(L, "description", shape.description);
     return 2;
 }
 
-static int parse_nifti(lua_State *L)
-{
-    size_t size = 0;
-    const char *head = luaL_checklstring(L, 1, &size);
-    struct nifti_facts facts;
-    struct error err;
-    if (!nifti_parse(head, size, &facts, &err))
-        return push_reason(L, &err);
-    push_facts(L, facts.format, facts.channels, facts.extents, facts.axes);
-    bind_set_integer(L, "offset", facts.offset);
-    bind_set_boolean(L, "big", facts.is_big_endian);
-    bind_set_boolean(L, "is_detached", facts.is_detached);
-    bind_set_number(L, "slope", facts.slope);
-    bind_set_number(L, "intercept", facts.intercept);
-    return 1;
-}
-
-static bool read_into(struct reader *reader, void *to, size_t bytes, size_t *found,
+static bool read_into(struct reader *reader, char *to, size_t bytes, size_t *found,
                       struct error *err)
 {
     if (reader->input)
         return input_read(reader->input, to, bytes, found, err);
-    if (reader->image)
-        return image_read(reader->image, to, bytes, found, err);
-    if (reader->stack)
-        return stack_read(reader->stack, to, bytes, found, err);
-    if (reader->transpose)
-        return transpose_read(reader->transpose, to, bytes, found, err);
-    return error_set(err, ERROR_SYSTEM, "the file is closed");
+    if (!reader->decoder.next)
+        return error_set(err, ERROR_SYSTEM, "the file is closed");
+    for (*found = 0; *found < bytes;) {
+        if (!reader->unread.length &&
+            !reader->decoder.next(reader->decoder.state, &reader->unread, err))
+            return false;
+        size_t count = MIN(bytes - *found, reader->unread.length);
+        if (count == 0)
+            break;
+        memcpy(to + *found, reader->unread.at, count);
+        reader->unread = span_skip(reader->unread, count);
+        *found += count;
+    }
+    return true;
 }
 
 static int reader_read(lua_State *L)
@@ -165,7 +126,7 @@ static int reader_read(lua_State *L)
     struct error err;
     if (!read_into(reader, luaL_buffinitsize(L, &buffer, (size_t)bytes), (size_t)bytes, &found,
                    &err))
-        return push_reason(L, &err);
+        return bind_raise(L, &err);
     luaL_pushresultsize(&buffer, found);
     return 1;
 }
@@ -176,7 +137,7 @@ static int reader_skip_rest(lua_State *L)
     size_t found = 0;
     struct error err;
     if (reader->input && !input_read(reader->input, NULL, SIZE_MAX, &found, &err))
-        return push_reason(L, &err);
+        return bind_raise(L, &err);
     lua_pushinteger(L, (lua_Integer)found);
     return 1;
 }
@@ -184,10 +145,7 @@ static int reader_skip_rest(lua_State *L)
 static int reader_close(lua_State *L)
 {
     struct reader *reader = luaL_checkudata(L, 1, READER_TYPE);
-    input_close(reader->input);
-    image_close(reader->image);
-    stack_close(reader->stack);
-    transpose_close(reader->transpose);
+    arena_destroy(reader->arena);
     *reader = (struct reader){0};
     return 0;
 }
@@ -199,8 +157,10 @@ void bind_readers(lua_State *L)
         {"__close", reader_close}, {"__gc", reader_close},          {NULL, NULL},
     };
     static const luaL_Reg FUNCTIONS[] = {
-        {"open_bytes", open_bytes}, {"open_transposed", open_transposed}, {"open_png", open_png},
-        {"open_tiff", open_tiff},   {"parse_nifti", parse_nifti},         {NULL, NULL},
+        {"open_bytes", open_bytes},
+        {"open_transposed", open_transposed},
+        {"open_image", open_image},
+        {NULL, NULL},
     };
     bind_define_class(L, READER_TYPE, METHODS);
     luaL_setfuncs(L, FUNCTIONS, 0);

@@ -1,4 +1,4 @@
-/* The readers of data files: bytes, PNG, TIFF, NIfTI's header, and arrays in Fortran order. */
+/* The readers of data files: bytes, PNG, TIFF, and arrays in Fortran order. */
 #pragma once
 
 #include <lua.h>

@@ -95,6 +95,15 @@ bool input_read(struct input *input, void *to, size_t bytes, size_t *found, stru
     return true;
 }
 
+static void release(void *resource)
+{
+    struct input *input = resource;
+    if (input->is_compressed)
+        inflateEnd(&input->zlib);
+    if (input->descriptor >= 0)
+        close(input->descriptor);
+}
+
 static bool start(struct input *input, struct input_place place, struct error *err)
 {
     struct stat status;
@@ -113,26 +122,11 @@ static bool start(struct input *input, struct input_place place, struct error *e
     return input_read(input, NULL, place.skip, &skipped, err);
 }
 
-struct input *input_open(struct input_place place, struct error *err)
+struct input *input_open(struct arena *arena, struct input_place place, struct error *err)
 {
-    struct input *input = calloc(1, sizeof *input);
-    if (!input)
-        abort();
-    if (start(input, place, err))
-        return input;
-    input_close(input);
-    return NULL;
-}
-
-void input_close(struct input *input)
-{
-    if (!input)
-        return;
-    if (input->is_compressed)
-        inflateEnd(&input->zlib);
-    if (input->descriptor >= 0)
-        close(input->descriptor);
-    free(input);
+    struct input *input = ARENA_NEW(arena, struct input, 1);
+    arena_defer(arena, release, input);
+    return start(input, place, err) ? input : NULL;
 }
 
 uint64_t input_file_bytes(const struct input *input)

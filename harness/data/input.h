@@ -1,9 +1,9 @@
 /* Reads a regular file's bytes in order, unpacking them if they are compressed. */
 #pragma once
 
+#include "base/arena.h"
 #include "base/error.h"
 
-#include <stddef.h>
 #include <stdint.h>
 
 struct input;
@@ -16,9 +16,8 @@ struct input_place {
     uint64_t skip;      /* bytes to leave out after the offset, once they are unpacked */
 };
 
-/* The caller owns the result. On failure: NULL, with the reason in *err. */
-struct input *input_open(struct input_place place, struct error *err);
-void input_close(struct input *input);
+/* It is closed with the arena. On failure: NULL, with the reason in *err. */
+struct input *input_open(struct arena *arena, struct input_place place, struct error *err);
 
 uint64_t input_file_bytes(const struct input *input);
 

@@ -11,15 +11,10 @@ static size_t halved_extent(size_t extent)
     return extent > 1 ? extent / 2 : 1;
 }
 
-static size_t halved_texels(const struct mipmap_level *level)
-{
-    return halved_extent(level->size[0]) * halved_extent(level->size[1]) *
-           halved_extent(level->size[2]);
-}
-
 size_t mipmap_halved_bytes(const struct mipmap_level *level)
 {
-    return halved_texels(level) * level->channels * level->format.bytes;
+    return halved_extent(level->size[0]) * halved_extent(level->size[1]) *
+           halved_extent(level->size[2]) * level->channels * level->format.bytes;
 }
 
 static long double box_mean(const struct mipmap_level *level, const char *channel,
@@ -41,8 +36,8 @@ static long double box_mean(const struct mipmap_level *level, const char *channe
 void mipmap_halve(const struct mipmap_level *level, const void *texels, void *halved)
 {
     char *out = halved;
-    size_t count = halved_texels(level);
-    for (size_t texel = 0; texel < count; texel++) {
+    const char *end = out + mipmap_halved_bytes(level);
+    for (size_t texel = 0; out < end; texel++) {
         struct range box[3];
         for (size_t axis = 0, rest = texel; axis < 3; axis++) {
             size_t extent = halved_extent(level->size[axis]);

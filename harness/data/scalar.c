@@ -99,16 +99,11 @@ bool scalar_store(struct scalar_format format, long double value, void *to)
     return fits;
 }
 
-void scalar_swap(struct scalar_format format, void *scalars, size_t count)
+void scalar_swap(struct scalar_format format, const char *from, size_t count, char *to)
 {
-    unsigned char *scalar = scalars;
-    for (size_t i = 0; i < count; i++, scalar += format.bytes) {
-        for (size_t low = 0, high = format.bytes - 1; low < high; low++, high--) {
-            unsigned char byte = scalar[low];
-            scalar[low] = scalar[high];
-            scalar[high] = byte;
-        }
-    }
+    /* A scalar's size is a power of two, so this mirrors each byte's index within its scalar. */
+    for (size_t i = 0; i < count * format.bytes; i++)
+        to[i] = from[i ^ (format.bytes - 1)];
 }
 
 struct scalar_difference scalar_compare(struct scalar_format format, const void *expected,

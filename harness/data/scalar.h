@@ -18,8 +18,8 @@ long double scalar_load(struct scalar_format format, const void *from);
 /* Floats round to nearest. False if the value is out of range, or a fraction for an integer. */
 bool scalar_store(struct scalar_format format, long double value, void *to);
 
-/* Reverses the byte order of each of `count` scalars. */
-void scalar_swap(struct scalar_format format, void *scalars, size_t count);
+/* Copies `count` scalars, and reverses the byte order of each. */
+void scalar_swap(struct scalar_format format, const char *from, size_t count, char *to);
 
 /* Rounds to nearest, ties to even. */
 uint16_t scalar_half_bits(double value);

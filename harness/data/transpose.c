@@ -1,19 +1,16 @@
 #include "data/transpose.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
 enum { SMALLEST_SLAB_BYTES = 16 << 20, MOST_SLABS = 16, CACHED_ITEMS = 4096 };
 
 struct transpose {
-    char *path;
     struct input_place place;
     struct transpose_shape shape;
     size_t rows; /* runs of the first axis in the file */
     size_t slab_extent, next_index;
     char *gathered, *reordered;
-    size_t used, filled; /* of `reordered` */
 };
 
 /* A part of a slab, with the bytes from one item to the next along each axis. */
@@ -70,20 +67,24 @@ static bool gather(struct transpose *transpose, size_t extent, struct error *err
     size_t gap = transpose->shape.extents[0] * item - run, rest = 0;
     struct input_place place = transpose->place;
     place.skip += transpose->next_index * item;
-    struct input *input = input_open(place, err);
+    struct arena *scratch = arena_create();
+    struct input *input = input_open(scratch, place, err);
     bool ok = input != NULL;
     for (size_t row = 0; ok && row < transpose->rows; row++)
         ok = read_exactly(input, NULL, row ? gap : 0, err) &&
              read_exactly(input, transpose->gathered + row * run, run, err);
     ok = ok && input_read(input, NULL, SIZE_MAX, &rest, err); /* to reach any checksum */
-    input_close(input);
+    arena_destroy(scratch);
     return ok;
 }
 
-static bool next_slab(struct transpose *transpose, struct error *err)
+static bool next_slab(void *state, struct span *piece, struct error *err)
 {
+    struct transpose *transpose = state;
     struct box box = {.shape = transpose->shape};
     size_t extent = MIN(transpose->slab_extent, box.shape.extents[0] - transpose->next_index);
+    if (extent == 0)
+        return true;
     if (!gather(transpose, extent, err))
         return false;
     box.shape.extents[0] = extent;
@@ -96,59 +97,25 @@ static bool next_slab(struct transpose *transpose, struct error *err)
     }
     copy_box(&box, transpose->gathered, transpose->reordered);
     transpose->next_index += extent;
-    transpose->used = 0;
-    transpose->filled = to;
+    *piece = (struct span){transpose->reordered, to};
     return true;
 }
 
-bool transpose_read(struct transpose *transpose, void *to, size_t bytes, size_t *found,
-                    struct error *err)
+bool transpose_open(struct arena *arena, struct input_place place,
+                    const struct transpose_shape *shape, struct decoder *decoder, struct error *err)
 {
-    for (*found = 0; *found < bytes;) {
-        if (transpose->used == transpose->filled) {
-            if (transpose->next_index == transpose->shape.extents[0])
-                break;
-            if (!next_slab(transpose, err))
-                return false;
-        }
-        size_t count = MIN(bytes - *found, transpose->filled - transpose->used);
-        memcpy((char *)to + *found, transpose->reordered + transpose->used, count);
-        transpose->used += count;
-        *found += count;
-    }
-    return true;
-}
-
-struct transpose *transpose_open(struct input_place place, const struct transpose_shape *shape,
-                                 struct error *err)
-{
-    struct transpose *transpose = calloc(1, sizeof *transpose);
-    if (!transpose)
-        abort();
-    transpose->place = place;
-    transpose->place.path = transpose->path = strdup(place.path);
-    transpose->shape = *shape;
-    transpose->rows = 1;
+    struct transpose *transpose = ARENA_NEW(arena, struct transpose, 1);
+    *decoder = (struct decoder){next_slab, transpose};
+    place.path = span_copy(arena, span_of(place.path));
+    *transpose = (struct transpose){.place = place, .shape = *shape, .rows = 1};
     for (size_t axis = 1; axis < shape->axes; axis++)
         transpose->rows *= shape->extents[axis];
     size_t plane_bytes = transpose->rows * shape->item_bytes;
     size_t extent = MAX(howmany(shape->extents[0], MOST_SLABS), SMALLEST_SLAB_BYTES / plane_bytes);
     transpose->slab_extent = MIN(extent, shape->extents[0]);
-    transpose->gathered = malloc(transpose->slab_extent * plane_bytes);
-    transpose->reordered = malloc(transpose->slab_extent * plane_bytes);
-    if (transpose->path && transpose->gathered && transpose->reordered)
-        return transpose;
-    transpose_close(transpose);
-    error_set(err, ERROR_INPUT, "it is too large to reorder; save numpy.ascontiguousarray(a)");
-    return NULL;
-}
-
-void transpose_close(struct transpose *transpose)
-{
-    if (!transpose)
-        return;
-    free(transpose->path);
-    free(transpose->gathered);
-    free(transpose->reordered);
-    free(transpose);
+    transpose->gathered = arena_try_alloc(arena, transpose->slab_extent, plane_bytes);
+    transpose->reordered = arena_try_alloc(arena, transpose->slab_extent, plane_bytes);
+    return (transpose->gathered && transpose->reordered) ||
+           error_set(err, ERROR_INPUT,
+                     "it is too large to reorder; save numpy.ascontiguousarray(a)");
 }

@@ -4,22 +4,16 @@
  * the first axis. A slab is a sixteenth of a large array, which keeps the time linear. */
 #pragma once
 
+#include "data/decoder.h"
 #include "data/input.h"
 
 enum { TRANSPOSE_MOST_AXES = 32 };
-
-struct transpose;
 
 struct transpose_shape {
     size_t item_bytes, axes;
     size_t extents[TRANSPOSE_MOST_AXES]; /* the first is the fastest in the file */
 };
 
-/* The caller owns the result. On failure: NULL, with the reason in *err. */
-struct transpose *transpose_open(struct input_place place, const struct transpose_shape *shape,
-                                 struct error *err);
-void transpose_close(struct transpose *transpose);
-
-/* As input_read, but `to` cannot be NULL. */
-bool transpose_read(struct transpose *transpose, void *to, size_t bytes, size_t *found,
+bool transpose_open(struct arena *arena, struct input_place place,
+                    const struct transpose_shape *shape, struct decoder *decoder,
                     struct error *err);

@@ -1,5 +1,5 @@
 ---@meta
--- The part of texcost.core that makes and converts contents (harness/bind/data.c).
+-- The part of texcost.core that makes, converts and reads contents (harness/bind/data.c).
 
 ---@class texcost.core
 local core = {}
@@ -10,11 +10,10 @@ local core = {}
 
 ---@param format texcost.ScalarFormat
 ---@param values any[]
----@param first integer
 ---@param count integer
 ---@return string? bytes
 ---@return integer index without bytes: the first value that is no number, or does not fit
-function core.pack_scalars(format, values, first, count) end
+function core.pack_scalars(format, values, count) end
 
 ---@param from texcost.ScalarFormat
 ---@param to texcost.ScalarFormat
@@ -63,13 +62,11 @@ function core.halve_texels(format, channels, texels, width, height, depth) end
 local Reader = {}
 
 ---@param bytes integer
----@return string? piece shorter only where the data ends
----@return string reason without a piece
+---@return string piece shorter only where the data ends
 function Reader:read(bytes) end
 
 ---Goes to the end of what open_bytes opened, which tests any checksum.
----@return integer? bytes that were left
----@return string reason without them
+---@return integer bytes that were left
 function Reader:skip_rest() end
 
 function Reader:close() end
@@ -81,44 +78,32 @@ function Reader:close() end
 ---@field skip integer? bytes to leave out after the offset, once they are unpacked
 
 ---@class texcost.ImageFacts: texcost.ScalarFormat
----@field extents integer[] x first
+---@field width integer
+---@field height integer
 ---@field channels integer
+---@field pages integer
 ---@field is_grey boolean PNG: its palette has only greys
 ---@field description string TIFF: the first page's
----@field offset integer NIfTI: of the voxels. TIFF: of the first page if it lies plainly, or 0
----@field big boolean NIfTI and TIFF: the values at the offset are big-endian
----@field is_detached boolean NIfTI: the voxels are in an .img file
----@field slope number NIfTI
----@field intercept number NIfTI
+---@field offset integer TIFF: of the first page, if it is whole and uncompressed; or 0
+---@field big boolean TIFF: the values at the offset are big-endian
 
 ---@param place texcost.BytesPlace
----@return texcost.Reader?
----@return integer|string file_bytes or, without a reader, the reason
+---@return texcost.Reader
+---@return integer file_bytes
 function core.open_bytes(place) end
 
 ---Gives an array that is stored in Fortran order, in C order.
 ---@param place texcost.BytesPlace
 ---@param item_bytes integer
 ---@param extents integer[] up to 32, fastest first as they are given
----@return texcost.Reader?
----@return string reason without a reader
+---@return texcost.Reader
 function core.open_transposed(place, item_bytes, extents) end
 
 ---@param path string
----@return texcost.Reader?
----@return texcost.ImageFacts|string facts or, without a reader, the reason
-function core.open_png(path) end
-
----The third extent is the number of pages.
----@param path string
----@return texcost.Reader?
----@return texcost.ImageFacts|string facts or, without a reader, the reason
-function core.open_tiff(path) end
-
----@param head string the start of a .nii or .hdr file
----@return texcost.ImageFacts?
----@return string reason without facts
-function core.parse_nifti(head) end
+---@param format string "png" or "tiff"
+---@return texcost.Reader
+---@return texcost.ImageFacts
+function core.open_image(path, format) end
 
 ---Wraps a function in a C function. `return f {}` erases its caller's line only if f is Lua.
 ---@generic F: function

@@ -12,8 +12,9 @@ end
 ---Raises a mistake in the user's script, source, data or command line.
 ---@param format string
 ---@param ... any
+---@return any never it always raises; the type allows `value or failure.input(...)`
 function failure.input(format, ...)
-  failure.raise("input", format, ...)
+  return failure.raise("input", format, ...)
 end
 
 ---@param thrown any

@@ -6,9 +6,8 @@ local formats = require "texcost.data.formats"
 local header = require "texcost.data.header"
 
 local MOST_BYTES = 1 << 18
-local REFUSED = {}
 
-for _, name in ipairs { "open_bytes", "open_transposed", "open_png", "open_tiff" } do
+for _, name in ipairs { "open_bytes", "open_transposed", "open_image" } do
   local open = core[name]
   core[name] = function(place, ...)
     local scratch = core.scratch_path
@@ -19,14 +18,9 @@ for _, name in ipairs { "open_bytes", "open_transposed", "open_png", "open_tiff"
   end
 end
 
-local function refuse(format, ...)
-  assert(#format:format(...) > 0)
-  error(REFUSED)
-end
-
 local function read(found)
   local bytes = 0
-  for piece in decode.stream(found, refuse) do
+  for piece in decode.stream(found, "a") do
     bytes = bytes + #piece
   end
   assert(bytes == header.data_bytes(found), "the stream and the header disagree")
@@ -46,7 +40,7 @@ return function(name)
     end
     if header.data_bytes(found) <= MOST_BYTES then
       local ok, problem = pcall(read, found)
-      assert(ok or problem == REFUSED, problem)
+      assert(ok or problem.kind == "input", problem)
     end
   end
 end

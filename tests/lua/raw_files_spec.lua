@@ -81,7 +81,6 @@ describe("a file of another format", function()
     { "BMP", "bmp", "BM" .. string.pack("<I4I4I4I4", 58, 0, 54, 40) },
     { "OpenEXR", "exr", "v/1\1\2\0\0\0" },
     { "MATLAB", "mat", "MATLAB 5.0 MAT-file\0" },
-    { "xz", "xz", "\xfd7zXZ\0\0" },
     { "CSV", "csv", "\u{FEFF}x,y\r\n1.5,2.5\r\n3.5,4.5\r\n" },
     { "text", "txt", "1 2 3\n4 5 6\n" },
   }
@@ -103,6 +102,14 @@ describe("a file of another format", function()
       end
     )
   end
+
+  it("is refused by its extension alone, unless the script gives its exact size", function()
+    for _, name in ipairs { "a.mrc", "a.vtk", "a.dds", "a.raw.xz", "a.ZIP" } do
+      refuses("such files cannot be read", buffer, name, "\0\1\2\3", "type = 'float'")
+      refuses("such files cannot be read", buffer, name, "\0\1\2\3\4", "type = 'float', count = 1")
+      assert.equal("\0\1\2\3", buffer(name, "\0\1\2\3", "type = 'float', count = 1"))
+    end
+  end)
 
   it("is refused if it is numbers as text, even of just the right length", function()
     refuses("text files cannot be read", buffer, "a.dat", "0.1\n0.2\n", "type = 'float', count = 2")

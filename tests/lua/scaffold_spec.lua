@@ -58,7 +58,8 @@ describe("a scaffold", function()
 
   it("makes a plan as printed, with a fitting texture for each fetch", function()
     local defines = { "N=4", 'TEXT="a b"', "EMPTY=nil" }
-    local script = scaffold.write(program, "tests/unit/layout.cu", { defines = defines })
+    local request = { source = "k.cu", kernels = {}, defines = defines, include = {}, options = {} }
+    local script = scaffold.write(program, request)
     local made = bench.plan(script, info)
     local labels = {}
     for index, texture in ipairs(made.textures) do
@@ -77,6 +78,6 @@ describe("a scaffold", function()
   end)
 
   it("lists the kernels when asked for one that is not there", function()
-    bench.refuses("idle, ns::k", scaffold.write, program, "k.cu", { kernel = "other" })
+    bench.refuses("idle, ns::k", scaffold.write, program, { kernels = { "other" } })
   end)
 end)

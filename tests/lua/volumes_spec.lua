@@ -26,6 +26,34 @@ local function patched(bytes, offset, code, ...)
   return bytes:sub(1, offset) .. patch .. bytes:sub(offset + #patch + 1)
 end
 
+-- An uncompressed TIFF file of `count` pages of 4x3 ushorts. RAMP's pixels follow the header.
+local function tiff(description, count, second)
+  local text = description .. "\0" .. (second or "") .. "\0"
+  local bytes = "II*\0" .. string.pack("<I4", 56 + #text) .. RAMP[2] .. text
+  for page = 1, count do
+    local tags = { { 256, 4 }, { 257, 3 }, { 258, 16 }, { 262, 1 }, { 270, 56 } }
+    tags[6], tags[7] = { 273, 8 + (page - 1) % 2 * 24 }, { 279, 24 }
+    bytes = bytes .. string.pack("<I2", #tags)
+    for _, tag in ipairs(tags) do
+      local is_text = tag[1] == 270
+      local length = is_text and #description + 1 or 1
+      bytes = bytes .. string.pack("<I2I2I4I4", tag[1], is_text and 2 or 4, length, tag[2])
+    end
+    bytes = bytes .. string.pack("<I4", page < count and #bytes + 4 or 0)
+  end
+  return bytes
+end
+
+-- OME's XML, with a series for each of its arguments: the depth, and then the TiffData elements.
+local function ome(...)
+  local image = '<Image><Pixels DimensionOrder="XYZCT" SizeC="1" SizeZ="%d">%s</Pixels></Image>'
+  local text = '<?xml version="1.0"?><OME xmlns="ome">'
+  for _, series in ipairs { ... } do
+    text = text .. image:format(series[1], series[2] or "<TiffData/>")
+  end
+  return text .. "</OME>"
+end
+
 describe("a volume that another program wrote", function()
   for _, format in ipairs { "tiff", "nifti", "nrrd", "metaimage" } do
     local paths = dir.getfiles("tests/fuzz/corpus/" .. format, "*ramp*")
@@ -66,6 +94,37 @@ describe("a TIFF file", function()
     refuses("it has 2 of the 3 pages", read, "a.tif", bytes)
   end)
 
+  it("is whole if tifffile listed only its first page", function()
+    local json = '{"truncated": true, "note": {"shape": [9]}, "gap": NaN, "shape": [2, 3, 4]}'
+    assert.same(RAMP, read("a.tif", tiff(json, 1)))
+    assert.same(RAMP, read("a.tif", tiff("the user's own description", 1, json)))
+    refuses("several series", read, "a.tif", tiff(json, 2))
+  end)
+
+  it("has the axes of tifffile's shape, wherever that stands in the description", function()
+    local json = '{"axes": "TZYX", "shape": [2, 3, 3, 4]}'
+    refuses("it is 4x3x3x2", read, "a.tif", tiff(json, 6))
+    refuses("it has 5 of the 6 pages", read, "a.tif", tiff(json, 5))
+    refuses("more than its first series", read, "a.tif", tiff(json, 12))
+    assert.same(RAMP, read("a.tif", tiff('{"shape": [2, 3, 4, 1]}', 2)))
+  end)
+
+  it("has a slice for each page, if its description is of one page or of other pages", function()
+    for _, json in ipairs { '{"shape": [3, 4]}', '{"shape": [5, 7, 7]}', '{"shape": 1}', "{{" } do
+      assert.same(RAMP, read("a.tif", tiff(json, 2)))
+    end
+  end)
+
+  it("is refused unless it is one whole OME series, in order", function()
+    assert.same(RAMP, read("a.tif", tiff(ome { 2, '<TiffData IFD="1" FirstZ="1"/>' }, 2)))
+    refuses("it has 2 of the 4 pages", read, "a.tif", tiff(ome { 4 }, 2))
+    refuses("several OME series", read, "a.tif", tiff(ome({ 1 }, { 1 }), 2))
+    local elsewhere = '<TiffData FirstZ="1"><UUID FileName="b.ome.tif"/></TiffData>'
+    refuses("in several files", read, "a.tif", tiff(ome { 2, elsewhere }, 2))
+    local slice = tiff(ome { 2, elsewhere }, 1)
+    assert.equal(RAMP[1], read("v", { ["v/z1.ome.tif"] = slice, ["v/z2.ome.tif"] = slice })[1])
+  end)
+
   it("does not pass off a hyperstack's channels as depth", function()
     local bytes = corpus "tiff/hyperstack.tif"
     refuses("it is 2x2x2x3, and the texture has up to 3", read, "a.tif", bytes)
@@ -85,9 +144,24 @@ describe("a NIfTI file", function()
     assert.same(RAMP, read("a.hdr", { ["a.hdr"] = head, ["a.img"] = RAMP[2] }))
     assert.same(RAMP, read("A.IMG", { ["A.HDR"] = head, ["A.IMG"] = RAMP[2] }))
     assert.same(RAMP, read("a.hdr", { ["a.hdr"] = head, ["a.img.gz"] = files.gzip(RAMP[2]) }))
-    local analyze = patched(patched(head, 344, "I4", 0), 112, "<f", 2)
+    local analyze = patched(head, 344, "I4", 0)
     assert.same(RAMP, read("a.img", { ["a.hdr"] = analyze, ["a.img"] = RAMP[2] }))
     refuses("no .img file is beside it", read, "a.hdr", head)
+  end)
+
+  it("may be Analyze with SPM's scale, or with its calibrated range", function()
+    local analyze = patched(head, 344, "I4", 0)
+    local scaled = patched(analyze, 112, "<ff", 0.5, -500)
+    local ranged = patched(patched(analyze, 112, "<ff", 0, 0), 124, "<ff", 50, 0)
+    for _, each in ipairs { scaled, patched(ranged, 140, "<i4i4", 1100, 1000) } do
+      local found = read("a.img", { ["a.hdr"] = each, ["a.img"] = RAMP[2] })
+      assert.same({ "float 4x3x2 point", ramp("<f", 0, 0.5) }, found)
+    end
+  end)
+
+  it("may count a last axis whose extent is 0", function()
+    assert.same(RAMP, read("a.nii", patched(single, 40, "<i2i2i2i2i2", 4, 4, 3, 2, 0)))
+    refuses("gives 0 values", read, "a.nii", patched(single, 44, "<i2", 0))
   end)
 
   it("is the one named, though another of its name is beside it", function()
@@ -148,6 +222,22 @@ describe("a NRRD file", function()
     )
   end)
 
+  it("may have infinities with a sign, in any spelling", function()
+    local text = "NRRD0001\ntype: float\ndimension: 1\nsizes: 2\nencoding: text\n\n+inf -Infinity"
+    assert.equal(string.pack("<ff", math.huge, -math.huge), read("a.nrrd", text)[2])
+  end)
+
+  it("has its colours interleaved if they are its last axis", function()
+    local text = "NRRD0004\ntype: uchar\ndimension: 3\nsizes: 2 1 3\nencoding: %s\n%s\n\n%s"
+    local image, kinds = { "uchar4 2x1 point", "rgb\255RGB\255" }, "kinds: domain domain RGB-color"
+    assert.same(image, read("a.nrrd", text:format("raw", kinds, "rRgGbB")))
+    local directions = "space directions: (1, 0) (0, 1) none"
+    assert.same(image, read("a.nrrd", text:format("gzip", directions, files.gzip "rRgGbB")))
+    refuses("axis 3 lists components", read, "a.nrrd", text:format("text", kinds, "1 2 3 4 5 6"))
+    local middle = HEAD .. "kinds: domain RGB-color domain\nencoding: raw\n\n" .. RAMP[2]
+    refuses("axis 2 lists components", read, "a.nrrd", middle)
+  end)
+
   it("has channels where its kinds say so", function()
     local function label(kinds)
       return read("a.nrrd", HEAD .. kinds .. "\nencoding: raw\n\n" .. RAMP[2])[1]
@@ -196,6 +286,13 @@ describe("a MetaImage file", function()
     end
   end)
 
+  it("may name a data file that is gzipped, with or without its .gz", function()
+    for _, name in ipairs { "a.raw", "a.raw.gz" } do
+      local text = HEAD .. "ElementDataFile = " .. name
+      assert.same(RAMP, read("a.mhd", { ["a.mhd"] = text, ["a.raw.gz"] = files.gzip(RAMP[2]) }))
+    end
+  end)
+
   it("may have channels", function()
     local text = HEAD .. "DimSize = 2 3 2\nElementNumberOfChannels = 2\nElementDataFile = LOCAL\n"
     assert.same({ "ushort2 2x3x2 point", RAMP[2] }, read("a.mha", text .. RAMP[2]))
@@ -226,6 +323,37 @@ describe("a folder of slices", function()
 
   it("is a volume, in the order of their numbers", function()
     assert.same({ "uchar 2x1x2 point", "abcd" }, read("v", folder()))
+  end)
+
+  -- The first pixel of each slice is its place among the names.
+  local function order_of(names)
+    local slices, place = {}, 0
+    for name in names:gmatch("%S+") do
+      place = place + 1
+      slices[("v/%s.pgm"):format(name)] = "P5 1 1 255 " .. place
+    end
+    return read("v", slices)[2]
+  end
+
+  it("is in order where the names can be read in only one way", function()
+    for _, names in ipairs {
+      "z0.25 z0.50 z1.00",
+      "z0.25 z0.5 z1",
+      "z-2 z-1 z0",
+      "at_-1.5 at_-0.25 at_0.25",
+      "slice-1 slice-2 slice-10",
+      "z-0 z-1 z-2",
+      "s1.1 s1.2 s1.10",
+      "2024-01-05_9 2024-01-05_10 2024-01-06_1",
+    } do
+      assert.equal("123", order_of(names), names)
+    end
+  end)
+
+  it("is refused where the names can be read in two orders", function()
+    refuses("z0.5.pgm may come before or after z0.25.pgm", order_of, "z0.25 z0.5 z1.0")
+    refuses("z-1.pgm may come before or after z-2.pgm", order_of, "z-2 z-1")
+    refuses("not of one series", order_of, "s01 s1")
   end)
 
   it("is refused unless it is one series of like images", function()

@@ -6,12 +6,12 @@ local syntax = require "texcost.codegen.syntax"
 local placeholder = {}
 
 local MOST_SPELT_OUT = 16
+local CONSTANTS = { bool = "false", float = "1.0", signed = "1", unsigned = "1" }
 
 ---Declares the textures, surfaces and buffers that a placeholder needs. `supply` returns the name
 ---of the variable that holds one.
 ---@class texcost.Supplier
 ---@field handles table<integer, boolean> the offsets that fetches read a handle from
----@field repeats boolean? set when a value calls `repeated`
 ---@field supply fun(declared: texcost.Type, name: string, offset: integer, handle: boolean): string
 
 ---@param supplier texcost.Supplier
@@ -73,7 +73,6 @@ function KINDS.array(declared, name, offset, supplier)
   local model = #traced > 0 and traced[1] // item.size or 0
   local usual, items = element_at(model), {}
   if #traced <= 1 and declared.count * (#usual > 8 and 4 or 1) > MOST_SPELT_OUT then
-    supplier.repeats = true
     return ("repeated(%d, %s)"):format(declared.count, usual)
   end
   for index = 0, declared.count - 1 do
@@ -88,14 +87,6 @@ end
 function KINDS.enum(declared)
   local first = declared.enumerators[1]
   return first and syntax.quote(first.name) or "0"
-end
-
-function KINDS.bool()
-  return "false"
-end
-
-function KINDS.float()
-  return "1.0"
 end
 
 ---@param declared texcost.Type
@@ -118,7 +109,7 @@ function placeholder.value(declared, name, offset, supplier)
   then
     return supplier.supply(declared, name, offset, false)
   end
-  return integer and "1" or KINDS[kind](declared, name, offset, supplier)
+  return CONSTANTS[kind] or KINDS[kind](declared, name, offset, supplier)
 end
 
 ---The buffer type that a pointer's target suggests.

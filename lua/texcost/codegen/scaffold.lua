@@ -1,6 +1,5 @@
 -- Writes the script that `texcost init` prints: an experiment with a placeholder for every value.
 
-local core = require "texcost.core"
 local element = require "texcost.data.element"
 local failure = require "texcost.failure"
 local names = require "texcost.plan.names"
@@ -35,7 +34,6 @@ end
 ---@field fetches texcost.StaticFetch[]
 ---@field locals string[] statements
 ---@field taken table<string, boolean> the names of variables
----@field repeats boolean? whether it needs the helper function `repeated`
 
 ---@param fetch texcost.StaticFetch?
 ---@return string
@@ -158,7 +156,6 @@ local function argument_lines(draft, kernel)
       comment(param.type.name .. " " .. param.name):gsub(" $", "")
     )
   end
-  draft.repeats = draft.repeats or supplier.repeats
   return lines
 end
 
@@ -167,23 +164,20 @@ end
 ---@param globals texcost.Global[]
 ---@return string[]
 local function global_lines(draft, kernel, globals)
-  local used, lines = {}, {}
+  local lines = {}
   for _, symbol in ipairs(kernel.globals) do
-    used[symbol] = true
-  end
-  for _, global in ipairs(globals) do
-    local key = used[global.symbol] and syntax.key(names.shortest(globals, global))
-    if key and global.initialized and global.space ~= "reference" then
+    local global = names.with_symbol(globals, symbol)
+    local key = syntax.key(names.shortest(globals, global))
+    if global.initialized and global.space ~= "reference" then
       local note = ("%s (%s) keeps the value that the source gives it"):format(
         key,
         global.type.name
       )
       lines[#lines + 1] = comment(note)
-    elseif key then
+    else
       local supplier = supplier_for(draft, "global", global.symbol)
       local value = placeholder.value(global.type, global.name, 0, supplier)
       lines[#lines + 1] = ("%s = %s, %s"):format(key, value, comment(global.type.name))
-      draft.repeats = draft.repeats or supplier.repeats
     end
   end
   return lines
@@ -196,10 +190,7 @@ end
 local function choose_kernel(program, info, wanted)
   if wanted then
     local kernel, problem = names.kernel(info, wanted)
-    if not kernel then
-      failure.input("--kernel: %s", problem)
-    end
-    return assert(kernel)
+    return kernel or failure.input("--kernel: %s", problem)
   end
   for _, kernel in ipairs(info.kernels) do
     if #program:survey(kernel.symbol, "nothing").fetches > 0 then
@@ -218,36 +209,23 @@ local function indented(lines, depth)
   return #lines > 0 and margin .. table.concat(lines, "\n"):gsub("\n", "\n" .. margin) .. "\n" or ""
 end
 
----@param path string
----@return string
-local function quoted_path(path)
-  return syntax.quote(core.real_path(path) or path)
-end
-
 ---The lines that say what to compile. Paths are absolute, so the script can be saved anywhere.
----@param source string
+---@param request texcost.CompileRequest
 ---@param kernel string
----@param options { include: string[]?, defines: string[]?, options: string[]? }
 ---@return string[]
-local function build_lines(source, kernel, options)
-  local lines =
-    { ("source = %s,"):format(quoted_path(source)), ("kernel = %s,"):format(syntax.quote(kernel)) }
-  local include, defines = {}, {}
-  for index, folder in ipairs(options.include or {}) do
-    include[index] = quoted_path(folder)
-  end
-  for index, define in ipairs(options.defines or {}) do
+local function build_lines(request, kernel)
+  local defines = {}
+  for index, define in ipairs(request.defines) do
     local name, value = define:match("^([^=]*)=(.*)$")
     local whole = math.tointeger(tonumber(value))
     local is_plain = whole and tostring(whole) == value
     defines[index] = ("%s = %s"):format(syntax.key(name), is_plain and value or syntax.quote(value))
   end
-  lines[#lines + 1] = #include > 0 and ("include = { %s },"):format(table.concat(include, ", "))
-    or nil
-  lines[#lines + 1] = #defines > 0 and ("defines = { %s },"):format(table.concat(defines, ", "))
-    or nil
-  local flags = options.options or {}
-  lines[#lines + 1] = #flags > 0 and ("options = %s,"):format(syntax.value(flags)) or nil
+  local lines = { "source = " .. syntax.quote(request.source) .. "," }
+  lines[2] = "kernel = " .. syntax.quote(kernel) .. ","
+  lines[#lines + 1] = request.include[1] and "include = " .. syntax.value(request.include) .. ","
+  lines[#lines + 1] = defines[1] and "defines = " .. syntax.table(defines) .. ","
+  lines[#lines + 1] = request.options[1] and "options = " .. syntax.value(request.options) .. ","
   return lines
 end
 
@@ -269,28 +247,24 @@ local function launch_text(draft, kernel, info)
 end
 
 ---@param program texcost.Program
----@param source_path string
----@param options { kernel: string?, include: string[]?, defines: string[]?, options: string[]? }
----defines are NAME=VALUE
+---@param request texcost.CompileRequest what it was compiled from, with at most one kernel
 ---@return string script
-function scaffold.write(program, source_path, options)
-  local info = program:info()
-  local kernel = choose_kernel(program, info, options.kernel)
+function scaffold.write(program, request)
+  local info, wanted = program:info(), request.kernels[1]
+  local kernel = choose_kernel(program, info, wanted)
   local draft = {
     fetches = program:survey(kernel.symbol, "kernel").fetches,
     locals = {},
     taken = { tc = true, repeated = true, string = true, _ENV = true },
   }
-  local instance = (info.instances or {})[options.kernel or false] and options.kernel
-  local fields = build_lines(source_path, instance or names.shortest(info.kernels, kernel), options)
+  local instance = (info.instances or {})[wanted] and wanted
+  local fields = build_lines(request, instance or names.shortest(info.kernels, kernel))
   fields[#fields + 1] = launch_text(draft, kernel, info)
   local head = {
-    comment(
-      "Every size and number here is a placeholder. Give the launch, the textures' formats and"
-    ),
-    comment("modes, and the data that your program really uses: the cost depends on them."),
+    "-- Every size and number here is a placeholder. Give the launch, the textures' formats and",
+    "-- modes, and the data that your program really uses: the cost depends on them.",
   }
-  for _, other in ipairs(options.kernel and {} or info.kernels) do
+  for _, other in ipairs(wanted and {} or info.kernels) do
     if other ~= kernel then
       head[#head + 1] =
         comment(("For another kernel: --kernel '%s'"):format(names.shortest(info.kernels, other)))
@@ -298,7 +272,7 @@ function scaffold.write(program, source_path, options)
   end
   return ('%slocal tc = require "texcost"\n\n%sreturn tc.experiment {\n%s}\n'):format(
     indented(head, 0),
-    draft.repeats and REPEATED .. "\n" or "",
+    fields[#fields]:find("%f[%w_]repeated%(") and REPEATED .. "\n" or "",
     indented(fields, 1)
   )
 end

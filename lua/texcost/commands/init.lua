@@ -23,16 +23,7 @@ function init.main(args)
         .. ".ptx file, or record a launch with texcost capture"
     )
   end
-  local options = {
-    kernel = args.kernel,
-    include = request.include,
-    defines = request.defines,
-    options = request.options,
-  }
-  destination.write(
-    "-",
-    require("texcost.codegen.scaffold").write(program, request.source, options)
-  )
+  destination.write("-", require("texcost.codegen.scaffold").write(program, request))
   return 0
 end
 

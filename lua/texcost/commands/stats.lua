@@ -7,8 +7,6 @@ local json_file = require "texcost.output.json_file"
 
 local stats = { summary = "List each kernel's fetch sites, registers and memory. Needs no GPU." }
 
-local SITE_FIELDS = { "name", "file", "line", "function", "texel", "instructions" }
-
 ---@param parser table
 function stats.define(parser)
   parser:argument("file", "A .cu, .ptx or .cubin file."):argname("FILE")
@@ -22,18 +20,12 @@ end
 ---@param is_alone boolean no other kernel is listed
 ---@return table case
 local function survey(program, kernel, is_alone)
-  local found, sites = program:survey(kernel.symbol, is_alone and "kernel" or "all"), {}
-  for index, site in ipairs(found.sites) do
-    sites[index] = {}
-    for _, field in ipairs(SITE_FIELDS) do
-      sites[index][field] = site[field]
-    end
-  end
+  local found = program:survey(kernel.symbol, is_alone and "kernel" or "all")
   return {
     params = {},
     kernel = require("texcost.plan.names").spelt(kernel.name),
     status = "untimed",
-    sites = sites,
+    sites = found.sites,
     variants = { texture = found.resources },
     checks = {},
     findings = found.findings,

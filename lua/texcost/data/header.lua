@@ -1,12 +1,16 @@
--- What the readers of file formats return, and the steps that they share.
+-- What the readers of file formats return, and the steps that they share. A reader refuses a file
+-- by raising a failure, whose message does not name the file.
 
 local core = require "texcost.core"
 local element = require "texcost.data.element"
+local failure = require "texcost.failure"
 local stream = require "texcost.data.stream"
 
 local header = {}
 
 local MOST_SCALARS = 2 ^ 40
+-- Segmentations and diffusion scans list much in their headers.
+local LONGEST_TEXT = 1 << 20
 
 ---@class texcost.FileHeader: texcost.BytesPlace
 ---@field path string? of the values; formats.identify fills in the header's own
@@ -14,7 +18,7 @@ local MOST_SCALARS = 2 ^ 40
 ---@field extents integer[] x first
 ---@field channels integer? of an image, whose extents leave them out
 ---@field big boolean? big-endian
----@field encoding ("text"|"png"|"tiff"|"fortran"|"bottom-up")?
+---@field encoding ("text"|"png"|"tiff"|"fortran"|"planar"|"bottom-up")? planar: each channel whole
 ---@field is_grey boolean? its three channels are equal, so one may stand for them
 ---@field slope number? a value is the stored one times this, plus `intercept`
 ---@field intercept number?
@@ -27,18 +31,50 @@ local MOST_SCALARS = 2 ^ 40
 ---@field head string the first bytes, unpacked
 ---@field bytes integer the file's length
 ---@field is_compressed boolean?
+---@field is_slice boolean? it is one of a folder's files
+
+---Returns the action's result; or nil, and the message of its failure. A bug is raised again.
+---@param action function
+---@param ... any
+---@return any
+---@return string? problem
+function header.try(action, ...)
+  local ok, result = pcall(action, ...)
+  if not ok then
+    return nil, type(result) == "table" and result.message or error(result, 0)
+  end
+  return result
+end
+
+---Returns the action's result. A failure's message gets the file's name in front.
+---@param name string
+---@param action function
+---@param ... any
+---@return any
+function header.naming(name, action, ...)
+  local result, problem = header.try(action, ...)
+  return problem and failure.input("%s: %s", name, problem) or result
+end
 
 ---@param place texcost.BytesPlace
 ---@param bytes integer
----@return string? head up to so many bytes
----@return integer|string file_bytes or, without a head, the problem
+---@return string head up to so many bytes
+---@return integer file_bytes
 function header.peek(place, bytes)
   local reader <close>, file_bytes = core.open_bytes(place)
-  if not reader then
-    return nil, file_bytes
-  end
-  local head, problem = reader:read(bytes)
-  return head, head and file_bytes or problem
+  return reader:read(bytes), file_bytes
+end
+
+---@param path string
+---@return boolean
+function header.exists(path)
+  return header.try(header.peek, { path = path }, 0) ~= nil
+end
+
+---@param path string
+---@return boolean
+function header.is_named_gzip(path)
+  return path:lower():sub(-3) == ".gz"
 end
 
 ---@param path string a header's
@@ -49,16 +85,15 @@ function header.beside(path, name)
 end
 
 ---The lines of a text header, without their ends or the blanks around them.
----@param start texcost.FileStart
----@return fun(): string?, integer each line, and the offset of the next
-function header.lines(start)
-  -- Segmentations and diffusion scans list much in their headers.
-  local text = start.bytes > #start.head and header.peek({ path = start.path }, 1 << 20)
-    or start.head
+---@param path string
+---@param offset integer? of the first line
+---@return fun(): string?, integer each line, and the bytes up to the next
+function header.lines(path, offset)
+  local text = header.peek({ path = path, offset = offset }, LONGEST_TEXT)
   local position = text:match("^\u{FEFF}()") or 1
   return function()
     local stop = text:find("\n", position, true)
-    if position > #text or not (stop or #text == start.bytes) then
+    if position > #text or not (stop or #text < LONGEST_TEXT) then
       return nil, position - 1
     end
     local line = text:sub(position, stop)
@@ -88,11 +123,21 @@ function header.extents(text, count)
   return #extents > 0 and #extents == count and extents or nil
 end
 
----@param facts texcost.ImageFacts
----@return texcost.FileHeader
-function header.of_image(facts)
-  local format = assert(element.of(facts.kind, facts.bits))
-  return { format = format, extents = facts.extents, channels = facts.channels }
+---@param path string
+---@param encoding "png"|"tiff"
+---@return texcost.FileHeader found of one page
+---@return texcost.ImageFacts
+function header.of_image(path, encoding)
+  local reader, facts = core.open_image(path, encoding)
+  reader:close()
+  local found = {
+    format = assert(element.of(facts.kind, facts.bits)),
+    extents = { facts.width, facts.height },
+    channels = facts.channels,
+    is_grey = facts.is_grey,
+    encoding = encoding,
+  }
+  return found, facts
 end
 
 ---@param found texcost.FileHeader
@@ -104,26 +149,24 @@ end
 ---Checks the number of values, and that the file is long enough where that can be told at once.
 ---An offset of -1 is settled here: it means that the values end where the file does.
 ---@param found texcost.FileHeader
----@return string? problem
 function header.check(found)
   local scalars = 1.0 * (found.channels or 1)
   for _, extent in ipairs(found.extents) do
     scalars = scalars * math.max(0, extent)
   end
   if not (scalars >= 1 and scalars <= MOST_SCALARS) then
-    return ("its header gives %.0f values; expected 1 to 2^40"):format(scalars)
+    failure.input("its header gives %.0f values; expected 1 to 2^40", scalars)
   end
-  local opened, file_bytes = header.peek({ path = found.path }, 0)
-  if not opened then
-    return file_bytes --[[@as string]]
-  elseif found.is_compressed or found.encoding == "text" then
-    return found.offset == -1 and "only plain binary data can be found from the file's end" or nil
-  elseif found.offset then
+  local _, file_bytes = header.peek({ path = found.path }, 0)
+  local is_plain = not found.is_compressed and found.encoding ~= "text"
+  if found.offset == -1 and not is_plain then
+    failure.input("only plain binary data can be found from the file's end")
+  elseif found.offset and is_plain then
     local needed = header.data_bytes(found)
     found.offset = found.offset == -1 and math.max(0, file_bytes - needed) or found.offset
     local left = math.max(0, math.max(0, file_bytes - found.offset) - (found.skip or 0))
     if left < needed then
-      return ("it is cut short: expected %d bytes of data, found %d"):format(needed, left)
+      failure.input("it is cut short: expected %d bytes of data, found %d", needed, left)
     end
   end
 end

@@ -1,6 +1,7 @@
 -- The header of PGM and PPM images, binary or plain, and of PFM.
 
 local element = require "texcost.data.element"
+local failure = require "texcost.failure"
 
 local netpbm = {}
 
@@ -21,15 +22,14 @@ local function next_number(head, position)
 end
 
 ---@param start texcost.FileStart
----@return texcost.FileHeader?
----@return string? problem
+---@return texcost.FileHeader
 function netpbm.parse(start)
   local head = start.head
   local first = head:match("^\u{FEFF}()P[23]") or 1
   local magic = head:sub(first, first + 1)
   local channels, is_float = CHANNELS[magic], magic:lower() == "pf"
   if not channels then
-    return nil, "it is not a PGM, PPM or PFM image (P2, P3, P5, P6, Pf or PF)"
+    failure.input("it is not a PGM, PPM or PFM image (P2, P3, P5, P6, Pf or PF)")
   end
   local width, after_width = next_number(head, first + 2)
   local height, after_height = next_number(head, after_width)
@@ -42,9 +42,8 @@ function netpbm.parse(start)
   offset = head:match("^#[^\r\n]*()", offset) or offset
   local is_valid = width and height and last and last ~= 0 and head:find("^%s", offset)
   if not is_valid or (last > 65535 and not is_float) then
-    return nil,
-      "its header is damaged: expected a width, a height and "
-        .. (is_float and "a scale" or "a maximum up to 65535")
+    local expected = is_float and "a scale" or "a maximum up to 65535"
+    failure.input("its header is damaged: expected a width, a height and %s", expected)
   end
   local format = assert(element.named(is_float and "float" or last > 255 and "ushort" or "uchar"))
   local plain = magic == "P2" or magic == "P3"
@@ -55,7 +54,7 @@ function netpbm.parse(start)
   elseif spare > 0 and head:find("^[%s#]", offset + 1) then
     local problem = "it is longer than its header says, by %d bytes, and its first pixel could be "
       .. "part of the header: end the header with one line break, and the file with the last pixel"
-    return nil, problem:format(spare)
+    failure.input(problem, spare)
   end
   return {
     format = format,

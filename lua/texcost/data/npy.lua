@@ -1,6 +1,7 @@
 -- The header of NumPy's .npy format.
 
 local element = require "texcost.data.element"
+local failure = require "texcost.failure"
 
 local npy = {}
 
@@ -25,24 +26,13 @@ local function parse_shape(shape)
   return #extents > 0 and extents or { 1 }
 end
 
----@param extents integer[]
----@return boolean
-local function order_matters(extents)
-  local long_axes = 0
-  for _, extent in ipairs(extents) do
-    long_axes = long_axes + (extent > 1 and 1 or 0)
-  end
-  return long_axes > 1
-end
-
 ---@param start texcost.FileStart
----@return texcost.FileHeader?
----@return string? problem
+---@return texcost.FileHeader
 function npy.parse(start)
   local head = start.head
   local version = head:byte(#npy.MAGIC + 1)
   if head:sub(1, #npy.MAGIC) ~= npy.MAGIC or #head < 12 or version < 1 or version > 3 then
-    return nil, "it is not a .npy file of version 1 to 3"
+    failure.input("it is not a .npy file of version 1 to 3")
   end
   local length, first = string.unpack(version == 1 and "<I2" or "<I4", head, #npy.MAGIC + 3)
   local text = head:sub(first, first + length - 1):gsub('"', "'")
@@ -51,16 +41,16 @@ function npy.parse(start)
   local shape = text:match("'shape'%s*:%s*%(([^()]*)%)")
   local extents = shape and parse_shape(shape)
   if #text < length or not (dtype and extents and (order == "True" or order == "False")) then
-    return nil, "its .npy header is damaged"
+    failure.input("its .npy header is damaged")
   end
   local endian, letter, bytes = dtype:match("^([<>|=]?)([fiubc])(%d%d?)$")
   local channels = letter == "c" and 2 or nil
   local format = letter and element.of(KINDS[letter], 8 * tonumber(bytes) // (channels or 1))
   if not format then
     local found = dtype == "[" and "a structured dtype" or ("the dtype '%s'"):format(dtype)
-    return nil, ("it has %s; save integers, floats or complex numbers"):format(found)
+    failure.input("it has %s; save integers, floats or complex numbers", found)
   elseif order == "True" and #extents > MOST_AXES then
-    return nil, "it has too many axes for Fortran order; save numpy.ascontiguousarray(a) instead"
+    failure.input("it has too many axes for Fortran order; save numpy.ascontiguousarray(a) instead")
   end
   return {
     format = format,
@@ -68,7 +58,7 @@ function npy.parse(start)
     channels = channels,
     offset = first + length - 1,
     big = endian == ">",
-    encoding = order == "True" and order_matters(extents) and "fortran" or nil,
+    encoding = order == "True" and #extents > 1 and "fortran" or nil,
   }
 end
 

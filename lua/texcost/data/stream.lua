@@ -58,16 +58,6 @@ function stream.repitch(source, rows, from, to)
   end)
 end
 
----@param source texcost.Stream
----@param change fun(piece: string): string
----@return texcost.Stream
-function stream.map(source, change)
-  return function()
-    local piece = source()
-    return piece and change(piece)
-  end
-end
-
 ---Streams one source after another, opening each when its turn comes.
 ---@param count integer
 ---@param open fun(index: integer): texcost.Stream

@@ -175,11 +175,8 @@ end
 ---@param binding texcost.Binding
 ---@return { symbol: string, value: texcost.Blob }[]
 local function write_globals(spec, binding)
-  local given, written, spelt = spec:typed("globals", "table") or {}, {}, {}
-  for _, name in ipairs(object.sorted_keys(given)) do
-    if type(name) ~= "string" then
-      spec:refuse("globals", "values by name")
-    end
+  local written, spelt = {}, {}
+  for _, name in ipairs(spec:names("globals", "values by name")) do
     local global, problem = names.find(binding.info.globals, name, "global")
     if not global then
       return spec:fail("globals", "globals: %s", problem)
@@ -187,7 +184,7 @@ local function write_globals(spec, binding)
       spec:fail("globals", "globals: '%s' and '%s' are the same global", spelt[global], name)
     end
     local writer = marshal.writer(binding.resources, spec, "globals")
-    writer:write(global.type, given[name], 0, "global " .. name)
+    writer:write(global.type, spec.values.globals[name], 0, "global " .. name)
     written[#written + 1] = { symbol = global.symbol, value = writer:finish(global.type.size) }
     spelt[global], binding.set[global.symbol] = name, true
   end
@@ -198,12 +195,9 @@ end
 ---@param kernel texcost.Kernel
 ---@param binding texcost.Binding
 local function check_references(spec, kernel, binding)
-  local used = {}
   for _, symbol in ipairs(kernel.globals) do
-    used[symbol] = true
-  end
-  for _, global in ipairs(binding.info.globals) do
-    if global.space == "reference" and used[global.symbol] and not binding.set[global.symbol] then
+    local global = names.with_symbol(binding.info.globals, symbol)
+    if global.space == "reference" and not binding.set[symbol] then
       spec:fail(
         "globals",
         "%s uses the texture reference '%s': bind it in globals (to tc.null if it is never read)",
@@ -223,7 +217,7 @@ local function add_reached(spec, resources)
     spec:refuse("reaches", expected)
   end
   for _, item in ipairs(reached) do
-    if not (object.is_reference(item) and (item.address or item.handle)) then
+    if not (object.reference_kind(item) and (item.address or item.handle)) then
       spec:refuse("reaches", expected, item)
     end
     resources:index(item)

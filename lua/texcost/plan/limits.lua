@@ -52,22 +52,23 @@ local function bounds(texture, device)
 end
 
 ---@param texture texcost.Texture
+---@param key string the field whose line the error gives
+---@param format string
+---@param ... any
+local function fail(texture, key, format, ...)
+  place.fail(place.field(texture.made, key), "tc.texture: " .. format, ...)
+end
+
+---@param texture texcost.Texture
 ---@param key "offset"|"pitch"
 ---@param alignment integer
 local function check_alignment(texture, key, alignment)
   local bytes = texture[key]
   if bytes and bytes % alignment ~= 0 then
-    place.fail(
-      place.field(texture.made, key),
-      "tc.texture: the %s of %d bytes is no multiple of the device's alignment, %d; "
-        .. "the next valid %s is %d%s",
-      key,
-      bytes,
-      alignment,
-      key,
-      bytes + -bytes % alignment,
-      key == "pitch" and " (a tc.buffer with a size has padded rows)" or ""
-    )
+    local problem = "the %s of %d bytes is no multiple of the device's alignment, %d; "
+      .. "the next valid %s is %d%s"
+    local hint = key == "pitch" and " (a tc.buffer with a size has padded rows)" or ""
+    fail(texture, key, problem, key, bytes, alignment, key, bytes + -bytes % alignment, hint)
   end
 end
 
@@ -77,24 +78,15 @@ function limits.check_texture(texture, device)
   local kind, extents, most = bounds(texture, device)
   for axis, extent in ipairs(extents) do
     if extent > most[axis] then
-      place.fail(
-        place.field(texture.made, "size"),
-        "tc.texture: the device's limit for %s is %s, found %s",
-        kind,
-        table.concat(most, "x", 1, #extents),
-        table.concat(extents, "x")
-      )
+      local limit, found = table.concat(most, "x", 1, #extents), table.concat(extents, "x")
+      fail(texture, "size", "the device's limit for %s is %s, found %s", kind, limit, found)
     end
   end
   check_alignment(texture, "offset", device.texture_alignment)
   check_alignment(texture, "pitch", device.pitch_alignment)
   if texture.pitch and texture.pitch > device.pitch[3] then
-    place.fail(
-      place.field(texture.made, "pitch"),
-      "tc.texture: the device's limit for a pitch is %d bytes, found %d",
-      device.pitch[3],
-      texture.pitch
-    )
+    local problem = "the device's limit for a pitch is %d bytes, found %d"
+    fail(texture, "pitch", problem, device.pitch[3], texture.pitch)
   end
 end
 

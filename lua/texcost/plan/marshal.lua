@@ -20,11 +20,8 @@ local Writer = {}
 Writer.__index = Writer
 
 -- What each kind of handle or address takes, besides tc.null.
-local TAKES = {
-  pointer = { buffer = true, pointer = true, expected = "a buffer, buffer:at(n)" },
-  texture = { texture = true, expected = "a texture" },
-  surface = { surface = true, expected = "a tc.surface" },
-}
+local TAKES =
+  { pointer = "a buffer, buffer:at(n)", texture = "a texture", surface = "a tc.surface" }
 
 ---@param resources texcost.CaseResources
 ---@param spec texcost.FieldReader
@@ -43,6 +40,14 @@ end
 ---@return any never
 function Writer:fail(path, declared, format, ...)
   return self.spec:fail(self.key, "%s is %s: %s", path, declared.name, format:format(...))
+end
+
+---@param path string
+---@param declared texcost.Type
+---@param expected string
+---@param found any
+function Writer:refuse(path, declared, expected, found)
+  self:fail(path, declared, "expected %s, found %s", expected, object.describe(found))
 end
 
 ---@param offset integer
@@ -69,14 +74,8 @@ end
 ---@param path string
 function Writer:reference(declared, value, offset, path)
   local kind, takes = object.kind(value), TAKES[declared.kind]
-  if takes and not takes[kind] and kind ~= "null" then
-    self:fail(
-      path,
-      declared,
-      "expected %s or tc.null, found %s",
-      takes.expected,
-      object.describe(value)
-    )
+  if takes and object.reference_kind(value) ~= declared.kind and kind ~= "null" then
+    self:refuse(path, declared, takes .. " or tc.null", value)
   end
   self:put(offset, ("\0"):rep(8), path)
   if kind ~= "null" then
@@ -118,13 +117,7 @@ function Writer:struct(declared, value, offset, path)
   for _, key in ipairs(object.sorted_keys(value)) do
     local field = fields[key]
     if not field and type(key) == "number" then
-      self:fail(
-        path,
-        declared,
-        "expected up to %d values, found %d",
-        #names,
-        math.max(#value, #names + 1)
-      )
+      self:refuse(path, declared, ("up to %d values"):format(#names), math.max(#value, #names + 1))
     elseif not field then
       self:fail(path, declared, "unknown field '%s'; %s", key, spelling.suggest(key, names))
     elseif field.bit_size then
@@ -181,13 +174,13 @@ function Writer:data(declared, data, offset, path)
   end
   local stored = element.of(leaf.kind, 8 * leaf.size, inner.size // math.max(1, leaf.size))
   local is_file, is_array = object.kind(data) == "file", #extents > 0 and #extents <= 3
-  local can_be_bytes = is_file and (not data.header or data.header.is_raw or data.may_be_raw)
+  local can_be_bytes = is_file and (data.header.is_raw or data.may_be_raw)
   if is_file and not stored or can_be_bytes and not is_array then
     stored, extents = element.named("uchar"), { declared.size }
   elseif not (stored and is_array) then
     self:fail(path, declared, "only an array of numbers takes %s", object.describe(data))
   end
-  local open = contents.opener(data, {
+  local made = contents.new(data, {
     element = assert(stored),
     extents = extents,
     at = self.spec.at,
@@ -195,8 +188,7 @@ function Writer:data(declared, data, offset, path)
       self:fail(path, declared, ...)
     end,
   })
-  contents.note_file(self.resources.files, data)
-  for piece in open(self.resources:next_key()) do
+  for piece in assert(self.resources:keyed(made))() do
     self:put(offset, piece, path)
     offset = offset + #piece
   end
@@ -216,7 +208,7 @@ function Writer:write(declared, value, offset, path)
     self.resources:patches(value.references, offset, self.patches)
   elseif
     TAKES[declared.kind]
-    or ((object.is_reference(value) or kind == "null") and carries_reference(declared))
+    or ((object.reference_kind(value) or kind == "null") and carries_reference(declared))
   then
     self:reference(declared, value, offset, path)
   elseif kind == "file" or kind == "random" or kind == "function" then
@@ -224,19 +216,13 @@ function Writer:write(declared, value, offset, path)
   elseif declared.kind == "struct" or declared.kind == "array" then
     if kind ~= "table" then
       local expected = declared.kind == "array" and "a list" or "a table of its fields"
-      self:fail(path, declared, "expected %s, found %s", expected, object.describe(value))
+      self:refuse(path, declared, expected, value)
     end
     self[declared.kind](self, declared, value, offset, path)
   elseif declared.kind == "opaque" then
     if kind ~= "table" or next(value) then
-      local found = object.describe(value)
-      self:fail(
-        path,
-        declared,
-        "only its size is known: expected tc.bytes of %d, found %s",
-        declared.size,
-        found
-      )
+      local expected = ("tc.bytes of %d, since only its size is known"):format(declared.size)
+      self:refuse(path, declared, expected, value)
     end
   else
     local bytes, problem = scalar.pack(declared, value)

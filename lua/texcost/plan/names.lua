@@ -79,10 +79,8 @@ end
 ---@return texcost.Kernel?
 ---@return string? problem
 function names.kernel(info, wanted)
-  for _, kernel in ipairs(info.kernels) do
-    if kernel.symbol == (info.instances or {})[wanted] then
-      return kernel
-    end
+  if (info.instances or {})[wanted] then
+    return names.with_symbol(info.kernels, info.instances[wanted])
   end
   local kernel, problem = names.find(info.kernels, wanted, "kernel")
   if not kernel and (info.compiler == "nvrtc" or info.compiler == "nvcc") then

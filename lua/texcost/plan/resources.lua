@@ -1,6 +1,5 @@
 -- The buffers, textures and surfaces that a case uses, numbered in the order of first use.
 
-local contents = require "texcost.script.contents"
 local limits = require "texcost.plan.limits"
 local object = require "texcost.script.object"
 local place = require "texcost.script.place"
@@ -44,28 +43,29 @@ function resources.new(device)
   }, Resources)
 end
 
----A key for random contents that no other object of the case has.
----@return integer
-function Resources:next_key()
-  self.keys = self.keys + 1
-  return self.keys
-end
-
----@param open texcost.Opener?
----@param can_fail boolean?
+---Notes the files of some contents, and gives them a key that no others of the case have.
+---@param contents texcost.Contents?
+---@param key integer? to use in place of that
 ---@return (fun(): texcost.Stream)?
 ---@return string? identity
-function Resources:keyed(open, can_fail)
-  if not open then
+function Resources:keyed(contents, key)
+  if not contents then
     return nil
+  elseif not key then
+    self.keys = self.keys + 1
+    key = self.keys
   end
-  local key = self:next_key()
-  local function open_keyed()
-    return open(key)
+  for _, path in ipairs(contents.paths or {}) do
+    self.files[path] = true
   end
-  local identity = contents.identity(open, key)
-  self.fallible[#self.fallible + 1] = can_fail and { open = open_keyed, identity = identity } or nil
-  return open_keyed, identity
+  local function open()
+    return contents.open(key)
+  end
+  local origin = contents.origin and contents.origin()
+  local identity = origin and origin .. " " .. key
+  self.fallible[#self.fallible + 1] = contents.can_fail and { open = open, identity = identity }
+    or nil
+  return open, identity
 end
 
 ---@type table<string, boolean> the identities of contents that were read without an error
@@ -99,16 +99,14 @@ function Resources:name_buffer(buffer, index)
     element = buffer.element,
     size = buffer.size,
     pitch = buffer.pitch,
-    expect = buffer.expect and function()
-      return buffer.expect(0)
-    end,
+    expect = self:keyed(buffer.expect, 0),
   })
 end
 
 ---@param buffer texcost.Buffer
 ---@return integer
 function Resources:add_buffer(buffer)
-  local stored, open, identity = buffer.element, self:keyed(buffer.open, buffer.can_fail)
+  local stored, open, identity = buffer.element, self:keyed(buffer.contents)
   local rows, row_bytes = stream.product(buffer.size, 2), buffer.size[1] * stored.bytes
   local patches = self:patches(buffer.references, 0, {})
   table.insert(self.buffers, {
@@ -152,7 +150,7 @@ function Resources:add_texture(source)
     any_fetch = source.any_fetch,
     handle = source.handle,
   }
-  plan.open, plan.identity = self:keyed(source.open, source.can_fail)
+  plan.open, plan.identity = self:keyed(source.contents)
   for mode, value in pairs(source.sampling) do
     plan[mode] = value
   end
@@ -181,9 +179,6 @@ function Resources:index(item)
     if item.address or item.handle then
       placement.check_free(item, self.placed)
       table.insert(self.placed, item)
-    end
-    for path in pairs(item.files or {}) do
-      self.files[path] = true
     end
   end
   return self.indices[item]

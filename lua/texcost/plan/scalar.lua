@@ -80,7 +80,7 @@ function scalar.pack(declared, value)
   end
   local format = { kind = "float", bits = 8 * declared.size }
   local number = type(value) == "boolean" and (value and 1 or 0) or value
-  local bytes = core.pack_scalars(format, { number }, 1, 1)
+  local bytes = core.pack_scalars(format, { number }, 1)
   if bytes then
     return bytes
   end

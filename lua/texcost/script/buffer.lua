@@ -15,12 +15,11 @@ local buffer = {}
 
 local FIELDS = { "type", "count", "size", "data", "name", "expect", "address" }
 
--- The types whose elements are handles or addresses, and the objects that each takes.
-local REFERENCES = {
-  texture = { texture = true },
-  surface = { surface = true },
-  pointer = { buffer = true, pointer = true },
-}
+-- A multiple of every device's alignment, for pitches and for the start of a view.
+local ROW_ALIGNMENT = 512
+
+-- The types whose elements are handles or addresses.
+local REFERENCES = { texture = true, surface = true, pointer = true }
 
 ---@class texcost.Buffer
 ---@field type string
@@ -32,10 +31,8 @@ local REFERENCES = {
 ---@field address integer? where it must lie
 ---@field made texcost.Place where the script created it
 ---@field element texcost.Element
----@field open texcost.Opener? its contents, without row padding
----@field expect texcost.Opener?
----@field can_fail boolean whether reading the contents can still raise an input error
----@field files table<string, boolean> the paths of its data files
+---@field contents texcost.Contents? without row padding
+---@field expect texcost.Contents?
 ---@field references table<integer, table> textures, surfaces and pointers, by byte offset
 local Buffer = {}
 
@@ -53,12 +50,7 @@ function Buffer:at(index)
   end
   local whole = object.integer(index) or -1
   if whole < 0 or whole > self.count then
-    place.fail(
-      at,
-      "at: expected an element from 0 to %d, found %s",
-      self.count,
-      object.describe(index)
-    )
+    place.refuse(at, "at", ("an element from 0 to %d"):format(self.count), index)
   end
   local width = self.size[1]
   local offset = whole // width * self.pitch + whole % width * self.element.bytes
@@ -82,14 +74,14 @@ end
 local function read_shape(spec)
   local data, kind = spec.values.data, object.kind(spec.values.data)
   local stored, size = storage.element(spec), given_size(spec)
-  if kind == "file" and data.header then
+  if kind == "file" then
     local given = size
     stored, size = file_shape.infer(data, { element = stored, size = size, rank = 3 })
     -- Rows are padded only where the script asks for it.
     size = given or { stream.product(assert(size)) }
-  elseif kind == "file" or kind == "bytes" then
+  elseif kind == "bytes" then
     stored = stored or element.named("uchar") --[[@as texcost.Element]]
-    size = size or { math.max(1, (kind == "file" and data.bytes or #data.bytes) // stored.bytes) }
+    size = size or { math.max(1, #data.bytes // stored.bytes) }
   elseif kind == "table" and stored and #data > 0 then
     size = size or { math.max(1, #data // stored.channels) }
   end
@@ -110,7 +102,7 @@ end
 function buffer.blank(spec, stored, size, pitch)
   storage.check_bytes(spec, stored.bytes, size)
   local row_bytes = size[1] * stored.bytes
-  pitch = pitch or (#size > 1 and storage.padded(row_bytes) or row_bytes)
+  pitch = pitch or (#size > 1 and row_bytes + -row_bytes % ROW_ALIGNMENT or row_bytes)
   storage.check_bytes(spec, pitch, { stream.product(size, 2) })
   return object.new("buffer", {
     made = spec.at,
@@ -120,8 +112,6 @@ function buffer.blank(spec, stored, size, pitch)
     count = stream.product(size),
     pitch = pitch,
     bytes = pitch * stream.product(size, 2),
-    can_fail = false,
-    files = {},
     references = {},
   }, Buffer)
 end
@@ -139,16 +129,10 @@ local function of_references(spec)
   local self = buffer.blank(spec, assert(element.named("ulonglong")), size)
   self.type = kind
   for index, item in ipairs(list) do
-    if REFERENCES[kind][object.kind(item)] then
+    if object.reference_kind(item) == kind then
       self.references[8 * (index - 1)] = item
     elseif object.kind(item) ~= "null" then
-      spec:fail(
-        "data",
-        "data: item %d: expected a %s, found %s",
-        index,
-        kind,
-        object.describe(item)
-      )
+      spec:refuse("data", ("a %s as item %d"):format(kind, index), item)
     end
   end
   return self
@@ -159,8 +143,7 @@ end
 local function of_numbers(spec)
   local self, data = buffer.blank(spec, read_shape(spec)), spec.values.data
   if data ~= nil then
-    self.open = contents.opener(data, contents.target(spec, "data", self.element, self.size))
-    self.can_fail = contents.can_fail(data)
+    self.contents = contents.of_field(spec, "data", data, self.element, self.size)
   end
   if data and object.kind(data) == "bytes" and next(data.references) then
     if #self.size > 1 then
@@ -178,13 +161,7 @@ function buffer.new(at, values)
   local spec = field_reader.new(at, "tc.buffer", values, FIELDS)
   local self = REFERENCES[values.type or false] and of_references(spec) or of_numbers(spec)
   self.name, self.address = spec:name("name"), placement.address(spec)
-  contents.note_file(self.files, values.data)
-  contents.note_file(self.files, values.expect)
-  if values.expect ~= nil then
-    spec:require("name")
-    local target = contents.target(spec, "expect", self.element, self.size)
-    self.expect = contents.opener(values.expect, target)
-  end
+  self.expect = contents.expected(spec, self.element, self.size)
   return self
 end
 

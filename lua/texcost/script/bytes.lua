@@ -15,28 +15,17 @@ local bytes = {}
 ---@return texcost.Bytes
 function bytes.new(at, raw, references)
   if type(raw) ~= "string" then
-    place.fail(at, "tc.bytes: expected a string, found %s", object.describe(raw))
+    place.refuse(at, "tc.bytes", "a string", raw)
   elseif references ~= nil and object.kind(references) ~= "table" then
-    place.fail(
-      at,
-      "tc.bytes: expected a table by byte offset, found %s",
-      object.describe(references)
-    )
+    place.refuse(at, "tc.bytes", "a table by byte offset", references)
   end
   local kept, free = {}, 0
   for _, offset in ipairs(object.sorted_keys(references or {})) do
     local item = references[offset]
     if math.type(offset) ~= "integer" or offset < free or offset > #raw - 8 then
-      local found = object.describe(offset)
-      place.fail(at, "tc.bytes: expected an offset from %d to %d, found %s", free, #raw - 8, found)
-    elseif not object.is_reference(item) then
-      local found = object.describe(item)
-      place.fail(
-        at,
-        "tc.bytes: expected a texture, surface or buffer at %d, found %s",
-        offset,
-        found
-      )
+      place.refuse(at, "tc.bytes", ("an offset from %d to %d"):format(free, #raw - 8), offset)
+    elseif not object.reference_kind(item) then
+      place.refuse(at, "tc.bytes", ("a texture, surface or buffer at %d"):format(offset), item)
     end
     kept[offset], free = item, offset + 8
   end

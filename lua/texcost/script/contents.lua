@@ -12,20 +12,20 @@ local stream = require "texcost.data.stream"
 
 local contents = {}
 
----@type table<texcost.Opener, fun(): string?>
-local identities = setmetatable({}, { __mode = "k" })
-
 ---@class texcost.DataTarget what is to be filled
 ---@field element texcost.Element
 ---@field extents integer[] x first; layers and faces are the last
----@field fail fun(format: string, ...: any)
+---@field fail fun(format: string, ...: any): any it never returns
 ---@field at texcost.Place
 
----Starts a stream of the contents. `key` seeds random data, and differs for each object of a case.
----@alias texcost.Opener fun(key: integer): texcost.Stream
+---@class texcost.Contents
+---@field open fun(key: integer): texcost.Stream `key` is each object's own seed for random data
+---@field origin (fun(): string?)? equal only for equal contents; nil if that cannot be told
+---@field can_fail boolean? an input error may show only when they are read
+---@field paths string[]? of the data files
 
----@type table<string, fun(data: any, target: texcost.DataTarget): texcost.Opener>
-local OPENERS = {}
+---@type table<string, fun(data: any, target: texcost.DataTarget): texcost.Contents>
+local KINDS = {}
 
 ---@param stored texcost.Element
 ---@param value any
@@ -37,19 +37,26 @@ end
 
 ---@param target texcost.DataTarget
 ---@param make fun(first: integer, count: integer, key: integer): string
----@return texcost.Opener
+---@return texcost.Contents
 local function generated(target, make)
-  return function(key)
+  local function open(key)
     local elements = stream.product(target.extents)
     return stream.generate(elements, target.element.bytes, function(first, count)
       return make(first, count, key)
     end)
   end
+  return { open = open }
 end
 
-function OPENERS.number(value, target)
+---@param target texcost.DataTarget
+---@return string
+local function shape_of(target)
+  return table.concat(target.extents, "x") .. " of " .. target.element.name
+end
+
+function KINDS.number(value, target)
   local stored = target.element
-  local scalar = core.pack_scalars(stored, { value }, 1, 1)
+  local scalar = core.pack_scalars(stored, { value }, 1)
     or target.fail("%s", range_problem(stored, value))
   return generated(target, function(_, count)
     return scalar:rep(count * stored.channels)
@@ -58,7 +65,7 @@ end
 
 ---@param bytes string
 ---@param target texcost.DataTarget
----@return texcost.Opener
+---@return texcost.Contents
 local function from_string(bytes, target)
   local size = target.element.bytes
   return generated(target, function(first, count)
@@ -67,21 +74,19 @@ local function from_string(bytes, target)
 end
 
 -- Packed at once: that checks each value, and the script is free to reuse its list.
-function OPENERS.table(list, target)
+function KINDS.table(list, target)
   local stored = target.element
   local scalars = stream.product(target.extents) * stored.channels
   if #list ~= scalars then
-    local shape = table.concat(target.extents, "x") .. " of " .. stored.name
+    local shape = shape_of(target)
     target.fail("expected a flat list of %d numbers for %s, found %d", scalars, shape, #list)
   end
-  local bytes, index = core.pack_scalars(stored, list, 1, scalars)
-  return from_string(
-    bytes or target.fail("item %d: %s", index, range_problem(stored, list[index])),
-    target
-  )
+  local bytes, index = core.pack_scalars(stored, list, scalars)
+  bytes = bytes or target.fail("item %d: %s", index, range_problem(stored, list[index]))
+  return from_string(bytes, target)
 end
 
-function OPENERS.bytes(raw, target)
+function KINDS.bytes(raw, target)
   local bytes = stream.product(target.extents) * target.element.bytes
   if #raw.bytes ~= bytes then
     target.fail("expected %d bytes, found %d", bytes, #raw.bytes)
@@ -89,24 +94,16 @@ function OPENERS.bytes(raw, target)
   return from_string(raw.bytes, target)
 end
 
----@param open texcost.Opener
----@param target texcost.DataTarget
----@param origin fun(): string? tells where the values come from
----@return texcost.Opener open
-local function identified(open, target, origin)
-  local stored, shape = target.element, table.concat(target.extents, "x")
-  identities[open] = function()
-    local from = origin()
-    return from
-      and ("%s %d %d %s %s"):format(stored.kind, stored.bits, stored.channels, shape, from)
-  end
-  return open
-end
-
-function OPENERS.file(source, target)
-  return identified(file_shape.opener(source, target.element, target.extents), target, function()
-    return file.identity(source)
-  end)
+function KINDS.file(source, target)
+  return {
+    open = file_shape.opener(source, target.element, target.extents),
+    origin = function()
+      local identity = file.identity(source)
+      return identity and shape_of(target) .. " " .. identity
+    end,
+    can_fail = not source.header.is_raw or source.header.is_compressed,
+    paths = source.paths,
+  }
 end
 
 ---@param random texcost.Random
@@ -120,7 +117,7 @@ local function random_range(random, stored)
   end
   min, max = random.min or min, random.max or max
   for _, bound in ipairs { min, max } do
-    if not core.pack_scalars(stored, { bound }, 1, 1) then
+    if not core.pack_scalars(stored, { bound }, 1) then
       place.fail(random.at, "tc.random: %s", range_problem(stored, bound))
     end
   end
@@ -131,18 +128,19 @@ local function random_range(random, stored)
   return min, max
 end
 
-function OPENERS.random(random, target)
+function KINDS.random(random, target)
   local stored = target.element
   local min, max = random_range(random, stored)
-  local open = generated(target, function(first, count, key)
+  local made = generated(target, function(first, count, key)
     -- A script's seeds become odd keys and the default keys even ones, so the two never collide.
     key = random.seed and 2 * random.seed + 1 or 2 * key
     local channels = stored.channels
     return core.random_scalars(stored, key, min, max, first * channels, count * channels)
   end)
-  return identified(open, target, function()
-    return ("%q %q %s"):format(min, max, random.seed)
-  end)
+  function made.origin()
+    return ("%s %q %q %s"):format(shape_of(target), min, max, random.seed)
+  end
+  return made
 end
 
 ---@param extents integer[]
@@ -196,14 +194,14 @@ local function tabulate(action, at, target, first, count)
   return values
 end
 
-OPENERS["function"] = function(action, target)
+KINDS["function"] = function(action, target)
   local stored, at = target.element, place.of_function(action) or target.at
-  return generated(target, function(first, count, key)
+  local made = generated(target, function(first, count, key)
     local values = execute.call(at, function()
       math.randomseed(key, first)
       return tabulate(action, at, target, first, count)
     end)
-    local bytes, index = core.pack_scalars(stored, values, 1, count * stored.channels)
+    local bytes, index = core.pack_scalars(stored, values, count * stored.channels)
     if not bytes then
       local channel = (index - 1) % stored.channels + 1
       local problem = ("value %d of %d: "):format(channel, stored.channels)
@@ -212,80 +210,83 @@ OPENERS["function"] = function(action, target)
     end
     return bytes --[[@as string]]
   end)
+  made.can_fail = true
+  return made
 end
 
 ---Validates `data` as far as is possible without generating the contents.
 ---@param data any
 ---@param target texcost.DataTarget
----@return texcost.Opener
-function contents.opener(data, target)
-  local make = OPENERS[object.kind(data)]
-  if not make then
-    target.fail(
-      "expected a number, a list, a function, tc.random, tc.file or tc.bytes, found %s",
-      object.describe(data)
-    )
-  end
+---@return texcost.Contents
+function contents.new(data, target)
+  local forms = "a number, a list, a function, tc.random, tc.file or tc.bytes"
+  local make = KINDS[object.kind(data)]
+    or target.fail("expected %s, found %s", forms, object.describe(data))
   return make(data, target)
 end
 
----A string that is equal only for equal contents, where that can be told without making them.
----@param open texcost.Opener
----@param key integer
----@return string?
-function contents.identity(open, key)
-  local identity = identities[open] and identities[open]()
-  return identity and identity .. " " .. key
-end
-
----Contents that are computed from others.
----@param base texcost.Opener
----@param name string equal only for equal changes
----@param change fun(source: texcost.Stream): texcost.Stream
----@return texcost.Opener
-function contents.derive(base, name, change)
-  local function open(key)
-    return change(base(key))
-  end
-  identities[open] = function()
-    local identity = contents.identity(base, 0)
-    return identity and identity .. " " .. name
-  end
-  return open
-end
-
----Whether this data can hold an error that is found only when its contents are read.
----@param data any
----@return boolean
-function contents.can_fail(data)
-  local kind = object.kind(data)
-  return kind == "function" or (kind == "file" and data.header ~= nil)
-end
-
----If `data` is a tc.file, adds the paths that it reads to the set `files`.
----@param files table<string, boolean>
----@param data any
-function contents.note_file(files, data)
-  for _, path in ipairs(object.kind(data) == "file" and data.paths or {}) do
-    files[path] = true
-  end
-end
-
----A target whose errors are reported at field `key` of `spec`.
+---Contents whose errors are reported at field `key` of `spec`.
 ---@param spec texcost.FieldReader
 ---@param key string
+---@param data any
 ---@param stored texcost.Element
 ---@param extents integer[]
----@return texcost.DataTarget
-function contents.target(spec, key, stored, extents)
-  return {
+---@return texcost.Contents
+function contents.of_field(spec, key, data, stored, extents)
+  return contents.new(data, {
     element = stored,
     extents = extents,
     at = spec.at,
     fail = function(format, ...)
       spec:fail(key, "%s: %s", key, format:format(...))
     end,
-  }
+  })
+end
+
+---What a named buffer or surface should hold after the launches, if the script says.
+---@param spec texcost.FieldReader
+---@param stored texcost.Element
+---@param extents integer[]
+---@return texcost.Contents?
+function contents.expected(spec, stored, extents)
+  if spec.values.expect ~= nil then
+    spec:require("name")
+    return contents.of_field(spec, "expect", spec.values.expect, stored, extents)
+  end
+end
+
+---Contents that are computed from others.
+---@param base texcost.Contents
+---@param name string equal only for equal changes
+---@param change fun(source: texcost.Stream): texcost.Stream
+---@return texcost.Contents
+function contents.derive(base, name, change)
+  local derived = { can_fail = base.can_fail, paths = base.paths }
+  function derived.open(key)
+    return change(base.open(key))
+  end
+  function derived.origin()
+    local origin = base.origin and base.origin()
+    return origin and origin .. " " .. name
+  end
+  return derived
+end
+
+---One after another, each with a key of its own.
+---@param parts texcost.Contents[]
+---@return texcost.Contents
+function contents.chain(parts)
+  local whole = { paths = {} }
+  for _, part in ipairs(parts) do
+    whole.can_fail = whole.can_fail or part.can_fail
+    table.move(part.paths or {}, 1, #(part.paths or {}), #whole.paths + 1, whole.paths)
+  end
+  function whole.open(key)
+    return stream.chain(#parts, function(index)
+      return parts[index].open(key + ((index - 1) << 32))
+    end)
+  end
+  return whole
 end
 
 return contents

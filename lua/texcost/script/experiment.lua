@@ -40,20 +40,6 @@ local FIELDS = {
 ---@field cache "warm"|"cold"
 ---@field counters boolean
 
----The sorted keys of the table in field `key`, which must all be strings.
----@param spec texcost.FieldReader
----@param key string
----@return string[]
-local function sorted_names(spec, key)
-  local keys = object.sorted_keys(spec:typed(key, "table") or {})
-  for _, name in ipairs(keys) do
-    if type(name) ~= "string" then
-      spec:refuse(key, "a table by name")
-    end
-  end
-  return keys
-end
-
 ---@param spec texcost.FieldReader
 ---@param name string
 ---@return texcost.Axis
@@ -91,7 +77,7 @@ local function read_baseline(spec, axes)
       listed[axis.name][value] = true
     end
   end
-  local names = sorted_names(spec, "baseline")
+  local names = spec:names("baseline", "a table by name")
   for _, name in ipairs(names) do
     local value = spec.values.baseline[name]
     if not listed[name] then
@@ -134,7 +120,7 @@ end
 ---@return any[]
 local function read_each(spec, key, read)
   local items = {}
-  for index, name in ipairs(sorted_names(spec, key)) do
+  for index, name in ipairs(spec:names(key, "a table by name")) do
     items[index] = read(spec, name)
   end
   return items

@@ -21,7 +21,7 @@ FieldReader.__index = FieldReader
 ---@return texcost.FieldReader
 function field_reader.new(at, title, values, names)
   if object.kind(values) ~= "table" then
-    place.fail(at, "%s: expected a table, found %s", title, object.describe(values))
+    place.refuse(at, title, "a table", values)
   end
   local self = setmetatable({ at = at, title = title, values = values }, FieldReader)
   local valid = {}
@@ -75,6 +75,20 @@ function FieldReader:typed(key, kind)
     self:refuse(key, kind == "boolean" and "true or false" or "a " .. kind)
   end
   return value
+end
+
+---The sorted keys of the table in field `key`, which must all be strings.
+---@param key string
+---@param expected string
+---@return string[]
+function FieldReader:names(key, expected)
+  local names = object.sorted_keys(self:typed(key, "table") or {})
+  for _, name in ipairs(names) do
+    if type(name) ~= "string" then
+      self:refuse(key, expected)
+    end
+  end
+  return names
 end
 
 ---@param key string
@@ -161,10 +175,7 @@ end
 ---@return string absolute
 function FieldReader:existing(key, path)
   local absolute = place.resolve(self.at, path)
-  if not core.real_path(absolute) then
-    self:fail(key, "%s: %s does not exist", key, absolute)
-  end
-  return core.real_path(absolute) --[[@as string]]
+  return core.real_path(absolute) or self:fail(key, "%s: %s does not exist", key, absolute)
 end
 
 return field_reader

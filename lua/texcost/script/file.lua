@@ -1,7 +1,9 @@
 -- tc.file: finds out what a data file holds.
 
 local core = require "texcost.core"
+local failure = require "texcost.failure"
 local field_reader = require "texcost.script.field_reader"
+local header = require "texcost.data.header"
 local object = require "texcost.script.object"
 local place = require "texcost.script.place"
 
@@ -10,10 +12,9 @@ local file = {}
 local FORCE = ". To read its bytes as they are, give tc.file { offset = 0 }"
 
 ---@class texcost.File: texcost.FileIdentity
----@field at texcost.Place
----@field name string as the script gives it
+---@field name string begins its messages: the script's line, and the path as it gives it
 ---@field path string
----@field header texcost.FileHeader? nil for a raw file with no options
+---@field header texcost.FileHeader
 ---@field offset integer? as the script gives it
 ---@field big boolean? the script says that it is big-endian
 
@@ -22,7 +23,7 @@ local FORCE = ". To read its bytes as they are, give tc.file { offset = 0 }"
 ---@param ... any
 ---@return any never
 function file.fail(self, format, ...)
-  return place.fail(self.at, "%s: %s", self.name, format:format(...))
+  return failure.input("%s: %s", self.name, format:format(...))
 end
 
 ---Raises the file's problem, if it has one.
@@ -50,24 +51,15 @@ end
 
 ---@param path string
 ---@param offset integer?
----@param is_compressed boolean?
----@return table header a texcost.FileHeader that lacks its format and extents
-local function raw_header(path, offset, is_compressed)
-  return { is_raw = true, path = path, skip = offset, is_compressed = is_compressed }
-end
-
----@param path string
----@param offset integer?
 ---@return texcost.FileIdentity
 local function identify(path, offset)
-  -- Most scripts read no file, so the formats are loaded only now.
-  local formats = require "texcost.data.formats"
+  -- Most scripts read no file, so the formats are loaded only here.
   if offset then
-    return { header = raw_header(path, offset, formats.is_named_gzip(path)), paths = { path } }
+    return { paths = { path } }
   elseif core.file_type(path) == "folder" then
     return require("texcost.data.slices").identify(path)
   end
-  return formats.identify(path)
+  return require("texcost.data.formats").identify(path)
 end
 
 ---Reads a file's header. One that may be raw is refused only when its use shows that it is not.
@@ -77,7 +69,7 @@ end
 ---@return texcost.File
 function file.describe(at, name, options)
   if type(name) ~= "string" then
-    place.fail(at, "tc.file: expected a path, found %s", object.describe(name))
+    place.refuse(at, "tc.file", "a path", name)
   end
   local spec =
     field_reader.new(at, "tc.file", options == nil and {} or options, { "offset", "endian" })
@@ -87,14 +79,15 @@ function file.describe(at, name, options)
     place.fail(at, "tc.file: cannot open %s", select(2, io.open(path, "rb")))
   end
   local self = identify(path, offset) --[[@as texcost.File]]
-  self.at, self.name, self.path = at, name, path
+  self.name, self.path = place.format(at) .. ": " .. name, path
   self.offset, self.big = offset, endian == "big"
   if not self.may_be_raw then
     file.check(self)
   end
-  if not self.header and (self.big or self.problem) then
-    self.header = raw_header(path)
-  elseif spec.values.endian and self.header and not self.header.is_raw then
+  local is_compressed = offset and header.is_named_gzip(path)
+  self.header = self.header
+    or { is_raw = true, path = path, skip = offset, is_compressed = is_compressed }
+  if spec.values.endian and not self.header.is_raw then
     file.fail(self, "endian is for raw files, and this one has a header%s", FORCE)
   end
   return object.new("file", self)

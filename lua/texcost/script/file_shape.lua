@@ -16,14 +16,6 @@ local file_shape = {}
 ---@field texture boolean? the element must be a texel
 ---@field rank integer the most extents that it can have
 
----@param source texcost.File
----@return texcost.Fail
-local function failer(source)
-  return function(...)
-    return file.fail(source, ...)
-  end
-end
-
 ---@param header texcost.FileHeader
 ---@param wanted texcost.Wanted
 ---@return integer
@@ -72,7 +64,7 @@ local function infer_raw(source, wanted)
     return wanted.element, wanted.size
   end
   local stored = wanted.element or assert(element.named("uchar"))
-  local bytes = not wanted.size and decode.count_bytes(source.header, failer(source))
+  local bytes = not wanted.size and decode.count_bytes(source.header, source.name)
   return stored, wanted.size or { math.max(1, bytes // stored.bytes) }
 end
 
@@ -83,7 +75,7 @@ end
 ---@return integer[]?
 function file_shape.infer(source, wanted)
   local header = source.header
-  if not header or header.is_raw then
+  if header.is_raw then
     return infer_raw(source, wanted)
   end
   local stored = wanted.element or infer_element(header, wanted)
@@ -106,13 +98,8 @@ function file_shape.infer(source, wanted)
     end
   end
   if #size > wanted.rank and wanted.texture and wanted.rank > 1 and header.channels then
-    local shape = table.concat(size, "x")
-    file.fail(
-      source,
-      "it is %s, and the texture has up to %d extents: give size",
-      shape,
-      wanted.rank
-    )
+    local problem = "it is %s, and the texture has up to %d extents: give size"
+    file.fail(source, problem, table.concat(size, "x"), wanted.rank)
   end
   return stored, #size <= wanted.rank and size or { stream.product(size) }
 end
@@ -138,19 +125,6 @@ local function merges(coarse, fine)
   return stride == total
 end
 
----The header as `stored` sees it: for four channels, an array's last axis of three is RGB.
----@param header texcost.FileHeader
----@param stored texcost.Element
----@return integer[] extents
----@return integer? channels
-local function pixels_of(header, stored)
-  local extents = header.extents
-  if not header.channels and stored.channels == 4 and extents[1] == 3 and #extents > 1 then
-    return table.move(extents, 2, #extents, 1, {}), 3
-  end
-  return extents, header.channels
-end
-
 ---@param header texcost.FileHeader
 ---@param stored texcost.Element
 ---@param extents integer[]
@@ -161,7 +135,11 @@ local function match_shape(header, stored, extents)
   if not header.channels and (merges(flat, header.extents) or merges(header.extents, flat)) then
     return nil, stored.channels
   end
-  local found, channels = pixels_of(header, stored)
+  local found, channels = header.extents, header.channels
+  -- For four channels, an array's last axis of three is RGB.
+  if not channels and stored.channels == 4 and found[1] == 3 and #found > 1 then
+    found, channels = table.move(found, 2, #found, 1, {}), 3
+  end
   local takes_three = stored.channels == 4 or (stored.channels == 1 and header.is_grey)
   if channels and channels ~= stored.channels and not (channels == 3 and takes_three) then
     return ("%s has %d channel(s), the image %d"):format(stored.name, stored.channels, channels)
@@ -183,27 +161,24 @@ end
 local function opaque(format, stored)
   local own = format.kind ~= "float" and format.bits <= 16 and select(2, element.range(format))
   local full = stored.kind == "float" and 1 or select(2, element.range(stored))
-  return own and core.pack_scalars(stored, { own }, 1, 1)
-    or assert(core.pack_scalars(stored, { full }, 1, 1))
+  return own and core.pack_scalars(stored, { own }, 1)
+    or assert(core.pack_scalars(stored, { full }, 1))
 end
 
 ---@param source texcost.File
----@param header texcost.FileHeader
 ---@param stored texcost.Element
 ---@param channels integer in the file
 ---@return texcost.Stream
-local function open_converted(source, header, stored, channels)
+local function open_converted(source, stored, channels)
+  local header = source.header
   local format, scalar = header.format, ("."):rep(stored.bits // 8)
-  local pieces = decode.stream(header, failer(source))
-  if channels ~= stored.channels and not header.channels then
-    local take, pixel_bytes = stream.reader(pieces), channels * format.bytes
-    pieces = stream.generate(stream.product(header.extents, 2), pixel_bytes, function(_, count)
-      return take(count * pixel_bytes)
-    end)
-  end
+  local pieces = decode.stream(header, source.name, channels)
   local with_alpha = "%0" .. opaque(format, stored):gsub("%%", "%%%%")
-  return stream.map(pieces, function(piece)
-    if header.slope or format.kind ~= stored.kind or format.bits ~= stored.bits then
+  return function()
+    local piece = pieces()
+    if not piece then
+      return nil
+    elseif header.slope or format.kind ~= stored.kind or format.bits ~= stored.bits then
       local bytes, value =
         core.convert_scalars(format, stored, piece, header.slope, header.intercept)
       piece = bytes or file.fail(source, "the value %s does not fit %s", value, stored.scalar)
@@ -214,7 +189,7 @@ local function open_converted(source, header, stored, channels)
       piece = piece:gsub("(" .. scalar .. ")" .. scalar:rep(2), "%1")
     end
     return piece
-  end)
+  end
 end
 
 ---@param source texcost.File
@@ -225,7 +200,7 @@ end
 local function raw_opener(source, place, stored, extents)
   local bytes = stream.product(extents) * stored.bytes
   -- A compressed file's length is checked as it is read.
-  local found = place.is_compressed and bytes or decode.count_bytes(place, failer(source))
+  local found = place.is_compressed and bytes or decode.count_bytes(place, source.name)
   if found ~= bytes then
     local shape = table.concat(extents, "x") .. " of " .. stored.name
     local hint = found > bytes and "; if a header comes first, give tc.file its offset" or ""
@@ -246,7 +221,7 @@ local function raw_opener(source, place, stored, extents)
     extents = extents,
   }
   return function()
-    return decode.stream(header, failer(source))
+    return decode.stream(header, source.name)
   end
 end
 
@@ -257,16 +232,14 @@ end
 ---@return fun(): texcost.Stream
 function file_shape.opener(source, stored, extents)
   local header, problem, channels = source.header, nil, nil
-  if header and not header.is_raw then
+  if not header.is_raw then
     problem, channels = match_shape(header, stored, extents)
   end
-  if header and channels then
+  if channels then
     return function()
-      return open_converted(source, header, stored, channels)
+      return open_converted(source, stored, channels)
     end
-  elseif
-    not header or source.may_be_raw and source.bytes == stream.product(extents) * stored.bytes
-  then
+  elseif source.may_be_raw and source.bytes == stream.product(extents) * stored.bytes then
     -- A file of just the size that the script gives has no room for a header.
     return raw_opener(source, { path = source.path }, stored, extents)
   elseif problem then

@@ -33,11 +33,7 @@ end
 ---@return texcost.Experiment
 function load.file(path)
   check_readable(path)
-  local absolute = core.real_path(path)
-  if not absolute then
-    failure.input("%s is not an ordinary file", path)
-  end
-  ---@cast absolute string
+  local absolute = core.real_path(path) or failure.input("%s is not an ordinary file", path)
   local folder, file = absolute:match("^(.*)/([^/]*)$")
   local experiment, modules = execute.file(absolute, folder)
   if object.kind(experiment) ~= "experiment" then

@@ -2,6 +2,9 @@
 
 local object = {}
 
+local REFERENCE_KINDS =
+  { texture = "texture", surface = "surface", buffer = "pointer", pointer = "pointer" }
+
 local metatables, kinds = {}, {}
 
 ---@generic T: table
@@ -23,12 +26,10 @@ function object.kind(value)
   return kinds[getmetatable(value) or false] or type(value)
 end
 
----Whether a value becomes a handle or an address on the device.
 ---@param value any
----@return boolean
-function object.is_reference(value)
-  local kind = object.kind(value)
-  return kind == "texture" or kind == "surface" or kind == "buffer" or kind == "pointer"
+---@return ("texture"|"surface"|"pointer")? kind of the handle or address that it becomes, if any
+function object.reference_kind(value)
+  return REFERENCE_KINDS[object.kind(value)]
 end
 
 ---Describes a value for an error message, as in "found a list of 3".
@@ -46,7 +47,7 @@ function object.describe(value)
     return #value > 0 and ("a list of %d"):format(#value) or "a table"
   elseif kind == "pointer" then
     return "a pointer into a buffer"
-  elseif kind == "texture" or kind == "buffer" or kind == "surface" or kind == type(value) then
+  elseif REFERENCE_KINDS[kind] or kind == type(value) then
     return "a " .. kind
   end
   return "tc." .. kind

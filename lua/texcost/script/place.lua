@@ -1,6 +1,7 @@
 -- A place is a file and line in a user's script. Errors about a script begin with one.
 
 local failure = require "texcost.failure"
+local object = require "texcost.script.object"
 
 local place = {}
 
@@ -108,6 +109,15 @@ end
 ---@return any never it always raises; the type allows `value or place.fail(...)`
 function place.fail(at, format, ...)
   return failure.input("%s: %s", place.format(at), format:format(...))
+end
+
+---@param at texcost.Place
+---@param title string
+---@param expected string
+---@param found any
+---@return any never
+function place.refuse(at, title, expected, found)
+  return place.fail(at, "%s: expected %s, found %s", title, expected, object.describe(found))
 end
 
 ---@param at texcost.Place

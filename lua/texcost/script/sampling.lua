@@ -172,7 +172,7 @@ local function read_border(spec, stored)
     local value = given[channel] or (type(spec.values.border) == "number" and given[1]) or 0
     if mode == "normalized" and not (value >= -1 and value <= 1) then
       spec:refuse("border", "a value as the fetch returns it, from -1 to 1", value)
-    elseif mode == "element" and not core.pack_scalars(stored, { value }, 1, 1) then
+    elseif mode == "element" and not core.pack_scalars(stored, { value }, 1) then
       spec:refuse("border", element.expectation(stored), value)
     end
     bits[channel] = integers and value & 0xffffffff or bits_of(value)

@@ -1,12 +1,10 @@
--- What tc.texture and tc.buffer share: the element type, the limit on size, and row padding.
+-- What tc.texture and tc.buffer share: the element type, and the limit on size.
 
 local element = require "texcost.data.element"
 local spelling = require "texcost.spelling"
 
 local storage = {}
 
--- A multiple of every device's alignment, for pitches and for the start of a view.
-local ROW_ALIGNMENT = 512
 local MOST_BYTES = 2 ^ 40
 
 ---@param spec texcost.FieldReader
@@ -41,12 +39,6 @@ function storage.check_bytes(spec, item_bytes, extents)
   if bytes > MOST_BYTES then
     spec:fail("size", "it would take %.3g bytes; the limit is 2^40 (1 TiB)", bytes)
   end
-end
-
----@param row_bytes integer
----@return integer
-function storage.padded(row_bytes)
-  return row_bytes + -row_bytes % ROW_ALIGNMENT
 end
 
 return storage

@@ -22,8 +22,7 @@ surface.FIELDS = { "name", "handle", "expect" }
 ---@field element texcost.Element
 ---@field size integer[] x first; layers and faces are the last
 ---@field pitch integer
----@field expect texcost.Opener?
----@field files table<string, boolean> the paths of its data files
+---@field expect texcost.Contents?
 
 ---@param at texcost.Place
 ---@param over any
@@ -31,7 +30,7 @@ surface.FIELDS = { "name", "handle", "expect" }
 ---@return integer level
 local function check_target(at, over, level)
   if object.kind(over) ~= "texture" then
-    place.fail(at, "tc.surface: expected a texture, found %s", object.describe(over))
+    place.refuse(at, "tc.surface", "a texture", over)
   elseif over.memory ~= "array" then
     place.fail(at, 'tc.surface: expected memory = "array", found "%s"', over.memory)
   elseif packed.has_blocks(over.packing) then
@@ -39,12 +38,7 @@ local function check_target(at, over, level)
   end
   local whole, last = object.integer(level or 0) or -1, math.max(1, over.levels) - 1
   if whole < 0 or whole > last then
-    place.fail(
-      at,
-      "tc.surface: expected a level from 0 to %d, found %s",
-      last,
-      object.describe(level)
-    )
+    place.refuse(at, "tc.surface", ("a level from 0 to %d"):format(last), level)
   end
   return whole
 end
@@ -57,8 +51,8 @@ end
 function surface.new(at, over, level, options)
   level = check_target(at, over, level)
   local spec = field_reader.new(at, "tc.surface", options or {}, surface.FIELDS)
-  local size, expect = texture.level_extents(over, level), spec.values.expect
-  local self = object.new("surface", {
+  local size = texture.level_extents(over, level)
+  return object.new("surface", {
     texture = over,
     level = level,
     handle = placement.handle(spec),
@@ -67,14 +61,8 @@ function surface.new(at, over, level, options)
     element = over.element,
     size = size,
     pitch = size[1] * over.element.bytes,
-    files = {},
+    expect = contents.expected(spec, over.element, size),
   }) --[[@as texcost.Surface]]
-  if expect ~= nil then
-    spec:require("name")
-    contents.note_file(self.files, expect)
-    self.expect = contents.opener(expect, contents.target(spec, "expect", over.element, size))
-  end
-  return self
 end
 
 return surface

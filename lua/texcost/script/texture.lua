@@ -10,7 +10,6 @@ local packed = require "texcost.script.packed"
 local placement = require "texcost.script.placement"
 local sampling = require "texcost.script.sampling"
 local storage = require "texcost.script.storage"
-local stream = require "texcost.data.stream"
 
 local texture = {}
 
@@ -42,9 +41,7 @@ table.insert(texture.FIELDS, "any_fetch")
 ---@field element texcost.Element what is stored: a texel, or a compressed block
 ---@field packing texcost.Packing?
 ---@field sampling texcost.Sampling
----@field open texcost.Opener? the contents, if the memory is an array
----@field can_fail boolean? whether reading the contents can still raise an input error
----@field files table<string, boolean> the paths of its data files
+---@field contents texcost.Contents? if the memory is an array
 
 ---@param self texcost.Texture
 ---@return integer? images layers times faces; nil for a plain texture
@@ -160,60 +157,42 @@ end
 ---@param self texcost.Texture
 ---@param level integer
 ---@param data any
----@return texcost.Opener
-local function open_level(spec, self, level, data)
+---@return texcost.Contents
+local function level_contents(spec, self, level, data)
   local extents = texture.level_extents(self, level)
   if data == nil then
     data = object.new("random", { at = spec.at })
   end
-  self.can_fail = self.can_fail or contents.can_fail(data)
-  contents.note_file(self.files, data)
-  return contents.opener(data, contents.target(spec, "data", self.element, extents))
-end
-
----Packed texels cannot be averaged, so each level is made as the first is.
----@param spec texcost.FieldReader
----@param self texcost.Texture
----@return any[]
-local function alike_levels(spec, self)
-  local data, levels = spec.values.data or object.new("random", { at = spec.at }), {}
-  if object.kind(data) ~= "random" and object.kind(data) ~= "number" then
-    spec:fail("data", "data: %s cannot be filtered; give data = { levels = { ... } }", self.type)
-  end
-  for level = 1, self.levels do
-    levels[level] = data
-  end
-  return levels
+  return contents.of_field(spec, "data", data, self.element, extents)
 end
 
 ---@param spec texcost.FieldReader
 ---@param self texcost.Texture
 local function fill_array(spec, self)
-  local levels, given = math.max(1, self.levels), explicit_levels(spec.values.data)
-  if not given and self.packing and levels > 1 then
-    given = alike_levels(spec, self)
-  end
-  if not given then
-    local base = open_level(spec, self, 0, spec.values.data)
+  local data = spec.values.data
+  local levels, given = math.max(1, self.levels), explicit_levels(data)
+  if given and object.list_length(given) ~= levels then
+    spec:fail("data", "data: expected %d level(s), found %s", levels, object.describe(given))
+  elseif not given and self.packing and levels > 1 then
+    -- Packed texels cannot be averaged, so each level is made as the first is.
+    if data and object.kind(data) ~= "random" and object.kind(data) ~= "number" then
+      spec:fail("data", "data: %s cannot be filtered; give data = { levels = { ... } }", self.type)
+    end
+  elseif not given then
+    local base = level_contents(spec, self, 0, data)
     local images = images_of(self) or 1
     local name = ("%d levels of %d %s"):format(levels, images, table.concat(self.size, "x"))
-    self.open = levels == 1 and base
+    self.contents = levels == 1 and base
       or contents.derive(base, name, function(source)
         return mipmap.stream(source, self.element, self.size, images, levels)
       end)
     return
-  elseif object.list_length(given) ~= levels then
-    spec:fail("data", "data: expected %d level(s), found %s", levels, object.describe(given))
   end
-  local openers = {}
-  for index, data in ipairs(given) do
-    openers[index] = open_level(spec, self, index - 1, data)
+  local parts = {}
+  for index = 1, levels do
+    parts[index] = level_contents(spec, self, index - 1, given and given[index] or data)
   end
-  self.open = function(key)
-    return stream.chain(levels, function(index)
-      return openers[index](key + ((index - 1) << 32))
-    end)
-  end
+  self.contents = contents.chain(parts)
 end
 
 ---@param spec texcost.FieldReader
@@ -241,8 +220,7 @@ local function make_view(spec, self)
   local row_bytes, pitch = self.size[1] * self.element.bytes, spec:integer("pitch", 1)
   if not self.buffer then
     self.buffer, self.offset = buffer.blank(spec, self.element, self.size, pitch), 0
-    self.buffer.open = open_level(spec, self, 0, spec.values.data)
-    self.buffer.can_fail = self.can_fail
+    self.buffer.contents = level_contents(spec, self, 0, spec.values.data)
   end
   if self.memory == "pitch" then
     self.pitch = pitch or (#self.buffer.size > 1 and self.buffer.pitch or row_bytes)
@@ -263,7 +241,6 @@ function texture.new(at, values)
   local spec = field_reader.new(at, "tc.texture", values, texture.FIELDS)
   local self = object.new("texture", {
     made = at,
-    files = {},
     name = spec:typed("name", "string"),
     handle = placement.handle(spec),
     any_fetch = spec:typed("any_fetch", "boolean"),

@@ -12,11 +12,13 @@ variants.BUILT_IN = core.variant_names()
 
 local DEFAULT = { "texture", "dummy", "gmem" }
 
----Names that results use: the built-in variants', and two that an experiment cannot ask for.
-local RESERVED = { flat = true, probe = true }
+local IS_BUILT_IN = {}
 for _, name in ipairs(variants.BUILT_IN) do
-  RESERVED[name] = true
+  IS_BUILT_IN[name] = true
 end
+
+---Results use these names too, but an experiment cannot ask for them.
+local INTERNAL = { flat = true, probe = true }
 
 ---@class texcost.VariantChoice
 ---@field name string
@@ -31,7 +33,7 @@ function variants.new(at, values)
   local name = spec:typed("name", "string")
   if #name > 40 or not name:find("^%a[%w_-]*$") then
     spec:refuse("name", "up to 40 letters, digits, _ and - that begin with a letter")
-  elseif RESERVED[name] then
+  elseif IS_BUILT_IN[name] or INTERNAL[name] then
     spec:fail("name", "the name '%s' is reserved for a built-in variant", name)
   end
   local source = spec:existing("source", spec:typed("source", "string"))
@@ -50,25 +52,10 @@ local function find(name, own)
     end
     known[#known + 1] = variant.source and variant.name
   end
-  for _, built_in in ipairs(variants.BUILT_IN) do
-    if built_in == name then
-      return { name = name }
-    end
+  if IS_BUILT_IN[name] then
+    return { name = name }
   end
   return nil, ("unknown variant '%s'; %s"):format(name, spelling.suggest(name, known))
-end
-
----@param spec texcost.FieldReader
----@param item any
----@return texcost.VariantChoice
-local function read_item(spec, item)
-  if object.kind(item) == "variant" then
-    return item
-  elseif type(item) ~= "string" then
-    spec:refuse("variants", "names and tc.variant", item)
-  end
-  local built_in, problem = find(item, {})
-  return built_in or spec:fail("variants", "%s", problem)
 end
 
 ---@param spec texcost.FieldReader the experiment
@@ -80,8 +67,15 @@ function variants.read(spec)
   end
   local list, seen = {}, {}
   for index, item in ipairs(given) do
-    local variant = read_item(spec, item)
-    if seen[variant.name] then
+    local variant, problem = item, nil ---@type any, string?
+    if type(item) == "string" then
+      variant, problem = find(item, {})
+    elseif object.kind(item) ~= "variant" then
+      spec:refuse("variants", "names and tc.variant", item)
+    end
+    if not variant then
+      return spec:fail("variants", "%s", problem)
+    elseif seen[variant.name] then
       spec:fail("variants", "the variant '%s' is listed twice", variant.name)
     end
     list[index], seen[variant.name] = variant, true

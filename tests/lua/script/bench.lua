@@ -16,7 +16,7 @@ if not path.exists(library) then
       .. "harness/base/arena.c harness/base/span.c "
       .. 'harness/base/library.c -o "$0" '
       .. "$(pkg-config --cflags lua5.4 libtiff-4) $(pkg-config --cflags --libs libpng zlib) "
-      .. "-idirafter/usr/include/nifti -lnifti2 -lm",
+      .. "-lm",
     library,
   }
   assert(built.status == 0, built.stderr)
@@ -31,6 +31,9 @@ function core.file_type(name)
   return path.isdir(name) and "folder" or path.exists(name) and "file" or nil
 end
 function core.file_stamp() end
+function core.list_sources()
+  return {}
+end
 function core.list_folder(name)
   return dir.getfiles(name):map(path.basename)
 end

@@ -1,5 +1,6 @@
 -- Input past a stated limit is refused, and input below it is taken, within a cap on memory and
 -- processor time. Work that grew with the square of the input would run far past it.
+local dir = require "pl.dir"
 local scratch = require "support.scratch"
 local shell = require "support.shell"
 local texcost = require "support.texcost"
@@ -102,6 +103,29 @@ describe("a limit", function()
     }
     assert_refused(folder, { "stats", "bare.ptx" }, "20000 sites; the limit is 2000")
     assert_refused(folder, { "stats", "lines.ptx" }, "20000 sites; the limit is 2000")
+  end)
+
+  it("on sites is met by run before the slow build for types", function()
+    local folder = scratch.new {
+      ["taps.inc"] = repeated(2001, "sum += TAP(#);\n"),
+      ["k.cu"] = [[
+        #define TAP(n) tex1Dfetch<float>(t, threadIdx.x + n)
+        __global__ void k(cudaTextureObject_t t, float *out) {
+          float sum = 0;
+          #include "taps.inc"
+          *out = sum;
+        }
+      ]],
+      ["e.lua"] = [[
+        local tc = require "texcost"
+        local launch = { grid = 1, block = 1, args = { tc.null, tc.null } }
+        return tc.experiment { source = "k.cu", kernel = "k", launch = launch }
+      ]],
+    }
+    assert_refused(folder, { "stats", "k.cu" }, "2001 sites; the limit is 2000")
+    local builds = dir.getfiles(folder:path "cache")
+    assert_refused(folder, { "run", "e.lua", "--dry-run" }, "2001 sites; the limit is 2000")
+    assert.equal(#builds, #dir.getfiles(folder:path "cache"))
   end)
 
   it("on sites is not met at the limit itself", function()

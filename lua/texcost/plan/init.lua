@@ -12,7 +12,8 @@ local variants = require "texcost.script.variants"
 
 local plan = {}
 
-local PER_POINT = { "kernel", "defines", "options" }
+-- Under the limit on sites, and above what kernels that are written by hand have.
+local MANY_FETCHES = 1000
 
 ---@class texcost.PlanSettings the command line's, which win over the script's
 ---@field arch string
@@ -33,13 +34,14 @@ local PER_POINT = { "kernel", "defines", "options" }
 
 ---@param experiment texcost.Experiment
 ---@param params table
+---@param keys string[] fields that may be functions of the point
 ---@return texcost.FieldReader
-local function evaluate_fields(experiment, params)
+local function evaluate_fields(experiment, params, keys)
   local values = {}
-  for _, key in ipairs(PER_POINT) do
+  for _, key in ipairs(keys) do
     values[key] = execute.evaluate(experiment.made, experiment[key], params)
   end
-  return field_reader.new(experiment.made, "tc.experiment", values, PER_POINT)
+  return field_reader.new(experiment.made, "tc.experiment", values, keys)
 end
 
 ---@param experiment texcost.Experiment
@@ -49,8 +51,7 @@ function plan.source(experiment, params)
   if type(experiment.source) == "string" then
     return experiment.source --[[@as string]]
   end
-  local values = { source = execute.evaluate(experiment.made, experiment.source, params) }
-  local spec = field_reader.new(experiment.made, "tc.experiment", values, { "source" })
+  local spec = evaluate_fields(experiment, params, { "source" })
   return spec:existing("source", spec:typed("source", "string") or spec:refuse("source", "a path"))
 end
 
@@ -85,6 +86,35 @@ local function read_defines(spec)
   return defines
 end
 
+---A guess: whether one of its files has many calls of tex*, marks, or uses of macros.
+---@param request texcost.CompileRequest
+---@return boolean
+local function may_have_many_sites(request)
+  local most = 0
+  for _, source in ipairs(request.source:find("%.cuh?$") and core.list_sources(request) or {}) do
+    local file <close> = io.open(source.path, "rb")
+    local text = file and file:read("a") or ""
+    for _, pattern in ipairs { "tex[%d.C]", "@site", "%u%(" } do
+      most = math.max(most, (select(2, text:gsub(pattern, ""))))
+    end
+  end
+  return most > MANY_FETCHES
+end
+
+---Raises if a kernel has too many sites. The debug build, which gives the types, is slow on such
+---a kernel, so this does without it.
+---@param request texcost.CompileRequest
+local function check_sites(request)
+  local program = core.compile(setmetatable({ skips_types = true }, { __index = request }))
+  local info = program:info()
+  for _, name in ipairs(request.kernels) do
+    local kernel = names.kernel(info, name)
+    if kernel then
+      program:survey(kernel.symbol, "nothing")
+    end
+  end
+end
+
 ---@param experiment texcost.Experiment
 ---@param source string
 ---@param spec texcost.FieldReader
@@ -96,7 +126,7 @@ local function compile(experiment, source, spec, launches, arch)
   for _, item in ipairs(launches) do
     kernels[item.kernel or spec:typed("kernel", "string") or spec:require("kernel")] = true
   end
-  return core.compile {
+  local request = {
     source = source,
     compiler = experiment.compiler,
     arch = arch,
@@ -105,6 +135,15 @@ local function compile(experiment, source, spec, launches, arch)
     include = experiment.include,
     kernels = object.sorted_keys(kernels),
   }
+  -- An `at` may join sites, and a survey does not know of it.
+  local joins = false
+  for _, site in ipairs(experiment.sites) do
+    joins = joins or site.file ~= nil
+  end
+  if not joins and may_have_many_sites(request) then
+    check_sites(request)
+  end
+  return core.compile(request)
 end
 
 ---@param spec texcost.FieldReader
@@ -144,7 +183,7 @@ end
 ---@return texcost.PlanExtras
 function plan.make(experiment, point, settings)
   local chosen = variants.choose(experiment.variants, settings.variants)
-  local spec = evaluate_fields(experiment, point.params)
+  local spec = evaluate_fields(experiment, point.params, { "kernel", "defines", "options" })
   local launches = launch.read(experiment, point.params)
   local source = plan.source(experiment, point.params)
   local program = compile(experiment, source, spec, launches, settings.arch)

@@ -1,15 +1,16 @@
 root = meson.project_source_root()
 datadir = get_option('datadir')
 texcost_datadir = datadir / 'texcost'
+docdir = datadir / 'doc/texcost'
 
-install_man(configure_file(
-  input: 'texcost.1.in',
+custom_target('manual_page',
   output: 'texcost.1',
-  configuration: {
-    'VERSION': meson.project_version(),
-    'DATADIR': get_option('prefix') / texcost_datadir,
-  },
-))
+  command: [lua, files('manual-page.lua'), texcost, get_option('prefix') / docdir],
+  capture: true,
+  install: true,
+  install_dir: get_option('mandir') / 'man1',
+  install_mode: 'rw-r--r--',
+)
 
 # Each shell's file name and folder. The executable writes them from its own command line.
 completions = {
@@ -32,4 +33,5 @@ endforeach
 # name types from the others, so they all go.
 install_subdir(root / 'lua', install_dir: texcost_datadir)
 install_subdir(root / 'samples', install_dir: texcost_datadir)
-install_data(root / 'LICENSE', root / 'NOTICE', install_dir: datadir / 'doc/texcost')
+install_data(root / 'LICENSE', root / 'NOTICE', install_dir: docdir)
+install_subdir(root / 'docs', install_dir: docdir, strip_directory: true)

@@ -50,9 +50,14 @@ check_cuda-warnings() {
     tools/check-bodies
 }
 
+# The result's annotations are generated. .luarc.json finds them in build/, which may be elsewhere.
 check_lua-language-server() {
-    lua-language-server --check=lua --checklevel=Warning --configpath="$PWD/.luarc.json" \
-        --logpath="${build_dir:?}/luals" --metapath="$build_dir/luals/meta"
+    local folder=${build_dir:?}/luals
+    mkdir -p "$folder/library"
+    lua5.4 tools/annotate-result.lua . >"$folder/library/result.lua" || return
+    sed "s|build/tools|$folder/library|" .luarc.json >"$folder/luarc.json"
+    lua-language-server --check=lua --checklevel=Warning --configpath="$folder/luarc.json" \
+        --logpath="$folder" --metapath="$folder/meta"
 }
 
 tidy_in_parallel() {

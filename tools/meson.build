@@ -1,5 +1,16 @@
 list_sources = find_program('list-sources')
-embed = [find_program('lua5.4'), files('embed.lua')]
+lua = find_program('lua5.4')
+embed = [lua, files('embed.lua')]
+
+custom_target('result_annotations',
+  output: 'result.lua',
+  command: [lua, files('annotate-result.lua'), meson.project_source_root()],
+  depend_files: files('../lua/texcost/result/schema.lua'),
+  capture: true,
+  install: true,
+  install_dir: get_option('datadir') / 'texcost/lua/meta',
+  install_mode: 'rw-r--r--',
+)
 
 found = run_command(find_program('find-toolkit'), get_option('toolkit'), check: false)
 if found.returncode() != 0

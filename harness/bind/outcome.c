@@ -1,4 +1,4 @@
-/* An outcome as the tables of lua/meta/result.lua. */
+/* An outcome as the tables of lua/texcost/result/schema.lua. */
 #include "bind/outcome.h"
 
 #include "bind/values.h"

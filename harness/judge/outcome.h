@@ -1,4 +1,4 @@
-/* What measuring one case found. lua/meta/result.lua has the same as users see it.
+/* What measuring one case found. lua/texcost/result/schema.lua has the same as users see it.
  * NaN and NULL stand for "not measured". */
 #pragma once
 

@@ -81,11 +81,7 @@ function json.is_list(value)
   return getmetatable(value) ~= OBJECT
 end
 
----One line, with sorted keys. A number that is not finite becomes null.
----@param value any
----@param keeps_bytes boolean? leaves invalid UTF-8 as it is, which only `json.decode` may read
----@return string
-function json.encode(value, keeps_bytes)
+local function encode_scalar(value, keeps_bytes)
   local kind = type(value)
   if kind == "number" then
     return json.is_finite(value) and json.number(value) or "null"
@@ -93,25 +89,61 @@ function json.encode(value, keeps_bytes)
     local is_plain = not value:find("[^ !#-Z_a-~]")
     return is_plain and '"' .. value .. '"'
       or dkjson.quotestring(keeps_bytes and value or json.valid_utf8(value))
-  elseif kind == "boolean" then
-    return tostring(value)
-  elseif value == nil or value == json.null then
-    return "null"
   end
-  assert(kind == "table", "JSON cannot hold a " .. kind)
-  local items = {}
-  if json.is_list(value) then
+  assert(kind == "boolean" or value == nil or value == json.null, "JSON cannot hold a " .. kind)
+  return kind == "boolean" and tostring(value) or "null"
+end
+
+---A record's fields come first, in their order. Any other keys follow, sorted.
+local function keys_of(object, shape)
+  if not (shape and shape.fields) then
+    return json.sorted_keys(object)
+  end
+  local keys = {}
+  for _, field in ipairs(shape.fields) do
+    keys[#keys + 1] = (object[field[1]] ~= nil or field[3] ~= "rare") and field[1] or nil
+  end
+  for _, key in ipairs(json.sorted_keys(object)) do
+    keys[#keys + 1] = not shape.named[key] and key or nil
+  end
+  return keys
+end
+
+local function enclose(open, items, close, shape, indent)
+  if #items == 0 or not shape then
+    return open .. table.concat(items, ",") .. close
+  elseif shape.inline then
+    local space = open == "{" and " " or ""
+    return open .. space .. table.concat(items, ", ") .. space .. close
+  end
+  local inner = "\n  " .. indent
+  return open .. inner .. table.concat(items, "," .. inner) .. "\n" .. indent .. close
+end
+
+---One line with sorted keys, unless a shape is given. A number that is not finite becomes null.
+---@param value any
+---@param keeps_bytes boolean? leaves invalid UTF-8 as it is, which only `json.decode` may read
+---@param shape texcost.Shape? orders the fields, and lays them out for people to read
+---@param indent string? with a shape: that of the line on which the value starts
+---@return string
+function json.encode(value, keeps_bytes, shape, indent)
+  if type(value) ~= "table" or value == json.null then
+    return encode_scalar(value, keeps_bytes)
+  end
+  shape = shape and shape.kind ~= "any" and shape or nil
+  local items, inner = {}, shape and indent .. "  "
+  if shape and shape.kind == "list" or not shape and json.is_list(value) then
     for index, item in ipairs(value) do
-      items[index] = json.encode(item, keeps_bytes)
+      items[index] = json.encode(item, keeps_bytes, shape and shape.item, inner)
     end
-    return "[" .. table.concat(items, ",") .. "]"
+    return enclose("[", items, "]", shape, indent)
   end
-  for index, key in ipairs(json.sorted_keys(value)) do
-    items[index] = json.encode(tostring(key), keeps_bytes)
-      .. ":"
-      .. json.encode(value[key], keeps_bytes)
+  for index, key in ipairs(keys_of(value, shape)) do
+    local own = shape and (shape.item or shape.named[key] and shape.named[key][2])
+    local item = json.encode(value[key], keeps_bytes, own, inner)
+    items[index] = encode_scalar(tostring(key), keeps_bytes) .. (shape and ": " or ":") .. item
   end
-  return "{" .. table.concat(items, ",") .. "}"
+  return enclose("{", items, "}", shape, indent)
 end
 
 local function decode(text, null, object, array)

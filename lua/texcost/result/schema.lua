@@ -1,4 +1,5 @@
--- The shape of a result (lua/meta/result.lua), in the order that result.json lists it.
+-- The shape of a result, in the order that result.json lists it; docs/results.md explains it.
+-- tools/annotate-result.lua writes the editors' annotations, such as texcost.Case, from this.
 
 local shapes = require "texcost.result.shapes"
 
@@ -7,12 +8,14 @@ local schema = {}
 local STRING, NUMBER, INTEGER = { kind = "string" }, { kind = "number" }, { kind = "integer" }
 local BOOLEAN, SCALAR = { kind = "boolean" }, { kind = "scalar" }
 
-local function record(fields, inline, kind)
+---@param class string? its name in the annotations, after `texcost.`
+---@param fields texcost.ShapeField[]
+local function record(class, fields, inline, kind)
   local named = {}
   for _, field in ipairs(fields) do
     named[field[1]] = field
   end
-  return { kind = kind or "record", fields = fields, named = named, inline = inline }
+  return { kind = kind or "record", class = class, fields = fields, named = named, inline = inline }
 end
 
 local function list(item)
@@ -23,33 +26,43 @@ local function map(item)
   return { kind = "map", item = item, inline = not item.fields }
 end
 
-local ESTIMATE =
-  record({ { "value", NUMBER }, { "low", NUMBER }, { "high", NUMBER } }, true, "estimate")
+---A shape whose annotation says more than loading checks.
+local function typed(shape, annotation)
+  return setmetatable({ annotation = annotation }, { __index = shape })
+end
 
-local SITE = record {
+local COUNT = typed(NUMBER, "integer")
+
+local ESTIMATE = record("Estimate", {
+  { "value", NUMBER, "written" },
+  { "low", NUMBER, "written" },
+  { "high", NUMBER, "written" },
+}, true, "estimate")
+
+local SITE = record("Site", {
   { "name", STRING, "required" },
-  { "file", STRING },
+  { "file", STRING }, -- as in `sources`: see Record:shorten
   { "line", INTEGER },
-  { "function", STRING },
+  { "function", STRING, "written" },
   { "texel", STRING },
-  { "instructions", INTEGER },
+  { "instructions", INTEGER, "written" },
   { "texture", STRING },
-  { "fetches", NUMBER },
+  { "fetches", COUNT },
   { "outside", NUMBER },
   { "kept", BOOLEAN, "rare" },
   { "constant", list(NUMBER) },
   { "cost", ESTIMATE },
-  { "cost_basis", STRING },
-}
+  { "cost_basis", typed(STRING, '"data"|"flat"') },
+})
 
-local COUNTERS = record({
+local COUNTERS = record("Counters", {
   { "l1_hit_rate", NUMBER },
   { "l2_hit_rate", NUMBER },
   { "dram_bytes", NUMBER },
   { "float_instructions", NUMBER },
 }, true)
 
-local VARIANT = record {
+local VARIANT = record("Variant", {
   { "time_us", ESTIMATE },
   { "ratio", ESTIMATE },
   { "gb_per_s", ESTIMATE },
@@ -63,78 +76,82 @@ local VARIANT = record {
   { "worst_error", NUMBER },
   { "counters", COUNTERS },
   { "samples_us", list(NUMBER) },
-}
+})
 
-local CHECK = record({
+local CHECK = record("Check", {
   { "name", STRING, "required" },
-  { "outcome", STRING, "required" },
+  { "outcome", typed(STRING, '"passed"|"failed"|"not-checkable"'), "required" },
   { "site", STRING },
   { "variant", STRING },
-  { "detail", STRING },
+  { "detail", STRING, "written" },
+  { "facts", map(SCALAR), "rare" },
 }, true)
 
-local FINDING = record({
+local FINDING = record("Finding", {
   { "code", STRING, "required" },
   { "site", STRING },
   { "variant", STRING },
   { "message", STRING, "required" },
+  { "facts", map(SCALAR), "rare" },
 }, true)
 
 -- No report reads an edit, so its fields are carried over as they are.
-local STORED_CHANGE = record { { "edits", list(record({}, true)), "always" } }
+local EDITS = record(nil, { { "edits", list(record(nil, {}, true)), "always" } })
+local STORED_CHANGE = typed(EDITS, "texcost.StoredChange")
 
-local CHANGE = record {
+local OUTPUT_ERROR = record(
+  nil,
+  { { "max", NUMBER, "required" }, { "rms", NUMBER }, { "differing", INTEGER, "rare" } },
+  true
+)
+
+local CHANGE = record("Change", {
   { "name", STRING, "required" },
   { "sites", list(STRING), "always" },
-  { "description", STRING },
+  { "description", STRING, "written" },
   { "ratio", ESTIMATE },
   { "time_us", ESTIMATE },
-  {
-    "error",
-    record(
-      { { "max", NUMBER, "required" }, { "rms", NUMBER }, { "differing", INTEGER, "rare" } },
-      true
-    ),
-  },
+  { "error", typed(OUTPUT_ERROR, "texcost.OutputError") },
   { "matches", BOOLEAN },
   { "precise", BOOLEAN, "rare" },
-  { "extra_bytes", NUMBER },
+  { "extra_bytes", COUNT },
   { "prepare_us", NUMBER },
   { "registers", INTEGER },
   { "assumes", list(STRING), "always" },
-  { "recommended", BOOLEAN },
+  { "recommended", BOOLEAN, "written" },
   { "best", BOOLEAN },
   { "reason", STRING },
   { "code", STRING },
   { "header", STRING, "rare" },
   { "record", STORED_CHANGE, "rare" },
-}
+})
 
-local LAUNCH = record({
-  { "kernel", STRING },
+local LAUNCH = record(nil, {
+  { "kernel", STRING, "written" },
   { "grid", list(INTEGER), "always" },
   { "block", list(INTEGER), "always" },
 }, true)
 
 local STATUS = { kind = "string", choices = { ok = true, failed = true, untimed = true } }
-local VERDICT = record({ { "code", STRING, "required" }, { "message", STRING, "required" } }, true)
-local STANDS_FOR = record({ { "launches", INTEGER }, { "time_us", NUMBER, "required" } }, true)
+local VERDICT =
+  record("Verdict", { { "code", STRING, "required" }, { "message", STRING, "required" } }, true)
+local STANDS_FOR = record(nil, { { "launches", INTEGER }, { "time_us", NUMBER, "required" } }, true)
 
 ---@type texcost.Shape
-schema.CASE = record {
-  { "index", INTEGER },
+schema.CASE = record("Case", {
+  { "index", INTEGER, "written" },
   { "params", map(SCALAR), "always" },
-  { "kernel", STRING },
+  { "kernel", STRING, "written" },
   { "compiler", STRING },
   { "status", STATUS, "required" },
   { "error", STRING },
-  { "cache", STRING },
+  { "cache", typed(STRING, '"warm"|"cold"') },
   { "launches", list(LAUNCH) },
   { "bytes", NUMBER },
-  { "texture_bytes", NUMBER },
-  { "footprint_bytes", NUMBER },
+  { "texture_bytes", COUNT },
+  { "footprint_bytes", COUNT },
   { "cost", ESTIMATE },
-  { "cost_basis", STRING },
+  { "cost_basis", typed(STRING, '"data"|"flat"|"machine-code"') },
   { "miss_cost", ESTIMATE },
   { "work_difference", NUMBER },
   { "ratio", ESTIMATE },
@@ -144,6 +161,7 @@ schema.CASE = record {
   { "rounds", INTEGER },
   { "clock_mhz", NUMBER },
   { "seed", INTEGER, "rare" },
+  { "fingerprint", STRING, "rare" },
   { "capture", STRING, "rare" },
   { "warm_time_us", ESTIMATE, "rare" },
   { "stands_for", STANDS_FOR, "rare" },
@@ -154,23 +172,25 @@ schema.CASE = record {
   { "changes", list(CHANGE), "rare" },
   { "checks", list(CHECK), "always" },
   { "findings", list(FINDING), "always" },
-}
+})
 
-local DEVICE = record {
+local DEVICE = record("DeviceInfo", {
   { "name", STRING, "required" },
-  { "arch", STRING },
-  { "driver", STRING },
-  { "multiprocessors", INTEGER },
-  { "l2_bytes", INTEGER },
-  { "clock_mhz", NUMBER },
-  { "memory_clock_mhz", NUMBER },
-}
+  { "arch", STRING, "written" },
+  { "driver", STRING, "written" },
+  { "multiprocessors", INTEGER, "written" },
+  { "l2_bytes", INTEGER, "written" },
+  { "clock_mhz", NUMBER, "written" },
+  { "memory_clock_mhz", NUMBER, "written" },
+})
 
-local VERSIONS = record({ { "texcost", STRING }, { "cuda", STRING } }, true)
-local AXIS = record({ { "name", STRING, "required" }, { "values", list(SCALAR), "always" } }, true)
-local SOURCE = record { { "path", STRING, "required" }, { "hash", STRING }, { "text", STRING } }
+local VERSIONS = record(nil, { { "texcost", STRING, "written" }, { "cuda", STRING } }, true)
+local AXIS =
+  record(nil, { { "name", STRING, "required" }, { "values", list(SCALAR), "always" } }, true)
+local SOURCE =
+  record("Source", { { "path", STRING, "required" }, { "hash", STRING }, { "text", STRING } })
 
-local BUDGET_KERNEL = record {
+local BUDGET_KERNEL = record("BudgetKernel", {
   { "name", STRING, "required" },
   { "launches", INTEGER },
   { "time_us", NUMBER, "required" },
@@ -182,9 +202,9 @@ local BUDGET_KERNEL = record {
   { "unmeasured_us", NUMBER },
   { "unmeasured_reason", STRING, "rare" },
   { "cases", list(INTEGER), "always" },
-}
+})
 
-local BUDGET_LINE = record({
+local BUDGET_LINE = record("BudgetLine", {
   { "kernel", STRING, "required" },
   { "site", STRING, "required" },
   { "file", STRING },
@@ -193,16 +213,16 @@ local BUDGET_LINE = record({
   { "unsure", BOOLEAN, "rare" },
 }, true)
 
-local GAIN = record {
+local GAIN = record("BudgetGain", {
   { "ratio", ESTIMATE },
   { "saved_us", NUMBER },
   { "prepare_us", NUMBER },
   { "code", STRING, "rare" },
   { "header", STRING, "rare" },
   { "record", STORED_CHANGE, "rare" },
-}
+})
 
-local PROGRAM = record {
+local PROGRAM = record("Budget", {
   { "gpu_us", NUMBER, "required" },
   { "launches", INTEGER },
   { "runs", INTEGER },
@@ -213,27 +233,28 @@ local PROGRAM = record {
   { "kernels", list(BUDGET_KERNEL), "always" },
   { "lines", list(BUDGET_LINE), "always" },
   { "notes", list(STRING), "always" },
-}
+})
 
 ---@type texcost.Shape
-schema.RESULT = record {
+schema.RESULT = record("Result", {
   { "format", INTEGER, "required" },
-  { "command", STRING },
-  { "name", STRING },
-  { "created", STRING },
+  { "command", typed(STRING, '"run"|"stats"|"selfcheck"|"profile"'), "written" },
+  { "name", STRING, "written" },
+  { "created", STRING, "written" },
   { "versions", VERSIONS, "always" },
   { "device", DEVICE },
-  { "arch", STRING },
+  { "arch", STRING, "written" },
   { "seed", INTEGER },
   { "axes", list(AXIS), "always" },
   { "baseline", map(SCALAR) },
-  { "total_cases", INTEGER },
+  { "total_cases", INTEGER, "written" },
   { "shards", INTEGER, "rare" },
   { "shard_folders", list(STRING), "rare" },
   { "program", PROGRAM, "rare" },
   { "cases", list(schema.CASE), "required" },
-  { "sources", list(SOURCE), "always" },
-}
+  { "sources", list(SOURCE), "always" }, -- the script first
+  { "flags", { kind = "any", annotation = "table" }, "rare" },
+})
 
 ---A tidy copy of a result, with the fields that reports count on.
 ---@param result table

@@ -5,60 +5,51 @@ local json = require "texcost.result.json"
 local shapes = {}
 
 ---@class texcost.Shape
----@field kind "string"|"number"|"integer"|"boolean"|"scalar"|"estimate"|"list"|"map"|"record"
+---@field kind "string"|"number"|"integer"|"boolean"|"scalar"|"estimate"|"list"|"map"|"record"|"any"
+---@field class string? for the annotations: the name of a record
+---@field annotation string? or a type in place of the shape's own
 ---@field item texcost.Shape? of a list or map
 ---@field fields texcost.ShapeField[]?
 ---@field named table<string, texcost.ShapeField>?
 ---@field choices table<string, boolean>?
 ---@field inline boolean? written on one line
 
----A name, a shape, and how it may be absent: a `required` field never is, an `always` field is an
----empty table in memory, a `rare` one is left out of the file, and any other is null there.
----@alias texcost.ShapeField { [1]: string, [2]: texcost.Shape, [3]: ("required"|"always"|"rare")? }
+---How a field may be absent. With none of these, it is nil in memory and null in the file.
+---@alias texcost.Presence
+---| "required" # a file without it is refused
+---| "written" # texcost always writes it, but a file without it loads
+---| "always" # it is an empty table in memory
+---| "rare" # it is left out of the file
+
+---@alias texcost.ShapeField { [1]: string, [2]: texcost.Shape, [3]: texcost.Presence? }
 
 -- Checking ----------------------------------------------------------------------------------
 
-local function is_object(value)
-  return type(value) == "table" and not json.is_list(value)
-end
-
----By kind: what to call it, and whether a parsed value is one.
-local KINDS = {
-  number = { "a number", json.is_finite },
-  integer = {
-    "a whole number",
-    function(value)
-      return type(value) == "number" and math.tointeger(value) ~= nil
-    end,
-  },
-  string = {
-    "text",
-    function(value)
-      return type(value) == "string"
-    end,
-  },
-  boolean = {
-    "true or false",
-    function(value)
-      return type(value) == "boolean"
-    end,
-  },
-  scalar = {
-    "a number, text, true or false",
-    function(value)
-      return json.is_finite(value) or type(value) == "string" or type(value) == "boolean"
-    end,
-  },
-  list = {
-    "a list",
-    function(value)
-      return type(value) == "table" and json.is_list(value)
-    end,
-  },
-  map = { "an object", is_object },
-  record = { "an object", is_object },
-  estimate = { "an object with value, low and high", is_object },
+local DESCRIPTIONS = {
+  number = "a number",
+  integer = "a whole number",
+  string = "text",
+  boolean = "true or false",
+  scalar = "a number, text, true or false",
+  list = "a list",
+  map = "an object",
+  record = "an object",
+  estimate = "an object with value, low and high",
 }
+
+---@param value any from json.parse
+local function is_of_kind(value, kind)
+  if type(value) == "table" then
+    local is_object = kind == "map" or kind == "record" or kind == "estimate"
+    local is_list = json.is_list(value)
+    return value ~= json.null and (is_list and kind == "list" or is_object and not is_list)
+  elseif type(value) == "number" and not json.is_finite(value) then
+    return false
+  elseif kind == "integer" then
+    return type(value) == "number" and math.tointeger(value) ~= nil
+  end
+  return kind == "scalar" or kind == type(value)
+end
 
 local function find_in_fields(value, shape)
   for _, field in ipairs(shape.fields) do
@@ -101,9 +92,8 @@ end
 ---@param shape texcost.Shape
 ---@return string?
 function shapes.find_problem(value, shape)
-  local description, accepts = table.unpack(KINDS[shape.kind])
-  if value == json.null or not accepts(value) then
-    return " should be " .. description
+  if shape.kind ~= "any" and not is_of_kind(value, shape.kind) then
+    return " should be " .. DESCRIPTIONS[shape.kind]
   elseif shape.choices and not shape.choices[value] then
     return " should be one of " .. table.concat(json.sorted_keys(shape.choices), ", ")
   elseif shape.fields then
@@ -147,8 +137,8 @@ function shapes.tidy(value, shape)
     return shape.kind == "integer" and math.tointeger(value) or value
   elseif shape.fields then
     return tidy_record(value, shape)
-  elseif shape.item and shape.item.kind == "number" then
-    return value -- Samples and constants: long, read by no report, and their places matter.
+  elseif not shape.item or shape.item.kind == "number" then
+    return value -- Samples and constants are long, no report reads them, and their places matter.
   end
   local copy = {}
   if shape.kind == "list" then

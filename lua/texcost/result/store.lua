@@ -4,7 +4,6 @@ local failure = require "texcost.failure"
 local json = require "texcost.result.json"
 local schema = require "texcost.result.schema"
 local shapes = require "texcost.result.shapes"
-local verdict = require "texcost.result.verdict"
 
 local store = {}
 
@@ -13,52 +12,8 @@ store.MAX_BYTES = 512 << 20
 
 -- Writing -----------------------------------------------------------------------------------
 
-local write
-
-local function enclose(open, items, close, shape, indent)
-  if #items == 0 then
-    return open .. close
-  elseif shape.inline then
-    local space = open == "{" and " " or ""
-    return open .. space .. table.concat(items, ", ") .. space .. close
-  end
-  local inner = "\n  " .. indent
-  return open .. inner .. table.concat(items, "," .. inner) .. "\n" .. indent .. close
-end
-
-local function write_record(value, shape, indent)
-  local items, inner = {}, indent .. "  "
-  for _, field in ipairs(shape.fields) do
-    local name = field[1]
-    if value[name] ~= nil or field[3] ~= "rare" then
-      items[#items + 1] = '"' .. name .. '": ' .. write(value[name], field[2], inner)
-    end
-  end
-  for _, key in ipairs(json.sorted_keys(value)) do
-    if not shape.named[key] then
-      items[#items + 1] = json.encode(tostring(key)) .. ": " .. json.encode(value[key])
-    end
-  end
-  return enclose("{", items, "}", shape, indent)
-end
-
-function write(value, shape, indent)
-  if type(value) ~= "table" or value == json.null then
-    return json.encode(value)
-  elseif shape.fields then
-    return write_record(value, shape, indent)
-  end
-  local items, inner = {}, indent .. "  "
-  if shape.kind == "list" then
-    for index, item in ipairs(value) do
-      items[index] = write(item, shape.item, inner)
-    end
-    return enclose("[", items, "]", shape, indent)
-  end
-  for index, key in ipairs(json.sorted_keys(value)) do
-    items[index] = json.encode(key) .. ": " .. write(value[key], shape.item, inner)
-  end
-  return enclose("{", items, "}", shape, indent)
+local function write(value, shape, indent)
+  return json.encode(shapes.tidy(value, shape), false, shape, indent)
 end
 
 local case_texts = setmetatable({}, { __mode = "k" })
@@ -72,13 +27,12 @@ function store.encode(result)
   for key, value in pairs(result) do
     head[key] = key == "cases" and {} or value
   end
-  local frame = write(shapes.tidy(head, schema.RESULT), schema.RESULT, "")
+  local frame = write(head, schema.RESULT, "")
   -- No string holds a raw line break, so this finds the field and nothing else.
   local _, opened = frame:find('\n  "cases": [', 1, true)
   local pieces = { frame:sub(1, opened) }
   for place, case in ipairs(result.cases) do
-    case_texts[case] = case_texts[case]
-      or write(shapes.tidy(case, schema.CASE), schema.CASE, "    ")
+    case_texts[case] = case_texts[case] or write(case, schema.CASE, "    ")
     pieces[2 * place] = place == 1 and "\n    " or ",\n    "
     pieces[2 * place + 1] = case_texts[case]
   end
@@ -159,11 +113,7 @@ function store.decode(text, path)
   if problem then
     failure.input("%s is damaged: %s", path, (problem:gsub("^%.", "")))
   end
-  local result = schema.complete(parsed)
-  for _, case in ipairs(result.cases) do
-    case.verdict = case.verdict and verdict.standing(case, result.device)
-  end
-  return result
+  return schema.complete(parsed)
 end
 
 ---Reads a file, and decodes it.

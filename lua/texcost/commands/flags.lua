@@ -22,17 +22,24 @@ function flags.single(parser, name, description, convert)
 end
 
 ---A converter for argparse.
+---@param expected string what a message calls a good value
+---@param take fun(number: number): number|false|nil gives the value, if the number is a good one
+---@return fun(text: string): number?, string?
+function flags.number(expected, take)
+  return function(text)
+    local number = tonumber(text)
+    number = number and take(number) or nil
+    return number, not number and ("expected %s, not '%s'"):format(expected, text) or nil
+  end
+end
+
 ---@param lowest integer
 ---@param highest integer
----@return fun(text: string): integer?, string?
+---@return fun(text: string): number?, string?
 function flags.whole_number(lowest, highest)
-  return function(text)
-    local number = math.tointeger(tonumber(text))
-    if number and number >= lowest and number <= highest then
-      return number
-    end
-    return nil, ("expected a whole number from %d to %d, not '%s'"):format(lowest, highest, text)
-  end
+  return flags.number(("a whole number from %d to %d"):format(lowest, highest), function(number)
+    return number >= lowest and number <= highest and math.tointeger(number)
+  end)
 end
 
 ---@param parser table
@@ -47,15 +54,9 @@ function flags.define_device(parser)
   flags.single(parser, "--device", "Which GPU, from 0.", flags.whole_number(0, 1023)):argname("N")
 end
 
----@param text string
----@return number?, string?
-local function seconds(text)
-  local number = tonumber(text)
-  if number and number > 0 and number < math.huge then
-    return number
-  end
-  return nil, ("expected a number of seconds above 0, not '%s'"):format(text)
-end
+local seconds = flags.number("a number of seconds above 0", function(number)
+  return number > 0 and number < math.huge and number
+end)
 
 ---@param parser table
 function flags.define_timeout(parser)
@@ -64,15 +65,9 @@ function flags.define_timeout(parser)
     :argname("SECONDS")
 end
 
----@param text string
----@return number?, string?
-local function share(text)
-  local number = tonumber(text)
-  if number and number >= 0 and number < 1 then
-    return number
-  end
-  return nil, ("expected a share from 0 to below 1, such as 0.001, not '%s'"):format(text)
-end
+local share = flags.number("a share from 0 to below 1, such as 0.001", function(number)
+  return number >= 0 and number < 1 and number
+end)
 
 ---@param parser table
 function flags.define_tolerance(parser)

@@ -3,9 +3,10 @@
 local changes = require "texcost.report.changes"
 local difference = require "texcost.result.difference"
 local figures = require "texcost.report.figures"
+local survey = require "texcost.report.survey"
 local tables = require "texcost.report.tables"
 
-local field = tables.field
+local cell = tables.cell
 
 local budget = {}
 
@@ -13,23 +14,6 @@ local budget = {}
 local MUCH_UNMEASURED = 0.10
 ---And less than this needs no explaining, in a kernel that has a cost.
 local LITTLE_UNMEASURED = 0.02
-
----@param count integer
----@return string `1,204`
-local function grouped(count)
-  return (("%d"):format(count):reverse():gsub("%d%d%d", "%0,"):reverse():gsub("^,", ""))
-end
-
----@param result texcost.Result
----@return string `NVIDIA H100, 1,204 launches, 812 ms in kernels`
-function budget.setting(result)
-  local program, words = assert(result.program), {}
-  words[1] = result.device and result.device.name
-  local count = program.launches
-  words[#words + 1] = count and grouped(count) .. (count == 1 and " launch" or " launches")
-  words[#words + 1] = figures.time(program.gpu_us) .. " in kernels"
-  return table.concat(words, ", ")
-end
 
 ---@param program texcost.Budget
 ---@return texcost.BudgetKernel[]
@@ -51,20 +35,17 @@ local function answer(program)
     local form = "There is no figure: the kernels that may fetch take %s of that, and none could "
       .. "be measured."
     return form:format(unmeasured)
-  elseif (program.unmeasured or 0) > MUCH_UNMEASURED then
-    local low, high = select(2, figures.cost(cost)):match("^%[(.*), (.*)%]$")
+  end
+  local value, interval = figures.cost(cost)
+  if (program.unmeasured or 0) > MUCH_UNMEASURED then
+    local low, high = interval:match("^%[(.*), (.*)%]$")
     local form =
       "Textures cost between %s%% and %s%% of that: %s of the time could not be measured."
     return form:format(low, high, unmeasured)
-  elseif cost.value <= 0 then
-    return ("Textures cost %s of that: nothing shows a saving."):format(
-      figures.cost_with_interval(cost)
-    )
   end
-  return ("Textures cost %s of that: free fetches would save %s."):format(
-    figures.cost_with_interval(cost),
-    figures.time(cost.value * program.gpu_us)
-  )
+  local saving = cost.value <= 0 and "nothing shows a saving"
+    or "free fetches would save " .. figures.time(cost.value * program.gpu_us)
+  return ("Textures cost %s %s of that: %s."):format(value, interval, saving)
 end
 
 ---@param program texcost.Budget
@@ -84,12 +65,10 @@ end
 ---@return table column
 local function time_column(program, key, title)
   local unit, size = figures.time_unit(program.gpu_us / 10)
-  return {
-    title .. " " .. unit,
-    function(row)
-      return row[key] and figures.number(row[key] / size)
-    end,
-  }
+  local function show(us)
+    return figures.number(us / size)
+  end
+  return { title .. " " .. unit, cell(show, key) }
 end
 
 ---@param row { unsure: boolean? }
@@ -120,10 +99,10 @@ function budget.kernel_table(program)
   end
   local rows = fetching_kernels(program)
   local built = tables.build(rows, {
-    { "kernel", field "name", left = true },
-    { "launches", field("launches", grouped) },
+    { "kernel", cell(tostring, "name"), left = true },
+    { "launches", cell(figures.grouped, "launches") },
     time_column(program, "time_us", "time"),
-    { "cost", field("cost", figures.cost_with_interval) },
+    { "cost", cell(figures.cost_with_interval, "cost") },
     time_column(program, "saved_us", "saves"),
     {
       "dearest line",
@@ -154,8 +133,8 @@ function budget.line_table(program, first)
     rows[#rows + 1] = (place <= first or dearest[line.kernel] == line) and line or nil
   end
   local built = tables.build(rows, {
-    { "line", field "site", left = true },
-    { "kernel", field "kernel", left = true },
+    { "line", cell(tostring, "site"), left = true },
+    { "kernel", cell(tostring, "kernel"), left = true },
     time_column(program, "saved_us", "saves"),
   }, mark_unsure)
   built.caption = "The savings of one kernel's lines overlap, so they need not add up."
@@ -185,10 +164,8 @@ end
 ---@param program texcost.Budget
 ---@return boolean
 local function costs_little(program)
-  if program.partial or not program.cost then
-    return false
-  end
-  return program.cost.high > 0 and 1 - program.cost.high > difference.WORTHWHILE_RATIO
+  local most = not program.partial and program.cost and program.cost.high or 0
+  return most > 0 and 1 - most > difference.WORTHWHILE_RATIO
 end
 
 ---@param result texcost.Result
@@ -252,7 +229,7 @@ end
 function budget.gain_headline(result)
   local program = assert(result.program)
   local ratio = program.tuned and program.tuned.ratio
-  if not changes.are_in(result) then
+  if not survey.any(result.cases, "changes") then
     return "Nothing was tuned, as no measured launch has 1% of the time to gain."
   elseif not (ratio and ratio.low > 0 and best_changes(result)[1]) then
     return "No change is recommended."
@@ -269,24 +246,14 @@ end
 ---@param result texcost.Result of `profile --tune`
 ---@return texcost.Table
 function budget.gain_table(result)
-  local program, rows = assert(result.program), {}
-  for place, best in ipairs(best_changes(result)) do
-    rows[place] = {
-      kernel = best.case.kernel,
-      name = best.change.name,
-      gain = changes.speed_up(best.change),
-      saved_us = best.saved_us,
-      error = best.change.error and changes.error(best.change.error.max),
-      code = best.change.code,
-    }
-  end
-  local built = tables.build(rows, {
-    { "kernel", field "kernel", left = true },
-    { "change", field "name", left = true },
-    { "gain", field "gain" },
+  local program = assert(result.program)
+  local built = tables.build(best_changes(result), {
+    { "kernel", cell(tostring, "case", "kernel"), left = true },
+    { "change", cell(tostring, "change", "name"), left = true },
+    { "gain", cell(changes.speed_up, "change", "ratio") },
     time_column(program, "saved_us", "saves"),
-    { "error", field "error" },
-    { "code", field "code", left = true, whole = true },
+    { "error", cell(changes.error, "change", "error", "max") },
+    { "code", cell(tostring, "change", "code"), left = true, whole = true },
   })
   built.caption =
     "Each line has one change, which was checked and raced at every size that was measured."

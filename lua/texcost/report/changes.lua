@@ -4,22 +4,13 @@ local figures = require "texcost.report.figures"
 local survey = require "texcost.report.survey"
 local tables = require "texcost.report.tables"
 
+local cell = tables.cell
+
 local changes = {}
 
 local MOST_RECOMMENDED_ROWS, MOST_IMPRECISE_ROWS = 5, 3
 ---With precise fetches, an output error past this needs explaining.
 local SURPRISING_ERROR = 0.01
-
----@param result texcost.Result
----@return boolean
-function changes.are_in(result)
-  for _, case in ipairs(result.cases) do
-    if case.changes then
-      return true
-    end
-  end
-  return false
-end
 
 ---@param case texcost.Case
 ---@return texcost.Change?
@@ -39,10 +30,10 @@ local function needs_tolerance(change)
     or change.reason == "wrong outputs" and change.matches == true
 end
 
----@param change texcost.Change one with a ratio
+---@param ratio texcost.Estimate a change's
 ---@return string `2.89x`
-function changes.speed_up(change)
-  return figures.number(1 / change.ratio.value) .. "x"
+function changes.speed_up(ratio)
+  return figures.number(1 / ratio.value) .. "x"
 end
 
 ---@param error number
@@ -68,21 +59,20 @@ local function headline_of_case(case)
     local form = "%s: %s faster, from %s to %s."
     return form:format(
       best.description or best.name,
-      changes.speed_up(best),
+      changes.speed_up(best.ratio),
       figures.time(time.value),
       figures.time(time.value * best.ratio.value)
     )
   elseif count == 0 then
     return "No change could be tried."
   end
+  local tried = figures.plural(count, "change")
   for _, change in ipairs(case.changes) do
     if needs_tolerance(change) then
-      return ("Of %s, only some that lose precision gain 3%%."):format(
-        figures.plural(count, "change")
-      )
+      return ("Of %s, only some that lose precision gain 3%%."):format(tried)
     end
   end
-  return ("Of %s tried, none is recommended."):format(figures.plural(count, "change"))
+  return ("Of %s tried, none is recommended."):format(tried)
 end
 
 ---@param result texcost.Result
@@ -91,35 +81,31 @@ function changes.headline(result)
   if #result.cases == 1 then
     return headline_of_case(result.cases[1])
   end
-  local least, most, count = nil, nil, 0
+  local gains = {}
   for _, case in ipairs(result.cases) do
     local best = changes.best(case)
-    if best then
-      count = count + 1
-      least = least and least.ratio.value >= best.ratio.value and least or best
-      most = most and most.ratio.value <= best.ratio.value and most or best
-    end
+    gains[#gains + 1] = best and { value = 1 / best.ratio.value }
   end
-  if not (least and most) then
+  if not gains[1] then
     return ("No change is recommended in any of %d cases."):format(#result.cases)
   end
-  local low, high = changes.speed_up(least), changes.speed_up(most)
-  local form = "A change makes %d of %d cases faster, by %s."
-  return form:format(count, #result.cases, low == high and low or low .. " to " .. high)
+  local range = figures.range(gains, function(gain)
+    return figures.number(gain.value) .. "x"
+  end)
+  return ("A change makes %d of %d cases faster, by %s."):format(#gains, #result.cases, range)
 end
 
----@param case texcost.Case
----@param change texcost.Change
----@return string
-local function describe_sites(case, change)
-  local busy = 0
-  for _, site in ipairs(case.sites) do
+---@param row { case: texcost.Case, change: texcost.Change? }
+---@return string?
+local function describe_sites(row)
+  local sites, busy = row.change and row.change.sites, 0
+  for _, site in ipairs(row.case.sites) do
     busy = busy + ((site.fetches or 0) > 0 and 1 or 0)
   end
-  if #change.sites > 1 then
-    return #change.sites == busy and "all" or figures.plural(#change.sites, "site")
+  if sites and #sites > 1 then
+    return #sites == busy and "all" or figures.plural(#sites, "site")
   end
-  return ((change.sites[1] or ""):gsub("^.*:(%d+)$", "line %1"))
+  return sites and ((sites[1] or ""):gsub("^.*:(%d+)$", "line %1"))
 end
 
 ---@param bytes number
@@ -128,41 +114,20 @@ local function describe_memory(bytes)
   return bytes == 0 and "0" or (bytes > 0 and "+" or "-") .. figures.bytes(math.abs(bytes))
 end
 
----The columns for rows that each have a `case` and perhaps a `change`.
----@return table[]
-local function change_columns()
-  local function of_change(show)
-    return function(row)
-      return row.change and show(row.change, row.case)
-    end
-  end
-  return {
-    { "change", tables.cell(tostring, "change", "name"), left = true },
-    {
-      "sites",
-      of_change(function(change, case)
-        return describe_sites(case, change)
-      end),
-      left = true,
-    },
-    {
-      "gain",
-      of_change(function(change)
-        return change.ratio and changes.speed_up(change)
-      end),
-    },
-    { "error", tables.cell(changes.error, "change", "error", "max") },
-    {
-      "differ",
-      of_change(function(change)
-        local count = change.error and change.error.differing or 0
-        return count > 0 and figures.count(count) or nil
-      end),
-    },
-    { "memory", tables.cell(describe_memory, "change", "extra_bytes") },
-    { "convert", tables.cell(figures.time, "change", "prepare_us") },
-  }
+local function describe_differing(count)
+  return count > 0 and figures.count(count) or nil
 end
+
+---For rows that each have a `case` and perhaps a `change`. A sweep shows the first five.
+local COLUMNS = {
+  { "change", cell(tostring, "change", "name"), left = true },
+  { "sites", describe_sites, left = true },
+  { "gain", cell(changes.speed_up, "change", "ratio") },
+  { "error", cell(changes.error, "change", "error", "max") },
+  { "differ", cell(describe_differing, "change", "error", "differing") },
+  { "memory", cell(describe_memory, "change", "extra_bytes") },
+  { "convert", cell(figures.time, "change", "prepare_us") },
+}
 
 ---The recommended changes that gain most, and those that would beat them given a tolerance.
 ---@param case texcost.Case
@@ -212,11 +177,11 @@ end
 ---@param is_whole boolean? every change, and not only the notable ones
 ---@return texcost.Table
 function changes.table(case, is_whole)
-  local rows, columns = {}, change_columns()
+  local rows = {}
   for place, change in ipairs(is_whole and case.changes or notable(case)) do
     rows[place] = { case = case, change = change }
   end
-  local built = tables.build(rows, columns, note_of)
+  local built = tables.build(rows, COLUMNS, note_of)
   built.caption = not is_whole and describe_rest(case, #rows) or nil
   return built
 end
@@ -230,8 +195,8 @@ function changes.sweep_table(result)
     rows[place] =
       { case = case, change = changes.best(case), index = case.index, params = case.params }
   end
-  local columns, own = tables.key_columns(result), change_columns()
-  return tables.build(rows, table.move(own, 1, 5, #columns + 1, columns), note_of)
+  local columns = tables.key_columns(result)
+  return tables.build(rows, table.move(COLUMNS, 1, 5, #columns + 1, columns), note_of)
 end
 
 ---What must be known before a change is made.

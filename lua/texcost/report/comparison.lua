@@ -85,8 +85,8 @@ local function site_table(compared)
     end
   end
   return tables.build(rows, {
-    { "case", tables.field "case", left = true },
-    { "site", tables.field "name", left = true },
+    { "case", tables.cell(tostring, "case"), left = true },
+    { "site", tables.cell(tostring, "name"), left = true },
     { "old cost", cost_cell("old", figures.cost_with_interval) },
     { "new cost", cost_cell("new", figures.cost_with_interval) },
   })

@@ -34,6 +34,12 @@ function figures.count(value)
   return scaled(value, 1000, { "", "k", "M", "G", "T" })
 end
 
+---@param count integer
+---@return string `1,204`
+function figures.grouped(count)
+  return (("%d"):format(count):reverse():gsub("%d%d%d", "%0,"):reverse():gsub("^,", ""))
+end
+
 ---@param value number
 ---@return string `8 MiB`
 function figures.bytes(value)
@@ -105,6 +111,19 @@ end
 ---@return string `66% [65, 68]`
 function figures.cost_with_interval(cost)
   return table.concat({ figures.cost(cost) }, " ")
+end
+
+---@param estimates texcost.Estimate[] at least one
+---@param show fun(estimate: texcost.Estimate): string
+---@return string `12% to 66%`, or one figure if the least and the greatest look the same
+function figures.range(estimates, show)
+  local least, most = estimates[1], estimates[1]
+  for _, estimate in ipairs(estimates) do
+    least = estimate.value < least.value and estimate or least
+    most = estimate.value > most.value and estimate or most
+  end
+  local low, high = show(least), show(most)
+  return low == high and low or low .. " to " .. high
 end
 
 ---A ratio of times in words.

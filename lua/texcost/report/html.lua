@@ -16,7 +16,7 @@ local sweep = require "texcost.report.html.sweep"
 local tables = require "texcost.report.tables"
 local wording = require "texcost.report.wording"
 
-local fill, section = markup.fill, markup.section
+local each, fill, section = markup.each, markup.fill, markup.section
 
 local html = {}
 
@@ -65,42 +65,25 @@ any difference in time, and for launches that no case stands for. Kernels that o
 in full, so the program may gain less by the clock.</p>
 ]]
 
-local function paragraphs(sentences, template)
-  local parts = {}
-  for place, sentence in ipairs(sentences) do
-    parts[place] = fill(template, sentence)
-  end
-  return parts
-end
-
 local function scope_of(result, remark)
   local scope = remarks.scope(result, remark)
-  return scope and fill(" <small>{}</small>", scope) or false
+  return scope and fill(" <small>{}</small>", scope)
 end
 
 local function render_header(result)
-  local verdicts = {}
-  for place, verdict in ipairs(result.command == "run" and remarks.verdicts(result) or {}) do
-    verdicts[place] = { verdict.message, scope_of(result, verdict) }
-  end
+  local program = result.program
+  local is_tuned = not program and survey.any(result.cases, "changes")
+  local verdicts = each(result.command == "run" and remarks.verdicts(result) or {}, function(given)
+    return fill('<p class="verdict">{}{}</p>\n', given.message, scope_of(result, given))
+  end)
   return fill(
     '<header><h1>{}</h1><p class="setting">{}</p>\n{}<p class="answer">{}</p>\n{}{}</header>\n',
     wording.title(result),
     wording.setting(result),
-    changes.are_in(result) and fill('<p class="answer">{}</p>\n', changes.headline(result)),
-    wording.headline(result),
-    paragraphs(verdicts, '<p class="verdict">{}</p>\n'),
-    paragraphs(wording.notes(result), '<p class="note">{}</p>\n')
-  )
-end
-
-local function render_program_header(result)
-  return fill(
-    '<header><h1>{}</h1><p class="setting">{}</p>\n<p class="answer">{}</p>\n{}</header>\n',
-    wording.title(result),
-    budget.setting(result),
-    budget.headline(result.program),
-    paragraphs(budget.notes(result), '<p class="note">{}</p>\n')
+    is_tuned and fill('<p class="answer">{}</p>\n', changes.headline(result)),
+    program and budget.headline(program) or wording.headline(result),
+    verdicts,
+    each((program and budget or wording).notes(result), '<p class="note">{}</p>\n')
   )
 end
 
@@ -113,38 +96,29 @@ local function render_case(case)
     return section("Sites", #case.sites > 0 and render_static_case(case))
   end
   return {
-    section("Variants", bars.render(case)),
+    section("Variants", bars.variants(case)),
     section("Sites", markup.table(tables.sites(case))),
     section("Counters", markup.table(tables.counters(case))),
   }
 end
 
-local function render_folded_cases(cases)
-  local folds = {}
-  for _, case in ipairs(#cases <= MAX_DETAILED_CASES and cases or {}) do
-    if case.status == "ok" then
-      folds[#folds + 1] = fill(
-        "<details><summary>Case {}: {}</summary>{}{}{}</details>\n",
-        case.index,
-        survey.describe_params(case.params),
-        bars.render(case),
-        markup.table(tables.sites(case)),
-        markup.table(tables.counters(case))
-      )
-    end
-  end
-  local template = "<details><summary>Each case's variants and sites</summary>\n{}</details>\n"
-  return #folds > 0 and fill(template, folds)
+local function render_folded_case(case)
+  local sites, counters = markup.table(tables.sites(case)), markup.table(tables.counters(case))
+  return case.status == "ok" and markup.fold(case, { bars.variants(case), sites, counters })
 end
 
 local function render_sweep(result)
-  local parts = { markup.table(tables.sweep(result)) }
-  for _, details in ipairs(tables.sweep_details(result)) do
-    local template = "<details><summary>{}</summary>{}</details>\n"
-    parts[#parts + 1] = fill(template, details.title, markup.table(details))
-  end
-  parts[#parts + 1] = render_folded_cases(result.cases)
-  return { sweep.render(result), section("Cases", parts) }
+  local template = "<details><summary>{}</summary>{}</details>\n"
+  local details = each(tables.sweep_details(result), function(detail)
+    return fill(template, detail.title, markup.table(detail))
+  end)
+  local folds = #result.cases <= MAX_DETAILED_CASES and each(result.cases, render_folded_case)
+  folds = folds
+    and fill("<details><summary>Each case's variants and sites</summary>\n{}</details>\n", folds)
+  return {
+    sweep.render(result),
+    section("Cases", { markup.table(tables.sweep(result)), details, folds }),
+  }
 end
 
 local function render_measurements(result)
@@ -176,12 +150,10 @@ local function render_errors(result)
 end
 
 local function render_findings(result)
-  local parts = {}
-  for place, finding in ipairs(remarks.findings(result)) do
+  return each(remarks.findings(result), function(finding)
     local template = '<div class="remark"><b>{}</b>{}<p>{}</p></div>\n'
-    parts[place] = fill(template, finding.label, scope_of(result, finding), finding.message)
-  end
-  return parts
+    return fill(template, finding.label, scope_of(result, finding), finding.message)
+  end)
 end
 
 local OUTCOME_CLASSES = { passed = "passed", failed = "failed" }
@@ -202,14 +174,10 @@ local function render_checks(result)
 end
 
 local function render_method(result)
-  local has_machine_code = false
-  for _, case in ipairs(result.cases) do
-    has_machine_code = has_machine_code or case.cost_basis == "machine-code"
-  end
   return {
     fill(METHOD),
-    has_machine_code and fill(MACHINE_CODE_METHOD),
-    result.program and fill(PROGRAM_METHOD) or false,
+    survey.any(result.cases, "cost_basis", "machine-code") and fill(MACHINE_CODE_METHOD),
+    result.program and fill(PROGRAM_METHOD),
   }
 end
 
@@ -239,10 +207,8 @@ function html.render(result)
   local style = assert(core.embedded("lua/texcost/report/page.css"))
   local errors = section("Errors", render_errors(result))
   local findings = section("Findings", render_findings(result))
-  local body = result.program
-      and { render_program_header(result), html_budget.render(result), errors, findings }
+  local body = result.program and { html_budget.render(result), errors, findings }
     or {
-      render_header(result),
       errors,
       findings,
       section("Changes", html_changes.render(result)),
@@ -250,6 +216,7 @@ function html.render(result)
       section("Source", source.render(result)),
     }
   return fill(PAGE, wording.title(result), { html = style }, {
+    render_header(result),
     body,
     section("Checks", render_checks(result)),
     section("Method", result.command ~= "stats" and render_method(result)),

@@ -1,5 +1,7 @@
 -- How near selfcheck's costs come to the known ones.
 
+local survey = require "texcost.report.survey"
+
 local known_costs = {}
 
 -- An interval is widened by this before it is set against a known cost, which is not exact either.
@@ -33,12 +35,7 @@ end
 ---@param case texcost.Case
 ---@return boolean
 function known_costs.is_steered(case)
-  for _, check in ipairs(case.checks or {}) do
-    if check.name == "trace" then
-      return true
-    end
-  end
-  return case.cost_basis == "flat"
+  return case.cost_basis == "flat" or survey.any(case.checks or {}, "name", "trace")
 end
 
 ---Whether a selfcheck case's interval, widened by its group's margin, holds the known cost.

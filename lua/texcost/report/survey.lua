@@ -1,4 +1,4 @@
--- What a result holds across its cases: its axes and variants, and selfcheck's accuracy.
+-- What a result holds across its cases: its axes, its variants, and what the cases share.
 
 local figures = require "texcost.report.figures"
 local json = require "texcost.result.json"
@@ -55,14 +55,13 @@ function survey.time(case, name)
 end
 
 ---The one answer that all cases with an answer give; nil if they differ.
----@generic T
 ---@param cases texcost.Case[]
----@param ask fun(case: texcost.Case): T?
----@return T?
+---@param ask string|fun(case: texcost.Case): any a field's name, or a function
+---@return any
 function survey.common(cases, ask)
   local common
   for _, case in ipairs(cases) do
-    local answer = ask(case)
+    local answer = type(ask) == "function" and ask(case) or case[ask]
     if common ~= nil and answer ~= nil and answer ~= common then
       return nil
     end
@@ -107,11 +106,14 @@ function survey.with_only(result, cases)
   return setmetatable({ cases = cases }, { __index = result }) --[[@as texcost.Result]]
 end
 
----@param cases texcost.Case[]
+---Whether some item has this field, or has it with this value.
+---@param items table[]
+---@param field string
+---@param value any
 ---@return boolean
-function survey.any_cost(cases)
-  for _, case in ipairs(cases) do
-    if case.cost then
+function survey.any(items, field, value)
+  for _, item in ipairs(items) do
+    if item[field] and (value == nil or item[field] == value) then
       return true
     end
   end

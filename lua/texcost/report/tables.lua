@@ -10,6 +10,8 @@ local verdict = require "texcost.result.verdict"
 local tables = {}
 
 local MAX_SITE_COLUMNS = 8
+---Variants that have no column in a sweep, since the cost is made from them.
+local IN_COST = { texture = true, dummy = true, flat = true, cached = true }
 local OVERLAP = "Site costs overlap, so they need not add up."
 
 ---@class texcost.Cell
@@ -30,7 +32,11 @@ local OVERLAP = "Site costs overlap, so they need not add up."
 ---@field title string?
 ---@field caption string?
 
----Each column is `{ title, cell_of }`. One with no cell in any row is left out.
+---Each column is `{ title, cell_of }`, with any options of texcost.Column. One with no cell in any
+---row is left out.
+---@param items any[] one for each row
+---@param columns table[]
+---@param note_of (fun(item: any): string?)?
 ---@return texcost.Table
 local function build(items, columns, note_of)
   local built = { columns = {}, rows = #items, notes = {} }
@@ -41,15 +47,8 @@ local function build(items, columns, note_of)
       is_used = is_used or text ~= nil
       cells[row] = { text = text or "-", dim = dim or text == nil }
     end
-    if is_used then
-      table.insert(built.columns, {
-        title = column[1],
-        left = column.left,
-        whole = column.whole,
-        joined = column.joined,
-        cells = cells,
-      })
-    end
+    local filled = setmetatable({ title = column[1], cells = cells }, { __index = column })
+    built.columns[#built.columns + 1] = is_used and filled or nil
   end
   for row, item in ipairs(note_of and items or {}) do
     built.notes[row] = note_of(item)
@@ -57,26 +56,21 @@ local function build(items, columns, note_of)
   return built
 end
 
----Makes the function that follows the keys into an item, and shows what it finds there.
+---Makes the `cell_of` that follows the keys into an item, and shows what it finds there.
+---@param show function
+---@param ... string
+---@return fun(item: any): string?, boolean?
 local function cell(show, ...)
   local keys = { ... }
   return function(value)
     for _, key in ipairs(keys) do
-      value = value[key]
-      if value == nil then
-        return nil
-      end
+      value = value and value[key]
+    end
+    if value == nil then
+      return nil
     end
     return show(value)
   end
-end
-
----Makes the `cell_of` for one field of an item.
----@param key string
----@param show function? unless it is shown as it is
----@return function
-function tables.field(key, show)
-  return cell(show or tostring, key)
 end
 
 local function show_cost(cost)
@@ -91,17 +85,18 @@ local INTERVAL_COLUMN = { "interval", cell(show_interval, "cost"), joined = true
 local TEXTURE_COLUMN = { "texture", cell(tostring, "texture"), left = true, whole = true }
 
 local function show_misses(case)
-  local misses = cause.miss_cost(case)
-  if misses then
-    return show_cost(misses)
-  end
-  return nil
+  return cell(show_cost)(cause.miss_cost(case))
 end
 
 local function show_ratio(ratio)
   local is_baseline = ratio.low == 1 and ratio.high == 1
   local is_noise = not is_baseline and not difference.is_real(difference.of_ratio(ratio))
   return (is_noise and "~" or "") .. figures.number(ratio.value) .. "x", is_noise
+end
+
+local function show_variant(variant)
+  local text, dim = cell(show_ratio, "ratio")(variant)
+  return text and text .. (variant.matches == false and " (differs)" or ""), dim
 end
 
 local function time_column(cases, names, ...)
@@ -183,17 +178,15 @@ function tables.counters(case)
   })
 end
 
-local function place_of(site)
-  return site.file and site.file .. (site.line and ":" .. site.line or "")
+local function place_unless_name(site)
+  local place = site.file and site.file .. (site.line and ":" .. site.line or "")
+  return place ~= site.name and place or nil
 end
 
 ---The sites as the compiler left them.
 ---@param case texcost.Case
 ---@return texcost.Table
 function tables.static_sites(case)
-  local function place_unless_name(site)
-    return place_of(site) ~= site.name and place_of(site) or nil
-  end
   return build(case.sites, {
     { "site", cell(tostring, "name"), left = true },
     { "place", place_unless_name, left = true },
@@ -229,6 +222,9 @@ function tables.sites(case)
   return built
 end
 
+---A case's number and its parameters.
+---@param result texcost.Result
+---@return table[] columns
 local function key_columns(result)
   local columns = { { "case", cell(tostring, "index") } }
   for _, name in ipairs(survey.param_names(result)) do
@@ -243,12 +239,6 @@ end
 
 local function append(list, items)
   return table.move(items, 1, #items, #list + 1, list)
-end
-
-local function varies(cases, field)
-  return nil == survey.common(cases, function(case)
-    return case[field]
-  end)
 end
 
 local function note_on_case(case)
@@ -289,10 +279,10 @@ end
 ---@return texcost.Table
 function tables.sweep(result)
   local cases, columns = result.cases, key_columns(result)
-  if varies(cases, "footprint_bytes") then
+  if not survey.common(cases, "footprint_bytes") then
     columns[#columns + 1] = { "data", cell(figures.bytes, "footprint_bytes") }
   end
-  if varies(cases, "cache") then
+  if not survey.common(cases, "cache") then
     columns[#columns + 1] = { "cache", cell(tostring, "cache"), left = true }
   end
   append(columns, {
@@ -305,17 +295,9 @@ function tables.sweep(result)
     INTERVAL_COLUMN,
     { "misses", show_misses },
   })
-  local in_cost = { texture = true, dummy = true, flat = true, cached = true }
   for _, name in ipairs(survey.variant_names(cases)) do
-    if not in_cost[name] then
-      local function show(variant)
-        if variant.ratio then
-          local text, dim = show_ratio(variant.ratio)
-          return variant.matches == false and text .. " (differs)" or text, dim
-        end
-        return nil
-      end
-      columns[#columns + 1] = { name, cell(show, "variants", name) }
+    if not IN_COST[name] then
+      columns[#columns + 1] = { name, cell(show_variant, "variants", name) }
     end
   end
   return explain_ratios(build(cases, columns, note_on_case))
@@ -347,13 +329,10 @@ end
 ---@param result texcost.Result
 ---@return texcost.Table[]
 function tables.sweep_details(result)
-  local function counter(show, name)
-    return cell(show, "variants", "texture", "counters", name)
-  end
   local counters = {
-    { "L1 hits", counter(figures.percent, "l1_hit_rate") },
-    { "L2 hits", counter(figures.percent, "l2_hit_rate") },
-    { "DRAM", counter(figures.bytes, "dram_bytes") },
+    { "L1 hits", cell(figures.percent, "variants", "texture", "counters", "l1_hit_rate") },
+    { "L2 hits", cell(figures.percent, "variants", "texture", "counters", "l2_hit_rate") },
+    { "DRAM", cell(figures.bytes, "variants", "texture", "counters", "dram_bytes") },
   }
   local groups = {
     { site_columns(result.cases), title = "Each site's cost", caption = OVERLAP },

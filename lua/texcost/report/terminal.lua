@@ -157,11 +157,11 @@ local function show_budget(screen, result, html_path)
 end
 
 local function show_cases(screen, result, html_path)
-  local is_tuned = changes.are_in(result)
+  local is_tuned = survey.any(result.cases, "changes")
   if is_tuned then
     show_changes(screen, result, html_path)
   end
-  if not is_tuned or survey.any_cost(result.cases) then
+  if not is_tuned or survey.any(result.cases, "cost") then
     screen:say(wording.headline(result), not is_tuned and "bold" or nil)
   end
   screen:gap()
@@ -196,8 +196,7 @@ end
 function terminal.render(result, options)
   result, options = schema.complete(result), options or {}
   local screen = new_screen(options.colour)
-  local setting = (result.program and budget or wording).setting(result)
-  screen:say(wording.title(result) .. "   " .. setting)
+  screen:say(wording.title(result) .. "   " .. wording.setting(result))
   if options.recorded then
     screen:say(wording.recorded(result), "yellow")
   end

@@ -51,13 +51,17 @@ end
 function wording.setting(result)
   local cases, words = result.cases, {}
   words[1] = result.device and result.device.name or result.arch
-  local cache = survey.common(cases, function(case)
-    return case.cache
-  end)
+  if result.program then
+    local count = result.program.launches
+    words[#words + 1] = count
+      and figures.grouped(count) .. (count == 1 and " launch" or " launches")
+    words[#words + 1] = figures.time(result.program.gpu_us) .. " in kernels"
+    return table.concat(words, ", ")
+  end
+  local cache = survey.common(cases, "cache")
   words[#words + 1] = cache and cache .. " cache"
   if result.command == "run" then
-    local launches = survey.common(cases, describe_launches)
-    words[#words + 1] = launches
+    words[#words + 1] = survey.common(cases, describe_launches)
     if #cases == 1 and next(cases[1].params) then
       words[#words + 1] = survey.describe_params(cases[1].params)
     end
@@ -110,34 +114,22 @@ local function headline_of_case(case)
   return (case.cost_basis == "flat" and took or "") .. describe_cost(case)
 end
 
-local function count_status(cases, status)
-  local count = 0
-  for _, case in ipairs(cases) do
-    count = count + (case.status == status and 1 or 0)
-  end
-  return count
-end
-
 local function headline_of_sweep(result)
-  local cases = result.cases
-  local least, most, count, doubted = nil, nil, 0, 0
+  local cases, costs, doubted, untimed, failed = result.cases, {}, 0, 0, 0
   for _, case in ipairs(cases) do
-    if case.cost then
-      count, doubted = count + 1, doubted + (verdict.doubts_cost(case) and 1 or 0)
-      least = least and least.value <= case.cost.value and least or case.cost
-      most = most and most.value >= case.cost.value and most or case.cost
-    end
+    costs[#costs + 1] = case.cost
+    doubted = doubted + (verdict.doubts_cost(case) and 1 or 0)
+    untimed = untimed + (case.status == "untimed" and 1 or 0)
+    failed = failed + (case.status == "failed" and 1 or 0)
   end
-  local untimed, failed = count_status(cases, "untimed"), count_status(cases, "failed")
   local failures = failed > 0 and (" %d of %d cases failed."):format(failed, #cases) or ""
-  if least and most then
-    local low, high = figures.cost(least), figures.cost(most)
-    local range = low == high and low or low .. " to " .. high
+  if costs[1] then
+    local range = figures.range(costs, figures.cost)
     local doubts = (" %d of them %s not conclusive."):format(
       doubted,
       doubted == 1 and "is" or "are"
     )
-    return ("Textures cost %s in %s: %s"):format(range, figures.plural(count, "case"), MEANING)
+    return ("Textures cost %s in %s: %s"):format(range, figures.plural(#costs, "case"), MEANING)
       .. (doubted > 0 and doubts or "")
       .. failures
   elseif untimed > 0 and untimed + failed == #cases then
@@ -227,13 +219,9 @@ local function note_on_flat_data(result)
 end
 
 local function note_on_machine_code(result)
-  for _, case in ipairs(result.cases) do
-    if case.cost_basis == "machine-code" then
-      return "The dummy is the kernel's machine code with its fetches overwritten. That tends to "
-        .. "read low, so the interval reaches 10 points higher."
-    end
-  end
-  return nil
+  return survey.any(result.cases, "cost_basis", "machine-code")
+    and "The dummy is the kernel's machine code with its fetches overwritten. That tends to "
+      .. "read low, so the interval reaches 10 points higher."
 end
 
 local function note_on_doubts(result)
@@ -247,9 +235,7 @@ end
 
 local function note_on_footprint(result)
   local l2_bytes = result.device and result.device.l2_bytes
-  local bytes = survey.common(result.cases, function(case)
-    return case.footprint_bytes
-  end)
+  local bytes = survey.common(result.cases, "footprint_bytes")
   if not bytes then
     local varies = #result.cases > 1 and result.cases[1].footprint_bytes
     return varies and l2_bytes and ("The L2 cache holds %s."):format(figures.bytes(l2_bytes)) or nil

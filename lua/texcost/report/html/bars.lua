@@ -1,4 +1,4 @@
--- A bar for each variant's time, with its interval.
+-- Times as bars with their intervals: a case's variants, or a program's kernels.
 
 local figures = require "texcost.report.figures"
 local markup = require "texcost.report.html.markup"
@@ -9,6 +9,8 @@ local fill = markup.fill
 
 local bars = {}
 
+local MOST_KERNELS = 24
+local UNKNOWN_COST = { value = 0, low = 0, high = 1 }
 local MEANINGS = {
   texture = "your kernel",
   flat = "a constant texture",
@@ -17,27 +19,31 @@ local MEANINGS = {
   gmem = "global memory",
 }
 
-local BAR = '<svg role="img" aria-label="{}">'
-  .. '<rect class="{}" width="{}%" y="2" height="20" rx="3"/>{}</svg>'
+local ROW = "<div><b>{}</b>{}</div><div>{}<small>{}</small></div><div>{}</div>\n"
+local RECT = '<rect class="{}" width="{}%" y="2" height="20" rx="3"/>'
 local WHISKER = '<line x1="{}%" x2="{}%" y1="12" y2="12"/>'
   .. '<line x1="{}%" x2="{}%" y1="7" y2="17"/><line x1="{}%" x2="{}%" y1="7" y2="17"/>'
 
----An interval, drawn over a bar.
----@param low number in percent of the width
----@param high number
----@return texcost.Markup
-function bars.whisker(low, high)
-  return fill(WHISKER, low, high, low, low, high, high)
-end
+---@class texcost.Bar in microseconds
+---@field label string for a screen reader
+---@field other number? the length in grey
+---@field own number? the length in colour, over that
+---@field low number? where the whisker starts
+---@field high number?
 
-local function draw(name, time, longest)
+---@param bar texcost.Bar
+---@param longest_us number
+---@return texcost.Markup
+local function draw(bar, longest_us)
   local function percent(us)
-    return math.min(math.max(us / longest, 0.0), 1.0) * 99
+    return us and math.min(math.max(us / longest_us, 0.0), 1.0) * 99
   end
-  local low, high = percent(time.low), percent(time.high)
-  local label = figures.time(time.low) .. " to " .. figures.time(time.high)
-  local class = name == "texture" and "own" or "other"
-  return fill(BAR, label, class, percent(time.value), bars.whisker(low, high))
+  local low, high = percent(bar.low), percent(bar.high)
+  return fill('<svg role="img" aria-label="{}">{}</svg>', bar.label, {
+    bar.other and fill(RECT, "other", percent(bar.other)) or false,
+    bar.own and fill(RECT, "own", percent(bar.own)) or false,
+    low and fill(WHISKER, low, high, low, low, high, high),
+  })
 end
 
 local function describe(case, name)
@@ -50,28 +56,52 @@ end
 
 ---@param case texcost.Case
 ---@return texcost.Content
-function bars.render(case)
+function bars.variants(case)
   local names, longest = survey.variant_names { case }, 0
   for _, name in ipairs(names) do
     local time = survey.time(case, name)
     longest = time and math.max(longest, time.high, time.value) or longest
   end
-  if longest <= 0 then
-    return false
-  end
-  local rows = {}
-  for place, name in ipairs(names) do
+  local rows = markup.each(names, function(name)
     local time = survey.time(case, name)
-    rows[place] = fill(
-      "<div><b>{}</b><small>{}</small></div><div>{}<small>{}</small></div><div>{}</div>\n",
-      name,
-      MEANINGS[name] or "your variant",
-      time and draw(name, time, longest),
-      describe(case, name),
-      time and figures.time(time.value)
-    )
+    local bar = time
+      and draw({
+        label = figures.time(time.low) .. " to " .. figures.time(time.high),
+        [name == "texture" and "own" or "other"] = time.value,
+        low = time.low,
+        high = time.high,
+      }, longest)
+    local meaning = fill("<small>{}</small>", MEANINGS[name] or "your variant")
+    return fill(ROW, name, meaning, bar, describe(case, name), time and figures.time(time.value))
+  end)
+  return longest > 0 and fill('<div class="bars">\n{}</div>\n', rows)
+end
+
+---Each kernel that was measured links to its section.
+---@param program texcost.Budget
+---@return texcost.Content
+function bars.kernels(program)
+  local longest, shown = 0, table.move(program.kernels, 1, MOST_KERNELS, 1, {})
+  for _, kernel in ipairs(program.kernels) do
+    longest = math.max(longest, kernel.time_us)
   end
-  return fill('<div class="bars">\n{}</div>\n', rows)
+  local rows = markup.each(shown, function(kernel, place)
+    local cost, us = kernel.cost or UNKNOWN_COST, kernel.time_us
+    local words = kernel.cost and "fetches cost " .. figures.cost_with_interval(cost)
+      or kernel.fetches == false and "no fetches"
+      or "not measured"
+    local bar = { label = words, other = us, own = cost.value * us }
+    if kernel.fetches ~= false then
+      bar.low, bar.high = cost.low * us, math.min(cost.high, 1) * us
+    end
+    local name = kernel.name
+    local link = kernel.cases[1] and fill('<a href="#kernel-{}">{}</a>', place, name) or name
+    words = words .. (kernel.unsure and " (unsure)" or "")
+    return fill(ROW, link, false, draw(bar, longest), words, figures.time(us))
+  end)
+  local caption = "A bar is a kernel's time, and its coloured part what free fetches would save."
+  return longest > 0
+    and fill('<div class="bars">\n{}</div><p class="caption">{}</p>\n', rows, caption)
 end
 
 return bars

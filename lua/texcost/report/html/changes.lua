@@ -71,7 +71,7 @@ local function draw_point(y, change)
     x,
     down(y, 1 / ratio.value),
     change.description or change.name,
-    changes.speed_up(change),
+    changes.speed_up(ratio),
     changes.error(change.error.max)
   )
 end
@@ -117,50 +117,33 @@ end
 
 ---@param case texcost.Case
 ---@return texcost.Content
-local function render_code(case)
-  local parts = {}
-  for _, change in ipairs(case.changes) do
-    if change.header and change.ratio then
-      local notes = {}
-      for place, sentence in ipairs(changes.cautions(case, change)) do
-        notes[place] = fill("<li>{}</li>", sentence)
-      end
-      parts[#parts + 1] = fill(
+local function render_case(case)
+  local headers = markup.each(case.changes, function(change)
+    return change.header
+      and change.ratio
+      and fill(
         "<details><summary>{}: {} ({})</summary><ul>{}</ul>{}</details>\n",
         change.code,
         change.description or change.name,
         figures.comparison(change.ratio),
-        notes,
+        markup.each(changes.cautions(case, change), "<li>{}</li>"),
         html_changes.instructions(change)
       )
-    end
-  end
-  return parts
-end
-
----@param case texcost.Case
----@return texcost.Content
-local function render_case(case)
-  return { draw(case), markup.table(changes.table(case, true)), render_code(case) }
+  end)
+  return { draw(case), markup.table(changes.table(case, true)), headers }
 end
 
 ---@param result texcost.Result
 ---@return texcost.Content
 function html_changes.render(result)
-  if not changes.are_in(result) then
+  if not survey.any(result.cases, "changes") then
     return false
   elseif #result.cases == 1 then
     return render_case(result.cases[1])
   end
   local parts = { markup.table(changes.sweep_table(result)) }
   for _, case in ipairs(#result.cases <= MOST_DETAILED_CASES and result.cases or {}) do
-    parts[#parts + 1] = case.changes
-      and fill(
-        "<details><summary>Case {}: {}</summary>{}</details>\n",
-        case.index,
-        survey.describe_params(case.params),
-        render_case(case)
-      )
+    parts[#parts + 1] = case.changes and markup.fold(case, render_case(case))
   end
   return parts
 end

@@ -25,15 +25,18 @@ local MOST_MARKERS = 32
 ---@field dashed boolean?
 ---@field points texcost.ChartPoint[] from left to right
 
+---@class texcost.ChartAxis the horizontal one
+---@field title string
+---@field ticks { x: number, label: string }[]
+---@field joined boolean? there is something between two values, so lines join the points
+---@field l2 number? the x at which the data outgrows the L2 cache
+
 ---@class texcost.Chart
 ---@field title string
----@field x_title string
----@field x_ticks { x: number, label: string }[]
----@field joined boolean whether there is anything between two values of x
+---@field x texcost.ChartAxis
 ---@field y texcost.Scale
 ---@field y_label fun(value: number): string
 ---@field series texcost.ChartSeries[]
----@field l2 number? the x at which the data outgrows the L2 cache
 
 local function across(x)
   return LEFT + INSET + x * (RIGHT - LEFT - 2 * INSET)
@@ -51,14 +54,14 @@ local function draw_axes(spec)
     parts[#parts + 1] =
       fill('<text class="y" x="{}" y="{}">{}</text>', LEFT - 8, y + 4, spec.y_label(tick))
   end
-  local room = math.max(7, 56 // math.max(#spec.x_ticks, 1))
-  for _, tick in ipairs(spec.x_ticks) do
+  local room = math.max(7, 56 // math.max(#spec.x.ticks, 1))
+  for _, tick in ipairs(spec.x.ticks) do
     local label = text.clip(printable.line(tick.label), room)
     parts[#parts + 1] = fill('<text x="{}" y="{}">{}</text>', across(tick.x), BOTTOM + 18, label)
   end
-  parts[#parts + 1] = fill('<text x="{}" y="{}">{}</text>', across(0.5), HEIGHT - 6, spec.x_title)
-  if spec.l2 then
-    local x = across(spec.l2)
+  parts[#parts + 1] = fill('<text x="{}" y="{}">{}</text>', across(0.5), HEIGHT - 6, spec.x.title)
+  if spec.x.l2 then
+    local x = across(spec.x.l2)
     local template = '<path class="l2" d="M{} {}V{}"/><text x="{}" y="{}">L2 size</text>'
     parts[#parts + 1] = fill(template, x, TOP - 4, BOTTOM, x, TOP - 9)
   end
@@ -79,10 +82,10 @@ local MARKER = '<path d="M{} {}V{}"/><circle cx="{}" cy="{}" r="3"><title>{}</ti
 ---@param shift number sideways, to keep the markers of one category apart
 local function draw_series(spec, series, shift)
   local points, parts = series.points, {}
-  if spec.joined then
+  if spec.x.joined then
     parts[1] = fill('<polyline points="{}"/>', trace(spec, points, "value"))
   end
-  if spec.joined and #points > MOST_MARKERS then
+  if spec.x.joined and #points > MOST_MARKERS then
     local band = trace(spec, points, "high") .. " " .. trace(spec, points, "low")
     parts[#parts + 1] = fill('<polygon points="{}"/>', band)
   else
@@ -99,7 +102,7 @@ end
 ---@return texcost.Markup
 function chart.render(spec)
   local drawn = {}
-  local spacing = spec.joined and 0 or math.min(8, 200 / #spec.x_ticks / #spec.series)
+  local spacing = spec.x.joined and 0 or math.min(8, 200 / #spec.x.ticks / #spec.series)
   for place, series in ipairs(spec.series) do
     drawn[place] = draw_series(spec, series, (place - (#spec.series + 1) / 2) * spacing)
   end
@@ -110,7 +113,7 @@ function chart.render(spec)
     WIDTH,
     HEIGHT,
     spec.title,
-    spec.x_title,
+    spec.x.title,
     draw_axes(spec),
     drawn
   )

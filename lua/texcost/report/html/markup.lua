@@ -1,6 +1,7 @@
 -- Building HTML in which a string is always text. Only this module makes markup.
 
 local printable = require "texcost.result.printable"
+local survey = require "texcost.report.survey"
 local text = require "texcost.report.text"
 
 local markup = {}
@@ -49,15 +50,35 @@ function markup.fill(template, ...)
   return { html = html }
 end
 
+---@generic T
+---@param items T[]
+---@param render string|fun(item: T, place: integer): texcost.Content or a template for an item
+---@return texcost.Content all false if that is nothing
+function markup.each(items, render)
+  local pieces = {}
+  for place, item in ipairs(items) do
+    pieces[place] =
+      to_html(type(render) == "string" and markup.fill(render, item) or render(item, place))
+  end
+  local html = table.concat(pieces)
+  return html ~= "" and { html = html }
+end
+
+---A case's details, folded under its number and its parameters.
+---@param case texcost.Case
+---@param content texcost.Content
+---@param remark string? follows the parameters
+---@return texcost.Markup
+function markup.fold(case, content, remark)
+  local template = "<details><summary>Case {}: {}{}</summary>{}</details>\n"
+  return markup.fill(template, case.index, survey.describe_params(case.params), remark, content)
+end
+
 ---Text whose line breaks matter.
 ---@param raw string
 ---@return texcost.Markup
 function markup.preformatted(raw)
-  local lines = {}
-  for place, line in ipairs(text.lines(raw)) do
-    lines[place] = markup.fill("{}\n", line)
-  end
-  return markup.fill("<pre>{}</pre>", lines)
+  return markup.fill("<pre>{}</pre>", markup.each(text.lines(raw), "{}\n"))
 end
 
 ---@param source texcost.Table

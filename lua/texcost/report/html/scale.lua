@@ -11,21 +11,16 @@ local LOG_SPAN = 8
 ---@field ticks number[]
 ---@field is_log boolean?
 
-local function between(low, high, transform)
+local function between(low, high, is_log)
+  local function transform(value)
+    return is_log and math.log(math.max(value, 1e-300)) or value + 0.0
+  end
   low, high = transform(low), transform(high)
   return function(value)
     local place = (transform(value) - low) / (high - low)
     -- NaN, where there is no range, goes to the middle.
     return place ~= place and 0.5 or math.min(math.max(place, 0.0), 1.0)
   end
-end
-
-local function as_float(value)
-  return value + 0.0
-end
-
-local function logarithm(value)
-  return math.log(math.max(value, 1e-300))
 end
 
 ---A linear axis that holds zero, and ends on a round number. It goes only as far below zero as
@@ -46,15 +41,7 @@ function scale.from_zero(low, high)
   for count = math.ceil(low / step - 1e-6), math.ceil(high / step - 1e-6) do
     ticks[#ticks + 1] = count * step
   end
-  return { ticks = ticks, place = between(low, ticks[#ticks], as_float) }
-end
-
-local function thin(values)
-  local kept = {}
-  for place = 1, #values, (#values + MOST_TICKS - 1) // MOST_TICKS do
-    kept[#kept + 1] = values[place]
-  end
-  return kept
+  return { ticks = ticks, place = between(low, ticks[#ticks]) }
 end
 
 ---An axis for times: logarithmic where a linear one would flatten the shorter ones.
@@ -66,12 +53,11 @@ function scale.for_times(low, high)
     return scale.from_zero(low, high)
   end
   local first, last = math.floor(math.log(low, 10)), math.ceil(math.log(high, 10))
-  local decades = {}
-  for exponent = first, last do
-    decades[#decades + 1] = 10.0 ^ exponent
+  local ticks = {}
+  for exponent = first, last, (last - first + MOST_TICKS) // MOST_TICKS do
+    ticks[#ticks + 1] = 10.0 ^ exponent
   end
-  local place = between(decades[1], decades[#decades], logarithm)
-  return { ticks = thin(decades), place = place, is_log = true }
+  return { ticks = ticks, place = between(10.0 ^ first, 10.0 ^ last, true), is_log = true }
 end
 
 ---An axis for a sweep's numbers, with ticks on those that have room for a label.
@@ -81,7 +67,7 @@ function scale.for_values(values)
   local low, high = values[1], values[#values]
   local middle = values[(#values + 1) // 2]
   local is_log = low > 0 and high / low >= LOG_SPAN and middle < (low + 0.0 + high) * 0.4
-  local place, ticks = between(low, high, is_log and logarithm or as_float), {}
+  local place, ticks = between(low, high, is_log), {}
   for _, value in ipairs(values) do
     if #ticks == 0 or place(value) - place(ticks[#ticks]) >= 0.12 then
       ticks[#ticks + 1] = value

@@ -15,7 +15,7 @@ local WHOLE_FILE_LINES = 60
 local CONTEXT_LINES = 6
 local MAX_LINE_COLUMNS = 400
 
----By file and line, the sites there, each with its least and greatest cost over the cases.
+---By file and line, the sites there, each with its costs in the cases.
 local function locate_sites(cases)
   local files = {}
   for _, case in ipairs(cases) do
@@ -25,15 +25,12 @@ local function locate_sites(cases)
         local here = lines[site.line] or {}
         files[site.file], lines[site.line] = lines, here
         if not here[site.name] then
-          here[site.name] = { site = site }
+          here[site.name] = { site = site, costs = {} }
           here[#here + 1] = here[site.name]
         end
-        local entry, cost = here[site.name], site.cost
-        if cost then
-          entry.unsure = entry.unsure or verdict.doubts_site(case, site)
-          entry.least = entry.least and entry.least.value <= cost.value and entry.least or cost
-          entry.most = entry.most and entry.most.value >= cost.value and entry.most or cost
-        end
+        local entry = here[site.name]
+        entry.costs[#entry.costs + 1] = site.cost
+        entry.unsure = entry.unsure or site.cost and verdict.doubts_site(case, site)
       end
     end
   end
@@ -42,9 +39,8 @@ end
 
 local function describe_site(entry)
   local figure = entry.site.kept and "kept" or false
-  if entry.least then
-    local low, high = figures.cost(entry.least), figures.cost(entry.most)
-    figure = (low == high and low or low .. " to " .. high) .. (entry.unsure and " (unsure)" or "")
+  if entry.costs[1] then
+    figure = figures.range(entry.costs, figures.cost) .. (entry.unsure and " (unsure)" or "")
   end
   -- An unmarked site is named after the place that the reader is looking at.
   local is_marked = not entry.site.name:find(":%d+$")
@@ -66,10 +62,7 @@ local function choose_lines(count, sites)
 end
 
 local function render_line(number, line, here)
-  local notes = {}
-  for place, entry in ipairs(here or {}) do
-    notes[place] = describe_site(entry)
-  end
+  local notes = markup.each(here or {}, describe_site)
   local code = text.clip(printable.line((line:gsub("\t", "    "))), MAX_LINE_COLUMNS)
   local row = here and fill('<tr class="site">') or fill("<tr>")
   return fill("{}<td>{}</td><td>{}</td><td>{}</td></tr>\n", row, notes, number, code)
@@ -92,13 +85,10 @@ end
 ---@param result texcost.Result
 ---@return texcost.Content
 function source.render(result)
-  local sites, listings = locate_sites(result.cases), {}
-  for _, file in ipairs(result.sources) do
-    if file.text and sites[file.path] then
-      listings[#listings + 1] = render_file(file, sites[file.path])
-    end
-  end
-  return listings
+  local sites = locate_sites(result.cases)
+  return markup.each(result.sources, function(file)
+    return file.text and sites[file.path] and render_file(file, sites[file.path])
+  end)
 end
 
 return source

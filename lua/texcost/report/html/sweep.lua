@@ -40,7 +40,7 @@ local function describe_value(value)
 end
 
 local function lay_out_axis(name, values, is_numeric)
-  local axis = { name = name, title = name, places = {}, ticks = {}, joined = is_numeric }
+  local axis = { name = name, places = {}, ticks = {}, joined = is_numeric }
   local numbers = is_numeric and scale.for_values(values)
   for place, value in ipairs(values) do
     axis.places[value] = numbers and numbers.place(value) or (place - 0.5) / #values
@@ -83,14 +83,8 @@ end
 ---Where a line's footprint passes the size of L2, taking it to grow as a power between cases.
 local function find_crossing(line, axis, l2_bytes)
   for place = 2, #line do
-    local before, after = line[place - 1].footprint_bytes, line[place].footprint_bytes
-    if
-      before
-      and after
-      and before > 0
-      and after > 0
-      and (before <= l2_bytes) ~= (after <= l2_bytes)
-    then
+    local before, after = line[place - 1].footprint_bytes or 0, line[place].footprint_bytes or 0
+    if math.min(before, after) > 0 and (before <= l2_bytes) ~= (after <= l2_bytes) then
       local share = math.log(l2_bytes / before) / math.log(after / before)
       local from, to = line[place - 1].params[axis.name], line[place].params[axis.name]
       return axis.places[from] + share * (axis.places[to] - axis.places[from])
@@ -113,96 +107,60 @@ local function find_l2(lines, axis, l2_bytes)
   return mark, nil
 end
 
-local function collect(lines, axis, measures)
+---A series for each line and each of `names`, which are variants; with none, of the cost.
+---@return texcost.ChartSeries[] series
+---@return number low of all their intervals
+---@return number high
+local function collect(lines, axis, names)
   local all, low, high = {}, math.huge, -math.huge
   for colour, line in ipairs(lines) do
-    for _, measure in ipairs(measures) do
+    for _, name in ipairs(names or { false }) do
       local points = {}
       for _, case in ipairs(line) do
-        local estimate = measure.of(case)
+        local estimate = name and survey.time(case, name) or not name and case.cost
         if estimate then
           low, high = math.min(low, estimate.low), math.max(high, estimate.high)
-          local label = ("Case %d: %s"):format(case.index, measure.describe(estimate))
+          local figure = name and name .. " " .. figures.time(estimate.value)
+            or figures.cost_with_interval(estimate)
+          local label = ("Case %d: %s"):format(case.index, figure)
           local x = axis.places[case.params[axis.name]]
           points[#points + 1] = { x = x, estimate = estimate, label = label }
         end
       end
-      all[#all + 1] = points[1] and { colour = colour, dashed = measure.dashed, points = points }
+      all[#all + 1] = points[1] and { colour = colour, dashed = name == "gmem", points = points }
     end
   end
   return all, low, high
 end
 
-local COSTS = {
-  {
-    of = function(case)
-      return case.cost
-    end,
-    describe = figures.cost_with_interval,
-  },
-}
-
-local function time_of(name)
-  return {
-    dashed = name ~= "texture",
-    of = function(case)
-      return survey.time(case, name)
-    end,
-    describe = function(time)
-      return name .. " " .. figures.time(time.value)
-    end,
-  }
-end
-
-local TIMES = { time_of "texture", time_of "gmem" }
-
-local function draw(axis, title, series, y, y_label)
-  return chart.render {
-    title = title,
-    x_title = axis.title,
-    x_ticks = axis.ticks,
-    joined = axis.joined,
-    l2 = axis.l2,
-    y = y,
-    y_label = y_label,
-    series = series,
-  }
-end
-
 local function draw_costs(lines, axis)
-  local series, low, high = collect(lines, axis, COSTS)
-  return #series > 0
-    and draw(axis, "Cost", series, scale.from_zero(low, math.max(high, 0.1)), function(tick)
-      return ("%g%%"):format(tick * 100)
-    end)
+  local series, low, high = collect(lines, axis)
+  local function y_label(tick)
+    return ("%g%%"):format(tick * 100)
+  end
+  local y = series[1] and scale.from_zero(low, math.max(high, 0.1))
+  return y and chart.render { title = "Cost", x = axis, y = y, y_label = y_label, series = series }
 end
 
 local function draw_times(lines, axis)
-  local series, low, high = collect(lines, axis, TIMES)
+  local series, low, high = collect(lines, axis, { "texture", "gmem" })
   if #series == 0 then
     return false
   end
-  local y, has_gmem = scale.for_times(low, high), false
-  for _, one in ipairs(series) do
-    has_gmem = has_gmem or one.dashed
-  end
-  local unit, size = figures.time_unit(high / 10)
+  local y, unit, size = scale.for_times(low, high), figures.time_unit(high / 10)
   local title = ("Time in %s%s%s"):format(
     unit,
     y.is_log and ", log scale" or "",
-    has_gmem and " (dashed or hollow: gmem)" or ""
+    survey.any(series, "dashed") and " (dashed or hollow: gmem)" or ""
   )
-  return draw(axis, title, series, y, function(tick)
+  local function y_label(tick)
     return ("%g"):format(tick / size)
-  end)
+  end
+  return chart.render { title = title, x = axis, y = y, y_label = y_label, series = series }
 end
 
-local function draw_legend(lines)
-  local keys = {}
-  for colour, line in ipairs(#lines > 1 and lines or {}) do
-    keys[colour] = fill('<li class="c{}">{}', colour, line.label)
-  end
-  return #keys > 0 and fill('<ul class="legend">{}</ul>', keys)
+local function draw_key(line, colour)
+  return fill('<li class="c{}">{}', colour, line.label)
 end
 
 local function draw_axis(result, axis)
@@ -223,7 +181,7 @@ local function draw_axis(result, axis)
   local costs, times = draw_costs(lines, axis), draw_times(lines, axis)
   return (costs or times)
     and markup.section("By " .. axis.name, {
-      draw_legend(lines),
+      #lines > 1 and fill('<ul class="legend">{}</ul>', markup.each(lines, draw_key)),
       fill('<div class="charts">{}{}</div>', costs, times),
       #captions > 0 and fill('<p class="caption">{}</p>', captions),
     })
@@ -238,11 +196,8 @@ function sweep.render(result)
     if #values > 1 then
       -- Curves say more than categories, so they come first.
       numeric = numeric + (is_numeric and 1 or 0)
-      table.insert(
-        axes,
-        is_numeric and numeric or #axes + 1,
-        lay_out_axis(name, values, is_numeric)
-      )
+      local axis = lay_out_axis(name, values, is_numeric)
+      table.insert(axes, is_numeric and numeric or #axes + 1, axis)
     end
   end
   local sections = {}

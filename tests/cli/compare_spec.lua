@@ -45,7 +45,7 @@ describe("compare", function()
 
   it("pairs cases by kernel and point, in any order", function()
     local old, new = invented.sweep { 32, 64 }, invented.sweep { 64, 128 }
-    local expected = { 0, "same", "added", "same", "added", "removed", "removed" }
+    local expected = { 1, "same", "added", "same", "added", "removed", "removed" }
     assert.same(expected, outcomes(old, new))
   end)
 
@@ -64,10 +64,62 @@ describe("compare", function()
     end
   end)
 
-  it("says when the GPU differs too", function()
-    local new = timed(400)
-    new.device.name = "Another GPU"
-    assert.matches("GPU differs too: Invented GPU, then Another", compare(timed(400), new).stdout)
+  it("fails a run that was killed, or left a case untimed, unless that is allowed", function()
+    local killed, untimed = invented.sweep { 32 }, invented.sweep { 32 }
+    killed.cases[2], untimed.cases[2].status = nil, "untimed"
+    for outcome, new in pairs { removed = killed, untimed = untimed } do
+      local run = compare(invented.sweep { 32 }, new)
+      assert.equal(1, run.status)
+      assert.matches(" " .. outcome .. "\n", run.stdout)
+      assert.matches("--allow-missing", run.stderr, 1, true)
+      assert.equal(0, compare(invented.sweep { 32 }, new, "--allow-missing").status)
+      assert.equal(0, compare(new, invented.sweep { 32 }).status)
+    end
+  end)
+
+  it("refuses another model of GPU, unless that is allowed", function()
+    for field, value in pairs { name = "Another GPU", multiprocessors = 16 } do
+      local new = timed(400)
+      new.device[field] = value
+      local refused, allowed = compare(timed(400), new), compare(timed(400), new, "--any-gpu")
+      assert.same({ 2, 0 }, { refused.status, allowed.status })
+      assert.matches("Invented GPU .*, then .*" .. value .. ".*%-%-any%-gpu", refused.stderr)
+      assert.matches("The GPU differs too", allowed.stdout)
+    end
+  end)
+
+  local function profile(gpu_us, kernel, is_partial)
+    local result = invented.profile()
+    result.program.gpu_us, result.program.partial = gpu_us, is_partial
+    result.cases[1].kernel = kernel or "resample"
+    return result
+  end
+
+  it("holds the totals of two profiles to the threshold", function()
+    local run = compare(profile(1e3), profile(1e5))
+    assert.equal(1, run.status)
+    assert.matches("from 1.00 ms to 100 ms (+9900.0%)", run.stdout, 1, true)
+    assert.equal(0, compare(profile(1000), profile(1020)).status)
+    for new_us, status in pairs { [1e5] = 1, [500] = 0 } do
+      run = compare(profile(1e3), profile(new_us, "other"), "--allow-missing", "--json", "-")
+      assert.equal(status, run.status)
+      assert.equal(new_us / 1e3, json.decode(run.stdout).total.ratio.value)
+    end
+  end)
+
+  it("does not pass a profile on the total of a part of its launches", function()
+    local run = compare(profile(1000), profile(500, nil, true))
+    assert.equal(1, run.status)
+    assert.matches("The totals cannot be compared", run.stdout)
+    assert.equal(0, compare(profile(1000), profile(500, nil, true), "--allow-missing").status)
+    assert.equal(1, compare(profile(1000), profile(2000, nil, true), "--allow-missing").status)
+    assert.matches("total is too low", compare(profile(500, nil, true), profile(1000)).stdout)
+  end)
+
+  it("shows every figure beside long C++ names", function()
+    local report = compare(invented.long_names(), invented.long_names()).stdout
+    assert.matches("\ncone_FP_t<DIR_Y>[^\n]* 412 +412 +%+0%.0%% +%[%-1, %+2%]\n", report)
+    assert.not_matches("..", report, 1, true)
   end)
 
   it("replaces only its own output", function()

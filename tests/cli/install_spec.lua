@@ -59,6 +59,17 @@ describe("meson install", function()
 
   it("gives editors the annotated API", function()
     assert.matches("---@param", read("share/texcost/lua/texcost/init.lua"), 1, true)
+    assert.matches("---@class texcost.Case\n", read("share/texcost/lua/meta/result.lua"), 1, true)
+  end)
+
+  it("gives the manual, and a page that explains each option", function()
+    assert.matches("Exit status", read("share/doc/texcost/commands.md"))
+    assert.matches(
+      "--resume\\fR\n\\&Keep the cases",
+      (read("man1/texcost.1"):gsub("\\%-", "-")),
+      1,
+      true
+    )
   end)
 
   it("gives the notices of what is embedded", function()

@@ -1,5 +1,7 @@
+local invented = require "lua.invented"
 local scratch = require "support.scratch"
 local shell = require "support.shell"
+local store = require "texcost.result.store"
 local texcost = require "support.texcost"
 local utils = require "pl.utils"
 
@@ -11,6 +13,24 @@ describe("report", function()
     local args = { "report", "result.json", "--csv", "./result.json" }
     assert.equal(2, texcost.run(args, { cwd = folder.root }).status)
     assert.equal(STORED, folder:read("result.json"))
+  end)
+
+  it("suggests a command that can be pasted, wherever the profile is", function()
+    local result = invented.profile()
+    result.program.tuned = nil
+    local folder = scratch.new {
+      ["-it's here/result.json"] = store.encode(result),
+      ["-it's here/case-1/experiment.lua"] = "the capture",
+      ["moved.json"] = store.encode(result),
+    }
+    local args = { "report", "--html", "elsewhere/page.html", "--", "-it's here/result.json" }
+    local word = texcost.run(args, { cwd = folder.root }).stdout:match("texcost tune ([^\n]*)")
+    assert.equal(
+      "the capture",
+      shell.run({ "sh", "-c", "cat " .. word }, { cwd = folder.root }).stdout
+    )
+    local moved = texcost.run({ "report", "moved.json" }, { cwd = folder.root }).stdout
+    assert.matches("in the profile's folder:\n  texcost tune case-1/", moved, 1, true)
   end)
 
   it("writes a new page from a result in a pipe", function()

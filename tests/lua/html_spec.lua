@@ -102,11 +102,14 @@ describe("the HTML report in Chromium", function()
 
   -- Added to the page, to say how the browser laid it out.
   local PROBE = [[<script>
+    document.querySelectorAll("details").forEach((fold) => (fold.open = true));
     const charts = [...document.querySelectorAll("svg.chart")];
     document.title = [
       "background=" + getComputedStyle(document.body).backgroundColor.match(/\d+/)[0],
       "charts=" + charts.filter((chart) => chart.getBoundingClientRect().height > 100).length,
       "overflows=" + (document.documentElement.scrollWidth > innerWidth),
+      "scrolls=" + [...document.querySelectorAll("main *")].some((box) =>
+        getComputedStyle(box).overflowX == "auto" && box.scrollWidth > box.clientWidth),
       "foreign=" + (document.querySelectorAll("script, img").length - 1),
     ].join(" ");
   </script>]]
@@ -127,6 +130,7 @@ describe("the HTML report in Chromium", function()
       "--disable-sync",
       "--user-data-dir=" .. folder:path "profile",
       "--blink-settings=preferredColorScheme=" .. (scheme == "dark" and 0 or 1),
+      "--window-size=1000,800",
       "--dump-dom",
       "file://" .. folder:path "report.html",
     }
@@ -139,11 +143,17 @@ describe("the HTML report in Chromium", function()
 
   it("is light, with its charts drawn", function()
     local layout = lay_out(html.render(invented.sweep()), "light")
-    assert.equal("background=253 charts=4 overflows=false foreign=0", layout)
+    assert.equal("background=253 charts=4 overflows=false scrolls=false foreign=0", layout)
   end)
 
   it("is dark, and makes no element of users' text", function()
     local layout = lay_out(html.render(with_markup_everywhere()), "dark")
-    assert.equal("background=20 charts=6 overflows=false foreign=0", layout)
+    assert.matches("^background=20 charts=6 overflows=false .* foreign=0$", layout)
+  end)
+
+  it("does not scroll sideways with long C++ names", function()
+    local result = invented.long_names()
+    result.sources[2].text = result.sources[2].text:gsub("// @site", ("x"):rep(200))
+    assert.matches("overflows=false scrolls=false", lay_out(html.render(result), "light"))
   end)
 end)

@@ -206,4 +206,44 @@ function invented.profile()
   return invented.result({ case }, { command = "profile", name = "render", program = program })
 end
 
+local MERGED = {}
+for line = 1835, 1860, 5 do
+  MERGED[#MERGED + 1] = "projectors_SF.cu:" .. line
+end
+
+-- Kernels and lines of ASTRA, NVIDIA's samples, TIGRE and LEAP. The last is at two sizes.
+local REAL = {
+  { "astraCUDA3d::cone_FP_t<astraCUDA3d::DIR_X, astraCUDA3d::SCALE_CUBE>", "cone_fp.cu:77" },
+  { "astraCUDA3d::cone_FP_t<astraCUDA3d::DIR_Y, astraCUDA3d::SCALE_CUBE>", "cone_fp.cu:88" },
+  { "astraCUDA3d::dev_cone_BP<(astraCUDA3d::Cuda3DProjectionKernel)0, 6u>", "cone_bp.cu:131" },
+  { "convolutionRowsKernel", "convolutionTexture.cu:65" },
+  { "convolutionColumnsKernel", "convolutionTexture.cu:73" },
+  { "kernelPixelBackprojectionFDK", "voxel_backprojection.cu:257" },
+  { "coneBeamBackprojectorKernel_SF", table.concat(MERGED, "+") },
+  { "coneBeamBackprojectorKernel_SF", table.concat(MERGED, "+") },
+}
+
+---A tuned profile whose names are as long as real ones.
+function invented.long_names()
+  local result = invented.profile()
+  local program = result.program
+  program.kernels, program.lines, program.gpu_us = {}, {}, 32000.0
+  for index, row in ipairs(REAL) do
+    local case = invented.profile().cases[1]
+    case.index, case.kernel, case.sites[1].name = index, row[1], row[2]
+    case.params = { grid = index .. "x128x45", block = "32x8" }
+    case.changes = { { name = "paired layers + plain loads", best = true, ratio = estimate(0.5) } }
+    case.changes[1].error, case.checks[1].site = { max = 2e-4 }, row[2]
+    result.cases[index] = case
+    if index < #REAL then
+      local kernel = { name = row[1], launches = 1536, time_us = 4000.0, cases = { index } }
+      kernel.cost, kernel.saved_us, kernel.unsure = estimate(0.6), 2500.0, index == 3
+      program.kernels[index] = kernel
+      program.lines[index] = { kernel = row[1], site = row[2], saved_us = 2000.0 }
+    end
+  end
+  table.insert(program.kernels[#REAL - 1].cases, #REAL)
+  return result
+end
+
 return invented

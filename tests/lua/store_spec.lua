@@ -54,6 +54,21 @@ describe("result.json", function()
     assert.matches('"findings": []', text, 1, true)
   end)
 
+  it("has facts and a fingerprint only where they were given", function()
+    local text = store.encode(invented.full())
+    assert.is_nil(text:find('"facts"') or text:find('"fingerprint"'))
+    local result, facts = invented.full(), { share = 0.5, name = "out", is_flat = false }
+    local case = result.cases[1]
+    case.fingerprint, case.findings[1].facts, case.checks[1].facts = "ab", facts, facts
+    text = store.encode(result)
+    assert.same(case, load_text(text).cases[1])
+    assert_refused(
+      "facts.share should be a number",
+      load_text,
+      (text:gsub('"share": 0.5', '"share": []'))
+    )
+  end)
+
   it("encodes a case once, and a replacement afresh", function()
     local result = invented.result()
     local first = store.encode(result)
@@ -146,6 +161,12 @@ describe("merging", function()
     assert.equal("Invented GPU", merged.device.name)
     assert.equal("extra.cuh", merged.sources[3].path)
     assert.same({ 7, 8 }, { merged.seed, merged.cases[2].seed })
+  end)
+
+  it("joins the lines that shards hold of one source", function()
+    local first, second = shard(1), shard(0)
+    first.sources[2].text, second.sources[2].text = "\nb\n", "a\n\n\nd\n"
+    assert.equal("a\nb\n\nd\n", merge(first, second).sources[2].text)
   end)
 
   it("refuses shards that do not belong together, with the cause", function()

@@ -31,7 +31,7 @@ end
 ---Prints a result, and writes it as JSON if that was asked for.
 ---@param result texcost.Result
 ---@param json string? the value of --json
----@param options { html_path: string?, recorded: boolean? }?
+---@param options texcost.TerminalOptions?
 function common.show(result, json, options)
   if json then
     json_file.write(json, result)
@@ -42,6 +42,7 @@ function common.show(result, json, options)
       require("texcost.report.terminal").render(result, {
         colour = common.has_colour(),
         html_path = options and options.html_path,
+        find_file = options and options.find_file,
         recorded = options and options.recorded,
       })
     )

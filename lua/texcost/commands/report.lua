@@ -115,7 +115,15 @@ function report.main(args)
     end
   end
   if shows_table then
-    common.show(result, args.json, { html_path = args.html, recorded = true })
+    local function find_file(name)
+      local path = (args.results[1]:match("^.*/") or "") .. name
+      return core.file_type(path) and path
+    end
+    common.show(
+      result,
+      args.json,
+      { html_path = args.html, find_file = find_file, recorded = true }
+    )
   elseif args.json then
     json_file.write(args.json, result)
   end

@@ -3,6 +3,7 @@
 local changes = require "texcost.report.changes"
 local difference = require "texcost.result.difference"
 local figures = require "texcost.report.figures"
+local names = require "texcost.report.names"
 local survey = require "texcost.report.survey"
 local tables = require "texcost.report.tables"
 
@@ -78,39 +79,37 @@ local function mark_unsure(row)
 end
 
 ---@param program texcost.Budget
----@return table<string, texcost.BudgetLine> dearest by kernel
+---@return table<string, texcost.BudgetLine> costliest by kernel
 ---@return boolean has_others whether some kernel has more lines
-local function dearest_lines(program)
-  local dearest, has_others = {}, false
+local function costliest_lines(program)
+  local costliest, has_others = {}, false
   for _, line in ipairs(program.lines) do
-    has_others = has_others or dearest[line.kernel] ~= nil
-    dearest[line.kernel] = dearest[line.kernel] or line
+    has_others = has_others or costliest[line.kernel] ~= nil
+    costliest[line.kernel] = costliest[line.kernel] or line
   end
-  return dearest, has_others
+  return costliest, has_others
 end
 
 ---It names each kernel's line, unless the lines get a table of their own.
 ---@param program texcost.Budget
 ---@return texcost.Table
 function budget.kernel_table(program)
-  local plain_us, dearest, has_others = 0, dearest_lines(program)
+  local plain_us, costliest, has_others = 0, costliest_lines(program)
   for _, kernel in ipairs(program.kernels) do
     plain_us = plain_us + (kernel.fetches == false and kernel.time_us or 0)
   end
+  local function only_line(kernel)
+    return not has_others and costliest[kernel.name] and names.site(costliest[kernel.name].site)
+      or nil
+  end
   local rows = fetching_kernels(program)
   local built = tables.build(rows, {
-    { "kernel", cell(tostring, "name"), left = true },
+    { "kernel", cell(names.of_kernels(program.kernels, "name"), "name"), left = true },
     { "launches", cell(figures.grouped, "launches") },
     time_column(program, "time_us", "time"),
     { "cost", cell(figures.cost_with_interval, "cost") },
     time_column(program, "saved_us", "saves"),
-    {
-      "dearest line",
-      function(kernel)
-        return not has_others and dearest[kernel.name] and dearest[kernel.name].site or nil
-      end,
-      left = true,
-    },
+    { "costliest line", only_line, left = true },
   }, mark_unsure)
   local count = #program.kernels - #rows
   built.caption = count > 0
@@ -123,18 +122,18 @@ function budget.kernel_table(program)
   return built
 end
 
----The first lines, and each kernel's dearest. Empty if no kernel has more than one.
+---The first lines, and each kernel's costliest. Empty if no kernel has more than one.
 ---@param program texcost.Budget
 ---@param first integer
 ---@return texcost.Table
 function budget.line_table(program, first)
-  local rows, dearest, has_others = {}, dearest_lines(program)
+  local rows, costliest, has_others = {}, costliest_lines(program)
   for place, line in ipairs(has_others and program.lines or {}) do
-    rows[#rows + 1] = (place <= first or dearest[line.kernel] == line) and line or nil
+    rows[#rows + 1] = (place <= first or costliest[line.kernel] == line) and line or nil
   end
   local built = tables.build(rows, {
-    { "line", cell(tostring, "site"), left = true },
-    { "kernel", cell(tostring, "kernel"), left = true },
+    { "line", cell(names.site, "site"), left = true },
+    { "kernel", cell(names.of_kernels(program.kernels, "name"), "kernel"), left = true },
     time_column(program, "saved_us", "saves"),
   }, mark_unsure)
   built.caption = "The savings of one kernel's lines overlap, so they need not add up."
@@ -229,7 +228,7 @@ end
 function budget.gain_headline(result)
   local program = assert(result.program)
   local ratio = program.tuned and program.tuned.ratio
-  if not survey.any(result.cases, "changes") then
+  if not survey.find(result.cases, "changes") then
     return "Nothing was tuned, as no measured launch has 1% of the time to gain."
   elseif not (ratio and ratio.low > 0 and best_changes(result)[1]) then
     return "No change is recommended."
@@ -246,14 +245,23 @@ end
 ---@param result texcost.Result of `profile --tune`
 ---@return texcost.Table
 function budget.gain_table(result)
-  local program = assert(result.program)
-  local built = tables.build(best_changes(result), {
-    { "kernel", cell(tostring, "case", "kernel"), left = true },
+  local program, rows, seen, repeats = assert(result.program), best_changes(result), {}, false
+  for _, row in ipairs(rows) do
+    repeats, seen[row.case.kernel] = repeats or seen[row.case.kernel], true
+  end
+  -- Where a kernel has several rows, the case and its grid tell them apart.
+  local function if_repeats(value)
+    return repeats and tostring(value) or nil
+  end
+  local built = tables.build(rows, {
+    { "case", cell(if_repeats, "case", "index") },
+    { "kernel", cell(names.of_kernels(program.kernels, "name"), "case", "kernel"), left = true },
+    { "grid", cell(if_repeats, "case", "params", "grid") },
     { "change", cell(tostring, "change", "name"), left = true },
     { "gain", cell(changes.speed_up, "change", "ratio") },
     time_column(program, "saved_us", "saves"),
     { "error", cell(changes.error, "change", "error", "max") },
-    { "code", cell(tostring, "change", "code"), left = true, whole = true },
+    { "code", cell(tostring, "change", "code"), left = true },
   })
   built.caption =
     "Each line has one change, which was checked and raced at every size that was measured."

@@ -1,6 +1,7 @@
 -- What `tune` found, as the sentences and tables that the terminal and the HTML page share.
 
 local figures = require "texcost.report.figures"
+local names = require "texcost.report.names"
 local survey = require "texcost.report.survey"
 local tables = require "texcost.report.tables"
 
@@ -15,12 +16,8 @@ local SURPRISING_ERROR = 0.01
 ---@param case texcost.Case
 ---@return texcost.Change?
 function changes.best(case)
-  for _, change in ipairs(case.changes or {}) do
-    if change.best and change.ratio then
-      return change
-    end
-  end
-  return nil
+  local best = survey.find(case.changes or {}, "best")
+  return best and best.ratio and best
 end
 
 ---@param change texcost.Change
@@ -105,7 +102,7 @@ local function describe_sites(row)
   if sites and #sites > 1 then
     return #sites == busy and "all" or figures.plural(#sites, "site")
   end
-  return sites and ((sites[1] or ""):gsub("^.*:(%d+)$", "line %1"))
+  return sites and (names.site(sites[1] or ""):gsub("^[^+]*:([%d, ]+)$", "line %1"))
 end
 
 ---@param bytes number

@@ -2,14 +2,28 @@
 
 local comparison = require "texcost.result.comparison"
 local figures = require "texcost.report.figures"
+local names = require "texcost.report.names"
 local new_screen = require("texcost.report.screen").new
 local survey = require "texcost.report.survey"
 local tables = require "texcost.report.tables"
 
 local report = {}
 
-local NOTES =
-  { slower = "slower", faster = "faster", failed = "failed", added = "added", removed = "removed" }
+---@param compared texcost.ResultComparison of two profiles
+---@return string
+local function describe_total(compared)
+  local total = assert(compared.total)
+  if not total.ratio then
+    return "The totals cannot be compared, as some launches have no time."
+  end
+  return ("The time in all kernels went from %s to %s (%+.1f%%), which is %s than %g%% slower."):format(
+    figures.time(total.old.time_us.value),
+    figures.time(total.new.time_us.value),
+    100 * (total.ratio.value - 1),
+    total.outcome == "slower" and "more" or "no more",
+    100 * compared.threshold
+  )
+end
 
 ---@param compared texcost.ResultComparison
 ---@return string
@@ -34,12 +48,6 @@ local function headline(compared)
   return table.concat(sentences, " ")
 end
 
----@param pair texcost.CasePair
----@return string
-local function name_of(pair)
-  return (((pair.kernel or "") .. " " .. survey.describe_params(pair.params)):match("^ *(.-) *$"))
-end
-
 ---@param which "old"|"new"
 ---@param show (fun(cost: texcost.Estimate): string)?
 ---@return fun(pair: texcost.CasePair|texcost.SitePair): string?
@@ -47,14 +55,6 @@ local function cost_cell(which, show)
   return function(pair)
     local side = pair[which]
     return side and side.cost and (show or figures.cost)(side.cost) .. (side.unsure and "?" or "")
-  end
-end
-
----@param which "old"|"new"
----@return fun(pair: texcost.CasePair): string?
-local function time_cell(which)
-  return function(pair)
-    return pair[which] and pair[which].time_us and figures.number(pair[which].time_us.value)
   end
 end
 
@@ -75,18 +75,19 @@ end
 
 ---A case's only site would repeat the case's own costs.
 ---@param compared texcost.ResultComparison
+---@param name_of fun(pair: texcost.CasePair): string
 ---@return texcost.Table
-local function site_table(compared)
+local function site_table(compared, name_of)
   local rows = {}
   for _, pair in ipairs(compared.pairs) do
     for _, site in ipairs(#pair.sites > 1 and pair.sites or {}) do
       local has_cost = site.old and site.old.cost or site.new and site.new.cost
-      rows[#rows + 1] = has_cost and setmetatable({ case = name_of(pair) }, { __index = site })
+      local name = name_of(pair) .. " " .. names.site(site.name)
+      rows[#rows + 1] = has_cost and { name = name, old = site.old, new = site.new }
     end
   end
   return tables.build(rows, {
-    { "case", tables.cell(tostring, "case"), left = true },
-    { "site", tables.cell(tostring, "name"), left = true },
+    { "case and site", tables.cell(tostring, "name"), left = true },
     { "old cost", cost_cell("old", figures.cost_with_interval) },
     { "new cost", cost_cell("new", figures.cost_with_interval) },
   })
@@ -109,24 +110,30 @@ end
 ---@param colour boolean
 ---@return string
 function report.render(compared, colour)
-  local screen = new_screen(colour)
+  local screen, shorten = new_screen(colour), names.of_kernels(compared.pairs, "kernel")
+  local function name_of(pair)
+    return (shorten(pair.kernel or "") .. " " .. survey.describe_params(pair.params)):match(
+      "^ *(.-) *$"
+    )
+  end
+  screen:say(compared.total and describe_total(compared) or "", "bold")
   screen:say(headline(compared), "bold")
   for _, sentence in ipairs(compared.differences) do
     screen:say(sentence, "yellow")
   end
   screen:gap()
   screen:table(tables.build(compared.pairs, {
-    { "case", name_of, left = true, whole = true },
-    { "old us", time_cell "old" },
-    { "new us", time_cell "new" },
+    { "case", name_of, left = true },
+    { "old us", tables.cell(figures.number, "old", "time_us", "value") },
+    { "new us", tables.cell(figures.number, "new", "time_us", "value") },
     { "change", change_cell },
     { "interval", interval_cell, joined = true },
     { "old cost", cost_cell "old" },
     { "new cost", cost_cell "new", joined = true },
   }, function(pair)
-    return NOTES[pair.outcome]
+    return pair.outcome ~= "same" and pair.outcome or nil
   end))
-  screen:table(site_table(compared))
+  screen:table(site_table(compared, name_of))
   if has_doubt(compared) then
     screen:say("? marks a cost that is in doubt: `texcost report` says why.", "dim")
   end
@@ -135,8 +142,7 @@ function report.render(compared, colour)
       screen:remark(name_of(pair), pair.new.error:match("[^\n]*"), "red")
     end
   end
-  screen:gap()
-  return table.concat(screen.lines, "\n")
+  return screen:text()
 end
 
 return report

@@ -27,63 +27,43 @@ local function encode(value)
   return value:find('[",;\n]') and '"' .. value:gsub('"', '""') .. '"' or value
 end
 
----Each column is its title, then the keys that lead from a row to its value. Gives an empty list,
----and the functions that add plain fields and estimates to it.
-local function new_columns()
+---Reads a list of columns. Each is the keys that lead from a row to its value, and is titled by the
+---last unless it starts with `title=`. A star marks an estimate, which makes three columns.
+---@param entries string
+---@return string[][] columns each is its title, then its keys
+local function columns_of(entries)
   local columns = {}
-  local function add(owner, ...)
-    for _, name in ipairs { ... } do
-      columns[#columns + 1] = { name, owner, name }
+  for entry in entries:gmatch("%S+") do
+    local title = entry:match("^([%w_]+)=") or entry:match("([%w_]+)%*?$")
+    for _, part in ipairs(entry:find("%*$") and { "value", "low", "high" } or { "" }) do
+      local column = { (part == "low" or part == "high") and title .. "_" .. part or title }
+      for key in (entry:match("[^=]*$") .. part):gmatch("[%w_]+") do
+        column[#column + 1] = key
+      end
+      columns[#columns + 1] = column
     end
   end
-  local function add_estimate(owner, name, title)
-    title = title or name
-    columns[#columns + 1] = { title, owner, name, "value" }
-    columns[#columns + 1] = { title .. "_low", owner, name, "low" }
-    columns[#columns + 1] = { title .. "_high", owner, name, "high" }
-  end
-  return columns, add, add_estimate
-end
-
-local function site_columns()
-  local columns, add, add_estimate = new_columns()
-  add("case", "kernel", "status")
-  columns[#columns + 1] = { "site", "site", "name" }
-  add("site", "file", "line", "function", "texture", "instructions", "fetches", "outside", "kept")
-  add_estimate("site", "cost")
-  add("site", "cost_basis")
-  columns[#columns + 1] = { "unsure", "unsure" }
-  add_estimate("kernel", "time_us", "kernel_time_us")
-  add_estimate("case", "cost", "kernel_cost")
-  columns[#columns + 1] = { "device", "device", "name" }
-  columns[#columns + 1] = { "findings", "findings" }
-  add("case", "error")
   return columns
 end
 
-local function variant_columns()
-  local columns, add, add_estimate = new_columns()
-  add("case", "kernel", "status")
-  columns[#columns + 1] = { "variant", "name" }
-  add_estimate("variant", "time_us")
-  add_estimate("variant", "ratio")
-  add_estimate("variant", "gb_per_s")
-  add("variant", "registers", "spill_bytes", "shared_bytes", "constant_bytes", "occupancy")
-  add("variant", "matches")
-  add("counters", "l1_hit_rate", "l2_hit_rate", "dram_bytes", "float_instructions")
-  add_estimate("case", "cost")
-  add("case", "cost_basis")
-  add_estimate("case", "miss_cost")
-  add_estimate("case", "ratio", "baseline_ratio")
-  columns[#columns + 1] = { "truth", "case", "truth", "value" }
-  columns[#columns + 1] = { "literal", "case", "literal", "value" }
-  add("case", "cache", "footprint_bytes")
-  columns[#columns + 1] = { "device", "device", "name" }
-  columns[#columns + 1] = { "verdict", "case", "verdict", "code" }
-  columns[#columns + 1] = { "findings", "findings" }
-  add("case", "error")
-  return columns
-end
+local SITE_COLUMNS = columns_of [[
+  case.kernel case.status
+  site=site.name site.file site.line site.function site.texture site.instructions
+  site.fetches site.outside site.kept site.cost* site.cost_basis unsure
+  kernel_time_us=case.variants.texture.time_us* kernel_cost=case.cost*
+  device findings case.error
+]]
+
+local VARIANT_COLUMNS = columns_of [[
+  case.kernel case.status
+  variant=name variant.time_us* variant.ratio* variant.gb_per_s* variant.registers
+  variant.spill_bytes variant.shared_bytes variant.constant_bytes variant.occupancy variant.matches
+  variant.counters.l1_hit_rate variant.counters.l2_hit_rate
+  variant.counters.dram_bytes variant.counters.float_instructions
+  case.cost* case.cost_basis case.miss_cost* baseline_ratio=case.ratio*
+  truth=case.truth.value literal=case.literal.value case.cache case.footprint_bytes
+  device verdict=case.verdict.code findings case.error
+]]
 
 local function all_columns(result, measured)
   local taken = { case = true }
@@ -101,10 +81,14 @@ local function all_columns(result, measured)
   return table.move(measured, 1, #measured, #columns + 1, columns)
 end
 
-local function finding_codes(case, concerns)
+---The codes of the findings that concern one variant or site, or none of them in particular.
+---@param key "variant"|"site"
+local function finding_codes(case, key, name)
   local codes = {}
   for _, finding in ipairs(case.findings) do
-    if concerns(finding) then
+    -- A variant that could not be built has no row, so its findings go in every row.
+    local subject = finding[key]
+    if not subject or subject == name or key == "variant" and not case.variants[subject] then
       codes[finding.code] = true
     end
   end
@@ -124,7 +108,7 @@ local function encode_row(columns, row)
 end
 
 ---A failed case has no variants or sites, and still has its row.
-local function render(result, measured, items_of, row_of)
+local function render(result, measured, key, rows_of)
   result = schema.complete(result)
   local columns, titles = all_columns(result, measured), {}
   for place, column in ipairs(columns) do
@@ -132,10 +116,10 @@ local function render(result, measured, items_of, row_of)
   end
   local lines = { table.concat(titles, ",") }
   for _, case in ipairs(result.cases) do
-    local items = items_of(case)
-    for place = 1, math.max(#items, 1) do
-      local row = row_of(case, items[place])
-      row.case, row.device = case, result.device
+    local rows = rows_of(case)
+    for _, row in ipairs(rows[1] and rows or { {} }) do
+      row.case, row.device = case, result.device and result.device.name
+      row.findings = finding_codes(case, key, row.name)
       lines[#lines + 1] = encode_row(columns, row)
     end
   end
@@ -145,35 +129,25 @@ end
 ---@param result texcost.Result
 ---@return string
 function csv.render(result)
-  local function names_of(case)
-    return survey.variant_names { case }
-  end
-  return render(result, variant_columns(), names_of, function(case, name)
-    local variant = case.variants[name]
-    local findings = finding_codes(case, function(finding)
-      return not finding.variant or finding.variant == name or not case.variants[finding.variant]
-    end)
-    return {
-      name = name,
-      variant = variant,
-      counters = variant and variant.counters,
-      findings = findings,
-    }
+  return render(result, VARIANT_COLUMNS, "variant", function(case)
+    local rows = {}
+    for place, name in ipairs(survey.variant_names { case }) do
+      rows[place] = { name = name, variant = case.variants[name] }
+    end
+    return rows
   end)
 end
 
 ---@param result texcost.Result
 ---@return string
 function csv.render_sites(result)
-  local function sites_of(case)
-    return case.sites
-  end
-  return render(result, site_columns(), sites_of, function(case, site)
-    local findings = finding_codes(case, function(finding)
-      return not finding.site or site and finding.site == site.name
-    end)
-    local unsure = site and site.cost and verdict.doubts_site(case, site)
-    return { site = site, kernel = case.variants.texture, unsure = unsure, findings = findings }
+  return render(result, SITE_COLUMNS, "site", function(case)
+    local rows = {}
+    for place, site in ipairs(case.sites) do
+      rows[place] =
+        { name = site.name, site = site, unsure = site.cost and verdict.doubts_site(case, site) }
+    end
+    return rows
   end)
 end
 

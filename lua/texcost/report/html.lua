@@ -72,7 +72,7 @@ end
 
 local function render_header(result)
   local program = result.program
-  local is_tuned = not program and survey.any(result.cases, "changes")
+  local is_tuned = not program and survey.find(result.cases, "changes")
   local verdicts = each(result.command == "run" and remarks.verdicts(result) or {}, function(given)
     return fill('<p class="verdict">{}{}</p>\n', given.message, scope_of(result, given))
   end)
@@ -176,7 +176,7 @@ end
 local function render_method(result)
   return {
     fill(METHOD),
-    survey.any(result.cases, "cost_basis", "machine-code") and fill(MACHINE_CODE_METHOD),
+    survey.find(result.cases, "cost_basis", "machine-code") and fill(MACHINE_CODE_METHOD),
     result.program and fill(PROGRAM_METHOD),
   }
 end

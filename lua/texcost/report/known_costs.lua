@@ -35,7 +35,7 @@ end
 ---@param case texcost.Case
 ---@return boolean
 function known_costs.is_steered(case)
-  return case.cost_basis == "flat" or survey.any(case.checks or {}, "name", "trace")
+  return case.cost_basis == "flat" or survey.find(case.checks or {}, "name", "trace") ~= nil
 end
 
 ---Whether a selfcheck case's interval, widened by its group's margin, holds the known cost.

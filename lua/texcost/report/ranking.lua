@@ -91,11 +91,8 @@ end
 ---@return string? sentence nil unless some case was raced against a baseline
 function ranking.describe(result)
   local races = result.baseline and races_of(result) or {}
-  if #races == 0 then
-    return nil
-  end
-  return #races == 1 and describe_race(races[1], result.baseline)
-    or describe_races(races, result.baseline)
+  return #races > 1 and describe_races(races, result.baseline)
+    or races[1] and describe_race(races[1], result.baseline)
 end
 
 return ranking

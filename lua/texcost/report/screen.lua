@@ -37,6 +37,12 @@ function Screen:say(words, style)
   end
 end
 
+---A line that is never wrapped, so that it can be copied or clicked.
+---@param line string?
+function Screen:whole(line)
+  self.lines[#self.lines + 1] = line and printable.line(line)
+end
+
 ---A label, then a message whose further lines are indented.
 function Screen:remark(label, message, style)
   label = printable.line(label) .. ":"
@@ -63,6 +69,12 @@ function Screen:table(source)
   local lines = grid.lines(source, WIDTH, self.paint)
   table.move(lines, 1, #lines, #self.lines + 1, self.lines)
   self:gap()
+end
+
+---@return string
+function Screen:text()
+  self:gap()
+  return table.concat(self.lines, "\n")
 end
 
 return screen

@@ -37,19 +37,6 @@ local function shortfall_of(case)
   return nil
 end
 
----@param lines string[]
----@param group texcost.GroupAccuracy
-local function add_steered_shortfalls(lines, group)
-  local whose = "the steered kernels' "
-  lines[#lines + 1] = past_bound(whose .. "mean error", group.mean, STEERED.most_mean_error)
-  lines[#lines + 1] =
-    past_bound(whose .. "median interval width", group.median_width, STEERED.most_median_width)
-  if 10 * group.held < STEERED.least_held_in_ten * group.count then
-    local form = "%d of %d steered kernels' intervals hold the truth, short of %d in 10"
-    lines[#lines + 1] = form:format(group.held, group.count, STEERED.least_held_in_ten)
-  end
-end
-
 ---A line for each bound that selfcheck's result misses.
 ---@param result texcost.Result
 ---@return string[]
@@ -66,7 +53,14 @@ function shortfalls.list(result)
       past_bound("the unsteered kernels' mean error", unsteered.mean, MOST_MEAN_ERROR)
   end
   if steered then
-    add_steered_shortfalls(lines, steered)
+    local whose = "the steered kernels' "
+    lines[#lines + 1] = past_bound(whose .. "mean error", steered.mean, STEERED.most_mean_error)
+    lines[#lines + 1] =
+      past_bound(whose .. "median interval width", steered.median_width, STEERED.most_median_width)
+    if 10 * steered.held < STEERED.least_held_in_ten * steered.count then
+      local form = "%d of %d steered kernels' intervals hold the truth, short of %d in 10"
+      lines[#lines + 1] = form:format(steered.held, steered.count, STEERED.least_held_in_ten)
+    end
   end
   if not (unsteered or steered) then
     lines[#lines + 1] = "no kernel was measured"

@@ -31,14 +31,13 @@ end
 ---@param cases texcost.Case[]
 ---@return string[]
 function survey.variant_names(cases)
-  local names, seen = {}, {}
+  local seen = {}
   for _, case in ipairs(cases) do
     for name in pairs(case.variants) do
-      if not seen[name] then
-        names[#names + 1], seen[name] = name, true
-      end
+      seen[name] = true
     end
   end
+  local names = json.sorted_keys(seen)
   table.sort(names, function(a, b)
     local first, second = VARIANT_ORDER[a] or math.huge, VARIANT_ORDER[b] or math.huge
     return first < second or first == second and a < b
@@ -106,18 +105,19 @@ function survey.with_only(result, cases)
   return setmetatable({ cases = cases }, { __index = result }) --[[@as texcost.Result]]
 end
 
----Whether some item has this field, or has it with this value.
----@param items table[]
+---The first item that has this field, or has it with this value.
+---@generic T: table
+---@param items T[]
 ---@param field string
 ---@param value any
----@return boolean
-function survey.any(items, field, value)
+---@return T?
+function survey.find(items, field, value)
   for _, item in ipairs(items) do
     if item[field] and (value == nil or item[field] == value) then
-      return true
+      return item
     end
   end
-  return false
+  return nil
 end
 
 ---@param case texcost.Case

@@ -4,6 +4,7 @@ local cause = require "texcost.result.cause"
 local difference = require "texcost.result.difference"
 local figures = require "texcost.report.figures"
 local known_costs = require "texcost.report.known_costs"
+local names = require "texcost.report.names"
 local survey = require "texcost.report.survey"
 local verdict = require "texcost.result.verdict"
 
@@ -20,8 +21,8 @@ local OVERLAP = "Site costs overlap, so they need not add up."
 
 ---@class texcost.Column
 ---@field title string
----@field left boolean? words, which may be clipped; otherwise figures
----@field whole boolean? words that are never clipped
+---@field left boolean? words, which may be wrapped; otherwise figures
+---@field whole boolean? words that are never wrapped
 ---@field joined boolean? never parted from the column before it
 ---@field cells texcost.Cell[]
 
@@ -99,10 +100,10 @@ local function show_variant(variant)
   return text and text .. (variant.matches == false and " (differs)" or ""), dim
 end
 
-local function time_column(cases, names, ...)
+local function time_column(cases, variants, ...)
   local shortest = math.huge
   for _, case in ipairs(cases) do
-    for _, name in ipairs(names) do
+    for _, name in ipairs(variants) do
       local time = survey.time(case, name)
       shortest = math.min(shortest, time and time.value or shortest)
     end
@@ -114,15 +115,6 @@ local function time_column(cases, names, ...)
   return { "time " .. unit, cell(show, ...) }
 end
 
-local function explain_no_time(case, name)
-  for _, finding in ipairs(case.findings) do
-    if finding.variant == name then
-      return "no time: " .. finding.code
-    end
-  end
-  return nil
-end
-
 ---How a variant compares with the texture, or why it has no time.
 ---@param case texcost.Case
 ---@param name string
@@ -130,7 +122,8 @@ end
 function tables.variant_note(case, name)
   local variant, words = case.variants[name], {}
   if not variant.time_us then
-    return explain_no_time(case, name)
+    local finding = survey.find(case.findings, "variant", name)
+    return finding and "no time: " .. finding.code
   elseif variant.ratio and name ~= "texture" and name ~= "dummy" then
     words[1] = figures.comparison(variant.ratio)
   end
@@ -188,7 +181,7 @@ end
 ---@return texcost.Table
 function tables.static_sites(case)
   return build(case.sites, {
-    { "site", cell(tostring, "name"), left = true },
+    { "site", cell(names.site, "name"), left = true },
     { "place", place_unless_name, left = true },
     { "function", cell(tostring, "function"), left = true },
     { "texel", cell(tostring, "texel"), left = true },
@@ -203,7 +196,7 @@ end
 function tables.sites(case)
   local costed = 0
   local built = build(case.sites, {
-    { "site", cell(tostring, "name"), left = true },
+    { "site", cell(names.site, "name"), left = true },
     TEXTURE_COLUMN,
     { "fetches", cell(figures.count, "fetches") },
     { "outside", cell(figures.percent, "outside") },
@@ -235,10 +228,6 @@ local function key_columns(result)
     columns[#columns + 1] = { name, cell(figures.param, "params", name), left = not is_numeric }
   end
   return columns
-end
-
-local function append(list, items)
-  return table.move(items, 1, #items, #list + 1, list)
 end
 
 local function note_on_case(case)
@@ -285,7 +274,7 @@ function tables.sweep(result)
   if not survey.common(cases, "cache") then
     columns[#columns + 1] = { "cache", cell(tostring, "cache"), left = true }
   end
-  append(columns, {
+  local measured = {
     { "sites", count_untimed_sites },
     { "registers", untimed_registers },
     time_column(cases, { "texture" }, "variants", "texture", "time_us"),
@@ -294,7 +283,8 @@ function tables.sweep(result)
     { "cost", cell(show_cost, "cost") },
     INTERVAL_COLUMN,
     { "misses", show_misses },
-  })
+  }
+  table.move(measured, 1, #measured, #columns + 1, columns)
   for _, name in ipairs(survey.variant_names(cases)) do
     if not IN_COST[name] then
       columns[#columns + 1] = { name, cell(show_variant, "variants", name) }
@@ -310,15 +300,11 @@ local function site_columns(cases)
       local name = site.name
       if site.cost and not seen[name] and #columns < MAX_SITE_COLUMNS then
         local function cost_in(other)
-          for _, candidate in ipairs(other.sites) do
-            if candidate.name == name and candidate.cost then
-              local text, dim = show_cost(candidate.cost)
-              return verdict.doubts_site(other, candidate) and text .. " (unsure)" or text, dim
-            end
-          end
-          return nil
+          local same = survey.find(other.sites, "name", name) or {}
+          local text, dim = cell(show_cost, "cost")(same)
+          return text and text .. (verdict.doubts_site(other, same) and " (unsure)" or ""), dim
         end
-        seen[name], columns[#columns + 1] = true, { name, cost_in }
+        seen[name], columns[#columns + 1] = true, { names.site(name), cost_in }
       end
     end
   end
@@ -334,19 +320,16 @@ function tables.sweep_details(result)
     { "L2 hits", cell(figures.percent, "variants", "texture", "counters", "l2_hit_rate") },
     { "DRAM", cell(figures.bytes, "variants", "texture", "counters", "dram_bytes") },
   }
-  local groups = {
-    { site_columns(result.cases), title = "Each site's cost", caption = OVERLAP },
-    { counters, title = "Counters of the texture variant" },
-  }
   local details = {}
-  for _, group in ipairs(groups) do
-    local measured = build(result.cases, group[1])
-    if #measured.columns > 0 then
-      measured.columns = append(build(result.cases, key_columns(result)).columns, measured.columns)
-      measured.title, measured.caption = group.title, group.caption
-      details[#details + 1] = measured
+  local function add(title, columns, caption)
+    local keys = key_columns(result)
+    if build(result.cases, columns).columns[1] then
+      local built = build(result.cases, table.move(columns, 1, #columns, #keys + 1, keys))
+      details[#details + 1], built.title, built.caption = built, title, caption
     end
   end
+  add("Each site's cost", site_columns(result.cases), OVERLAP)
+  add("Counters of the texture variant", counters)
   return details
 end
 

@@ -6,6 +6,7 @@ local new_screen = require("texcost.report.screen").new
 local printable = require "texcost.result.printable"
 local remarks = require "texcost.report.remarks"
 local schema = require "texcost.result.schema"
+local shell_word = require "texcost.shell_word"
 local survey = require "texcost.report.survey"
 local tables = require "texcost.report.tables"
 local wording = require "texcost.report.wording"
@@ -84,12 +85,34 @@ local function show_run(screen, result)
   end
 end
 
-local function show_code(screen, code, html_path)
-  local folder = html_path and html_path:match("^.*/") or ""
-  screen.lines[#screen.lines + 1] = code and "Code: " .. printable.line(folder .. code)
+---@param name string? of a file, from the result's folder
+---@param options texcost.TerminalOptions
+---@return string? path from the current folder; nil if the file is not there, or cannot be printed
+local function locate(name, options)
+  local path = name and ((options.html_path or ""):match("^.*/") or "") .. name
+  if name and options.find_file then
+    path = options.find_file(name)
+  end
+  return path and printable.line(path) == path and path or nil
 end
 
-local function show_changes(screen, result, html_path)
+local function show_code(screen, code, options)
+  local path = locate(code, options) or code and code .. ", in the folder of the original result"
+  screen:whole(path and "Code: " .. path)
+end
+
+local function suggest_tuning(screen, result, options)
+  local case = not result.program.tuned and budget.worth_tuning(result)
+  if case then
+    local path = locate(case.capture, options)
+    local where = path and "" or ", run this in the profile's folder"
+    screen:say(("To race rewrites of the fetches in %s%s:"):format(case.kernel, where))
+    local flag = case.cache == "cold" and " --cache cold" or ""
+    screen:whole("  texcost tune " .. shell_word(path or case.capture) .. flag)
+  end
+end
+
+local function show_changes(screen, result, options)
   local case = #result.cases == 1 and result.cases[1]
   local shown = case and changes.table(case) or changes.sweep_table(result)
   screen:say(changes.headline(result), "bold")
@@ -100,7 +123,7 @@ local function show_changes(screen, result, html_path)
   screen:table(shown)
   local best = case and changes.best(case)
   if case and best then
-    show_code(screen, best.code, html_path)
+    show_code(screen, best.code, options)
     for _, sentence in ipairs(changes.cautions(case, best)) do
       screen:remark("Note", sentence, "yellow")
     end
@@ -119,7 +142,7 @@ local function show_kernels(screen, result)
   end
 end
 
-local function show_budget(screen, result, html_path)
+local function show_budget(screen, result, options)
   local program = result.program
   screen:say(budget.headline(program), "bold")
   screen:gap()
@@ -129,7 +152,7 @@ local function show_budget(screen, result, html_path)
     screen:say(budget.gain_headline(result), "bold")
     screen:gap()
     screen:table(budget.gain_table(result))
-    show_code(screen, program.tuned.code, html_path)
+    show_code(screen, program.tuned.code, options)
     screen:gap()
   end
   for _, gap in ipairs(budget.gaps(program)) do
@@ -146,22 +169,15 @@ local function show_budget(screen, result, html_path)
     screen:say(note)
   end
   screen:gap()
-  local dearest = not program.tuned and budget.worth_tuning(result)
-  if dearest then
-    local path = (html_path and html_path:match("^.*/") or "") .. dearest.capture
-    screen:say(("To race rewrites of the fetches in %s:"):format(dearest.kernel))
-    screen.lines[#screen.lines + 1] = "  texcost tune "
-      .. printable.line(path)
-      .. (dearest.cache == "cold" and " --cache cold" or "")
-  end
+  suggest_tuning(screen, result, options)
 end
 
-local function show_cases(screen, result, html_path)
-  local is_tuned = survey.any(result.cases, "changes")
+local function show_cases(screen, result, options)
+  local is_tuned = survey.find(result.cases, "changes")
   if is_tuned then
-    show_changes(screen, result, html_path)
+    show_changes(screen, result, options)
   end
-  if not is_tuned or survey.any(result.cases, "cost") then
+  if not is_tuned or survey.find(result.cases, "cost") then
     screen:say(wording.headline(result), not is_tuned and "bold" or nil)
   end
   screen:gap()
@@ -188,6 +204,7 @@ end
 ---@class texcost.TerminalOptions
 ---@field colour boolean?
 ---@field html_path string? where the fuller report is
+---@field find_file (fun(name: string): string?)? finds the result's files, if not beside that report
 ---@field recorded boolean? says that the figures come from an earlier run
 
 ---@param result texcost.Result
@@ -201,12 +218,9 @@ function terminal.render(result, options)
     screen:say(wording.recorded(result), "yellow")
   end
   local show = result.program and show_budget or show_cases
-  show(screen, result, options.html_path)
-  -- Never wrapped, so that it can be copied or clicked.
-  screen.lines[#screen.lines + 1] = options.html_path
-    and "Report: " .. printable.line(options.html_path)
-  screen:gap()
-  return table.concat(screen.lines, "\n")
+  show(screen, result, options)
+  screen:whole(options.html_path and "Report: " .. options.html_path)
+  return screen:text()
 end
 
 return terminal

@@ -2,17 +2,7 @@
 
 local text = {}
 
----Splits at line ends as a compiler counts them, without a byte-order mark or a last empty line.
----@param raw string
----@return string[]
-function text.lines(raw)
-  local lines = {}
-  raw = raw:gsub("^\239\187\191", ""):gsub("\r\n?", "\n"):gsub("\n$", "")
-  for line in (raw .. "\n"):gmatch("([^\n]*)\n") do
-    lines[#lines + 1] = line
-  end
-  return lines
-end
+text.lines = require("texcost.result.excerpt").lines
 
 ---The main blocks of characters that do not take one column: first, last, columns.
 local WIDTHS = {
@@ -48,7 +38,8 @@ function text.width(clean)
   return width
 end
 
----Cuts into pieces of at most `width` columns.
+---Cuts into pieces of at most `width` columns. A number, or a size such as 512x512x360, is not
+---divided if it fits in a piece, since each part would read as another number.
 ---@param clean string
 ---@param width integer
 ---@return string[]
@@ -57,7 +48,11 @@ function text.cut(clean, width)
   for position, code in utf8.codes(clean) do
     local columns = columns_of(code)
     if used + columns > width and used > 0 then
-      pieces[#pieces + 1], from, used = clean:sub(from, position - 1), position, 0
+      local piece = clean:sub(from, position - 1)
+      piece = clean:find("^[x.]?%d", position) and piece:match("^(.*[^%dx.][x.]*)%d[%dx.]*$")
+        or piece
+      pieces[#pieces + 1], from = piece, from + #piece
+      used = position - from
     end
     used = used + columns
   end
@@ -65,19 +60,8 @@ function text.cut(clean, width)
   return pieces
 end
 
----The first and last bytes of the number that a cut before byte `at` would divide, if any.
----A size such as 512x512x360 counts as one number.
-local function number_across(clean, at)
-  for first, after in clean:gmatch("()%d[%dx.]*%f[^%d]()") do
-    if first < at and at < after then
-      return first, after - 1
-    end
-  end
-  return nil
-end
-
----Shortens in the middle, since paths and template names differ at their ends. A number is kept or
----dropped whole, since a part of it would read as another number.
+---Shortens in the middle, since labels often differ at their ends. A number is kept or left out
+---whole.
 ---@param clean string
 ---@param width integer at least 5
 ---@return string
@@ -85,18 +69,13 @@ function text.clip(clean, width)
   if text.width(clean) <= width then
     return clean
   end
-  local head = text.cut(clean, (width - 2) // 2)[1]
-  head = head:sub(1, (number_across(clean, #head + 1) or #head + 1) - 1)
-  local room, from = width - 2 - text.width(head), #clean + 1
-  while true do
-    local previous = utf8.offset(clean, -1, from)
-    room = room - columns_of(utf8.codepoint(clean, previous))
-    if room < 0 then
-      local _, last = number_across(clean, from)
-      return head .. ".." .. clean:sub(last and last + 1 or from)
-    end
-    from = previous
+  local half = math.min(width - 2, utf8.len(clean)) // 2
+  local after, from = utf8.offset(clean, half + 1), utf8.offset(clean, -half)
+  for first, beyond in clean:gmatch("()%d[%dx.]*%f[^%d]()") do
+    after = first < after and after < beyond and first or after
+    from = first < from and from < beyond and beyond or from
   end
+  return clean:sub(1, after - 1) .. ".." .. clean:sub(from)
 end
 
 ---Fills lines of at most `width` columns. Runs of spaces inside a line are kept.

@@ -219,7 +219,7 @@ local function note_on_flat_data(result)
 end
 
 local function note_on_machine_code(result)
-  return survey.any(result.cases, "cost_basis", "machine-code")
+  return survey.find(result.cases, "cost_basis", "machine-code")
     and "The dummy is the kernel's machine code with its fetches overwritten. That tends to "
       .. "read low, so the interval reaches 10 points higher."
 end

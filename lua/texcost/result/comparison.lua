@@ -2,6 +2,7 @@
 
 local difference = require "texcost.result.difference"
 local json = require "texcost.result.json"
+local merge = require "texcost.result.merge"
 local verdict = require "texcost.result.verdict"
 
 local comparison = {}
@@ -24,12 +25,12 @@ local comparison = {}
 
 ---@class texcost.CasePair
 ---@field kernel string?
----@field params table<string, texcost.Param>
+---@field params table<string, texcost.Param>?
 ---@field outcome texcost.PairOutcome
 ---@field old texcost.Side?
 ---@field new texcost.Side?
 ---@field ratio texcost.Estimate? the new time over the old
----@field sites texcost.SitePair[]
+---@field sites texcost.SitePair[]?
 
 ---@class texcost.ResultComparison
 ---@field format integer
@@ -37,6 +38,7 @@ local comparison = {}
 ---@field threshold number a share
 ---@field differences string[] sentences on what else, besides the code, differs
 ---@field pairs texcost.CasePair[]
+---@field total texcost.CasePair? of two profiles: the time in all kernels. It has no kernel or sites
 
 ---Pairs items with equal keys, in the new list's order; those that only the old has come last.
 ---@generic T
@@ -111,39 +113,53 @@ local function pair_sites(old, new)
     return site
       and { cost = site.cost, unsure = site.cost and verdict.doubts_site(case, site) or nil }
   end
+  local function name_of(site)
+    return site.name
+  end
   local sites = {}
-  for place, pair in
-    ipairs(pair_up(old.sites, new.sites, function(site)
-      return site.name
-    end))
-  do
+  for place, pair in ipairs(pair_up(old.sites, new.sites, name_of)) do
     local name = (pair.new or pair.old).name
     sites[place] = { name = name, old = side(old, pair.old), new = side(new, pair.new) }
   end
   return sites
 end
 
----@param old texcost.Estimate?
----@param new texcost.Estimate?
----@return texcost.Estimate?
-local function ratio_of(old, new)
-  return old and new and old.low > 0 and difference.ratio(new, old) or nil
+---Gives a pair its ratio and its outcome.
+---@param pair table with the two sides
+---@param threshold number
+---@return texcost.CasePair
+local function judge(pair, threshold)
+  local old, new = pair.old and pair.old.time_us, pair.new and pair.new.time_us
+  pair.ratio = old and new and old.low > 0 and difference.ratio(new, old) or nil
+  if pair.new and pair.new.error then
+    pair.outcome = "failed"
+  elseif not (pair.old and pair.new) then
+    pair.outcome = pair.new and "added" or "removed"
+  elseif not pair.ratio then
+    pair.outcome = "untimed"
+  elseif pair.ratio.low > 1 + threshold then
+    pair.outcome = "slower"
+  else
+    pair.outcome = pair.ratio.high < 1 / (1 + threshold) and "faster" or "same"
+  end
+  return pair
 end
 
----@param pair texcost.CasePair
+---@param old texcost.Budget
+---@param new texcost.Budget
 ---@param threshold number
----@return texcost.PairOutcome
-local function judge(pair, threshold)
-  if pair.new and pair.new.error then
-    return "failed"
-  elseif not (pair.old and pair.new) then
-    return pair.new and "added" or "removed"
-  elseif not pair.ratio then
-    return "untimed"
-  elseif pair.ratio.low > 1 + threshold then
-    return "slower"
+---@return texcost.CasePair
+local function compare_totals(old, new, threshold)
+  local function side(program)
+    local us = program.gpu_us
+    return { time_us = { value = us, low = us, high = us }, cost = program.cost }
   end
-  return pair.ratio.high < 1 / (1 + threshold) and "faster" or "same"
+  local total = judge({ old = side(old), new = side(new) }, threshold)
+  -- The total of a part of the launches can show that a program is slower, but not that it is not.
+  if new.partial and total.outcome ~= "slower" then
+    total.outcome, total.ratio, total.new.time_us = "untimed", nil, nil
+  end
+  return total
 end
 
 ---@param result texcost.Result
@@ -153,8 +169,8 @@ local function settings_of(result)
   for _, case in ipairs(result.cases) do
     cache = cache or case.warm_time_us and "warm" or case.cache
   end
-  local device = result.device or {}
-  return { GPU = device.name, toolkit = result.versions.cuda, ["cache mode"] = cache }
+  local model = merge.describe_card(result.device)
+  return { GPU = model, toolkit = result.versions.cuda, ["cache mode"] = cache }
 end
 
 ---@param old texcost.Result
@@ -168,6 +184,10 @@ local function differences(old, new)
       sentences[#sentences + 1] = form:format(name, before[name], after[name])
     end
   end
+  sentences[#sentences + 1] = old.program
+      and old.program.partial
+      and "Some launches of the old profile have no time, so its total is too low."
+    or nil
   return sentences
 end
 
@@ -179,15 +199,10 @@ function comparison.of(old, new, threshold)
   local found = {}
   for place, cases in ipairs(pair_cases(old.cases, new.cases)) do
     local latest = assert(cases.new or cases.old)
-    local pair = {
-      kernel = kernel_of(cases.new) or kernel_of(cases.old),
-      params = latest.params,
-      old = case_side(cases.old),
-      new = case_side(cases.new),
-    }
-    pair.ratio = ratio_of(pair.old and pair.old.time_us, pair.new and pair.new.time_us)
+    local pair = judge({ old = case_side(cases.old), new = case_side(cases.new) }, threshold)
+    pair.kernel, pair.params = kernel_of(cases.new) or kernel_of(cases.old), latest.params
     pair.sites = pair.ratio and pair_sites(cases.old --[[@as texcost.Case]], latest) or {}
-    pair.outcome, found[place] = judge(pair, threshold), pair
+    found[place] = pair
   end
   return {
     format = 1,
@@ -195,17 +210,21 @@ function comparison.of(old, new, threshold)
     threshold = threshold,
     differences = differences(old, new),
     pairs = found,
+    total = old.program and new.program and compare_totals(old.program, new.program, threshold),
   }
 end
 
 ---@param compared texcost.ResultComparison
----@return table<texcost.PairOutcome|"timed", integer>
+---@return table<texcost.PairOutcome|"timed"|"missing", integer> counts of the cases. One is
+---missing if the old result has it, and the new has neither a time nor a failure for it
 function comparison.counts(compared)
-  local counts =
-    { slower = 0, faster = 0, same = 0, failed = 0, added = 0, removed = 0, untimed = 0, timed = 0 }
+  local counts = { slower = 0, faster = 0, same = 0, failed = 0, added = 0, removed = 0 }
+  counts.untimed, counts.timed, counts.missing = 0, 0, 0
   for _, pair in ipairs(compared.pairs) do
     counts[pair.outcome] = counts[pair.outcome] + 1
     counts.timed = counts.timed + (pair.ratio and 1 or 0)
+    local is_present = pair.new and (pair.new.time_us or pair.new.error)
+    counts.missing = counts.missing + (pair.old and not is_present and 1 or 0)
   end
   return counts
 end

@@ -1,6 +1,7 @@
 -- Joins the shards of one sweep.
 
 local coverage = require "texcost.result.coverage"
+local excerpt = require "texcost.result.excerpt"
 local failure = require "texcost.failure"
 local json = require "texcost.result.json"
 local printable = require "texcost.result.printable"
@@ -11,7 +12,8 @@ local merge = {}
 local RANK = { untimed = 1, failed = 2, ok = 3 }
 
 ---@param device texcost.DeviceInfo?
-local function describe_card(device)
+---@return string? model
+function merge.describe_card(device)
   if device and device.multiprocessors then
     -- A slice of a partitioned card can bear the whole card's name.
     return ("%s with %d multiprocessors"):format(device.name, device.multiprocessors)
@@ -66,7 +68,7 @@ local function check_shard(agree, path, result)
     agree(path, "the contents of " .. source.path, source.hash)
   end
   if #result.cases > 0 then
-    agree(path, "the card", describe_card(result.device))
+    agree(path, "the card", merge.describe_card(result.device))
     agree(path, "the architecture", result.arch)
     agree(path, "the CUDA toolkit", result.versions.cuda)
   end
@@ -84,15 +86,17 @@ local function copy(original)
   return duplicate
 end
 
--- Cases with other defines may include other headers, so each shard may know of different files.
+-- Cases with other defines may have other headers and sites, so shards may hold different lines.
 local function join_sources(results)
-  local sources, places = {}, {}
+  local sources, by_path = {}, {}
   for _, result in ipairs(results) do
     for _, source in ipairs(result.sources) do
-      local place = places[source.path] or #sources + 1
-      places[source.path] = place
-      if not (sources[place] and sources[place].text) then
-        sources[place] = source
+      local held = by_path[source.path]
+      if not held then
+        by_path[source.path] = copy(source)
+        table.insert(sources, by_path[source.path])
+      elseif source.text and source.text ~= held.text then
+        held.text = excerpt.add(held.text, source.text)
       end
     end
   end

@@ -1,6 +1,7 @@
 -- A result in the making: its header, its cases in order, and the sources that they came from.
 
 local core = require "texcost.core"
+local excerpt = require "texcost.result.excerpt"
 local store = require "texcost.result.store"
 
 local record = {}
@@ -14,15 +15,9 @@ local HASHED_PIECE = 64 << 20
 ---@field result texcost.Result
 ---@field private prefix string paths below this are stored relative to it
 ---@field private known table<string, texcost.Source>
+---@field private quoted table<string, true> each FILE:LINE whose lines the sources have
 local Record = {}
 Record.__index = Record
-
----@param path string
----@return string?
-local function read(path)
-  local file <close> = io.open(path, "rb")
-  return file and file:read("a")
-end
 
 ---@type table<string, string> by the file's stamp
 local hashes = {}
@@ -74,12 +69,12 @@ function Record:source_paths(first)
   return paths
 end
 
----@param source texcost.Source without a hash, the file is read for one
+---@param source texcost.Source without a hash, the file is read for one. Its text is ignored
 function Record:add_source(source)
   local path = self:shorten(source.path)
   if not self.known[path] then
     local hash = source.hash or record.hash_file(source.path)
-    self.known[path] = { path = path, hash = hash, text = source.text }
+    self.known[path] = { path = path, hash = hash }
     table.insert(self.result.sources, self.known[path])
   end
 end
@@ -96,26 +91,37 @@ function Record:find_changed(sources)
   return nil
 end
 
+---Gives each source the lines near those of these sites that are new.
 ---@private
----@param site texcost.Site
-function Record:add_site(site)
-  site.file = site.file and self:shorten(site.file)
-  local source = self.known[site.file]
-  if source and not source.text then
-    local text = read(self:locate(source.path))
-    source.text = text and #text <= LONGEST_KEPT_SOURCE and text or nil
+---@param sites texcost.Site[]
+function Record:quote(sites)
+  local new_lines = {}
+  for _, site in ipairs(sites) do
+    site.file = site.file and self:shorten(site.file)
+    local source, place = self.known[site.file], ("%s:%s"):format(site.file, site.line)
+    if source and site.line and not self.quoted[place] then
+      self.quoted[place], new_lines[source] = true, new_lines[source] or {}
+      table.insert(new_lines[source], site.line)
+    end
+  end
+  for source, lines in pairs(new_lines) do
+    local file <close> = io.open(self:locate(source.path), "rb")
+    local text = file and file:read(LONGEST_KEPT_SOURCE + 1)
+    if text and #text <= LONGEST_KEPT_SOURCE then
+      source.text = excerpt.add(source.text, text, lines)
+    end
   end
 end
 
+---A source's path, and a site's file, is absolute or from the record's folder. The lines near the
+---sites are read from there, and added to those of earlier cases.
 ---@param case texcost.Case
 ---@param sources texcost.Source[]?
 function Record:add(case, sources)
   for _, source in ipairs(sources or {}) do
     self:add_source(source)
   end
-  for _, site in ipairs(case.sites or {}) do
-    self:add_site(site)
-  end
+  self:quote(case.sites or {})
   local cases = self.result.cases
   local place = #cases + 1
   while place > 1 and cases[place - 1].index > case.index do
@@ -140,7 +146,7 @@ function record.new(command, name, folder)
     cases = {},
   }
   local prefix = (core.real_path(folder) or folder):gsub("/?$", "/", 1)
-  return setmetatable({ result = result, prefix = prefix, known = {} }, Record)
+  return setmetatable({ result = result, prefix = prefix, known = {}, quoted = {} }, Record)
 end
 
 return record

@@ -1,4 +1,4 @@
--- Holds a value to a shape: finds where it departs, or makes a tidy copy.
+-- Holds a value to a shape: makes a tidy copy, and for a file finds where it departs.
 
 local json = require "texcost.result.json"
 
@@ -23,8 +23,6 @@ local shapes = {}
 
 ---@alias texcost.ShapeField { [1]: string, [2]: texcost.Shape, [3]: texcost.Presence? }
 
--- Checking ----------------------------------------------------------------------------------
-
 local DESCRIPTIONS = {
   number = "a number",
   integer = "a whole number",
@@ -42,7 +40,7 @@ local function is_of_kind(value, kind)
   if type(value) == "table" then
     local is_object = kind == "map" or kind == "record" or kind == "estimate"
     local is_list = json.is_list(value)
-    return value ~= json.null and (is_list and kind == "list" or is_object and not is_list)
+    return is_list and kind == "list" or is_object and not is_list
   elseif type(value) == "number" and not json.is_finite(value) then
     return false
   elseif kind == "integer" then
@@ -51,76 +49,42 @@ local function is_of_kind(value, kind)
   return kind == "scalar" or kind == type(value)
 end
 
-local function find_in_fields(value, shape)
-  for _, field in ipairs(shape.fields) do
-    local name, item = field[1], value[field[1]]
-    if item ~= nil and item ~= json.null then
-      local problem = shapes.find_problem(item, field[2])
-      if problem then
-        return "." .. name .. problem
-      end
-    elseif field[3] == "required" then
-      return "." .. name .. " is missing"
-    end
-  end
-  return nil
-end
-
-local function find_in_items(value, shape)
-  if shape.kind == "map" then
-    for _, key in ipairs(json.sorted_keys(value)) do
-      local problem = value[key] ~= json.null and shapes.find_problem(value[key], shape.item)
-      if problem then
-        return "." .. json.encode(key:sub(1, 40)):sub(2, -2) .. problem
-      end
-    end
-    return nil
-  end
-  for index, item in ipairs(value) do
-    -- A number that was not finite was written as null.
-    local is_gap = item == json.null and not shape.item.fields and shape.item.kind ~= "integer"
-    local problem = not is_gap and shapes.find_problem(item, shape.item)
-    if problem then
-      return ("[%d]%s"):format(index - 1, problem)
-    end
-  end
-  return nil
-end
-
----The first place where parsed JSON departs from a shape: `.cases[0].status is missing`.
----@param value any from json.parse
----@param shape texcost.Shape
----@return string?
-function shapes.find_problem(value, shape)
-  if shape.kind ~= "any" and not is_of_kind(value, shape.kind) then
-    return " should be " .. DESCRIPTIONS[shape.kind]
-  elseif shape.choices and not shape.choices[value] then
-    return " should be one of " .. table.concat(json.sorted_keys(shape.choices), ", ")
-  elseif shape.fields then
-    return find_in_fields(value, shape)
-  end
-  return shape.item and find_in_items(value, shape) or nil
-end
-
--- Tidying -----------------------------------------------------------------------------------
-
-local function tidy_record(value, shape)
+local function tidy_record(value, shape, is_checked)
   local copy = {}
   for key, item in pairs(value) do
-    local field = shape.named[key]
-    if field then
-      copy[key] = shapes.tidy(item, field[2])
-    else
-      copy[key] = item
-    end
+    copy[key] = item
   end
   for _, field in ipairs(shape.fields) do
-    if field[3] == "always" and not copy[field[1]] then
-      copy[field[1]] = {}
+    local name, presence = field[1], field[3]
+    local item, problem = shapes.tidy(value[name], field[2], is_checked)
+    if problem or is_checked and item == nil and presence == "required" then
+      return nil, "." .. name .. (problem or " is missing")
     end
+    copy[name] = item == nil and presence == "always" and {} or item
   end
-  if shape.kind == "estimate" and not (copy.value and copy.low and copy.high) then
-    return nil
+  return (shape.kind ~= "estimate" or copy.value and copy.low and copy.high) and copy or nil
+end
+
+local function tidy_list(value, shape, is_checked)
+  local copy, kind = {}, shape.item.kind
+  for index, given in ipairs(value) do
+    local item, problem = shapes.tidy(given, shape.item, is_checked)
+    -- Only a number that was not finite is written as null in a list.
+    if problem or is_checked and item == nil and (kind == "record" or kind == "integer") then
+      return nil, ("[%d]%s"):format(index - 1, problem or " should be " .. DESCRIPTIONS[kind])
+    end
+    copy[#copy + 1] = item
+  end
+  return copy
+end
+
+local function tidy_map(value, shape, is_checked)
+  local copy, problem = {}, nil
+  for _, key in ipairs(json.sorted_keys(value)) do
+    copy[key], problem = shapes.tidy(value[key], shape.item, is_checked)
+    if problem then
+      return nil, "." .. json.encode(key:sub(1, 40)):sub(2, -2) .. problem
+    end
   end
   return copy
 end
@@ -129,28 +93,30 @@ end
 ---estimate with a part missing are all nil. Unknown fields are carried over.
 ---@param value any
 ---@param shape texcost.Shape
----@return any
-function shapes.tidy(value, shape)
-  if value == json.null or type(value) == "number" and not json.is_finite(value) then
+---@param is_checked boolean? for a value from json.parse, which may be anything
+---@return any copy
+---@return string? problem the first place where it departs: `.cases[0].status is missing`
+function shapes.tidy(value, shape, is_checked)
+  if value == nil or value == json.null then
     return nil
+  elseif shape.kind == "any" then
+    return value
+  elseif is_checked and not is_of_kind(value, shape.kind) then
+    return nil, " should be " .. DESCRIPTIONS[shape.kind]
+  elseif is_checked and shape.choices and not shape.choices[value] then
+    return nil, " should be one of " .. table.concat(json.sorted_keys(shape.choices), ", ")
+  elseif type(value) == "number" then
+    return shape.kind == "integer" and math.tointeger(value)
+      or json.is_finite(value) and value
+      or nil
   elseif type(value) ~= "table" then
-    return shape.kind == "integer" and math.tointeger(value) or value
-  elseif shape.fields then
-    return tidy_record(value, shape)
-  elseif not shape.item or shape.item.kind == "number" then
-    return value -- Samples and constants are long, no report reads them, and their places matter.
+    return value
+  elseif shape.kind == "list" and shape.item.kind == "number" then
+    -- Samples and constants are long, no report reads them, and their places matter.
+    return value, is_checked and select(2, tidy_list(value, shape, true)) or nil
   end
-  local copy = {}
-  if shape.kind == "list" then
-    for _, item in ipairs(value) do
-      copy[#copy + 1] = shapes.tidy(item, shape.item)
-    end
-  else
-    for key, item in pairs(value) do
-      copy[key] = shapes.tidy(item, shape.item)
-    end
-  end
-  return copy
+  local tidy = shape.fields and tidy_record or shape.kind == "list" and tidy_list or tidy_map
+  return tidy(value, shape, is_checked)
 end
 
 return shapes

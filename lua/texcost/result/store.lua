@@ -42,14 +42,6 @@ end
 
 -- Loading -----------------------------------------------------------------------------------
 
-local function refuse_size(path)
-  failure.input(
-    "%s is larger than %d MiB, the most that a result can be",
-    path,
-    store.MAX_BYTES >> 20
-  )
-end
-
 local function check_start(path, start)
   if start:find("^\255\254") or start:find("^\254\255") then
     failure.input("%s is saved as UTF-16; save it as UTF-8", path)
@@ -65,7 +57,8 @@ local function read(path)
     failure.input("cannot read %s", problem)
   end
   ---@cast file -nil
-  local pieces, size = {}, 0
+  local pieces, size, whole_size = {}, 0, file:seek("end") or 0
+  file:seek("set")
   while true do
     local piece, reason = file:read(1 << 20)
     if reason then
@@ -74,14 +67,11 @@ local function read(path)
       return table.concat(pieces)
     elseif size == 0 then
       check_start(path, piece)
-      if (file:seek("end") or 0) > store.MAX_BYTES then
-        refuse_size(path)
-      end
-      file:seek("set", #piece)
     end
     pieces[#pieces + 1], size = piece, size + #piece
-    if size > store.MAX_BYTES then
-      refuse_size(path)
+    if math.max(size, whole_size) > store.MAX_BYTES then
+      local form = "%s is larger than %d MiB, the most that a result can be"
+      failure.input(form, path, store.MAX_BYTES >> 20)
     end
   end
 end
@@ -108,7 +98,7 @@ function store.decode(text, path)
   local parsed, problem = json.parse(text)
   if not problem then
     check_format(path, parsed)
-    problem = shapes.find_problem(parsed, schema.RESULT)
+    parsed, problem = shapes.tidy(parsed, schema.RESULT, true)
   end
   if problem then
     failure.input("%s is damaged: %s", path, (problem:gsub("^%.", "")))

@@ -2,6 +2,7 @@
 
 local figures = require "texcost.report.figures"
 local markup = require "texcost.report.html.markup"
+local names = require "texcost.report.names"
 local survey = require "texcost.report.survey"
 local tables = require "texcost.report.tables"
 
@@ -57,12 +58,12 @@ end
 ---@param case texcost.Case
 ---@return texcost.Content
 function bars.variants(case)
-  local names, longest = survey.variant_names { case }, 0
-  for _, name in ipairs(names) do
+  local variants, longest = survey.variant_names { case }, 0
+  for _, name in ipairs(variants) do
     local time = survey.time(case, name)
     longest = time and math.max(longest, time.high, time.value) or longest
   end
-  local rows = markup.each(names, function(name)
+  local rows = markup.each(variants, function(name)
     local time = survey.time(case, name)
     local bar = time
       and draw({
@@ -85,6 +86,7 @@ function bars.kernels(program)
   for _, kernel in ipairs(program.kernels) do
     longest = math.max(longest, kernel.time_us)
   end
+  local shorten = names.of_kernels(program.kernels, "name")
   local rows = markup.each(shown, function(kernel, place)
     local cost, us = kernel.cost or UNKNOWN_COST, kernel.time_us
     local words = kernel.cost and "fetches cost " .. figures.cost_with_interval(cost)
@@ -94,7 +96,7 @@ function bars.kernels(program)
     if kernel.fetches ~= false then
       bar.low, bar.high = cost.low * us, math.min(cost.high, 1) * us
     end
-    local name = kernel.name
+    local name = shorten(kernel.name)
     local link = kernel.cases[1] and fill('<a href="#kernel-{}">{}</a>', place, name) or name
     words = words .. (kernel.unsure and " (unsure)" or "")
     return fill(ROW, link, false, draw(bar, longest), words, figures.time(us))

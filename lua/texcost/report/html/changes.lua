@@ -1,6 +1,7 @@
 -- The changes that `tune` tried: their gain drawn against their error, their table and their code.
 
 local changes = require "texcost.report.changes"
+local chart = require "texcost.report.html.chart"
 local figures = require "texcost.report.figures"
 local markup = require "texcost.report.html.markup"
 local scale = require "texcost.report.html.scale"
@@ -10,101 +11,59 @@ local fill = markup.fill
 
 local html_changes = {}
 
-local WIDTH, HEIGHT = 640, 300
-local LEFT, RIGHT, TOP, BOTTOM = 52, 610, 16, 252
 ---Errors are drawn by their exponent, from this one up. Exact outputs lie one step further left.
 local LEAST_EXPONENT = -8
 ---A sweep shows every change for up to this many cases.
 local MOST_DETAILED_CASES = 64
 
+local GREY, ORANGE, GREEN = 0, 2, 3
+local CAPTION = "Green is recommended; orange gains, but too little or too imprecisely. Point at "
+  .. "one for its name."
+
 ---@param error number
----@return number
+---@return number x from 0 to 1
 local function across(error)
   local exponent = error > 0 and math.min(math.max(math.log(error, 10), LEAST_EXPONENT), 0)
     or LEAST_EXPONENT - 1
-  return LEFT + 20 + (1 - exponent / (LEAST_EXPONENT - 1)) * (RIGHT - LEFT - 20)
+  return 1 - exponent / (LEAST_EXPONENT - 1)
 end
 
----@param y texcost.Scale
----@param speed_up number
----@return number
-local function down(y, speed_up)
-  return BOTTOM - y.place(speed_up) * (BOTTOM - TOP)
-end
-
----@param y texcost.Scale
----@return texcost.Content
-local function draw_axes(y)
-  local parts = { fill('<path class="zero" d="M{} {}H{}"/>', LEFT, down(y, 1), RIGHT) }
-  for _, tick in ipairs(y.ticks) do
-    local template = '<path class="grid" d="M{} {}H{}"/><text class="y" x="{}" y="{}">{}</text>'
-    local at = down(y, tick)
-    parts[#parts + 1] = fill(template, LEFT, at, RIGHT, LEFT - 8, at + 4, ("%gx"):format(tick))
-  end
-  local label = '<text x="{}" y="{}">{}</text>'
-  parts[#parts + 1] = fill(label, across(0), BOTTOM + 18, "exact")
-  for exponent = LEAST_EXPONENT, 0, 2 do
-    local error = 10.0 ^ exponent
-    parts[#parts + 1] = fill(label, across(error), BOTTOM + 18, changes.error(error))
-  end
-  parts[#parts + 1] = fill(label, (LEFT + RIGHT) / 2, HEIGHT - 8, "largest error in an output")
-  return parts
-end
-
-local POINT = '<g class="{}"><path d="M{} {}V{}"/><circle cx="{}" cy="{}" r="4">'
-  .. "<title>{}: {}, error {}</title></circle></g>\n"
-
----@param y texcost.Scale
----@param change texcost.Change
----@return texcost.Content
-local function draw_point(y, change)
-  local x, ratio = across(change.error.max), change.ratio
-  ---@cast ratio -nil
-  local class = change.recommended and "c3" or ratio.high < 1 and "c2" or "no-gain"
-  local low, high = down(y, 1 / ratio.high), down(y, 1 / math.max(ratio.low, 1e-9))
-  return fill(
-    POINT,
-    class,
-    x,
-    low,
-    high,
-    x,
-    down(y, 1 / ratio.value),
-    change.description or change.name,
-    changes.speed_up(ratio),
-    changes.error(change.error.max)
+local ERRORS = { title = "largest error in an output", is_exact = true }
+ERRORS.ticks = { { x = across(0), label = "exact" } }
+for exponent = LEAST_EXPONENT, 0, 2 do
+  table.insert(
+    ERRORS.ticks,
+    { x = across(10.0 ^ exponent), label = changes.error(10.0 ^ exponent) }
   )
 end
-
-local FIGURE = "<figure><figcaption>Speed-up against error</figcaption>"
-  .. '<svg class="chart" viewBox="0 0 {} {}" role="img" aria-label="Speed-up against error">\n'
-  .. '{}\n{}{}</svg><p class="caption">Green is recommended; orange gains, but too little or too '
-  .. "imprecisely. Point at one for its name.</p></figure>\n"
 
 ---@param case texcost.Case
 ---@return texcost.Content
 local function draw(case)
-  local drawn, most = {}, 1
+  local series, most = {}, 1
   for _, change in ipairs(case.changes) do
-    if change.ratio and change.ratio.value > 0 and change.error then
-      table.insert(drawn, 1, change)
-      most = math.max(most, 1 / change.ratio.value)
+    local ratio, error = change.ratio, change.error and change.error.max
+    if ratio and ratio.value > 0 and error then
+      local gain =
+        { value = 1 / ratio.value, low = 1 / ratio.high, high = 1 / math.max(ratio.low, 1e-9) }
+      local point = { x = across(error), estimate = gain, name = change.best and change.name }
+      local form, title = "%s: %s, error %s", change.description or change.name
+      point.label = form:format(title, changes.speed_up(ratio), changes.error(error))
+      local colour = change.recommended and GREEN or ratio.high < 1 and ORANGE or GREY
+      -- The fastest come first, and are drawn on top.
+      table.insert(series, 1, { colour = colour, points = { point } })
+      most = math.max(most, gain.value)
     end
   end
-  local y, points, best = scale.from_zero(0, most * 1.1), {}, changes.best(case)
-  for place, change in ipairs(drawn) do
-    points[place] = draw_point(y, change)
-  end
-  local name = best
-    and best.error
-    and fill(
-      '<text class="{}" x="{}" y="{}">{}</text>',
-      across(best.error.max) > WIDTH / 2 and "y" or "start",
-      across(best.error.max),
-      down(y, 1 / best.ratio.value) - 9,
-      best.name
-    )
-  return drawn[1] and fill(FIGURE, WIDTH, HEIGHT, draw_axes(y), points, name) or false
+  return series[1]
+    and chart.render {
+      title = "Speed-up",
+      x = ERRORS,
+      y = scale.from_zero(0, most * 1.1),
+      y_form = "%gx",
+      series = series,
+      caption = CAPTION,
+    }
 end
 
 ---The edits that a header asks for. The rest of it is mostly the same in every header.
@@ -136,7 +95,7 @@ end
 ---@param result texcost.Result
 ---@return texcost.Content
 function html_changes.render(result)
-  if not survey.any(result.cases, "changes") then
+  if not survey.find(result.cases, "changes") then
     return false
   elseif #result.cases == 1 then
     return render_case(result.cases[1])

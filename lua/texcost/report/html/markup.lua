@@ -6,6 +6,7 @@ local text = require "texcost.report.text"
 
 local markup = {}
 
+local LONGEST_UNBROKEN = 24
 local ESCAPES = { ["&"] = "&amp;", ["<"] = "&lt;", [">"] = "&gt;", ['"'] = "&quot;" }
 
 ---@alias texcost.Markup { html: string }
@@ -81,6 +82,13 @@ function markup.preformatted(raw)
   return markup.fill("<pre>{}</pre>", markup.each(text.lines(raw), "{}\n"))
 end
 
+---Lets a long name or path break between its parts, so that a table fits the page.
+local function escape_breakable(words)
+  return escape(words):gsub("[^ ]+", function(word)
+    return #word > LONGEST_UNBROKEN and word:gsub("[_/]", "%0<wbr>"):gsub("(%l)(%u)", "%1<wbr>%2")
+  end)
+end
+
 ---@param source texcost.Table
 ---@return texcost.Content
 function markup.table(source)
@@ -97,9 +105,13 @@ function markup.table(source)
     for place, column in ipairs(source.columns) do
       local cell = column.cells[row]
       local class = column.left and ' class="l"' or cell.dim and ' class="dim"' or ""
-      cells[place + 1] = "<td" .. class .. ">" .. escape(cell.text)
+      cells[place + 1] = "<td"
+        .. class
+        .. ">"
+        .. (column.left and escape_breakable or escape)(cell.text)
     end
-    cells[#cells + 1] = has_notes and '<td class="l">' .. escape(source.notes[row] or "") or nil
+    cells[#cells + 1] = has_notes and '<td class="l">' .. escape_breakable(source.notes[row] or "")
+      or nil
     rows[row] = { html = table.concat(cells) .. "\n" }
   end
   return markup.fill(

@@ -1,7 +1,9 @@
 -- The user's source, with each site's cost beside its line.
 
+local excerpt = require "texcost.result.excerpt"
 local figures = require "texcost.report.figures"
 local markup = require "texcost.report.html.markup"
+local names = require "texcost.report.names"
 local printable = require "texcost.result.printable"
 local text = require "texcost.report.text"
 local verdict = require "texcost.result.verdict"
@@ -10,9 +12,6 @@ local fill = markup.fill
 
 local source = {}
 
----A longer file is shown only around its sites.
-local WHOLE_FILE_LINES = 60
-local CONTEXT_LINES = 6
 local MAX_LINE_COLUMNS = 400
 
 ---By file and line, the sites there, each with its costs in the cases.
@@ -44,21 +43,9 @@ local function describe_site(entry)
   end
   -- An unmarked site is named after the place that the reader is looking at.
   local is_marked = not entry.site.name:find(":%d+$")
-  local name = is_marked and entry.site.name or not figure and (entry.site["function"] or "fetch")
+  local name = is_marked and names.site(entry.site.name)
+    or not figure and (entry.site["function"] or "fetch")
   return fill("<div>{} <b>{}</b></div>", name, figure)
-end
-
-local function choose_lines(count, sites)
-  local shown = {}
-  for line in pairs(sites) do
-    if line >= 1 and line <= count then
-      local reach = count <= WHOLE_FILE_LINES and count or CONTEXT_LINES
-      for near = math.max(1, line - reach), math.min(count, line + reach) do
-        shown[near] = true
-      end
-    end
-  end
-  return shown
 end
 
 local function render_line(number, line, here)
@@ -68,18 +55,24 @@ local function render_line(number, line, here)
   return fill("{}<td>{}</td><td>{}</td><td>{}</td></tr>\n", row, notes, number, code)
 end
 
+---A result leaves empty the lines that it does not hold, so a run of empty lines is a gap.
 local function render_file(file, sites)
-  local lines, rows = text.lines(file.text), {}
-  local shown = choose_lines(#lines, sites)
-  for number, line in ipairs(lines) do
-    if shown[number] then
-      rows[#rows + 1] = render_line(number, line, sites[number])
-    elseif #rows > 0 and shown[number + 1] then
-      rows[#rows + 1] = fill("<tr><td><td>&vellip;<td></tr>\n")
+  local lines, is_near, rows, previous = text.lines(file.text), {}, {}, nil
+  for line in pairs(sites) do
+    for offset = -excerpt.CONTEXT_LINES, excerpt.CONTEXT_LINES do
+      is_near[line + offset] = true
     end
   end
-  local template = '<h3>{}</h3><div class="scroll listing"><table>\n{}</table></div>\n'
-  return #rows > 0 and fill(template, file.path, rows)
+  for number, line in ipairs(lines) do
+    if is_near[number] and line ~= "" then
+      local skipped = number - (previous or number) - 1
+      rows[#rows + 1] = skipped == 1 and render_line(number - 1, lines[number - 1])
+        or skipped > 1 and fill("<tr><td><td>&vellip;<td></tr>\n")
+      rows[#rows + 1], previous = render_line(number, line, sites[number]), number
+    end
+  end
+  local template = '<h3>{}</h3><div class="listing"><table>\n{}</table></div>\n'
+  return previous and fill(template, file.path, rows)
 end
 
 ---@param result texcost.Result

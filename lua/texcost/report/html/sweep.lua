@@ -135,11 +135,16 @@ end
 
 local function draw_costs(lines, axis)
   local series, low, high = collect(lines, axis)
-  local function y_label(tick)
-    return ("%g%%"):format(tick * 100)
-  end
   local y = series[1] and scale.from_zero(low, math.max(high, 0.1))
-  return y and chart.render { title = "Cost", x = axis, y = y, y_label = y_label, series = series }
+  return y
+    and chart.render {
+      title = "Cost",
+      x = axis,
+      y = y,
+      y_form = "%g%%",
+      y_unit = 0.01,
+      series = series,
+    }
 end
 
 local function draw_times(lines, axis)
@@ -151,12 +156,16 @@ local function draw_times(lines, axis)
   local title = ("Time in %s%s%s"):format(
     unit,
     y.is_log and ", log scale" or "",
-    survey.any(series, "dashed") and " (dashed or hollow: gmem)" or ""
+    survey.find(series, "dashed") and " (dashed or hollow: gmem)" or ""
   )
-  local function y_label(tick)
-    return ("%g"):format(tick / size)
-  end
-  return chart.render { title = title, x = axis, y = y, y_label = y_label, series = series }
+  return chart.render {
+    title = title,
+    x = axis,
+    y = y,
+    y_form = "%g",
+    y_unit = size,
+    series = series,
+  }
 end
 
 local function draw_key(line, colour)

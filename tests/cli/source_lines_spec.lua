@@ -53,7 +53,8 @@ describe("an excerpt", function()
     )
     check("#define D __device__\n#define SECRET\nD int f() {\n@\n}\n")
     check(
-      "namespace n {\n__global__ void k() { +\n#if A +\n { +\n#else +\n { +\n#endif +\n@ }\n} +\nsecret\n}\n"
+      "namespace n {\n__global__ void k() { +\n"
+        .. "#if A +\n { +\n#else +\n { +\n#endif +\n@ }\n} +\nsecret\n}\n"
     )
   end)
 

@@ -16,7 +16,8 @@ local function describe_total(compared)
   if not total.ratio then
     return "The totals cannot be compared, as some launches have no time."
   end
-  return ("The time in all kernels went from %s to %s (%+.1f%%), which is %s than %g%% slower."):format(
+  local form = "The time in all kernels went from %s to %s (%+.1f%%), which is %s than %g%% slower."
+  return form:format(
     figures.time(total.old.time_us.value),
     figures.time(total.new.time_us.value),
     100 * (total.ratio.value - 1),

@@ -51,8 +51,8 @@ local function build(items, columns, note_of)
     local filled = setmetatable({ title = column[1], cells = cells }, { __index = column })
     built.columns[#built.columns + 1] = is_used and filled or nil
   end
-  for row, item in ipairs(note_of and items or {}) do
-    built.notes[row] = note_of(item)
+  for row, item in ipairs(items) do
+    built.notes[row] = note_of and note_of(item)
   end
   return built
 end

@@ -108,7 +108,7 @@ local function suggest_tuning(screen, result, options)
     local where = path and "" or ", run this in the profile's folder"
     screen:say(("To race rewrites of the fetches in %s%s:"):format(case.kernel, where))
     local flag = case.cache == "cold" and " --cache cold" or ""
-    screen:whole("  texcost tune " .. shell_word(path or case.capture) .. flag)
+    screen:whole("  texcost tune " .. shell_word(path or assert(case.capture)) .. flag)
   end
 end
 
@@ -204,7 +204,7 @@ end
 ---@class texcost.TerminalOptions
 ---@field colour boolean?
 ---@field html_path string? where the fuller report is
----@field find_file (fun(name: string): string?)? finds the result's files, if not beside that report
+---@field find_file (fun(name: string): string?)? gives the path of one of the result's files
 ---@field recorded boolean? says that the figures come from an earlier run
 
 ---@param result texcost.Result

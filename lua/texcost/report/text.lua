@@ -72,8 +72,8 @@ function text.clip(clean, width)
   local half = math.min(width - 2, utf8.len(clean)) // 2
   local after, from = utf8.offset(clean, half + 1), utf8.offset(clean, -half)
   for first, beyond in clean:gmatch("()%d[%dx.]*%f[^%d]()") do
-    after = first < after and after < beyond and first or after
-    from = first < from and from < beyond and beyond or from
+    after = after < beyond and math.min(after, first --[[@as integer]]) or after
+    from = first < from and math.max(from, beyond) or from
   end
   return clean:sub(1, after - 1) .. ".." .. clean:sub(from)
 end

@@ -38,7 +38,7 @@ local comparison = {}
 ---@field threshold number a share
 ---@field differences string[] sentences on what else, besides the code, differs
 ---@field pairs texcost.CasePair[]
----@field total texcost.CasePair? of two profiles: the time in all kernels. It has no kernel or sites
+---@field total texcost.CasePair? of two profiles: the time in all kernels, with no kernel or sites
 
 ---Pairs items with equal keys, in the new list's order; those that only the old has come last.
 ---@generic T

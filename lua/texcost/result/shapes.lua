@@ -71,7 +71,7 @@ local function tidy_list(value, shape, is_checked)
     local item, problem = shapes.tidy(given, shape.item, is_checked)
     -- Only a number that was not finite is written as null in a list.
     if problem or is_checked and item == nil and (kind == "record" or kind == "integer") then
-      return nil, ("[%d]%s"):format(index - 1, problem or " should be " .. DESCRIPTIONS[kind])
+      return nil, ("[%d]%s"):format(index - 1, problem or (" should be " .. DESCRIPTIONS[kind]))
     end
     copy[#copy + 1] = item
   end
@@ -79,12 +79,13 @@ local function tidy_list(value, shape, is_checked)
 end
 
 local function tidy_map(value, shape, is_checked)
-  local copy, problem = {}, nil
+  local copy = {}
   for _, key in ipairs(json.sorted_keys(value)) do
-    copy[key], problem = shapes.tidy(value[key], shape.item, is_checked)
+    local item, problem = shapes.tidy(value[key], shape.item, is_checked)
     if problem then
       return nil, "." .. json.encode(key:sub(1, 40)):sub(2, -2) .. problem
     end
+    copy[key] = item
   end
   return copy
 end

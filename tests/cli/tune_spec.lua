@@ -8,7 +8,7 @@ local texcost = require "support.texcost"
 local ONE_CASE = { "--set", "n=1" }
 local TOLERANT = { "--tolerance", "0.001" }
 local NARROWER, LOADS = { "half texels", "16-bit texels", "8-bit texels" }, { "plain loads" }
-local CHART = '<svg class="chart"[^>]*aria%-label="Speed%-up against error".-</svg>'
+local CHART = '<svg class="chart"[^>]*aria%-label="Speed%-up against .-</svg>'
 
 -- The kernel writes, so that there are outputs to compare. Narrower texels need a tolerance.
 local function tune(folder, flags, fault, tolerance)

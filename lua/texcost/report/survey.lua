@@ -1,4 +1,4 @@
--- What a result holds across its cases: its axes and variants, and selfcheck's accuracy.
+-- What a result holds across its cases: its axes, its variants, and what the cases share.
 
 local figures = require "texcost.report.figures"
 local json = require "texcost.result.json"
@@ -31,14 +31,13 @@ end
 ---@param cases texcost.Case[]
 ---@return string[]
 function survey.variant_names(cases)
-  local names, seen = {}, {}
+  local seen = {}
   for _, case in ipairs(cases) do
     for name in pairs(case.variants) do
-      if not seen[name] then
-        names[#names + 1], seen[name] = name, true
-      end
+      seen[name] = true
     end
   end
+  local names = json.sorted_keys(seen)
   table.sort(names, function(a, b)
     local first, second = VARIANT_ORDER[a] or math.huge, VARIANT_ORDER[b] or math.huge
     return first < second or first == second and a < b
@@ -55,14 +54,13 @@ function survey.time(case, name)
 end
 
 ---The one answer that all cases with an answer give; nil if they differ.
----@generic T
 ---@param cases texcost.Case[]
----@param ask fun(case: texcost.Case): T?
----@return T?
+---@param ask string|fun(case: texcost.Case): any a field's name, or a function
+---@return any
 function survey.common(cases, ask)
   local common
   for _, case in ipairs(cases) do
-    local answer = ask(case)
+    local answer = type(ask) == "function" and ask(case) or case[ask]
     if common ~= nil and answer ~= nil and answer ~= common then
       return nil
     end
@@ -107,15 +105,19 @@ function survey.with_only(result, cases)
   return setmetatable({ cases = cases }, { __index = result }) --[[@as texcost.Result]]
 end
 
----@param cases texcost.Case[]
----@return boolean
-function survey.any_cost(cases)
-  for _, case in ipairs(cases) do
-    if case.cost then
-      return true
+---The first item that has this field, or has it with this value.
+---@generic T: table
+---@param items T[]
+---@param field string
+---@param value any
+---@return T?
+function survey.find(items, field, value)
+  for _, item in ipairs(items) do
+    if item[field] and (value == nil or item[field] == value) then
+      return item
     end
   end
-  return false
+  return nil
 end
 
 ---@param case texcost.Case

@@ -4,12 +4,15 @@ local cause = require "texcost.result.cause"
 local difference = require "texcost.result.difference"
 local figures = require "texcost.report.figures"
 local known_costs = require "texcost.report.known_costs"
+local names = require "texcost.report.names"
 local survey = require "texcost.report.survey"
 local verdict = require "texcost.result.verdict"
 
 local tables = {}
 
 local MAX_SITE_COLUMNS = 8
+---Variants that have no column in a sweep, since the cost is made from them.
+local IN_COST = { texture = true, dummy = true, flat = true, cached = true }
 local OVERLAP = "Site costs overlap, so they need not add up."
 
 ---@class texcost.Cell
@@ -18,8 +21,8 @@ local OVERLAP = "Site costs overlap, so they need not add up."
 
 ---@class texcost.Column
 ---@field title string
----@field left boolean? words, which may be clipped; otherwise figures
----@field whole boolean? words that are never clipped
+---@field left boolean? words, which may be wrapped; otherwise figures
+---@field whole boolean? words that are never wrapped
 ---@field joined boolean? never parted from the column before it
 ---@field cells texcost.Cell[]
 
@@ -30,7 +33,11 @@ local OVERLAP = "Site costs overlap, so they need not add up."
 ---@field title string?
 ---@field caption string?
 
----Each column is `{ title, cell_of }`. One with no cell in any row is left out.
+---Each column is `{ title, cell_of }`, with any options of texcost.Column. One with no cell in any
+---row is left out.
+---@param items any[] one for each row
+---@param columns table[]
+---@param note_of (fun(item: any): string?)?
 ---@return texcost.Table
 local function build(items, columns, note_of)
   local built = { columns = {}, rows = #items, notes = {} }
@@ -41,42 +48,30 @@ local function build(items, columns, note_of)
       is_used = is_used or text ~= nil
       cells[row] = { text = text or "-", dim = dim or text == nil }
     end
-    if is_used then
-      table.insert(built.columns, {
-        title = column[1],
-        left = column.left,
-        whole = column.whole,
-        joined = column.joined,
-        cells = cells,
-      })
-    end
+    local filled = setmetatable({ title = column[1], cells = cells }, { __index = column })
+    built.columns[#built.columns + 1] = is_used and filled or nil
   end
-  for row, item in ipairs(note_of and items or {}) do
-    built.notes[row] = note_of(item)
+  for row, item in ipairs(items) do
+    built.notes[row] = note_of and note_of(item)
   end
   return built
 end
 
----Makes the function that follows the keys into an item, and shows what it finds there.
+---Makes the `cell_of` that follows the keys into an item, and shows what it finds there.
+---@param show function
+---@param ... string
+---@return fun(item: any): string?, boolean?
 local function cell(show, ...)
   local keys = { ... }
   return function(value)
     for _, key in ipairs(keys) do
-      value = value[key]
-      if value == nil then
-        return nil
-      end
+      value = value and value[key]
+    end
+    if value == nil then
+      return nil
     end
     return show(value)
   end
-end
-
----Makes the `cell_of` for one field of an item.
----@param key string
----@param show function? unless it is shown as it is
----@return function
-function tables.field(key, show)
-  return cell(show or tostring, key)
 end
 
 local function show_cost(cost)
@@ -91,11 +86,7 @@ local INTERVAL_COLUMN = { "interval", cell(show_interval, "cost"), joined = true
 local TEXTURE_COLUMN = { "texture", cell(tostring, "texture"), left = true, whole = true }
 
 local function show_misses(case)
-  local misses = cause.miss_cost(case)
-  if misses then
-    return show_cost(misses)
-  end
-  return nil
+  return cell(show_cost)(cause.miss_cost(case))
 end
 
 local function show_ratio(ratio)
@@ -104,10 +95,15 @@ local function show_ratio(ratio)
   return (is_noise and "~" or "") .. figures.number(ratio.value) .. "x", is_noise
 end
 
-local function time_column(cases, names, ...)
+local function show_variant(variant)
+  local text, dim = cell(show_ratio, "ratio")(variant)
+  return text and text .. (variant.matches == false and " (differs)" or ""), dim
+end
+
+local function time_column(cases, variants, ...)
   local shortest = math.huge
   for _, case in ipairs(cases) do
-    for _, name in ipairs(names) do
+    for _, name in ipairs(variants) do
       local time = survey.time(case, name)
       shortest = math.min(shortest, time and time.value or shortest)
     end
@@ -119,15 +115,6 @@ local function time_column(cases, names, ...)
   return { "time " .. unit, cell(show, ...) }
 end
 
-local function explain_no_time(case, name)
-  for _, finding in ipairs(case.findings) do
-    if finding.variant == name then
-      return "no time: " .. finding.code
-    end
-  end
-  return nil
-end
-
 ---How a variant compares with the texture, or why it has no time.
 ---@param case texcost.Case
 ---@param name string
@@ -135,7 +122,8 @@ end
 function tables.variant_note(case, name)
   local variant, words = case.variants[name], {}
   if not variant.time_us then
-    return explain_no_time(case, name)
+    local finding = survey.find(case.findings, "variant", name)
+    return finding and "no time: " .. finding.code
   elseif variant.ratio and name ~= "texture" and name ~= "dummy" then
     words[1] = figures.comparison(variant.ratio)
   end
@@ -183,19 +171,17 @@ function tables.counters(case)
   })
 end
 
-local function place_of(site)
-  return site.file and site.file .. (site.line and ":" .. site.line or "")
+local function place_unless_name(site)
+  local place = site.file and site.file .. (site.line and ":" .. site.line or "")
+  return place ~= site.name and place or nil
 end
 
 ---The sites as the compiler left them.
 ---@param case texcost.Case
 ---@return texcost.Table
 function tables.static_sites(case)
-  local function place_unless_name(site)
-    return place_of(site) ~= site.name and place_of(site) or nil
-  end
   return build(case.sites, {
-    { "site", cell(tostring, "name"), left = true },
+    { "site", cell(names.site, "name"), left = true },
     { "place", place_unless_name, left = true },
     { "function", cell(tostring, "function"), left = true },
     { "texel", cell(tostring, "texel"), left = true },
@@ -210,7 +196,7 @@ end
 function tables.sites(case)
   local costed = 0
   local built = build(case.sites, {
-    { "site", cell(tostring, "name"), left = true },
+    { "site", cell(names.site, "name"), left = true },
     TEXTURE_COLUMN,
     { "fetches", cell(figures.count, "fetches") },
     { "outside", cell(figures.percent, "outside") },
@@ -229,6 +215,9 @@ function tables.sites(case)
   return built
 end
 
+---A case's number and its parameters.
+---@param result texcost.Result
+---@return table[] columns
 local function key_columns(result)
   local columns = { { "case", cell(tostring, "index") } }
   for _, name in ipairs(survey.param_names(result)) do
@@ -239,16 +228,6 @@ local function key_columns(result)
     columns[#columns + 1] = { name, cell(figures.param, "params", name), left = not is_numeric }
   end
   return columns
-end
-
-local function append(list, items)
-  return table.move(items, 1, #items, #list + 1, list)
-end
-
-local function varies(cases, field)
-  return nil == survey.common(cases, function(case)
-    return case[field]
-  end)
 end
 
 local function note_on_case(case)
@@ -289,13 +268,13 @@ end
 ---@return texcost.Table
 function tables.sweep(result)
   local cases, columns = result.cases, key_columns(result)
-  if varies(cases, "footprint_bytes") then
+  if not survey.common(cases, "footprint_bytes") then
     columns[#columns + 1] = { "data", cell(figures.bytes, "footprint_bytes") }
   end
-  if varies(cases, "cache") then
+  if not survey.common(cases, "cache") then
     columns[#columns + 1] = { "cache", cell(tostring, "cache"), left = true }
   end
-  append(columns, {
+  local measured = {
     { "sites", count_untimed_sites },
     { "registers", untimed_registers },
     time_column(cases, { "texture" }, "variants", "texture", "time_us"),
@@ -304,18 +283,11 @@ function tables.sweep(result)
     { "cost", cell(show_cost, "cost") },
     INTERVAL_COLUMN,
     { "misses", show_misses },
-  })
-  local in_cost = { texture = true, dummy = true, flat = true, cached = true }
+  }
+  table.move(measured, 1, #measured, #columns + 1, columns)
   for _, name in ipairs(survey.variant_names(cases)) do
-    if not in_cost[name] then
-      local function show(variant)
-        if variant.ratio then
-          local text, dim = show_ratio(variant.ratio)
-          return variant.matches == false and text .. " (differs)" or text, dim
-        end
-        return nil
-      end
-      columns[#columns + 1] = { name, cell(show, "variants", name) }
+    if not IN_COST[name] then
+      columns[#columns + 1] = { name, cell(show_variant, "variants", name) }
     end
   end
   return explain_ratios(build(cases, columns, note_on_case))
@@ -328,15 +300,11 @@ local function site_columns(cases)
       local name = site.name
       if site.cost and not seen[name] and #columns < MAX_SITE_COLUMNS then
         local function cost_in(other)
-          for _, candidate in ipairs(other.sites) do
-            if candidate.name == name and candidate.cost then
-              local text, dim = show_cost(candidate.cost)
-              return verdict.doubts_site(other, candidate) and text .. " (unsure)" or text, dim
-            end
-          end
-          return nil
+          local same = survey.find(other.sites, "name", name) or {}
+          local text, dim = cell(show_cost, "cost")(same)
+          return text and text .. (verdict.doubts_site(other, same) and " (unsure)" or ""), dim
         end
-        seen[name], columns[#columns + 1] = true, { name, cost_in }
+        seen[name], columns[#columns + 1] = true, { names.site(name), cost_in }
       end
     end
   end
@@ -347,27 +315,21 @@ end
 ---@param result texcost.Result
 ---@return texcost.Table[]
 function tables.sweep_details(result)
-  local function counter(show, name)
-    return cell(show, "variants", "texture", "counters", name)
-  end
   local counters = {
-    { "L1 hits", counter(figures.percent, "l1_hit_rate") },
-    { "L2 hits", counter(figures.percent, "l2_hit_rate") },
-    { "DRAM", counter(figures.bytes, "dram_bytes") },
-  }
-  local groups = {
-    { site_columns(result.cases), title = "Each site's cost", caption = OVERLAP },
-    { counters, title = "Counters of the texture variant" },
+    { "L1 hits", cell(figures.percent, "variants", "texture", "counters", "l1_hit_rate") },
+    { "L2 hits", cell(figures.percent, "variants", "texture", "counters", "l2_hit_rate") },
+    { "DRAM", cell(figures.bytes, "variants", "texture", "counters", "dram_bytes") },
   }
   local details = {}
-  for _, group in ipairs(groups) do
-    local measured = build(result.cases, group[1])
-    if #measured.columns > 0 then
-      measured.columns = append(build(result.cases, key_columns(result)).columns, measured.columns)
-      measured.title, measured.caption = group.title, group.caption
-      details[#details + 1] = measured
+  local function add(title, columns, caption)
+    local keys = key_columns(result)
+    if build(result.cases, columns).columns[1] then
+      local built = build(result.cases, table.move(columns, 1, #columns, #keys + 1, keys))
+      details[#details + 1], built.title, built.caption = built, title, caption
     end
   end
+  add("Each site's cost", site_columns(result.cases), OVERLAP)
+  add("Counters of the texture variant", counters)
   return details
 end
 

@@ -12,52 +12,8 @@ store.MAX_BYTES = 512 << 20
 
 -- Writing -----------------------------------------------------------------------------------
 
-local write
-
-local function enclose(open, items, close, shape, indent)
-  if #items == 0 then
-    return open .. close
-  elseif shape.inline then
-    local space = open == "{" and " " or ""
-    return open .. space .. table.concat(items, ", ") .. space .. close
-  end
-  local inner = "\n  " .. indent
-  return open .. inner .. table.concat(items, "," .. inner) .. "\n" .. indent .. close
-end
-
-local function write_record(value, shape, indent)
-  local items, inner = {}, indent .. "  "
-  for _, field in ipairs(shape.fields) do
-    local name = field[1]
-    if value[name] ~= nil or field[3] ~= "rare" then
-      items[#items + 1] = '"' .. name .. '": ' .. write(value[name], field[2], inner)
-    end
-  end
-  for _, key in ipairs(json.sorted_keys(value)) do
-    if not shape.named[key] then
-      items[#items + 1] = json.encode(tostring(key)) .. ": " .. json.encode(value[key])
-    end
-  end
-  return enclose("{", items, "}", shape, indent)
-end
-
-function write(value, shape, indent)
-  if type(value) ~= "table" or value == json.null then
-    return json.encode(value)
-  elseif shape.fields then
-    return write_record(value, shape, indent)
-  end
-  local items, inner = {}, indent .. "  "
-  if shape.kind == "list" then
-    for index, item in ipairs(value) do
-      items[index] = write(item, shape.item, inner)
-    end
-    return enclose("[", items, "]", shape, indent)
-  end
-  for index, key in ipairs(json.sorted_keys(value)) do
-    items[index] = json.encode(key) .. ": " .. write(value[key], shape.item, inner)
-  end
-  return enclose("{", items, "}", shape, indent)
+local function write(value, shape, indent)
+  return json.encode(shapes.tidy(value, shape), false, shape, indent)
 end
 
 local case_texts = setmetatable({}, { __mode = "k" })
@@ -71,13 +27,12 @@ function store.encode(result)
   for key, value in pairs(result) do
     head[key] = key == "cases" and {} or value
   end
-  local frame = write(shapes.tidy(head, schema.RESULT), schema.RESULT, "")
+  local frame = write(head, schema.RESULT, "")
   -- No string holds a raw line break, so this finds the field and nothing else.
   local _, opened = frame:find('\n  "cases": [', 1, true)
   local pieces = { frame:sub(1, opened) }
   for place, case in ipairs(result.cases) do
-    case_texts[case] = case_texts[case]
-      or write(shapes.tidy(case, schema.CASE), schema.CASE, "    ")
+    case_texts[case] = case_texts[case] or write(case, schema.CASE, "    ")
     pieces[2 * place] = place == 1 and "\n    " or ",\n    "
     pieces[2 * place + 1] = case_texts[case]
   end
@@ -86,14 +41,6 @@ function store.encode(result)
 end
 
 -- Loading -----------------------------------------------------------------------------------
-
-local function refuse_size(path)
-  failure.input(
-    "%s is larger than %d MiB, the most that a result can be",
-    path,
-    store.MAX_BYTES >> 20
-  )
-end
 
 local function check_start(path, start)
   if start:find("^\255\254") or start:find("^\254\255") then
@@ -110,7 +57,8 @@ local function read(path)
     failure.input("cannot read %s", problem)
   end
   ---@cast file -nil
-  local pieces, size = {}, 0
+  local pieces, size, whole_size = {}, 0, file:seek("end") or 0
+  file:seek("set")
   while true do
     local piece, reason = file:read(1 << 20)
     if reason then
@@ -119,14 +67,11 @@ local function read(path)
       return table.concat(pieces)
     elseif size == 0 then
       check_start(path, piece)
-      if (file:seek("end") or 0) > store.MAX_BYTES then
-        refuse_size(path)
-      end
-      file:seek("set", #piece)
     end
     pieces[#pieces + 1], size = piece, size + #piece
-    if size > store.MAX_BYTES then
-      refuse_size(path)
+    if math.max(size, whole_size) > store.MAX_BYTES then
+      local form = "%s is larger than %d MiB, the most that a result can be"
+      failure.input(form, path, store.MAX_BYTES >> 20)
     end
   end
 end
@@ -153,7 +98,7 @@ function store.decode(text, path)
   local parsed, problem = json.parse(text)
   if not problem then
     check_format(path, parsed)
-    problem = shapes.find_problem(parsed, schema.RESULT)
+    parsed, problem = shapes.tidy(parsed, schema.RESULT, true)
   end
   if problem then
     failure.input("%s is damaged: %s", path, (problem:gsub("^%.", "")))

@@ -1,10 +1,12 @@
 -- Building HTML in which a string is always text. Only this module makes markup.
 
 local printable = require "texcost.result.printable"
+local survey = require "texcost.report.survey"
 local text = require "texcost.report.text"
 
 local markup = {}
 
+local LONGEST_UNBROKEN = 24
 local ESCAPES = { ["&"] = "&amp;", ["<"] = "&lt;", [">"] = "&gt;", ['"'] = "&quot;" }
 
 ---@alias texcost.Markup { html: string }
@@ -49,15 +51,42 @@ function markup.fill(template, ...)
   return { html = html }
 end
 
+---@generic T
+---@param items T[]
+---@param render string|fun(item: T, place: integer): texcost.Content or a template for an item
+---@return texcost.Content all false if that is nothing
+function markup.each(items, render)
+  local pieces = {}
+  for place, item in ipairs(items) do
+    pieces[place] =
+      to_html(type(render) == "string" and markup.fill(render, item) or render(item, place))
+  end
+  local html = table.concat(pieces)
+  return html ~= "" and { html = html }
+end
+
+---A case's details, folded under its number and its parameters.
+---@param case texcost.Case
+---@param content texcost.Content
+---@param remark string? follows the parameters
+---@return texcost.Markup
+function markup.fold(case, content, remark)
+  local template = "<details><summary>Case {}: {}{}</summary>{}</details>\n"
+  return markup.fill(template, case.index, survey.describe_params(case.params), remark, content)
+end
+
 ---Text whose line breaks matter.
 ---@param raw string
 ---@return texcost.Markup
 function markup.preformatted(raw)
-  local lines = {}
-  for place, line in ipairs(text.lines(raw)) do
-    lines[place] = markup.fill("{}\n", line)
-  end
-  return markup.fill("<pre>{}</pre>", lines)
+  return markup.fill("<pre>{}</pre>", markup.each(text.lines(raw), "{}\n"))
+end
+
+---Lets a long name or path break between its parts, so that a table fits the page.
+local function escape_breakable(words)
+  return escape(words):gsub("[^ ]+", function(word)
+    return #word > LONGEST_UNBROKEN and word:gsub("[_/]", "%0<wbr>"):gsub("(%l)(%u)", "%1<wbr>%2")
+  end)
 end
 
 ---@param source texcost.Table
@@ -76,9 +105,13 @@ function markup.table(source)
     for place, column in ipairs(source.columns) do
       local cell = column.cells[row]
       local class = column.left and ' class="l"' or cell.dim and ' class="dim"' or ""
-      cells[place + 1] = "<td" .. class .. ">" .. escape(cell.text)
+      cells[place + 1] = "<td"
+        .. class
+        .. ">"
+        .. (column.left and escape_breakable or escape)(cell.text)
     end
-    cells[#cells + 1] = has_notes and '<td class="l">' .. escape(source.notes[row] or "") or nil
+    cells[#cells + 1] = has_notes and '<td class="l">' .. escape_breakable(source.notes[row] or "")
+      or nil
     rows[row] = { html = table.concat(cells) .. "\n" }
   end
   return markup.fill(

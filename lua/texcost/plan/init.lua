@@ -16,7 +16,7 @@ local plan = {}
 local MANY_FETCHES = 1000
 
 ---@class texcost.PlanSettings the command line's, which win over the script's
----@field arch string
+---@field arch string? the engine fills in its GPU's
 ---@field limits texcost.Limits?
 ---@field variants string[]?
 ---@field cache ("warm"|"cold")?
@@ -186,7 +186,7 @@ function plan.make(experiment, point, settings)
   local spec = evaluate_fields(experiment, point.params, { "kernel", "defines", "options" })
   local launches = launch.read(experiment, point.params)
   local source = plan.source(experiment, point.params)
-  local program = compile(experiment, source, spec, launches, settings.arch)
+  local program = compile(experiment, source, spec, launches, assert(settings.arch))
   local used = resources.new(settings.limits or limits.DOCUMENTED)
   local bound, extras = bind_launches(spec, launches, program, used)
   return {

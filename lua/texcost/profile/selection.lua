@@ -76,7 +76,7 @@ local function is_near_any(times_us, band)
   return false
 end
 
----The launch of a class that is like the most time that nothing so far is like.
+---Among the durations that no replay covers, picks the one whose launches take the most time.
 ---@param class texcost.LaunchClass
 ---@param taken_us number[] the times of launches that have been replayed, tried or picked
 ---@return texcost.Band? band

@@ -217,7 +217,7 @@ local function precise_ones(state)
 end
 
 ---The best change with each of several others, and with all that gain. One that gained nothing
----alone may gain once the dearest fetches are out of the way.
+---alone may gain once the costliest fetches are out of the way.
 ---@param state texcost.Search
 ---@param precise texcost.Candidate[]
 ---@return texcost.Edit[][]

@@ -169,13 +169,10 @@ static void push_global(lua_State *L, struct arena *arena, const struct program 
     set_type(L, arena, variable, type);
 }
 
-/* Only the user's own. */
 static void push_sources(lua_State *L, const struct sources *sources)
 {
     lua_newtable(L);
     LIST_EACH (source, &sources->files) {
-        if (source->system)
-            continue;
         lua_newtable(L);
         bind_set_string(L, "path", source->path);
         bind_set_string(L, "hash", source->hash.hex);

@@ -69,7 +69,9 @@ void cache_write(const char *folder, struct hash key, const struct cache_entry *
     memcpy(file.bytes, digest.hex, sizeof digest);
     struct error ignored;
     struct path path = path_of(folder, key, ".entry");
+    mode_t mask = umask(S_IRWXG | S_IRWXO); /* an entry holds the user's code */
     (void)file_write(path.text, text_span(&file), &ignored);
+    umask(mask);
     arena_destroy(arena);
 }
 

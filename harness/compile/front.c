@@ -24,7 +24,6 @@ struct front {
     const struct toolkit *toolkit;
     const struct front_request *request;
     const struct source *main;
-    const char *fingerprint;
 };
 
 /* A name such as `each<go()::{lambda(int)#1}>` can be looked up, but C++ cannot spell it. */
@@ -72,6 +71,8 @@ static struct job *job_for_nvrtc(const struct front *front, struct attempt attem
     LIST_PUSH(arena, &job->argv, "--pre-include=texcost_prelude.h");
     LIST_EACH (file, &request->options.files)
         LIST_PUSH(arena, &job->argv, arena_format(arena, "--pre-include=%s", *file));
+    job->depends_on = sources_fingerprint(arena, request->sources);
+    job->uncached = request->sources->incomplete;
     return job;
 }
 
@@ -130,8 +131,6 @@ static struct job *job_for(const struct front *front, struct attempt attempt, co
         LIST_PUSH(front->arena, &job->argv, *option);
     LIST_PUSH(front->arena, &job->argv, detail);
     LIST_PUSH(front->arena, &job->argv, "-w");
-    job->depends_on = front->fingerprint;
-    job->uncached = front->request->sources->incomplete;
     return job;
 }
 
@@ -156,41 +155,34 @@ static bool check_text_stays_text(const struct front *front, struct attempt atte
     return true;
 }
 
-/* Where the list of headers may be incomplete, nvcc's jobs are keyed by what its preprocessor makes
- * of them. That is all that the compiler proper reads, and it takes a fraction of the time. */
-static bool key_by_preprocessing(struct arena *arena, const struct toolkit *toolkit, job_list jobs,
-                                 struct error *err)
+/* nvcc finds headers in the system's folders, and through many options and variables. So its jobs
+ * are keyed by what its preprocessor makes of them. That is all that the compiler proper reads, and
+ * it takes a fraction of the time. */
+static bool run(struct arena *arena, const struct toolkit *toolkit, job_list jobs,
+                struct error *err)
 {
     job_list previews = {0};
-    LIST_EACH (job, &jobs) {
-        if (!(*job)->uncached || (*job)->argv.items[0] != toolkit->nvcc)
-            return true;
-        struct job *preview = job_create(arena, "nvcc", (*job)->argv.items, (*job)->argv.count);
+    for (size_t i = 0; i < jobs.count && jobs.items[i]->argv.items[0] == toolkit->nvcc; i++) {
+        const struct job *job = jobs.items[i];
+        struct job *preview = job_create(arena, "nvcc", job->argv.items, job->argv.count);
         preview->argv.items[1] = "-E";
-        preview->environment = (*job)->environment;
-        preview->inputs = (*job)->inputs;
-        preview->depends_on = (*job)->depends_on;
+        LIST_PUSH(arena, &preview->environment, "SOURCE_DATE_EPOCH=0"); /* fixes __TIME__ */
+        LIST_EACH (setting, &job->environment)
+            LIST_PUSH(arena, &preview->environment, *setting);
+        preview->inputs = job->inputs;
         preview->uncached = true;
         LIST_PUSH(arena, &previews, preview);
     }
     if (!jobs_run(arena, toolkit, previews, err))
         return false;
-    for (size_t i = 0; i < jobs.count; i++) {
+    for (size_t i = 0; i < previews.count; i++) {
         const struct job *preview = previews.items[i];
         if (preview->timed_out)
             return error_set(err, ERROR_SYSTEM, "%s", preview->log);
-        if (preview->succeeded) {
-            jobs.items[i]->depends_on = span_copy(arena, span_of(hash_of(preview->output).hex));
-            jobs.items[i]->uncached = false;
-        }
+        jobs.items[i]->depends_on = span_copy(arena, span_of(hash_of(preview->output).hex));
+        jobs.items[i]->uncached = !preview->succeeded;
     }
-    return true;
-}
-
-static bool run(struct arena *arena, const struct toolkit *toolkit, job_list jobs,
-                struct error *err)
-{
-    return key_by_preprocessing(arena, toolkit, jobs, err) && jobs_run(arena, toolkit, jobs, err);
+    return jobs_run(arena, toolkit, jobs, err);
 }
 
 /* Changes the attempt to what the log suggests. False if nothing is left to try. */
@@ -224,22 +216,11 @@ static bool report(const struct front *front, const struct job *job, struct erro
                      job->compiler, front->main->path, text_string(&log));
 }
 
-bool front_settings_hide_headers(void)
-{
-    for (size_t i = 0; i < COUNT_OF(SETTINGS); i++) {
-        const char *flags = getenv(SETTINGS[i]);
-        if (flags && options_may_name_headers(flags))
-            return true;
-    }
-    return false;
-}
-
 bool front_compile(struct arena *arena, const struct toolkit *toolkit,
                    const struct front_request *request, struct front_output *output,
                    struct error *err)
 {
-    struct front front = {arena, toolkit, request, &request->sources->files.items[0],
-                          sources_fingerprint(arena, request->sources)};
+    struct front front = {arena, toolkit, request, &request->sources->files.items[0]};
     bool needs_nvcc = request->compiler == COMPILER_NVCC || request->options.needs_nvcc;
     struct attempt attempt = {.compiler = needs_nvcc ? COMPILER_NVCC : COMPILER_NVRTC,
                               .instantiates = true};

@@ -29,9 +29,6 @@ struct front_output {
     struct job *debug;
 };
 
-/* Whether the environment may lead nvcc to headers that we know nothing of. */
-bool front_settings_hide_headers(void);
-
 bool front_compile(struct arena *arena, const struct toolkit *toolkit,
                    const struct front_request *request, struct front_output *output,
                    struct error *err);

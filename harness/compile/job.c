@@ -62,7 +62,7 @@ static struct hash key_of(const struct toolkit *toolkit, const struct job *job,
 static bool take_from_cache(struct batch *batch, struct run *run)
 {
     struct cache_entry entry;
-    if (!cache_read(batch->arena, batch->toolkit->cache, run->key, &entry))
+    if (run->job->uncached || !cache_read(batch->arena, batch->toolkit->cache, run->key, &entry))
         return false;
     run->job->succeeded = entry.succeeded;
     run->job->rejected = !entry.succeeded;
@@ -192,7 +192,8 @@ static bool advance(struct batch *batch, struct run *run, bool *blocked, struct 
     bool busy = false;
     if (run->deadline_s == 0)
         run->deadline_s = process_clock_s() + batch->toolkit->timeout_s;
-    run->lock = cache_lock(batch->toolkit->cache, run->key, &busy);
+    if (!run->job->uncached)
+        run->lock = cache_lock(batch->toolkit->cache, run->key, &busy);
     *blocked |= busy;
     if (busy)
         return true;

@@ -19,7 +19,7 @@ struct job {
     string_list environment;
     LIST(struct job_input) inputs;
     const char *depends_on; /* whatever else decides the outcome, or NULL */
-    bool uncached;          /* `depends_on` may miss something, so the outcome is not stored */
+    bool uncached;          /* `depends_on` may miss something, so the cache is not used */
 
     bool succeeded;
     bool rejected;      /* it failed, and the cause is the source and not the machine */

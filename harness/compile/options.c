@@ -42,30 +42,18 @@ static const char *refusal(const char *option)
     return NULL;
 }
 
-bool options_may_name_headers(const char *flags)
-{
-    static const char *const SIGNS[] = {"-I",         "-include", "-isystem", "-iquote",
-                                        "-idirafter", "-imacros", "-optf",    "--options-file"};
-    for (size_t i = 0; i < COUNT_OF(SIGNS); i++)
-        if (strstr(flags, SIGNS[i]))
-            return true;
-    return false;
-}
-
+/* Splits as nvcc does: at the gaps, except between quotes, which are dropped. A backslash keeps a
+ * quote, or a comma that would be a gap, as in the `\,` of a list such as -maxntid's. */
 static void add_words(struct arena *arena, string_list *words, const char *text, const char *gaps)
 {
-    for (size_t length; (length = strcspn(text += strspn(text, gaps), gaps)); text += length)
-        LIST_PUSH(arena, words, arena_copy(arena, text, length));
-}
-
-/* As nvcc splits them: at commas and spaces, but not at the `\,` of a list such as -maxntid's. */
-static void add_assembler_words(struct arena *arena, string_list *words, const char *text)
-{
     char *word = span_copy(arena, span_of(text)), *end = word;
+    bool quoted = false;
     for (const char *at = text; at == text || at[-1]; at++) {
-        if (at[0] == '\\' && at[1] == ',') {
+        if (at[0] == '\\' && (at[1] == '"' || (at[1] == ',' && strchr(gaps, ',')))) {
             *end++ = *++at;
-        } else if (*at && !strchr(", ", *at)) {
+        } else if (*at == '"') {
+            quoted = !quoted;
+        } else if (*at && (quoted || !strchr(gaps, *at))) {
             *end++ = *at;
         } else if (end > word) {
             *end++ = '\0';
@@ -73,12 +61,6 @@ static void add_assembler_words(struct arena *arena, string_list *words, const c
             word = end;
         }
     }
-}
-
-static void pass_on(struct arena *arena, struct options *options, const char *option)
-{
-    LIST_PUSH(arena, &options->front, option);
-    options->hides_headers |= options_may_name_headers(option);
 }
 
 static bool add_path(struct arena *arena, string_list *paths, const char *path, struct error *err)
@@ -108,28 +90,6 @@ static const char *joined(struct reader *reader, const char *name, const char *o
     return arena_format(reader->arena, "%s=%s", name, take_value(reader, option));
 }
 
-/* Splits at white space that is not between quotes, and drops the quotes. */
-static string_list split_flags(struct arena *arena, const char *text)
-{
-    string_list words = {0};
-    char *word = span_copy(arena, span_of(text)), *end = word;
-    bool quoted = false;
-    for (const char *at = text; at == text || at[-1]; at++) {
-        if (at[0] == '\\' && at[1] == '"') {
-            *end++ = *++at;
-        } else if (*at == '"') {
-            quoted = !quoted;
-        } else if (*at && (quoted || !strchr(" \t\r\n", *at))) {
-            *end++ = *at;
-        } else if (end > word) {
-            *end++ = '\0';
-            LIST_PUSH(arena, &words, word);
-            word = end;
-        }
-    }
-    return words;
-}
-
 static bool scan_flags(struct arena *arena, const char *text, struct options *options);
 
 /* nvcc itself complains of a file that cannot be read, or of files that name each other. */
@@ -154,7 +114,8 @@ static bool scan_files(struct arena *arena, const char *names, struct options *o
  * Says whether they change the machine code. */
 static bool scan_flags(struct arena *arena, const char *text, struct options *options)
 {
-    struct reader reader = {arena, split_flags(arena, text), 0};
+    struct reader reader = {.arena = arena};
+    add_words(arena, &reader.given, text, " \t\r\n");
     size_t known = options->assembler.count;
     bool changes_code = false;
     while (reader.next < reader.given.count) {
@@ -162,7 +123,7 @@ static bool scan_flags(struct arena *arena, const char *text, struct options *op
         if (shared_name(option))
             LIST_PUSH(arena, &options->assembler, joined(&reader, shared_name(option), option));
         else if (is_named(option, "-Xptxas", "--ptxas-options"))
-            add_assembler_words(arena, &options->assembler, take_value(&reader, option));
+            add_words(arena, &options->assembler, take_value(&reader, option), ", ");
         else if (is_named(option, "-Xcompiler", "--compiler-options"))
             take_value(&reader, option);
         else if (is_named(option, "-optf", "--options-file"))
@@ -191,6 +152,7 @@ static bool sort_one(struct reader *reader, const char *option, struct options *
                      struct error *err)
 {
     struct arena *arena = reader->arena;
+    option += strspn(option, " \t"); /* as NVRTC does */
     if (is_named(option, "-rdc", "--relocatable-device-code"))
         option = joined(reader, "-rdc", option);
     if (refusal(option))
@@ -203,23 +165,21 @@ static bool sort_one(struct reader *reader, const char *option, struct options *
     if (is_named(option, "-include", "--pre-include"))
         return add_path(arena, &options->files, take_value(reader, option), err);
     if (is_named(option, "-Xptxas", "--ptxas-options")) {
-        add_assembler_words(arena, &options->assembler, take_value(reader, option));
+        add_words(arena, &options->assembler, take_value(reader, option), ", ");
     } else if (is_named(option, "-Xcompiler", "--compiler-options")) {
-        pass_on(arena, options, arena_format(arena, "-Xcompiler=%s", take_value(reader, option)));
+        LIST_PUSH(arena, &options->front, joined(reader, "-Xcompiler", option));
     } else if (is_named(option, "-isystem", "--system-include")) {
-        const char *folders = take_value(reader, option);
-        add_words(arena, &options->system, folders, ",");
-        LIST_PUSH(arena, &options->front, arena_format(arena, "-isystem=%s", folders));
+        LIST_PUSH(arena, &options->front, joined(reader, "-isystem", option));
     } else if (shared_name(option)) {
         const char *whole = joined(reader, shared_name(option), option);
         LIST_PUSH(arena, &options->front, whole);
         LIST_PUSH(arena, &options->assembler, whole);
     } else if (is_named(option, "-optf", "--options-file")) {
         const char *names = take_value(reader, option);
-        pass_on(arena, options, arena_format(arena, "--options-file=%s", names));
+        LIST_PUSH(arena, &options->front, arena_format(arena, "--options-file=%s", names));
         scan_files(arena, names, options);
     } else {
-        pass_on(arena, options, option);
+        LIST_PUSH(arena, &options->front, option);
     }
     return true;
 }

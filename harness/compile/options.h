@@ -9,14 +9,9 @@ struct options {
     string_list assembler; /* for ptxas, as nvcc would pass them on */
     string_list folders;   /* -I */
     string_list files;     /* -include */
-    string_list system;    /* -isystem, which is in `front` as well */
-    bool hides_headers;    /* some other option may lead the compiler to a header */
     string_list unseen;    /* the texts of options files, which nvcc reads by itself */
     bool needs_nvcc;       /* nvcc's environment has an option that changes the machine code */
 };
-
-/* Whether the text has a flag, of nvcc or of the host compiler, for a header or its folder. */
-bool options_may_name_headers(const char *flags);
 
 /* Refuses those that would defeat the measurement. */
 bool options_sort(struct arena *arena, string_list given, struct options *options,

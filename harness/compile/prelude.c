@@ -42,7 +42,7 @@ static bool mentions(const struct sources *sources, struct span name, struct are
 {
     const char *word = span_copy(arena, name);
     LIST_EACH (file, &sources->files) {
-        struct span rest = file->system ? (struct span){0} : file->text;
+        struct span rest = file->text;
         for (const char *found; (found = span_find(rest, word));) {
             rest = span_between(found + name.length, span_end(rest));
             if (!token_is_name_byte(*rest.at))

@@ -142,7 +142,7 @@ static bool load_cubin(struct arena *arena, struct program *program,
     program->cubin = cubin;
     /* It has no text in which to look for marks. */
     LIST_PUSH(arena, &program->sources.files,
-              (struct source){path, file_folder(arena, path), span_of(""), hash_of(image), false});
+              (struct source){path, file_folder(arena, path), span_of(""), hash_of(image)});
     return true;
 }
 
@@ -170,8 +170,6 @@ static bool load_source(struct arena *arena, struct program *program,
     if (request->compiler != COMPILER_NVRTC && file_exists(program->toolkit->nvcc))
         options_add_environment(arena, &options);
     program->assembler_options = options.assembler;
-    program->sources.system_folders = options.system;
-    program->sources.incomplete |= options.hides_headers || front_settings_hide_headers();
     struct front_request front = {&program->sources,   request->compiler, request->arch,
                                   request->defines,    options,           request->kernels,
                                   request->skips_types};
@@ -196,13 +194,13 @@ struct program *program_compile(struct arena *arena, const struct toolkit *toolk
     struct options options;
     /* The compilers are given the real path, and look beside that for headers. */
     const char *real = file_real_path(arena, request->source);
+    const char *path = real ? real : request->source;
+    const char *extension = strrchr(file_name(request->source), '.');
     if (!check_arch(request->arch, err) || !options_sort(arena, request->options, &options, err))
         return NULL;
-    const char *extension = strrchr(file_name(request->source), '.');
     if (extension && strcasecmp(extension, ".cubin") == 0)
-        return load_cubin(arena, program, request, real ? real : request->source, err) ? program
-                                                                                       : NULL;
-    if (!sources_add(arena, &program->sources, real ? real : request->source, err))
+        return load_cubin(arena, program, request, path, err) ? program : NULL;
+    if (!sources_add(arena, &program->sources, path, err))
         return NULL;
     program->assembler_options = options.assembler;
     bool ok = extension && strcasecmp(extension, ".ptx") == 0

@@ -1,12 +1,9 @@
 #include "compile/sources.h"
 
 #include "base/file.h"
-#include "base/process.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 /* The line of the first carriage return with no line feed after it, or 0. */
 static int line_of_lone_return(struct span text)
@@ -45,34 +42,27 @@ static bool check_text(const struct source *source, struct error *err)
     return true;
 }
 
-static bool add(struct arena *arena, struct sources *sources, const char *path, bool system,
-                struct error *err)
+bool sources_add(struct arena *arena, struct sources *sources, const char *path, struct error *err)
 {
     const char *real = file_real_path(arena, path);
     const char *folder = file_real_path(arena, file_folder(arena, path));
     LIST_EACH (file, &sources->files) {
         if (real && folder && strcmp(file->path, real) == 0) {
             /* Through a link in another folder, it may include other files. */
-            sources->incomplete |= !system && strcmp(file->folder, folder) != 0;
+            sources->incomplete |= strcmp(file->folder, folder) != 0;
             return true;
         }
     }
     if (sources->files.count == MOST_SOURCES)
         return error_set(err, ERROR_INPUT, "%s includes more than %d files",
                          sources->files.items[0].path, MOST_SOURCES);
-    struct source source = {
-        .path = real ? real : path, .folder = folder ? folder : ".", .system = system};
+    struct source source = {.path = real ? real : path, .folder = folder ? folder : "."};
     if (!file_read(arena, source.path, LARGEST_SOURCE_BYTES, &source.text, err) ||
-        (!system && !check_text(&source, err)))
+        !check_text(&source, err))
         return false;
     source.hash = hash_of(source.text);
     LIST_PUSH(arena, &sources->files, source);
     return true;
-}
-
-bool sources_add(struct arena *arena, struct sources *sources, const char *path, struct error *err)
-{
-    return add(arena, sources, path, false, err);
 }
 
 static const char *look_in(struct arena *arena, string_list folders, struct span name)
@@ -85,23 +75,6 @@ static const char *look_in(struct arena *arena, string_list folders, struct span
             return path;
     }
     return NULL;
-}
-
-/* Where the host's preprocessor looks last. */
-static string_list system_folders(struct arena *arena, const struct sources *sources)
-{
-    static const char *const VARIABLES[] = {"CPATH", "CPLUS_INCLUDE_PATH"};
-    string_list folders = {0};
-    LIST_EACH (folder, &sources->system_folders)
-        LIST_PUSH(arena, &folders, *folder);
-    for (size_t i = 0; i < COUNT_OF(VARIABLES); i++) {
-        const char *value = getenv(VARIABLES[i]);
-        for (struct span rest = span_of(value ? value : ""); rest.length;)
-            LIST_PUSH(arena, &folders, span_copy(arena, span_take_until(&rest, ':')));
-    }
-    LIST_PUSH(arena, &folders, "/usr/local/include");
-    LIST_PUSH(arena, &folders, "/usr/include");
-    return folders;
 }
 
 /* What follows #include on a line, or nothing. */
@@ -117,37 +90,27 @@ static struct span included(struct span line)
                                         : (struct span){0};
 }
 
-struct search_path {
-    string_list user, system;
-};
-
-struct header {
-    const char *path; /* NULL if there is no such file */
-    bool system;
-};
-
-/* Looks for the header that `operand` starts with, as "name" or <name>. Any other operand is a
- * macro, which makes the list incomplete. */
-static struct header find_header(struct arena *arena, struct sources *sources, struct source file,
-                                 struct search_path search, struct span operand)
+/* The path of the header that `operand` starts with, as "name" or <name>, or NULL. Any other
+ * operand is a macro, which makes the list incomplete. */
+static const char *find_header(struct arena *arena, struct sources *sources, struct source file,
+                               string_list folders, struct span operand)
 {
     bool quoted = span_starts(operand, "\"");
     if (!quoted && !span_starts(operand, "<")) {
-        sources->incomplete |= operand.length && !file.system;
-        return (struct header){0};
+        sources->incomplete |= operand.length > 0;
+        return NULL;
     }
     operand = span_skip(operand, 1);
     struct span name = span_take_until(&operand, quoted ? '"' : '>');
     if (!name.length)
-        return (struct header){0};
+        return NULL;
     const char *path = quoted ? look_in(arena, (string_list){&file.folder, 1}, name) : NULL;
-    path = path ? path : look_in(arena, search.user, name);
-    return (struct header){path ? path : look_in(arena, search.system, name), file.system || !path};
+    return path ? path : look_in(arena, folders, name);
 }
 
 /* Records what each __has_include finds, since a file can change the code just by existing. */
 static void note_tested_headers(struct arena *arena, struct sources *sources, struct source file,
-                                struct search_path search)
+                                string_list folders)
 {
     static const char TEST[] = "__has_include";
     for (const char *at = file.text.at; (at = strstr(at, TEST)); at += strlen(TEST)) {
@@ -158,38 +121,29 @@ static void note_tested_headers(struct arena *arena, struct sources *sources, st
         if (*after != '(' || span_ends(span_trim(span_between(file.text.at, at)), "define"))
             continue;
         struct span operand = span_trim(span_between(after + 1, span_end(file.text)));
-        const char *path = find_header(arena, sources, file, search, operand).path;
+        const char *path = find_header(arena, sources, file, folders, operand);
         LIST_PUSH(arena, &sources->tested, path ? path : "");
     }
-}
-
-static bool follow_file(struct arena *arena, struct sources *sources, struct source file,
-                        struct search_path search, struct error *err)
-{
-    note_tested_headers(arena, sources, file, search);
-    for (struct span rest = span_without_bom(file.text); rest.length;) {
-        struct span operand = included(span_take_until(&rest, '\n'));
-        struct header header = find_header(arena, sources, file, search, operand);
-        if (header.path && !add(arena, sources, header.path, header.system, err))
-            return false;
-    }
-    return true;
 }
 
 bool sources_follow(struct arena *arena, struct sources *sources, string_list folders,
                     struct error *err)
 {
-    struct search_path search = {folders, system_folders(arena, sources)};
-    for (size_t i = 0; i < sources->files.count; i++)
-        if (!follow_file(arena, sources, sources->files.items[i], search, err))
-            return false;
+    for (size_t i = 0; i < sources->files.count; i++) {
+        struct source file = sources->files.items[i];
+        note_tested_headers(arena, sources, file, folders);
+        for (struct span rest = span_without_bom(file.text); rest.length;) {
+            struct span operand = included(span_take_until(&rest, '\n'));
+            const char *header = find_header(arena, sources, file, folders, operand);
+            if (header && !sources_add(arena, sources, header, err))
+                return false;
+        }
+    }
     return true;
 }
 
 const char *sources_fingerprint(struct arena *arena, const struct sources *sources)
 {
-    if (sources->incomplete)
-        return arena_format(arena, "%d %.9f", getpid(), process_clock_s());
     struct hash hash = hash_of(span_of(""));
     LIST_EACH (file, &sources->files)
         hash = hash_extend(hash_extend(hash, span_of(file->path)), span_of(file->hash.hex));

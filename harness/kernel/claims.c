@@ -27,8 +27,7 @@ bool claims_add_marks(struct arena *arena, const struct program *program, struct
 {
     LIST_EACH (source, &program->sources.files) {
         bool is_ptx = program->compiler == COMPILER_PTX && source == program->sources.files.items;
-        mark_list marks =
-            source->system || is_ptx ? (mark_list){0} : marks_find(arena, source->text);
+        mark_list marks = is_ptx ? (mark_list){0} : marks_find(arena, source->text);
         LIST_EACH (mark, &marks) {
             if (!*mark->name)
                 return error_set(err, ERROR_INPUT,

@@ -55,6 +55,23 @@ describe("the compile cache", function()
     assert.same({ 2, 0 }, { stats() })
   end)
 
+  it("does not build a file with host code again, even if that tells the time", function()
+    local host = "#include <stdio.h>\nint main() { puts(__TIME__); }\n"
+    folder:write("k.cu", host .. SOURCE)
+    stats()
+    local count = #entries()
+    os.execute("sleep 1")
+    assert.same({ 2, 1 }, { stats() }) -- the preprocessor
+    assert.equal(count, #entries())
+  end)
+
+  it("lets only the user read its entries", function()
+    assert.is_string(entries()[1])
+    for _, entry in ipairs(entries()) do
+      assert.equal("rw-------", require("lfs").attributes(entry, "permissions"))
+    end
+  end)
+
   it("misses when a header's header is edited, even with its size and time kept", function()
     local header = folder:path("include/inner.h")
     local modified = path.getmtime(header)

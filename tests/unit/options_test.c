@@ -14,7 +14,7 @@ static void assert_list(struct arena *arena, string_list list, const char *expec
 static void each_option_reaches_the_tools_that_need_it(void **state)
 {
     const char *given[] = {"--use_fast_math",      "-maxrregcount", "40", "--fmad=false",
-                           "-Xptxas -O2,-dlcm=cg", "-I/a b",        "-I", "/c",
+                           "-Xptxas -O2,-dlcm=cg", " -I/a b",       "-I", "/c",
                            "-include=/d.h",        "-rdc=false"};
     struct options options;
     struct error err;
@@ -23,7 +23,6 @@ static void each_option_reaches_the_tools_that_need_it(void **state)
     assert_list(*state, options.assembler, "--maxrregcount=40|--fmad=false|-O2|-dlcm=cg");
     assert_list(*state, options.folders, "/a b|/c");
     assert_list(*state, options.files, "/d.h");
-    assert_false(options.hides_headers);
 }
 
 static void a_value_stays_with_its_option(void **state)
@@ -34,8 +33,6 @@ static void a_value_stays_with_its_option(void **state)
     assert_true(options_sort(*state, (string_list){given, COUNT_OF(given)}, &options, &err));
     assert_list(*state, options.front, "-Xcompiler=-I/a|-isystem=/b c,/d");
     assert_list(*state, options.assembler, "-O2|-v");
-    assert_list(*state, options.system, "/b c|/d");
-    assert_true(options.hides_headers);
 }
 
 static void refuses_what_would_defeat_the_measurement(void **state)

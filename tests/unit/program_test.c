@@ -43,17 +43,17 @@ static int close_project(void **state)
     struct project *project = *state;
     file_remove_tree(project->root);
     arena_destroy(project->arena);
-    return unsetenv("NVCC_APPEND_FLAGS");
+    return unsetenv("NVCC_APPEND_FLAGS") | unsetenv("CPATH");
 }
 
-/* Says whether the build could be cached. */
+/* Says whether the header was listed among the user's sources, which key NVRTC's builds. */
 static bool assert_follows_edits(const struct project *project, const char *header)
 {
     const struct program_request request = {.source = path_in(project, "k.cu"),
                                             .compiler = COMPILER_NVCC,
                                             .arch = "sm_75",
                                             .options = project->options};
-    bool cached = true;
+    bool listed = true;
     for (size_t size = 2; size <= 3; size++) {
         write_in(project, header, arena_format(project->arena, "#define SIZE %zu\n", size));
         struct error err;
@@ -64,9 +64,9 @@ static bool assert_follows_edits(const struct project *project, const char *head
         else
             assert_int_equal(module_find(&program->module, span_of("table"))->variable->bytes,
                              size);
-        cached &= program && !program->sources.incomplete;
+        listed &= program && !program->sources.incomplete && program->sources.files.count == 3;
     }
-    return cached;
+    return listed;
 }
 
 static void beside_a_link_to_the_header_that_includes_it(void **state)
@@ -86,7 +86,22 @@ static void in_a_system_folder(void **state)
 {
     struct project *project = *state;
     project->options = (string_list){(const char *[]){"-isystem", path_in(project, "library")}, 2};
-    assert_true(assert_follows_edits(project, "library/outer.h"));
+    assert_follows_edits(project, "library/outer.h");
+}
+
+static void named_by_a_macro_in_a_system_folder(void **state)
+{
+    struct project *project = *state;
+    project->options = (string_list){(const char *[]){"-isystem", path_in(project, "library")}, 2};
+    write_in(project, "library/outer.h", "#define INNER <inner.h>\n#include INNER\n");
+    assert_follows_edits(project, "library/inner.h");
+}
+
+static void named_by_a_macro_in_a_folder_of_cpath(void **state)
+{
+    setenv("CPATH", path_in(*state, "library"), 1);
+    write_in(*state, "library/outer.h", "#define INNER <inner.h>\n#include INNER\n");
+    assert_follows_edits(*state, "library/inner.h");
 }
 
 static void in_a_folder_given_to_the_host_compiler(void **state)
@@ -112,6 +127,8 @@ int main(void)
         PROJECT_TEST(beside_a_link_to_the_header_that_includes_it),
         PROJECT_TEST(included_after_a_comment),
         PROJECT_TEST(in_a_system_folder),
+        PROJECT_TEST(named_by_a_macro_in_a_system_folder),
+        PROJECT_TEST(named_by_a_macro_in_a_folder_of_cpath),
         PROJECT_TEST(in_a_folder_given_to_the_host_compiler),
         PROJECT_TEST(in_a_folder_that_the_environment_gives),
     };

@@ -1,13 +1,13 @@
 /* The library's entry, and what it does on each of the program's calls to the driver. */
-#include "capture/calls.h"
-#include "capture/executables.h"
-#include "capture/images.h"
-#include "capture/kernels.h"
-#include "capture/objects.h"
-#include "capture/routine.h"
-#include "capture/size_signal.h"
-#include "capture/snapshot.h"
-#include "capture/timeline.h"
+#include "capture/graph/executables.h"
+#include "capture/recording/size_signal.h"
+#include "capture/snapshot/snapshot.h"
+#include "capture/timing/seen.h"
+#include "capture/timing/timeline.h"
+#include "capture/track/calls.h"
+#include "capture/track/images.h"
+#include "capture/track/kernels.h"
+#include "capture/track/objects.h"
 
 #include <fcntl.h>
 #include <pthread.h>

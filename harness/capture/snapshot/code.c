@@ -1,0 +1,77 @@
+#include "capture/snapshot/code.h"
+
+#include "base/demangle.h"
+#include "ptx/edit.h"
+#include "ptx/tokens.h"
+
+/* The driver itself supplies these to any module. */
+static bool is_system_call(struct span name)
+{
+    return span_is(name, "vprintf") || span_is(name, "malloc") || span_is(name, "free") ||
+           span_is(name, "__assertfail");
+}
+
+static bool check_calls(struct record *record, const struct module *module, struct span body)
+{
+    LIST_EACH (declared, &module->functions) {
+        if (declared->body.at || is_system_call(declared->name) ||
+            module_find(module, declared->name))
+            continue;
+        struct span rest = body;
+        for (struct span name; (name = token_next_name(&rest)).length;)
+            if (span_compare(name, declared->name) == 0)
+                return record_refuse(record, "relocatable", demangle_name(record->arena, name));
+    }
+    return true;
+}
+
+bool code_is_debug(const struct module *module)
+{
+    struct span heading = span_between(module->target.at, span_end(module->text));
+    return span_find(span_take_until(&heading, '\n'), "debug") != NULL;
+}
+
+/* Relocatable code is no obstacle as long as the kernel needs nothing from another object. */
+bool code_check(struct record *record, const struct module *module, struct reach reach)
+{
+    if (code_is_debug(module))
+        return record_refuse(record, "debug", "");
+    LIST_EACH (function, &module->functions)
+        if (reach.functions[function - module->functions.items] &&
+            !check_calls(record, module, function->body))
+            return false;
+    LIST_EACH (variable, &module->variables) {
+        if (!reach.variables[variable - module->variables.items])
+            continue;
+        const char *name = demangle_name(record->arena, variable->name);
+        if (span_ends(variable->type, "ref"))
+            return record_refuse(record, "reference", name);
+        if (variable->external && !span_is(variable->space, "shared"))
+            return record_refuse(record, "relocatable", name);
+    }
+    return true;
+}
+
+struct span code_extract(struct arena *arena, const struct module *module, struct reach reach)
+{
+    struct edits edits = {.arena = arena};
+    LIST_EACH (function, &module->functions) {
+        /* A declaration goes with its definition. */
+        const struct ptx_symbol *symbol = module_find(module, function->name);
+        bool needed = symbol && symbol->function
+                          ? reach.functions[symbol->function - module->functions.items]
+                          : is_system_call(function->name);
+        if (!needed)
+            edits_replace(&edits, function->text, "");
+    }
+    LIST_EACH (alias, &module->aliases) {
+        const struct ptx_symbol *symbol = module_find(module, alias->name);
+        if (!symbol || !symbol->function ||
+            !reach.functions[symbol->function - module->functions.items])
+            edits_replace(&edits, alias->text, "");
+    }
+    LIST_EACH (variable, &module->variables)
+        if (!reach.variables[variable - module->variables.items])
+            edits_replace(&edits, variable->text, "");
+    return edits_apply(&edits, module->text);
+}

@@ -1,0 +1,17 @@
+/* Attributes of a launch that an experiment cannot repeat. */
+#pragma once
+
+#include "capture/track/stream_driver.h"
+
+struct attributes {
+    const char *special;          /* "cooperative" or "cluster": it cannot be replayed */
+    bool carveout, access_policy; /* it can, but its time may differ */
+};
+
+/* Adds what one attribute says. A later one overrides an earlier one of its kind. */
+void attributes_add(struct attributes *attributes, const CUlaunchAttribute *given);
+
+/* Those that launches inherit from their stream. */
+struct attributes attributes_of_stream(const struct stream_driver *driver, CUstream stream);
+
+struct attributes attributes_of_node(const struct stream_driver *driver, CUgraphNode node);

@@ -1,0 +1,150 @@
+#include "capture/track/kernels.h"
+
+#include "base/demangle.h"
+#include "base/text.h"
+#include "capture/snapshot/record.h"
+#include "capture/track/images.h"
+#include "ptx/fetch.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/uio.h>
+
+void tally_save(struct tracker *tracker, struct tally *tally)
+{
+    /* A profile has its counts from the timeline, and need not slow each launch with a write. */
+    if (tally->position && tracker->settings.is_profile)
+        return;
+    char counts[96];
+    int length = snprintf(counts, sizeof counts, "\tlaunches=%020zu\tgraph_launches=%020zu\n",
+                          tally->launches, tally->graph_launches);
+    struct iovec line[] = {{(void *)tally->fields, strlen(tally->fields)},
+                           {counts, (size_t)length}};
+    if (!tally->position) {
+        tally->position = tracker->tally_end;
+        tracker->tally_end += (off_t)(line[0].iov_len + line[1].iov_len);
+    }
+    (void)!pwritev(tracker->tally_file, line, COUNT_OF(line), tally->position);
+}
+
+int kernel_architecture(const struct tracker *tracker)
+{
+    CUdevice device = 0;
+    int major = 0, minor = 0;
+    tracker->driver.cuCtxGetDevice(&device);
+    tracker->driver.cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
+                                         device);
+    tracker->driver.cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
+                                         device);
+    return 10 * major + minor;
+}
+
+/* With a leading `::` and no spaces, so that a suffix can be compared. */
+static struct span squeeze(struct arena *arena, const char *name, bool keep_arguments)
+{
+    struct text text = {.arena = arena};
+    text_format(&text, "%s", span_starts(span_of(name), "::") ? "" : "::");
+    for (int depth = 0; *name; name++) {
+        depth += *name == '<';
+        if (*name != ' ' && (keep_arguments || depth == 0))
+            text_add(&text, (struct span){name, 1});
+        depth -= *name == '>';
+    }
+    return text_span(&text);
+}
+
+static bool is_named(struct arena *arena, const char *symbol, const char *wanted)
+{
+    const char *name = demangle_name(arena, span_of(symbol));
+    const char *signature = demangle_signature(arena, span_of(symbol));
+    if (span_starts(span_of(signature), "void "))
+        signature += strlen("void ");
+    const char *suffix = squeeze(arena, wanted, true).at;
+    return strcmp(symbol, wanted) == 0 || span_ends(squeeze(arena, name, true), suffix) ||
+           span_ends(squeeze(arena, name, false), suffix) ||
+           span_ends(squeeze(arena, signature, true), suffix);
+}
+
+static bool fetches(struct arena *arena, const struct kernel *kernel)
+{
+    const struct cubin *cubin = kernel->unit->cubin;
+    if (cubin)
+        return cubin_count_fetches(cubin, cubin_kernel(cubin, kernel->code->name)) > 0;
+    const struct module *module = &kernel->unit->module;
+    struct reach reach = module_reach(arena, module, &kernel->code, 1);
+    LIST_EACH (function, &module->functions)
+        if (reach.functions[function - module->functions.items] && function_count_fetches(function))
+            return true;
+    return false;
+}
+
+static void find_code(struct tracker *tracker, struct kernel *kernel)
+{
+    int architecture = kernel_architecture(tracker);
+    kernel->image = image_of(tracker, kernel->module, kernel->symbol);
+    kernel->code =
+        image_find(tracker, &tracker->source, kernel->symbol, architecture, &kernel->unit);
+    if (!kernel->code && kernel->image)
+        kernel->code =
+            image_find(tracker, kernel->image, kernel->symbol, architecture, &kernel->unit);
+    /* Whoever gives a source wants more than machine code can tell. */
+    if (!kernel->code && kernel->image && !tracker->settings.source && !kernel->image->problem)
+        kernel->code =
+            image_find_cubin(tracker, kernel->image, kernel->symbol, architecture, &kernel->unit);
+}
+
+static void examine(struct tracker *tracker, struct kernel *kernel)
+{
+    struct arena *arena = tracker->arena;
+    const char *name = tracker->settings.kernel, *ptx = "unread", *problem = NULL;
+    bool named = name && is_named(arena, kernel->symbol, name);
+    if (named || !name) {
+        find_code(tracker, kernel);
+        bool fetching = kernel->code && fetches(arena, kernel);
+        kernel->wanted = kernel->code && (named || fetching);
+        ptx = !kernel->code ? "absent" : fetching ? "fetches" : "plain";
+        problem = !kernel->code && kernel->image ? kernel->image->problem : NULL;
+    }
+    kernel->tally.fields =
+        arena_format(arena, "kernel\tsymbol=%s\tname=%s\tptx=%s\twanted=%d\tproblem=%s",
+                     kernel->symbol, demangle_name(arena, span_of(kernel->symbol)), ptx,
+                     kernel->wanted, record_text(arena, problem ? problem : ""));
+}
+
+static bool describe(const struct tracker *tracker, struct kernel *kernel)
+{
+    return tracker->driver.cuFuncGetModule(&kernel->module, kernel->function) == CUDA_SUCCESS &&
+           tracker->driver.cuFuncGetName(&kernel->symbol, kernel->function) == CUDA_SUCCESS;
+}
+
+struct kernel *kernel_identify(struct tracker *tracker, CUfunction launched)
+{
+    if (!launched || (!tracker->has_textures && !tracker->settings.kernel))
+        return NULL;
+    struct kernel seen = {.function = launched};
+    if (!describe(tracker, &seen) &&
+        (tracker->driver.cuKernelGetFunction(&seen.function, (CUkernel)launched) != CUDA_SUCCESS ||
+         !describe(tracker, &seen)))
+        return NULL;
+    /* The driver reuses the addresses of what was unloaded. */
+    LIST_EACH (each, &tracker->kernels) {
+        struct kernel *known = *each;
+        if (known->function == seen.function && known->module == seen.module &&
+            strcmp(known->symbol, seen.symbol) == 0 && (!known->image || known->image->owner))
+            return known;
+    }
+    struct kernel *kernel = ARENA_NEW(tracker->arena, struct kernel, 1);
+    *kernel = seen;
+    kernel->symbol = span_copy(tracker->arena, span_of(seen.symbol));
+    examine(tracker, kernel);
+    LIST_PUSH(tracker->arena, &tracker->kernels, kernel);
+    return kernel;
+}
+
+const char *kernel_packed_arguments(void **extra)
+{
+    for (; extra && extra[0] != CU_LAUNCH_PARAM_END; extra += 2)
+        if (extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER)
+            return extra[1];
+    return NULL;
+}

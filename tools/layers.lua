@@ -2,6 +2,7 @@
 -- Fails if modules or folders under ROOT/harness or ROOT/lua/texcost depend on each other in a
 -- circle, or if a C header declares a function that the .c file of the same name does not define.
 -- A C module is a .c file and its header. A file directly in either root counts as a folder.
+-- Among the things in any one folder, each subfolder counts as a whole.
 local lfs = require "lfs"
 
 local root = assert(arg[1], "usage: layers.lua ROOT")
@@ -84,12 +85,6 @@ local function module_of(file)
   return (file:gsub("%.%w+$", ""))
 end
 
----@param file string
----@return string
-local function folder_of(file)
-  return file:match("^[^/]+/") or module_of(file)
-end
-
 ---@param files Graph
 ---@param group_of fun(file: string): string
 ---@return Graph groups
@@ -117,7 +112,7 @@ local function check_circles(title, graph)
     elseif not visited[node] then
       table.insert(path, node)
       visited[node], depth_of[node] = true, #path
-      for _, other in ipairs(sorted_keys(graph[node])) do
+      for _, other in ipairs(sorted_keys(graph[node] or {})) do
         visit(other)
       end
       path[#path], depth_of[node] = nil, nil
@@ -125,6 +120,30 @@ local function check_circles(title, graph)
   end
   for _, node in ipairs(sorted_keys(graph)) do
     visit(node)
+  end
+end
+
+---Checks the subfolders of a folder against each other and its own modules, and so on downwards.
+---@param title string
+---@param files Graph
+---@param folder string with a final slash, or empty for the root
+local function check_folders(title, files, folder)
+  local inside, subfolders = {}, {}
+  local function part_of(file)
+    local subfolder = file:sub(1, #folder) == folder and file:match("^[^/]+/", #folder + 1)
+    return subfolder and folder .. subfolder or module_of(file)
+  end
+  for file, needs in pairs(files) do
+    if file:sub(1, #folder) == folder then
+      inside[file] = needs
+      subfolders[part_of(file)] = part_of(file):find("/$")
+    end
+  end
+  if next(subfolders) then
+    check_circles(title, grouped(inside, part_of))
+  end
+  for _, subfolder in ipairs(sorted_keys(subfolders)) do
+    check_folders(title, inside, subfolder)
   end
 end
 
@@ -166,9 +185,9 @@ local c_texts = read_sources(root .. "/harness")
 local c_files = c_includes(c_texts)
 local lua_files = lua_requires(read_sources(root .. "/lua/texcost"))
 check_circles("C modules", grouped(c_files, module_of))
-check_circles("C folders", grouped(c_files, folder_of))
+check_folders("C folders", c_files, "")
 check_circles("Lua modules", grouped(lua_files, module_of))
-check_circles("Lua folders", grouped(lua_files, folder_of))
+check_folders("Lua folders", lua_files, "")
 check_headers(c_texts)
 
 for _, problem in ipairs(problems) do

@@ -5,13 +5,16 @@
 #include "bind/program.h"
 #include "bind/system.h"
 #include "bind/values.h"
+#include "capture/recording/settings.h"
 #include "compile/program.h"
 #include "rewrite/touches.h"
 
+#include <ftw.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* Beside the executable as it is built, or where it is installed. */
@@ -84,8 +87,7 @@ static int spawn_and_wait(char *const *argv, bool diverts_output, struct process
         *ending = process_wait(pid);
     for (size_t i = 0; i < COUNT_OF(KEYBOARD); i++)
         (void)signal(KEYBOARD[i], before[i]);
-    /* From here on a file that grows too large is an error to report, under the program's status.
-     */
+    /* From here on a file that grows too large is an error to report, and does not kill us. */
     (void)signal(SIGXFSZ, SIG_IGN);
     return problem;
 }
@@ -117,12 +119,48 @@ static int run_program(lua_State *L)
     return 1;
 }
 
+static int restrict_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
+{
+    (void)walk;
+    if (type != FTW_SL)
+        (void)chmod(path, status->st_mode & ~(mode_t)(S_IRWXG | S_IRWXO));
+    return 0;
+}
+
+static int make_private(lua_State *L)
+{
+    (void)nftw(luaL_checkstring(L, 1), restrict_entry, 8, FTW_PHYS);
+    return 0;
+}
+
+#define SET_FIELD(type, name) bind_set_string(L, #name, #type);
+#define SET_FACT(kind, fields)                                                                     \
+    lua_newtable(L);                                                                               \
+    fields;                                                                                        \
+    lua_setfield(L, -2, #kind);
+#define SET_SETTING(type, name, variable) bind_set_string(L, #variable, SETTINGS_PREFIX #variable);
+
+static int recording_model(lua_State *L)
+{
+    lua_newtable(L);
+    bind_set_string(L, "heading", FACTS_HEADING);
+    lua_newtable(L);
+    FACTS(SET_FACT, SET_FIELD)
+    lua_setfield(L, -2, "facts");
+    lua_newtable(L);
+    SETTINGS(SET_SETTING)
+    lua_setfield(L, -2, "variables");
+    return 1;
+}
+
 void bind_capture(lua_State *L)
 {
     static const luaL_Reg FUNCTIONS[] = {{"capture_tools", capture_tools},
                                          {"program_ptx", program_ptx},
                                          {"mark_touches", mark_touches},
                                          {"run_program", run_program},
+                                         {"make_private", make_private},
+                                         {"recording_model", recording_model},
                                          {0}};
     luaL_setfuncs(L, FUNCTIONS, 0);
 }

@@ -220,9 +220,9 @@ static int info(lua_State *L)
     }
     lua_setfield(L, -2, "globals");
     lua_newtable(L);
-    for (size_t i = 0; i < compiled->requested.count; i++)
-        if (program_instance(program, i))
-            set_span(L, compiled->requested.items[i], program_instance(program, i)->name);
+    for (size_t i = 0; i < program->instances.count; i++)
+        if (program->instances.items[i].length)
+            set_span(L, compiled->requested.items[i], program->instances.items[i]);
     lua_setfield(L, -2, "instances");
     push_sources(L, &program->sources);
     lua_setfield(L, -2, "sources");

@@ -1,4 +1,6 @@
-/* The library's entry, and what it does on each of the program's calls to the driver. */
+/* The library that `texcost capture` and `profile` inject into a program, through
+ * CUDA_INJECTION64_PATH: its entry, and what it does on each of the program's calls to the driver.
+ * It records facts, which Lua judges. It never prints, and whatever fails, the program goes on. */
 #include "capture/graph/executables.h"
 #include "capture/recording/size_signal.h"
 #include "capture/snapshot/snapshot.h"
@@ -7,7 +9,6 @@
 #include "capture/track/calls.h"
 #include "capture/track/images.h"
 #include "capture/track/kernels.h"
-#include "capture/track/objects.h"
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -17,13 +18,12 @@
 #define CUPTI_CALLS(X) X(cuptiSubscribe) X(cuptiEnableCallback) X(cuptiGetResultString)
 
 /* The lock is held from the start of a captured launch to its end, so that no other thread's
- * launch comes between the two pictures of memory, and no stream capture begins. */
+ * launch comes between the two copies of memory, and no stream capture begins. */
 struct watch {
     pthread_mutex_t lock;
     struct tracker tracker;
-    struct choice choice;
     struct executables executables;
-    struct routine routine;
+    struct seen seen;
 
     /* What the call that keeps the lock has yet to finish. */
     struct snapshot *snapshot;
@@ -46,26 +46,25 @@ static bool times_launches(const struct settings *settings)
 static struct snapshot *before_launch(struct watch *watch, CUpti_CallbackId id,
                                       const CUpti_CallbackData *call)
 {
-    struct choice *choice = &watch->choice;
-    const struct settings *settings = &watch->tracker.settings;
+    struct tracker *tracker = &watch->tracker;
     struct launch launch = calls_read_launch(id, call);
-    struct kernel *kernel = kernel_identify(choice->tracker, launch.function);
+    struct kernel *kernel = kernel_identify(tracker, launch.function);
     if (!kernel)
         return NULL;
-    bool into_graph = choice_is_capturing(choice, launch.stream);
-    ++*(into_graph ? &kernel->tally.graph_launches : &kernel->tally.launches);
-    tally_save(choice->tracker, &kernel->tally);
+    bool into_graph = calls_is_capturing(tracker, launch.stream);
+    ++*(into_graph ? &kernel->fact.graph_launches : &kernel->fact.launches);
+    kernel_save(tracker, kernel);
     struct turn *turn =
-        into_graph || !kernel->wanted ? NULL : turns_count(&choice->turns, kernel, &launch);
-    if (!turn && !into_graph && times_launches(settings))
-        routine_add(&watch->routine, &launch);
+        into_graph || !kernel->fact.wanted ? NULL : turns_count(tracker, kernel, &launch);
+    if (!turn && !into_graph && times_launches(&tracker->settings))
+        seen_add(&watch->seen, &launch);
     if (!turn)
         return NULL;
-    struct obstacle obstacle = choice_obstacle(choice);
+    struct obstacle obstacle = turns_obstacle(tracker);
     if (!obstacle.cause)
-        return choice_take(choice, kernel, turn, &launch,
-                           calls_read_attributes(&choice->driver, id, call));
-    choice_pass(choice, kernel, turn, obstacle);
+        return snapshot_begin(tracker, kernel, turn, &launch,
+                              calls_read_attributes(&tracker->driver, id, call));
+    turns_pass(tracker, kernel, turn, obstacle);
     return NULL;
 }
 
@@ -74,7 +73,7 @@ static bool before_call(struct watch *watch, CUpti_CallbackId id, const CUpti_Ca
 {
     calls_note_release(&watch->tracker, id, call);
     if (calls_is_unload(id))
-        routine_forget(&watch->routine);
+        seen_forget(&watch->seen);
     executables_note_release(&watch->executables, id, call);
     watch->snapshot = before_launch(watch, id, call);
     watch->stages = NULL;
@@ -118,7 +117,7 @@ static void on_call(struct watch *watch, CUpti_CallbackId id, const CUpti_Callba
         timeline_before_call(id, call->correlationId);
     if (!keeps_lock)
         pthread_mutex_lock(&watch->lock);
-    calls_note_stream_capture(&watch->choice, id, call);
+    calls_note_stream_capture(&watch->tracker, id, call);
     if (enters)
         *call->correlationData = before_call(watch, id, call);
     else
@@ -128,19 +127,18 @@ static void on_call(struct watch *watch, CUpti_CallbackId id, const CUpti_Callba
         pthread_mutex_unlock(&watch->lock);
 }
 
-/* A graph's death is heeded only inside the calls that destroy one, which keep the lock. Elsewhere
- * the driver may report it while it holds locks of its own, which a snapshot may be waiting for. */
+/* A graph's destruction is heeded only inside the calls that destroy one, which keep the lock.
+ * Elsewhere the driver may report it while it holds locks that a snapshot is waiting for. */
 static void on_resource(struct watch *watch, CUpti_CallbackId id, const CUpti_ResourceData *data)
 {
     if (id == CUPTI_CBID_RESOURCE_GRAPH_DESTROY_STARTING) {
         const CUpti_GraphData *graph = data->resourceDescriptor;
         if (keeps_lock && graph)
-            executables_note_death(&watch->executables, graph->graph);
+            executables_note_destruction(&watch->executables, graph->graph);
     } else if (!keeps_lock) {
         pthread_mutex_lock(&watch->lock);
-        objects_forget_all(&watch->tracker, data->context);
-        routine_forget(&watch->routine);
-        choice_forget_context(&watch->choice, data->context);
+        calls_forget_context(&watch->tracker, data->context);
+        seen_forget(&watch->seen);
         executables_forget_context(&watch->executables, data->context);
         pthread_mutex_unlock(&watch->lock);
     }
@@ -161,9 +159,9 @@ static bool pass_idle_launch(struct watch *watch, CUpti_CallbackDomain domain, C
     timeline_note_launch(call->correlationId, call->symbolName);
     const struct launch launch = calls_read_launch(id, call);
     pthread_mutex_lock(&watch->lock);
-    bool is_routine = routine_has(&watch->routine, &launch);
+    bool was_seen = seen_has(&watch->seen, &launch);
     pthread_mutex_unlock(&watch->lock);
-    return is_routine;
+    return was_seen;
 }
 
 static void on_event(void *data, CUpti_CallbackDomain domain, CUpti_CallbackId id,
@@ -173,27 +171,29 @@ static void on_event(void *data, CUpti_CallbackDomain domain, CUpti_CallbackId i
         return;
     busy = true;
     if (!pass_idle_launch(data, domain, id, details)) {
-        struct size_signal held = size_signal_hold();
+        bool was_blocked = size_signal_hold();
         if (domain == CUPTI_CB_DOMAIN_DRIVER_API)
             on_call(data, id, details);
         else if (domain == CUPTI_CB_DOMAIN_RESOURCE)
             on_resource(data, id, details);
-        size_signal_release(&held);
+        size_signal_release(was_blocked);
     }
     busy = false;
 }
 
-static const char *setting(struct arena *arena, const char *name)
+static field_text read_text(struct arena *arena, const char *variable)
 {
-    const char *value = getenv(arena_format(arena, "TEXCOST_CAPTURE_%s", name));
+    const char *value = getenv(variable);
     return value && *value ? span_copy(arena, span_of(value)) : NULL;
 }
 
-static size_t number_setting(struct arena *arena, const char *name)
+static field_number read_number(struct arena *arena, const char *variable)
 {
-    const char *value = setting(arena, name);
-    return value ? (size_t)span_integer(span_of(value)) : 0;
+    const char *value = read_text(arena, variable);
+    return value ? (field_number)span_integer(span_of(value)) : 0;
 }
+
+#define READ_SETTING(type, name, variable) .name = read_##type(arena, SETTINGS_PREFIX #variable),
 
 struct cupti {
     CUPTI_CALLS(LIBRARY_MEMBER)
@@ -219,16 +219,12 @@ static CUptiResult enable(const struct cupti *cupti, CUpti_SubscriberHandle subs
 static bool subscribe(struct watch *watch, struct error *err)
 {
     static const char *const DRIVER_NAMES[] = {CAPTURE_CALLS(LIBRARY_NAME)};
-    static const char *const STREAM_NAMES[] = {STREAM_CALLS(LIBRARY_NAME)};
     static const char *const CUPTI_NAMES[] = {CUPTI_CALLS(LIBRARY_NAME)};
     const struct settings *settings = &watch->tracker.settings;
-    const char *cupti_path = setting(watch->tracker.arena, "CUPTI");
     struct cupti cupti;
     if (!library_load("libcuda.so.1", DRIVER_NAMES, COUNT_OF(DRIVER_NAMES), &watch->tracker.driver,
                       err) ||
-        !library_load("libcuda.so.1", STREAM_NAMES, COUNT_OF(STREAM_NAMES), &watch->choice.driver,
-                      err) ||
-        !library_load(cupti_path, CUPTI_NAMES, COUNT_OF(CUPTI_NAMES), &cupti, err))
+        !library_load(settings->cupti, CUPTI_NAMES, COUNT_OF(CUPTI_NAMES), &cupti, err))
         return false;
     CUpti_SubscriberHandle subscriber = NULL;
     CUptiResult result = cupti.cuptiSubscribe(&subscriber, on_event, watch);
@@ -243,7 +239,7 @@ static bool subscribe(struct watch *watch, struct error *err)
         if (!times_launches(settings))
             return true;
         (void)enable_calls(&cupti, subscriber, TIMELINE_WATCHED);
-        return timeline_start(cupti_path, settings->folder, err);
+        return timeline_start(settings->cupti, settings->folder, err);
     }
     const char *reason = "?";
     cupti.cuptiGetResultString(result, &reason);
@@ -258,29 +254,19 @@ int InitializeInjection(void)
     struct watch *watch = ARENA_NEW(arena, struct watch, 1);
     struct tracker *tracker = &watch->tracker;
     pthread_mutex_init(&watch->lock, NULL);
-    *tracker = (struct tracker){.arena = arena,
-                                .settings = {.folder = setting(arena, "FOLDER"),
-                                             .kernel = setting(arena, "KERNEL"),
-                                             .source = setting(arena, "SOURCE"),
-                                             .cuobjdump = setting(arena, "CUOBJDUMP"),
-                                             .skip = number_setting(arena, "SKIP"),
-                                             .limit_bytes = number_setting(arena, "LIMIT"),
-                                             .is_profile = number_setting(arena, "PROFILE"),
-                                             .picks = setting(arena, "PICKS")},
-                                .graphs = {.fields = "graphs"}};
-    watch->choice.tracker = watch->choice.turns.tracker = tracker;
-    watch->executables.choice = &watch->choice;
+    *tracker = (struct tracker){.arena = arena, .settings = {SETTINGS(READ_SETTING)}};
+    watch->executables.tracker = tracker;
     if (!tracker->settings.folder)
         return 1;
     if (tracker->settings.source)
         tracker->source = *image_from_file(arena, tracker->settings.source);
-    tracker->tally_file =
+    tracker->facts.descriptor =
         open(arena_format(arena, "%s/process-%d", tracker->settings.folder, getpid()),
              O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     struct error err;
-    const char *problem = subscribe(watch, &err) ? "" : record_text(arena, err.text);
-    struct size_signal held = size_signal_hold();
-    tracker->tally_end = dprintf(tracker->tally_file, "process\tproblem=%s\n", problem);
-    size_signal_release(&held);
+    const char *problem = subscribe(watch, &err) ? NULL : err.text;
+    bool was_blocked = size_signal_hold();
+    FACT_ADD(&tracker->facts, process, .problem = problem);
+    size_signal_release(was_blocked);
     return 1;
 }

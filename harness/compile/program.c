@@ -220,13 +220,6 @@ bool program_offers(const struct function *function)
            !span_starts(function->name, INSTANCE_PREFIX);
 }
 
-const struct function *program_instance(const struct program *program, size_t number)
-{
-    if (number >= program->instances.count || !program->instances.items[number].length)
-        return NULL;
-    return module_find(&program->module, program->instances.items[number])->function;
-}
-
 /* Static and anonymous names carry a hash that differs between the two builds. */
 static bool same_entity(struct arena *arena, struct span symbol, struct span other)
 {

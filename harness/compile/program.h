@@ -45,9 +45,6 @@ int program_arch_number(const struct program *program);
 /* Whether it is one of the user's kernels, defined here. */
 bool program_offers(const struct function *function);
 
-/* The kernel that the request's name of that number instantiated, or NULL. */
-const struct function *program_instance(const struct program *program, size_t number);
-
 /* NULL where the layout has none. */
 const struct declaration *program_declaration(struct arena *arena, const struct program *program,
                                               struct span symbol, bool is_function);

@@ -29,6 +29,15 @@ function core.mark_touches(program) end
 ---@return integer status as a shell gives it
 function core.run_program(request) end
 
+---From harness/capture/recording/: the first line of a file of facts, the type of each field of
+---each kind of fact, and the variable of each setting.
+---@return { heading: string, facts: table<string, table<string, string>>, variables: table<string, string> }
+function core.recording_model() end
+
+---Lets only its owner use a folder and all that is in it.
+---@param path string
+function core.make_private(path) end
+
 ---@param path string
 ---@return string[] names in no order; none if it is no folder
 function core.list_folder(path) end

@@ -14,12 +14,12 @@ local core = {}
 
 ---@class texcost.CompileRequest
 ---@field source string an absolute path
----@field compiler "auto"|"nvrtc"|"nvcc"
+---@field compiler ("auto"|"nvrtc"|"nvcc")?
 ---@field arch string
 ---@field defines string[] each NAME=VALUE, sorted
 ---@field options string[]
 ---@field include string[] absolute paths
----@field kernels string[] names as the user spelt them; those with template arguments are instantiated
+---@field kernels string[]? names as the user spelt them; those with template arguments are instantiated
 ---@field skips_types boolean? `info` then has only the types that PTX declares, which spares a build
 
 ---@param request texcost.CompileRequest

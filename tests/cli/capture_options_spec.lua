@@ -173,7 +173,7 @@ describe("PTX for sm_90a", function()
     local changes = { ["kernel.ptx"] = SPECIFIC, launch = { "arch=sm_90", "arch=sm_100" } }
     local run, out = recorded.capture("shade", changes)
     assert.equal(2, run.status)
-    assert.matches("for sm_90a, which no other GPU can run.*%-arch=sm_100", run.stderr)
+    assert.matches("is for sm_90%s+alone.*%-%-source", run.stderr)
     assert.is_false(out:exists "experiment.lua")
   end)
 end)

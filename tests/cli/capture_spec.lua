@@ -1,9 +1,11 @@
 -- `texcost capture` with no GPU, on the launches of tests/support/recorded.lua.
 local dir = require "pl.dir"
 local gpu = require "support.gpu"
+local lfs = require "lfs"
 local measured = require "support.measured"
 local recorded = require "support.recorded"
 local scratch = require "support.scratch"
+local shell = require "support.shell"
 local texcost = require "support.texcost"
 
 local RECORDED, SOURCE = recorded.FOLDER, recorded.SOURCE
@@ -96,6 +98,28 @@ describe("capture", function()
     assert.equal(7, capture("shade", { launch = false }, nil, 7).status)
   end)
 
+  it("suggests a command that a shell takes", function()
+    local run, out = capture "shade"
+    assert_has(run.stderr, ("texcost run '%s/experiment.lua'\n"):format(out.root))
+  end)
+
+  it("lets only the user read the code and the data that it stores", function()
+    local source = scratch.new():write("secret.cu", read "../../gpu/capture/program.cu")
+    os.execute("chmod 600 " .. source)
+    local changes = { launch = { "from_source=0", "from_source=1" } }
+    local _, out = capture("shade", changes, { "--source", source })
+    assert.is_true(out:exists "source/secret.cu")
+    for _, file in ipairs(dir.getallfiles(out.root)) do
+      assert.equal("rw-------", lfs.attributes(file, "permissions"), file)
+    end
+  end)
+
+  it("hides the recording while the program runs, and leaves the program its umask", function()
+    local line = 'stat -c %a "$TEXCOST_CAPTURE_FOLDER"; umask'
+    local run = texcost.run { "capture", "--out", scratch.new().root, "--", "sh", "-c", line }
+    assert.equal("700\n" .. shell.run({ "sh", "-c", "umask" }).stdout, run.stdout)
+  end)
+
   it("runs what an earlier release wrote", function()
     assert.equal(2, #measured.new(RECORDED .. "released/experiment.lua"):dry()[1].sites)
   end)
@@ -114,20 +138,29 @@ describe("capture refuses", function()
     cooperative = "launched cooperatively",
   } do
     it("a launch for the cause " .. cause, function()
-      local refusal = ("refusal\tcause=%s\tdetail=5242880"):format(cause)
-      assert_refused(2, message, "shade", { launch = { "complete", refusal } })
+      local refusal = ("refusal\tcause=%s\tdetail=5242880\tbytes=5242880"):format(cause)
+      assert_refused(2, message, "shade", { launch = { "complete[^\n]*", refusal } })
     end)
   end
 
   it("more data than --max-size", function()
-    for _, ending in ipairs { "refusal\tcause=size\tdetail=5242880", "complete\tbytes=5242880" } do
+    for _, ending in ipairs {
+      "refusal\tcause=size\tdetail=\tbytes=5242880",
+      "complete\tbytes=5242880\thides_pointers=0\thides_handles=0",
+    } do
       local message = "5 MiB or more, past the limit of 4 MiB. Raise --max-size"
-      assert_refused(2, message, "shade", { launch = { "complete", ending } }, { "--max-size", 4 })
+      assert_refused(
+        2,
+        message,
+        "shade",
+        { launch = { "complete[^\n]*", ending } },
+        { "--max-size", 4 }
+      )
     end
   end)
 
   it("a launch that did not finish, or whose handles were not found", function()
-    assert_refused(1, "ended during the launch", "shade", { launch = { "complete\n", "" } })
+    assert_refused(1, "ended during the launch", "shade", { launch = { "complete[^\n]*\n", "" } })
     assert_refused(
       2,
       "no texture's handle",
@@ -139,6 +172,21 @@ describe("capture refuses", function()
   local function assert_unlaunched(status, message, change, flags)
     assert_refused(status, message, "shade", { launch = false, ["process-1"] = change }, flags)
   end
+
+  it("what a library of another version recorded", function()
+    for _, heading in ipairs { "", "texcost recording 999\n" } do
+      local change = { "^texcost recording %d+\n", heading }
+      local changes = { launch = change, ["process-1"] = change }
+      assert_refused(1, "from another version of texcost", "shade", changes)
+    end
+  end)
+
+  it("a recording in which a field is missing, or is not of its type", function()
+    for _, field in ipairs { "", "\tregisters=many" } do
+      local changes = { launch = { "\tregisters=%d+", field } }
+      assert_refused(1, "cannot write the recording", "shade", changes)
+    end
+  end)
 
   it("a program with no code that can be read, and names the remedy", function()
     local fetching = "ptx=fetches\twanted=1\tproblem="
@@ -157,7 +205,7 @@ describe("capture refuses", function()
     assert_unlaunched(2, "the program made 5 such launches", nil, { "--skip", "5" })
     local message = "no kernel named 'shad'; it launched fill, shade, choose"
     assert_unlaunched(2, message, { "wanted=1", "wanted=0" }, { "--kernel", "shad" })
-    assert_unlaunched(1, "cannot watch the program: busy", { "^process\tproblem=", "%0busy" })
+    assert_unlaunched(1, "cannot watch the program: busy", { "\nprocess\tproblem=", "%0busy" })
   end)
 
   it("wrong usage before it starts anything", function()

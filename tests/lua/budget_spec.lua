@@ -21,7 +21,7 @@ local function case_of(time_us, cost, finding)
   }
 end
 
--- Each kernel is { name, code = what its code showed, early = 1, { launches, us }, ... }.
+-- Each kernel is { name, code = what its code showed, early = true, { launches, us }, ... }.
 local function read(...)
   local facts = { kernel = {}, class = {}, band = {}, timing = {}, passed = {} }
   facts.process, facts.unwritten = {}, {}
@@ -35,7 +35,7 @@ local function read(...)
       local count, us = table.unpack(kernel[place])
       local band =
         { id = name, first = first, example = first + 1, launches = count, ns = count * us * 1000 }
-      band.early, first = kernel.early or 0, first + count
+      band.step, band.early, first = math.log(us, 2) * 8 // 1, kernel.early, first + count
       table.insert(facts.band, band)
     end
   end
@@ -84,7 +84,7 @@ describe("a program's budget", function()
         { "hidden", code = "", { 1, 40 } },
         { "unreadable", code = "absent", { 1, 30 } },
         { "twice", code = "fetches plain", { 1, 20 } },
-        { "before_textures", code = "", early = 1, { 1, 10 } }
+        { "before_textures", code = "", early = true, { 1, 10 } }
       )
     )
     assert.is_nil(program.cost)

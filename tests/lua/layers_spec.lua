@@ -55,6 +55,17 @@ __attribute__((pure)) int list_at(int index);
     )
   end)
 
+  it("names a circle of subfolders", function()
+    assert.equal(
+      "C folders in a circle: gpu/a/ -> gpu/b/ -> gpu/a/\n",
+      check {
+        ["harness/gpu/a/one.h"] = "",
+        ["harness/gpu/a/two.c"] = '#include "gpu/b/three.h"\n',
+        ["harness/gpu/b/three.h"] = '#include "gpu/a/one.h"\n',
+      }
+    )
+  end)
+
   it("names a circle of Lua folders whose modules have none", function()
     assert.equal(
       "Lua folders in a circle: commands/ -> plan/ -> commands/\n",

@@ -43,12 +43,12 @@ static void forget(struct executables *executables, CUgraphExec handle)
     LIST_EACH (each, &executables->all)
         ends_source &= each->source != gone.source;
     if (ends_source)
-        executables->choice->driver.cuGraphDestroy(gone.source);
+        executables->tracker->driver.cuGraphDestroy(gone.source);
     graph_free(gone.graph);
 }
 
 /* Its nodes' handles must never be used again. */
-static void lose_nodes(struct executable *executable)
+static void invalidate_nodes(struct executable *executable)
 {
     if (!graph_is_lone_kernel(executable->graph))
         graph_obstruct(executable->graph, "destroyed", CUDA_SUCCESS);
@@ -58,7 +58,7 @@ void executables_forget_context(struct executables *executables, CUcontext conte
 {
     LIST_EACH (each, &executables->all) {
         if (each->context == context) {
-            lose_nodes(each);
+            invalidate_nodes(each);
             each->source = NULL;
         }
     }
@@ -72,55 +72,48 @@ void executables_note_release(struct executables *executables, CUpti_CallbackId 
     if (id == CALL(cuGraphDestroyNode))
         LIST_EACH (each, &executables->all)
             if (graph_find(each->graph, PARAMS(cuGraphDestroyNode)->hNode))
-                lose_nodes(each);
-}
-
-/* Launches from the device are never reported, so the tally only says that there may be some. */
-static void count_hidden(struct tracker *tracker)
-{
-    tracker->graphs.launches++;
-    tally_save(tracker, &tracker->graphs);
+                invalidate_nodes(each);
 }
 
 static void instantiate(struct executables *executables, CUgraphExec handle, CUgraph source,
                         CUcontext context)
 {
-    struct choice *choice = executables->choice;
+    struct tracker *tracker = executables->tracker;
     forget(executables, handle);
-    struct graph *graph = graph_read(choice, source, context);
+    struct graph *graph = graph_read(tracker, source, context);
     cuuint64_t flags = 0;
-    CUresult result = choice->driver.cuGraphExecGetFlags(handle, &flags);
+    CUresult result = tracker->driver.cuGraphExecGetFlags(handle, &flags);
     if (result != CUDA_SUCCESS)
         graph_obstruct(graph, "unreadable", result);
     if (flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH) {
         executables->device_launches = true;
-        count_hidden(choice->tracker);
+        fact_write_graphs(&tracker->facts, &executables->hidden);
     }
     SHRINKING_LIST_PUSH(
-        choice->tracker->arena, &executables->all,
+        tracker->arena, &executables->all,
         (struct executable){
             .handle = handle, .context = context, .graph = graph, .source = source});
 }
 
-static void update(struct choice *choice, struct executable *executable, CUgraph from,
+static void update(struct tracker *tracker, struct executable *executable, CUgraph from,
                    CUcontext context)
 {
-    struct graph *graph = graph_read(choice, from, context);
-    graph_succeed(graph, executable->graph);
+    struct graph *graph = graph_read(tracker, from, context);
+    graph_inherit(graph, executable->graph);
     graph_free(executable->graph);
     executable->graph = graph;
 }
 
 /* The three versions of a kernel node's parameters begin alike, and the last two are the same. */
-static void set_kernel(struct choice *choice, struct graph *graph, struct graph_node *node,
+static void set_kernel(struct tracker *tracker, struct graph *graph, struct graph_node *node,
                        const void *given, size_t bytes, CUcontext context)
 {
     CUDA_KERNEL_NODE_PARAMS params = {0};
     memcpy(&params, given, bytes);
-    graph_set_kernel(choice, graph, node, &params, context);
+    graph_set_kernel(tracker, graph, node, &params, context);
 }
 
-static void change_node(struct choice *choice, struct graph *graph, CUpti_CallbackId id,
+static void change_node(struct tracker *tracker, struct graph *graph, CUpti_CallbackId id,
                         const CUpti_CallbackData *call)
 {
     /* The parameters of all these calls begin alike. */
@@ -136,13 +129,13 @@ static void change_node(struct choice *choice, struct graph *graph, CUpti_Callba
     else if (any && any->type == CU_GRAPH_NODE_TYPE_HOST)
         node->host = (CUDA_HOST_NODE_PARAMS){.fn = any->host.fn, .userData = any->host.userData};
     else if (any && any->type == CU_GRAPH_NODE_TYPE_KERNEL)
-        set_kernel(choice, graph, node, &any->kernel, sizeof(CUDA_KERNEL_NODE_PARAMS),
+        set_kernel(tracker, graph, node, &any->kernel, sizeof(CUDA_KERNEL_NODE_PARAMS),
                    call->context);
     else if (id == CALL(cuGraphExecKernelNodeSetParams_v2))
-        graph_set_kernel(choice, graph, node, PARAMS(cuGraphExecKernelNodeSetParams_v2)->nodeParams,
-                         call->context);
+        graph_set_kernel(tracker, graph, node,
+                         PARAMS(cuGraphExecKernelNodeSetParams_v2)->nodeParams, call->context);
     else if (id == CALL(cuGraphExecKernelNodeSetParams))
-        set_kernel(choice, graph, node, PARAMS(cuGraphExecKernelNodeSetParams)->nodeParams,
+        set_kernel(tracker, graph, node, PARAMS(cuGraphExecKernelNodeSetParams)->nodeParams,
                    sizeof(CUDA_KERNEL_NODE_PARAMS_v1), call->context);
 }
 
@@ -166,7 +159,7 @@ void executables_note_change(struct executables *executables, CUpti_CallbackId i
     case CALL(cuGraphExecUpdate_v2):
         executable = find(executables, PARAMS(cuGraphExecUpdate_v2)->hGraphExec);
         if (executable)
-            update(executables->choice, executable, PARAMS(cuGraphExecUpdate_v2)->hGraph,
+            update(executables->tracker, executable, PARAMS(cuGraphExecUpdate_v2)->hGraph,
                    call->context);
         break;
     case CALL(cuGraphExecKernelNodeSetParams):
@@ -177,7 +170,7 @@ void executables_note_change(struct executables *executables, CUpti_CallbackId i
     case CALL(cuGraphNodeSetEnabled):
         executable = find(executables, PARAMS(cuGraphNodeSetEnabled)->hGraphExec);
         if (executable)
-            change_node(executables->choice, executable->graph, id, call);
+            change_node(executables->tracker, executable->graph, id, call);
         break;
     default:
         break;
@@ -188,46 +181,46 @@ static bool may_need_switching(const struct graph *graph)
 {
     bool wanted = false;
     LIST_EACH (node, &graph->nodes)
-        wanted |= node->kernel && node->kernel->wanted;
+        wanted |= node->kernel && node->kernel->fact.wanted;
     return wanted && !graph->obstacle.cause && !graph_is_lone_kernel(graph);
 }
 
 void executables_before_destroy(struct executables *executables, CUgraph *argument)
 {
-    const struct choice *choice = executables->choice;
+    const struct tracker *tracker = executables->tracker;
     bool needed = false;
     LIST_EACH (each, &executables->all)
         needed |= *argument && each->source == *argument && may_need_switching(each->graph);
     executables->swap = (struct graph_swap){.real = *argument};
-    if (needed && !turns_are_over(&choice->turns) &&
-        choice->driver.cuGraphCreate(&executables->swap.decoy, 0) == CUDA_SUCCESS)
-        *argument = executables->swap.decoy;
+    if (needed && !turns_are_over(tracker) &&
+        tracker->driver.cuGraphCreate(&executables->swap.empty, 0) == CUDA_SUCCESS)
+        *argument = executables->swap.empty;
 }
 
-static void lose_source(struct executables *executables, CUgraph source)
+static void forget_source(struct executables *executables, CUgraph source)
 {
     LIST_EACH (each, &executables->all) {
         if (source && each->source == source) {
-            lose_nodes(each);
+            invalidate_nodes(each);
             each->source = NULL;
         }
     }
 }
 
-void executables_note_death(struct executables *executables, CUgraph graph)
+void executables_note_destruction(struct executables *executables, CUgraph graph)
 {
-    executables->swap.real_died |= graph == executables->swap.real;
-    executables->swap.decoy_died |= graph && graph == executables->swap.decoy;
-    lose_source(executables, graph);
+    executables->swap.destroyed_real |= graph == executables->swap.real;
+    executables->swap.destroyed_empty |= graph && graph == executables->swap.empty;
+    forget_source(executables, graph);
 }
 
 void executables_after_destroy(struct executables *executables)
 {
     struct graph_swap swap = executables->swap;
-    if (!swap.decoy_died)
-        lose_source(executables, swap.real);
-    if (swap.decoy && swap.real_died && !swap.decoy_died)
-        executables->choice->driver.cuGraphDestroy(swap.decoy);
+    if (!swap.destroyed_empty)
+        forget_source(executables, swap.real);
+    if (swap.empty && swap.destroyed_real && !swap.destroyed_empty)
+        executables->tracker->driver.cuGraphDestroy(swap.empty);
     LIST_EACH (each, &executables->all)
         each->owns_source |= each->source == swap.real;
 }
@@ -240,26 +233,19 @@ static bool runs_kernel(const struct graph_node *node)
 /* Gives whether any of its nodes launches a wanted kernel. */
 static bool count_launches(struct tracker *tracker, struct graph *graph, CUcontext context)
 {
-    enum { RECENT = 64 };
     bool wanted = false;
     LIST_EACH (node, &graph->nodes) {
         if (!node->kernel && node->enabled && context)
             node->kernel = kernel_identify(tracker, node->launch.function);
         if (runs_kernel(node)) {
-            node->kernel->tally.launches++;
-            wanted |= node->kernel->wanted;
+            node->kernel->fact.launches++;
+            wanted |= node->kernel->fact.wanted;
         }
     }
-    /* Writing a tally is slow, and a large graph has many nodes of each kernel. */
-    const struct kernel *saved[RECENT];
-    size_t count = 0;
+    /* Writing a count is slow, and a large graph has many nodes of each kernel. */
     LIST_EACH (node, &graph->nodes) {
-        bool is_new = runs_kernel(node);
-        for (size_t i = 0; is_new && i < count && i < RECENT; i++)
-            is_new = saved[i] != node->kernel;
-        if (is_new) {
-            saved[count++ % RECENT] = node->kernel;
-            tally_save(tracker, &node->kernel->tally);
+        if (runs_kernel(node) && node->kernel->saved_launches != node->kernel->fact.launches) {
+            kernel_save(tracker, node->kernel);
             timeline_note_launch(0, node->kernel->symbol);
         }
     }
@@ -271,47 +257,47 @@ static struct obstacle find_obstacle(const struct executables *executables,
                                      const struct graph_node *node, CUcontext context,
                                      bool is_first)
 {
-    struct choice *choice = executables->choice;
+    struct tracker *tracker = executables->tracker;
     /* A graph that a kernel launches may wait for the end of this one, which would come early. */
     if (executables->device_launches)
         return (struct obstacle){.cause = "device-launch"};
     if (!context || (node->launch.context && node->launch.context != context))
         return (struct obstacle){.cause = "other-context"};
-    if (choice_obstacle(choice).cause)
-        return choice_obstacle(choice);
+    if (turns_obstacle(tracker).cause)
+        return turns_obstacle(tracker);
     if (is_first)
-        stages_try(choice, executable->handle, executable->graph);
+        stages_try(tracker, executable->handle, executable->graph);
     return executable->graph->obstacle;
 }
 
 struct stages *executables_launch(struct executables *executables, CUgraphExec handle,
                                   CUcontext context, CUstream stream)
 {
-    struct choice *choice = executables->choice;
+    struct tracker *tracker = executables->tracker;
     const struct executable *executable = find(executables, handle);
-    if (!executable || executable->graph->hides_kernels)
-        count_hidden(choice->tracker);
-    if (!executable || choice_is_capturing(choice, stream))
+    if ((!executable || executable->graph->hides_kernels) && !executables->hidden.position)
+        fact_write_graphs(&tracker->facts, &executables->hidden);
+    if (!executable || calls_is_capturing(tracker, stream))
         return NULL;
     struct graph *graph = executable->graph;
-    if (!count_launches(choice->tracker, graph, context) || turns_are_over(&choice->turns))
+    if (!count_launches(tracker, graph, context) || turns_are_over(tracker))
         return NULL;
     struct stages *stages = NULL;
     index_list order = graph_order(graph);
     LIST_EACH (index, &order) {
         const struct graph_node *node = &graph->nodes.items[*index];
-        struct turn *turn = runs_kernel(node) && node->kernel->wanted
-                                ? turns_count(&choice->turns, node->kernel, &node->launch)
+        struct turn *turn = runs_kernel(node) && node->kernel->fact.wanted
+                                ? turns_count(tracker, node->kernel, &node->launch)
                                 : NULL;
         if (!turn)
             continue;
         struct obstacle obstacle = find_obstacle(executables, executable, node, context, !stages);
         if (obstacle.cause) {
-            choice_pass(choice, node->kernel, turn, obstacle);
+            turns_pass(tracker, node->kernel, turn, obstacle);
             continue;
         }
         if (!stages)
-            stages = stages_create(choice, handle, graph, context, stream);
+            stages = stages_create(tracker, handle, graph, context, stream);
         stages_record(stages, node, turn);
     }
     return stages;

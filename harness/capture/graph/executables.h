@@ -11,19 +11,20 @@ struct executable {
     CUcontext context;
     struct graph *graph;
     CUgraph source;   /* what it was made from; NULL once that is gone */
-    bool owns_source; /* the program takes that for destroyed */
+    bool owns_source; /* the program has destroyed that, but we kept it and must free it */
 };
 
 /* A call of cuGraphDestroy: see executables_before_destroy. */
 struct graph_swap {
-    CUgraph real, decoy;
-    bool real_died, decoy_died;
+    CUgraph real, empty;
+    bool destroyed_real, destroyed_empty; /* as the driver reported */
 };
 
 struct executables {
-    struct choice *choice;
-    bool followed;        /* whether CUPTI reports all that changes them */
-    bool device_launches; /* whether a kernel may launch one */
+    struct tracker *tracker;
+    bool followed;             /* whether CUPTI reports all that changes them */
+    bool device_launches;      /* whether a kernel may launch one */
+    struct fact_graphs hidden; /* written once kernels may have run unseen */
     SHRINKING_LIST(struct executable) all;
     struct graph_swap swap;
 };
@@ -43,9 +44,9 @@ void executables_forget_context(struct executables *executables, CUcontext conte
  * destroy that right after instantiating it. So if it has a wanted kernel, the argument of
  * cuGraphDestroy is swapped for an empty graph, and the real one ends with its last executable.
  * CUPTI does not promise that the driver sees the swap. The real graph is used again only if the
- * decoy's death is reported between the two calls, and its own is not. */
+ * empty one's destruction is reported between the two calls, and its own is not. */
 void executables_before_destroy(struct executables *executables, CUgraph *argument);
-void executables_note_death(struct executables *executables, CUgraph graph);
+void executables_note_destruction(struct executables *executables, CUgraph graph);
 void executables_after_destroy(struct executables *executables);
 
 /* Before cuGraphLaunch. NULL unless some of its nodes are recorded. */

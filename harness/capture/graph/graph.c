@@ -63,7 +63,7 @@ static bool copy_arguments(const struct tracker *tracker, struct graph *graph,
     return true;
 }
 
-void graph_set_kernel(struct choice *choice, struct graph *graph, struct graph_node *node,
+void graph_set_kernel(struct tracker *tracker, struct graph *graph, struct graph_node *node,
                       const CUDA_KERNEL_NODE_PARAMS *params, CUcontext context)
 {
     node->launch =
@@ -73,21 +73,21 @@ void graph_set_kernel(struct choice *choice, struct graph *graph, struct graph_n
                         .block = {params->blockDimX, params->blockDimY, params->blockDimZ},
                         .shared_bytes = params->sharedMemBytes};
     /* With no context there is no device, whose architecture decides which PTX is the kernel's. */
-    node->kernel = context ? kernel_identify(choice->tracker, node->launch.function) : NULL;
-    bool may_be_chosen = !turns_are_over(&choice->turns) && (!node->kernel || node->kernel->wanted);
-    node->has_arguments = may_be_chosen && copy_arguments(choice->tracker, graph, node, params);
+    node->kernel = context ? kernel_identify(tracker, node->launch.function) : NULL;
+    bool may_be_chosen = !turns_are_over(tracker) && (!node->kernel || node->kernel->fact.wanted);
+    node->has_arguments = may_be_chosen && copy_arguments(tracker, graph, node, params);
 }
 
-static void read_kernel(struct choice *choice, struct graph *graph, struct graph_node *node,
+static void read_kernel(struct tracker *tracker, struct graph *graph, struct graph_node *node,
                         CUcontext context)
 {
-    const struct stream_driver *driver = &choice->driver;
+    const struct capture_driver *driver = &tracker->driver;
     CUDA_KERNEL_NODE_PARAMS params = {0};
     if (!was_read(graph, driver->cuGraphKernelNodeGetParams(node->handle, &params)))
         return;
     node->launch.context = params.ctx ? params.ctx : context;
-    graph_set_kernel(choice, graph, node, &params, context);
-    if (turns_are_over(&choice->turns))
+    graph_set_kernel(tracker, graph, node, &params, context);
+    if (turns_are_over(tracker))
         return;
     node->attributes = attributes_of_node(driver, node->handle);
     CUlaunchAttribute updatable = {.id = CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE};
@@ -107,7 +107,7 @@ static size_t index_near(const struct graph *graph, CUgraphNode handle, size_t n
     return count;
 }
 
-static void read_needs(const struct stream_driver *driver, struct graph *graph, size_t index)
+static void read_needs(const struct capture_driver *driver, struct graph *graph, size_t index)
 {
     struct graph_node *node = &graph->nodes.items[index];
     size_t count = 0;
@@ -155,47 +155,48 @@ static const char *obstacle_of(CUgraphNodeType type)
     }
 }
 
-static void read_node(struct choice *choice, struct graph *graph, struct graph_node *node,
+static void read_node(struct tracker *tracker, struct graph *graph, struct graph_node *node,
                       CUcontext context)
 {
-    const struct stream_driver *driver = &choice->driver;
+    const struct capture_driver *driver = &tracker->driver;
     if (!was_read(graph, driver->cuGraphNodeGetType(node->handle, &node->type)))
         return;
     graph_obstruct(graph, obstacle_of(node->type), CUDA_SUCCESS);
     graph->hides_kernels |= node->type == CU_GRAPH_NODE_TYPE_CONDITIONAL;
     if (node->type == CU_GRAPH_NODE_TYPE_KERNEL)
-        read_kernel(choice, graph, node, context);
+        read_kernel(tracker, graph, node, context);
     else if (node->type == CU_GRAPH_NODE_TYPE_HOST)
         was_read(graph, driver->cuGraphHostNodeGetParams(node->handle, &node->host));
 }
 
-static void read_nodes(struct choice *choice, struct graph *graph, CUgraph source,
+static void read_nodes(struct tracker *tracker, struct graph *graph, CUgraph source,
                        CUcontext context)
 {
     size_t first = graph->nodes.count, count = 0;
-    if (!was_read(graph, choice->driver.cuGraphGetNodes(source, NULL, &count)) || !count)
+    if (!was_read(graph, tracker->driver.cuGraphGetNodes(source, NULL, &count)) || !count)
         return;
     CUgraphNode *handles = ARENA_NEW(graph->arena, CUgraphNode, count);
-    if (!was_read(graph, choice->driver.cuGraphGetNodes(source, handles, &count)))
+    if (!was_read(graph, tracker->driver.cuGraphGetNodes(source, handles, &count)))
         return;
     for (size_t i = 0; i < count; i++)
         LIST_PUSH(graph->arena, &graph->nodes,
                   (struct graph_node){
                       .handle = handles[i], .type = CU_GRAPH_NODE_TYPE_EMPTY, .enabled = true});
     for (size_t i = first; i < graph->nodes.count; i++) {
-        read_node(choice, graph, &graph->nodes.items[i], context);
-        read_needs(&choice->driver, graph, i);
+        read_node(tracker, graph, &graph->nodes.items[i], context);
+        read_needs(&tracker->driver, graph, i);
     }
 }
 
 /* Its nodes start after what the node that holds it needs, and that node ends after them. */
-static void read_child(struct choice *choice, struct graph *graph, size_t holder, CUcontext context)
+static void read_child(struct tracker *tracker, struct graph *graph, size_t holder,
+                       CUcontext context)
 {
     CUgraph child = NULL;
     size_t first = graph->nodes.count, outer_needs = graph->nodes.items[holder].needs.count;
-    if (was_read(graph, choice->driver.cuGraphChildGraphNodeGetGraph(
+    if (was_read(graph, tracker->driver.cuGraphChildGraphNodeGetGraph(
                             graph->nodes.items[holder].handle, &child)))
-        read_nodes(choice, graph, child, context);
+        read_nodes(tracker, graph, child, context);
     index_list *needs = &graph->nodes.items[holder].needs;
     for (size_t inner = first; inner < graph->nodes.count; inner++) {
         for (size_t i = 0; i < outer_needs; i++)
@@ -204,15 +205,15 @@ static void read_child(struct choice *choice, struct graph *graph, size_t holder
     }
 }
 
-struct graph *graph_read(struct choice *choice, CUgraph source, CUcontext context)
+struct graph *graph_read(struct tracker *tracker, CUgraph source, CUcontext context)
 {
     struct arena *arena = arena_create();
     struct graph *graph = ARENA_NEW(arena, struct graph, 1);
     graph->arena = arena;
-    read_nodes(choice, graph, source, context);
+    read_nodes(tracker, graph, source, context);
     for (size_t i = 0; i < graph->nodes.count; i++)
         if (graph->nodes.items[i].type == CU_GRAPH_NODE_TYPE_GRAPH)
-            read_child(choice, graph, i, context);
+            read_child(tracker, graph, i, context);
     return graph;
 }
 
@@ -235,7 +236,7 @@ static bool is_alike(const struct graph *one, const struct graph *other)
     return alike;
 }
 
-void graph_succeed(struct graph *graph, const struct graph *old)
+void graph_inherit(struct graph *graph, const struct graph *old)
 {
     bool alike = is_alike(graph, old);
     graph_obstruct(graph, old->obstacle.cause, old->obstacle.result);

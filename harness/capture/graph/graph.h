@@ -2,7 +2,8 @@
  * made from, which the program may change or destroy. */
 #pragma once
 
-#include "capture/snapshot/choice.h"
+#include "capture/track/attributes.h"
+#include "capture/track/turns.h"
 
 struct graph_node {
     CUgraphNode handle;
@@ -30,7 +31,7 @@ struct graph {
 };
 
 /* `context` is the current one. Never NULL: what cannot be read becomes an obstacle. */
-struct graph *graph_read(struct choice *choice, CUgraph source, CUcontext context);
+struct graph *graph_read(struct tracker *tracker, CUgraph source, CUcontext context);
 void graph_free(struct graph *graph);
 
 /* Only the first obstacle is kept. */
@@ -40,11 +41,11 @@ void graph_obstruct(struct graph *graph, const char *cause, CUresult result);
 struct graph_node *graph_find(const struct graph *graph, CUgraphNode handle);
 
 /* Copies a kernel node's new parameters. */
-void graph_set_kernel(struct choice *choice, struct graph *graph, struct graph_node *node,
+void graph_set_kernel(struct tracker *tracker, struct graph *graph, struct graph_node *node,
                       const CUDA_KERNEL_NODE_PARAMS *params, CUcontext context);
 
 /* After cuGraphExecUpdate: `graph` takes the place of `old`, whose handles still name the nodes. */
-void graph_succeed(struct graph *graph, const struct graph *old);
+void graph_inherit(struct graph *graph, const struct graph *old);
 
 /* Whether one kernel is all that it runs or waits for, so that it can be recorded as a whole. */
 bool graph_is_lone_kernel(const struct graph *graph);

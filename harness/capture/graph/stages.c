@@ -1,10 +1,12 @@
 #include "capture/graph/stages.h"
 
+#include "capture/snapshot/snapshot.h"
+
 enum stage { REST = 1, ANCESTORS = 2, NODE = 4, DONE = 8, NOT_DONE = REST | ANCESTORS | NODE };
 
 struct stages {
     struct arena *arena;
-    struct choice *choice;
+    struct tracker *tracker;
     CUgraphExec executable;
     struct graph *graph;
     CUcontext context;
@@ -26,7 +28,7 @@ static bool has_switch(const struct graph_node *node)
 }
 
 /* A node that the program has switched off stays off. Events and empty nodes may run each time. */
-static CUresult switch_node(const struct stream_driver *driver, CUgraphExec executable,
+static CUresult switch_node(const struct capture_driver *driver, CUgraphExec executable,
                             const struct graph_node *node, bool on)
 {
     static const CUDA_HOST_NODE_PARAMS IDLE = {.fn = do_nothing};
@@ -38,7 +40,7 @@ static CUresult switch_node(const struct stream_driver *driver, CUgraphExec exec
     return CUDA_SUCCESS;
 }
 
-static CUresult expect_switch(const struct stream_driver *driver, CUgraphExec executable,
+static CUresult expect_switch(const struct capture_driver *driver, CUgraphExec executable,
                               const struct graph_node *node, bool on)
 {
     unsigned found = on;
@@ -48,7 +50,7 @@ static CUresult expect_switch(const struct stream_driver *driver, CUgraphExec ex
     return result == CUDA_SUCCESS && !found == on ? CUDA_ERROR_NOT_SUPPORTED : result;
 }
 
-static CUresult try_node(const struct stream_driver *driver, CUgraphExec executable,
+static CUresult try_node(const struct capture_driver *driver, CUgraphExec executable,
                          const struct graph_node *node)
 {
     CUresult result = expect_switch(driver, executable, node, node->enabled);
@@ -64,13 +66,13 @@ static CUresult try_node(const struct stream_driver *driver, CUgraphExec executa
     return result != CUDA_SUCCESS ? result : restored;
 }
 
-void stages_try(struct choice *choice, CUgraphExec executable, struct graph *graph)
+void stages_try(struct tracker *tracker, CUgraphExec executable, struct graph *graph)
 {
     if (graph_is_lone_kernel(graph))
         return;
     LIST_EACH (node, &graph->nodes) {
         CUresult result =
-            graph->obstacle.cause ? CUDA_SUCCESS : try_node(&choice->driver, executable, node);
+            graph->obstacle.cause ? CUDA_SUCCESS : try_node(&tracker->driver, executable, node);
         if (result != CUDA_SUCCESS)
             graph_obstruct(graph, "unswitchable", result);
     }
@@ -97,8 +99,8 @@ static CUresult select_stages(const struct stages *stages, unsigned selected)
     CUresult first = CUDA_SUCCESS;
     for (size_t i = 0; i < stages->graph->nodes.count; i++) {
         CUresult result =
-            switch_node(&stages->choice->driver, stages->executable, &stages->graph->nodes.items[i],
-                        stages->stage_of[i] & selected);
+            switch_node(&stages->tracker->driver, stages->executable,
+                        &stages->graph->nodes.items[i], stages->stage_of[i] & selected);
         first = first != CUDA_SUCCESS ? first : result;
     }
     return first;
@@ -107,7 +109,7 @@ static CUresult select_stages(const struct stages *stages, unsigned selected)
 /* Once the stage is launched, its nodes are done. */
 static CUresult run_stage(const struct stages *stages, enum stage stage)
 {
-    const struct stream_driver *driver = &stages->choice->driver;
+    const struct capture_driver *driver = &stages->tracker->driver;
     CUresult result = select_stages(stages, stage);
     if (result == CUDA_SUCCESS)
         result = driver->cuGraphLaunch(stages->executable, stages->stream);
@@ -119,23 +121,23 @@ static CUresult run_stage(const struct stages *stages, enum stage stage)
     return driver->cuStreamSynchronize(stages->stream);
 }
 
-static struct snapshot *take(const struct stages *stages, const struct graph_node *node,
-                             const struct turn *turn)
+static struct snapshot *begin_snapshot(const struct stages *stages, const struct graph_node *node,
+                                       const struct turn *turn)
 {
     void *extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, node->arguments, CU_LAUNCH_PARAM_END};
     struct launch launch = node->launch;
     launch.context = stages->context;
     launch.extra = node->has_arguments ? extra : NULL;
-    return choice_take(stages->choice, node->kernel, turn, &launch, node->attributes);
+    return snapshot_begin(stages->tracker, node->kernel, turn, &launch, node->attributes);
 }
 
-struct stages *stages_create(struct choice *choice, CUgraphExec executable, struct graph *graph,
+struct stages *stages_create(struct tracker *tracker, CUgraphExec executable, struct graph *graph,
                              CUcontext context, CUstream stream)
 {
     struct arena *arena = arena_create();
     struct stages *stages = ARENA_NEW(arena, struct stages, 1);
     *stages = (struct stages){.arena = arena,
-                              .choice = choice,
+                              .tracker = tracker,
                               .executable = executable,
                               .graph = graph,
                               .context = context,
@@ -147,21 +149,21 @@ void stages_record(struct stages *stages, const struct graph_node *node, struct 
 {
     /* A snapshot refuses a special launch before it reads anything. */
     if (graph_is_lone_kernel(stages->graph) || node->attributes.special) {
-        stages->unfinished = take(stages, node, turn);
+        stages->unfinished = begin_snapshot(stages, node, turn);
         return;
     }
     divide(stages, (size_t)(node - stages->graph->nodes.items));
     if (stages->failure == CUDA_SUCCESS)
         stages->failure = run_stage(stages, ANCESTORS);
     if (stages->failure == CUDA_SUCCESS) {
-        struct snapshot *snapshot = take(stages, node, turn);
+        struct snapshot *snapshot = begin_snapshot(stages, node, turn);
         if (snapshot) {
             stages->failure = run_stage(stages, NODE);
             snapshot_end(snapshot, stages->failure);
         }
     } else {
-        choice_pass(stages->choice, node->kernel, turn,
-                    (struct obstacle){"failed", stages->failure});
+        turns_pass(stages->tracker, node->kernel, turn,
+                   (struct obstacle){"failed", stages->failure});
     }
     select_stages(stages, NOT_DONE);
 }

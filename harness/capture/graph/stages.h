@@ -10,10 +10,10 @@ struct stages;
 
 /* Tries the switching that the stages take, and undoes it. Nothing runs. A failure becomes the
  * graph's obstacle. */
-void stages_try(struct choice *choice, CUgraphExec executable, struct graph *graph);
+void stages_try(struct tracker *tracker, CUgraphExec executable, struct graph *graph);
 
 /* Before the program's launch. The graph must have no obstacle. */
-struct stages *stages_create(struct choice *choice, CUgraphExec executable, struct graph *graph,
+struct stages *stages_create(struct tracker *tracker, CUgraphExec executable, struct graph *graph,
                              CUcontext context, CUstream stream);
 
 /* Records a node, and leaves on only the nodes that have not run. Call it in the graph's order. */

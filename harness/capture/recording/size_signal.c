@@ -1,6 +1,7 @@
 #include "capture/recording/size_signal.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <time.h>
 
 static sigset_t only_size_signal(void)
@@ -11,18 +12,18 @@ static sigset_t only_size_signal(void)
     return set;
 }
 
-struct size_signal size_signal_hold(void)
+bool size_signal_hold(void)
 {
     sigset_t set = only_size_signal(), before;
     pthread_sigmask(SIG_BLOCK, &set, &before);
-    return (struct size_signal){.was_blocked = sigismember(&before, SIGXFSZ)};
+    return sigismember(&before, SIGXFSZ);
 }
 
-void size_signal_release(const struct size_signal *held)
+void size_signal_release(bool was_blocked)
 {
     sigset_t set = only_size_signal();
     int kept = errno;
-    if (!held->was_blocked) {
+    if (!was_blocked) {
         (void)sigtimedwait(&set, NULL, &(struct timespec){0});
         pthread_sigmask(SIG_UNBLOCK, &set, NULL);
     }

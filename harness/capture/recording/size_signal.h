@@ -3,12 +3,8 @@
  * other times, and on other threads, is not changed. */
 #pragma once
 
-#include <signal.h>
 #include <stdbool.h>
 
-struct size_signal {
-    bool was_blocked;
-};
-
-struct size_signal size_signal_hold(void);
-void size_signal_release(const struct size_signal *held);
+/* Gives whether the signal was blocked already. */
+bool size_signal_hold(void);
+void size_signal_release(bool was_blocked);

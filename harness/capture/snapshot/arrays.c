@@ -1,60 +1,17 @@
 #include "capture/snapshot/arrays.h"
 
 #include "base/file.h"
-#include "driver/packing.h"
+#include "capture/snapshot/formats.h"
 
 enum { PIECE_BYTES = 1 << 24, BLOCK_SIDE = 4 };
-
-/* 0 for a format that is not block-compressed. */
-static size_t block_bytes(CUarray_format format)
-{
-    bool is_small = format == CU_AD_FORMAT_BC1_UNORM || format == CU_AD_FORMAT_BC1_UNORM_SRGB ||
-                    format == CU_AD_FORMAT_BC4_UNORM || format == CU_AD_FORMAT_BC4_SNORM;
-    if (format < CU_AD_FORMAT_BC1_UNORM || format > CU_AD_FORMAT_BC7_UNORM_SRGB)
-        return 0;
-    return is_small ? 8 : 16;
-}
-
-/* 0 for a format that has blocks, or that an experiment cannot describe. */
-static size_t channel_bytes(CUarray_format format)
-{
-    if ((int)format == PACKING_RGB10A2_FORMAT)
-        return 1; /* on average */
-    switch (format) {
-    case CU_AD_FORMAT_UNSIGNED_INT8:
-    case CU_AD_FORMAT_SIGNED_INT8:
-    case CU_AD_FORMAT_UNORM_INT8X1:
-    case CU_AD_FORMAT_UNORM_INT8X2:
-    case CU_AD_FORMAT_UNORM_INT8X4:
-    case CU_AD_FORMAT_SNORM_INT8X1:
-    case CU_AD_FORMAT_SNORM_INT8X2:
-    case CU_AD_FORMAT_SNORM_INT8X4:
-        return 1;
-    case CU_AD_FORMAT_UNSIGNED_INT16:
-    case CU_AD_FORMAT_SIGNED_INT16:
-    case CU_AD_FORMAT_HALF:
-    case CU_AD_FORMAT_UNORM_INT16X1:
-    case CU_AD_FORMAT_UNORM_INT16X2:
-    case CU_AD_FORMAT_UNORM_INT16X4:
-    case CU_AD_FORMAT_SNORM_INT16X1:
-    case CU_AD_FORMAT_SNORM_INT16X2:
-    case CU_AD_FORMAT_SNORM_INT16X4:
-        return 2;
-    case CU_AD_FORMAT_UNSIGNED_INT32:
-    case CU_AD_FORMAT_SIGNED_INT32:
-    case CU_AD_FORMAT_FLOAT:
-        return 4;
-    default:
-        return 0;
-    }
-}
 
 static bool save_texels(struct record *record, CUarray array, const CUDA_ARRAY3D_DESCRIPTOR *shape,
                         const char *file, bool is_counted)
 {
-    size_t row_bytes = shape->Width * shape->NumChannels * channel_bytes(shape->Format);
+    struct format format = format_of_memory(record->arena, shape->Format, shape->NumChannels);
+    size_t row_bytes = shape->Width * shape->NumChannels * format.channel_bytes;
     size_t height = shape->Height ? shape->Height : 1, depth = shape->Depth ? shape->Depth : 1;
-    size_t block = block_bytes(shape->Format);
+    size_t block = format.block_bytes;
     if (block) {
         row_bytes = (shape->Width + BLOCK_SIDE - 1) / BLOCK_SIDE * block;
         height = (height + BLOCK_SIDE - 1) / BLOCK_SIDE;
@@ -81,7 +38,8 @@ static bool save_texels(struct record *record, CUarray array, const CUDA_ARRAY3D
                                   .Height = rows < height - y ? rows : height - y,
                                   .Depth = 1};
             if (!RECORD_TRY(record, "read a texture's array", cuMemcpy3D(&copy)) ||
-                !record_append(record, file, (struct span){piece, copy.Height * row_bytes}))
+                !record_write(record, file, (z * height + y) * row_bytes,
+                              (struct span){piece, copy.Height * row_bytes}))
                 return false;
         }
     }
@@ -98,10 +56,11 @@ bool array_save(struct record *record, array_list *saved, CUarray array, size_t 
     if (!RECORD_TRY(record, "describe a texture's array", cuArray3DGetDescriptor(&shape, array)))
         return false;
     const char *file = arena_format(record->arena, "array-%zu", *number);
-    record_line(
-        record,
-        "array\tfile=%s\twidth=%zu\theight=%zu\tdepth=%zu\tformat=%d\tchannels=%u\tflags=%u", file,
-        shape.Width, shape.Height, shape.Depth, shape.Format, shape.NumChannels, shape.Flags);
+    struct format format = format_of_memory(record->arena, shape.Format, shape.NumChannels);
+    FACT_ADD(&record->facts, array, .file = file, .width = shape.Width, .height = shape.Height,
+             .depth = shape.Depth, .format = shape.Format, .type = format.type,
+             .reading = format.reading, .layered = shape.Flags & CUDA_ARRAY3D_LAYERED,
+             .cubemap = shape.Flags & CUDA_ARRAY3D_CUBEMAP);
     return save_texels(record, array, &shape, file, true);
 }
 
@@ -113,6 +72,6 @@ bool array_save_again(struct record *record, array_list saved, CUarray array)
         !RECORD_TRY(record, "describe a surface's array", cuArray3DGetDescriptor(&shape, array)))
         return false;
     const char *file = arena_format(record->arena, "array-%zu.after", number);
-    return file_exists(record_path(record, record->arena, file)) ||
+    return file_exists(record_path(record, file)) ||
            save_texels(record, array, &shape, file, false);
 }

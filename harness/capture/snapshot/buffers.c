@@ -8,7 +8,8 @@ enum {
     CHUNK_BYTES = 1 << 16,
     LOWEST_ADDRESS = 1 << 24,
     ADDRESS_BITS = 57,
-    MOST_BUFFERS = 4096
+    MOST_BUFFERS = 4096,
+    LEAST_POOL_BYTES = 64 << 20
 };
 
 static bool find_mapping(const struct tracker *tracker, uint64_t address, struct buffer *buffer)
@@ -87,9 +88,11 @@ bool buffer_add(struct record *record, buffer_list *buffers, struct buffer buffe
     unsigned memory = CU_MEMORYTYPE_DEVICE;
     record->tracker->driver.cuPointerGetAttribute(&memory, CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
                                                   buffer.start);
-    record_line(record, "buffer\tfile=buffer-%zu\tbytes=%zu\thost=%d\tstart=%llu", *number,
-                buffer.bytes, memory == CU_MEMORYTYPE_HOST, buffer.start);
-    return record_reserve_buffer(record, buffer.bytes);
+    bool is_pool = record->can_trim && buffer.bytes >= LEAST_POOL_BYTES;
+    FACT_ADD(&record->facts, buffer, .file = arena_format(record->arena, "buffer-%zu", *number),
+             .bytes = buffer.bytes, .host = memory == CU_MEMORYTYPE_HOST, .pool = is_pool,
+             .start = buffer.start);
+    return (is_pool ? record_reserve_pool : record_reserve)(record, buffer.bytes);
 }
 
 /* The chunk at an offset. The chunks of a buffer must be asked for in order. */
@@ -141,8 +144,8 @@ static bool save_changes(struct record *record, const buffer_list *buffers,
         stretch_bytes += changed ? chunk.length : 0;
         size_t end = changed ? offset + chunk.length : offset;
         if (stretch_bytes && (!changed || end == buffer->bytes)) {
-            record_line(record, "change\tbuffer=%zu\toffset=%zu\tbytes=%zu", buffer->number,
-                        end - stretch_bytes, stretch_bytes);
+            FACT_ADD(&record->facts, change, .buffer = buffer->number,
+                     .offset = end - stretch_bytes, .bytes = stretch_bytes);
             stretch_bytes = 0;
         }
     }

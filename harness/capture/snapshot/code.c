@@ -1,6 +1,8 @@
 #include "capture/snapshot/code.h"
 
 #include "base/demangle.h"
+#include "capture/track/images.h"
+#include "capture/track/kernels.h"
 #include "ptx/edit.h"
 #include "ptx/tokens.h"
 
@@ -25,34 +27,14 @@ static bool check_calls(struct record *record, const struct module *module, stru
     return true;
 }
 
-bool code_is_debug(const struct module *module)
+static bool is_debug(const struct module *module)
 {
     struct span heading = span_between(module->target.at, span_end(module->text));
     return span_find(span_take_until(&heading, '\n'), "debug") != NULL;
 }
 
-/* Relocatable code is no obstacle as long as the kernel needs nothing from another object. */
-bool code_check(struct record *record, const struct module *module, struct reach reach)
-{
-    if (code_is_debug(module))
-        return record_refuse(record, "debug", "");
-    LIST_EACH (function, &module->functions)
-        if (reach.functions[function - module->functions.items] &&
-            !check_calls(record, module, function->body))
-            return false;
-    LIST_EACH (variable, &module->variables) {
-        if (!reach.variables[variable - module->variables.items])
-            continue;
-        const char *name = demangle_name(record->arena, variable->name);
-        if (span_ends(variable->type, "ref"))
-            return record_refuse(record, "reference", name);
-        if (variable->external && !span_is(variable->space, "shared"))
-            return record_refuse(record, "relocatable", name);
-    }
-    return true;
-}
-
-struct span code_extract(struct arena *arena, const struct module *module, struct reach reach)
+/* The module without all that the kernel does not reach, which may not stand on its own. */
+static struct span extract(struct arena *arena, const struct module *module, struct reach reach)
 {
     struct edits edits = {.arena = arena};
     LIST_EACH (function, &module->functions) {
@@ -74,4 +56,40 @@ struct span code_extract(struct arena *arena, const struct module *module, struc
         if (!reach.variables[variable - module->variables.items])
             edits_replace(&edits, variable->text, "");
     return edits_apply(&edits, module->text);
+}
+
+/* Relocatable code is no obstacle as long as the kernel needs nothing from another object. */
+bool code_save(struct record *record, const struct module *module, struct reach reach)
+{
+    if (is_debug(module))
+        return record_refuse(record, "debug", "");
+    LIST_EACH (function, &module->functions)
+        if (reach.functions[function - module->functions.items] &&
+            !check_calls(record, module, function->body))
+            return false;
+    LIST_EACH (variable, &module->variables) {
+        if (!reach.variables[variable - module->variables.items])
+            continue;
+        const char *name = demangle_name(record->arena, variable->name);
+        if (span_ends(variable->type, "ref"))
+            return record_refuse(record, "reference", name);
+        if (variable->external && !span_is(variable->space, "shared"))
+            return record_refuse(record, "relocatable", name);
+    }
+    return record_write(record, "kernel.ptx", 0, extract(record->arena, module, reach));
+}
+
+bool code_save_original(struct record *record, const struct kernel *kernel, const char **options)
+{
+    if (!kernel->image)
+        return true;
+    const struct unit *unit = NULL;
+    const struct function *code = image_find(record->tracker, kernel->image, kernel->symbol,
+                                             kernel_architecture(record->tracker), &unit);
+    /* A debug build is not the code that ships, and nor are its options. */
+    if (!code || is_debug(&unit->module))
+        return true;
+    *options = unit->assembler_options;
+    struct reach reach = module_reach(record->arena, &unit->module, &code, 1);
+    return record_write(record, "program.ptx", 0, extract(record->arena, &unit->module, reach));
 }

@@ -3,11 +3,10 @@
 
 #include "capture/snapshot/record.h"
 
-/* Whether it was built with -G. */
-bool code_is_debug(const struct module *module);
+/* Saves what the kernel reaches of its module as kernel.ptx. Refuses one that cannot be built again
+ * from that alone. */
+bool code_save(struct record *record, const struct module *module, struct reach reach);
 
-/* Refuses a kernel that cannot be built again from its module alone. */
-bool code_check(struct record *record, const struct module *module, struct reach reach);
-
-/* The module without all that the kernel does not reach, which may not stand on its own. */
-struct span code_extract(struct arena *arena, const struct module *module, struct reach reach);
+/* For a kernel whose code is taken from --source: saves the program's own PTX as program.ptx, and
+ * gives its options to ptxas in *options. If the program has no such PTX, it does neither. */
+bool code_save_original(struct record *record, const struct kernel *kernel, const char **options);

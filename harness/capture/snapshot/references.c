@@ -2,6 +2,7 @@
 
 #include "capture/snapshot/host_map.h"
 
+#include <stdio.h>
 #include <string.h>
 
 enum { WORD = sizeof(uint64_t), HALF_WORD = sizeof(uint32_t), PIECE_BYTES = 1 << 20 };
@@ -38,7 +39,6 @@ struct references {
     unsigned char *live; /* for each number up to the highest handle, the kinds that it names */
     unsigned char *found_in_memory;
     uint64_t highest_handle;
-    bool hides_pointers, hides_handles;
     bool shares_drivers_range; /* an argument or a global points at an allocation there */
 };
 
@@ -58,14 +58,6 @@ static bool is_drivers_own(uint64_t address)
 static bool may_be_pointer(const struct references *references, uint64_t word)
 {
     return word >= LOWEST_POINTER && (references->shares_drivers_range || !is_drivers_own(word));
-}
-
-/* Records, once, that memory holds references which no argument of the replay can stand for. */
-static void note_hidden(struct references *references, bool *noted, const char *kind)
-{
-    if (!*noted)
-        record_line(references->record, "hidden\tkind=%s", kind);
-    *noted = true;
 }
 
 /* A replay cannot point at a global, and a copy of one would no longer be the same memory. */
@@ -121,8 +113,8 @@ static bool save_pointers(struct references *references, const struct holder *ho
             !buffer_add(record, &references->buffers, buffer, &number))
             return false;
         references->shares_drivers_range |= is_drivers_own(address);
-        record_line(record, "pointer\tholder=%s\tat=%zu\tbuffer=%zu\toffset=%llu", holder->file,
-                    offset, number, address - buffer.start);
+        FACT_ADD(&record->facts, pointer, .holder = holder->file, .at = offset, .buffer = number,
+                 .offset = address - buffer.start);
     }
     return true;
 }
@@ -134,7 +126,7 @@ static bool save_stored_pointer(struct references *references, uint64_t address)
     bool is_listed = buffer_listed(&references->buffers, address) != NULL;
     if (!is_listed && !buffer_find(references->record->tracker, address, &buffer))
         return true;
-    note_hidden(references, &references->hides_pointers, "pointer");
+    references->record->complete.hides_pointers = true;
     return is_listed || (check_not_global(references, address) &&
                          buffer_add(references->record, &references->buffers, buffer, &number));
 }
@@ -154,10 +146,7 @@ static bool save_object(struct references *references, uint64_t handle, unsigned
         return true;
     LIST_PUSH(record->arena, &references->objects, object);
     *number = references->objects.count;
-    if (!object_save(record, object, &references->arrays, &references->buffers))
-        return false;
-    record_line(record, "number\tobject=%zu\thandle=%llu", *number, (unsigned long long)handle);
-    return true;
+    return object_save(record, object, &references->arrays, &references->buffers);
 }
 
 static bool save_stored_handle(struct references *references, uint64_t handle, unsigned kinds)
@@ -168,8 +157,7 @@ static bool save_stored_handle(struct references *references, uint64_t handle, u
         size_t number = 0;
         if ((kinds & kind) && !save_object(references, handle, kind, &number))
             return false;
-        if (number)
-            note_hidden(references, &references->hides_handles, "handle");
+        references->record->complete.hides_handles |= number > 0;
     }
     return true;
 }
@@ -199,7 +187,7 @@ static bool search_file(struct references *references, const char *name, struct 
         return true;
     struct arena *scratch = arena_create();
     char *piece = arena_alloc(scratch, 1, PIECE_BYTES);
-    FILE *file = fopen(record_path(references->record, scratch, name), "re");
+    FILE *file = fopen(record_path(references->record, name), "re");
     bool ok = true;
     for (size_t bytes; ok && file && (bytes = fread(piece, 1, PIECE_BYTES, file));)
         ok = search_bytes(references, (struct span){piece, bytes}, search);
@@ -214,7 +202,8 @@ static unsigned kind_of(const struct handle_use *use)
     return use->is_surface ? SURFACES : TEXTURES;
 }
 
-/* The surest way in which the kernel may take a word of a holder for a handle of this kind. */
+/* Whether the kernel may use this word of a holder as a handle of this kind, and if it surely does.
+ */
 static bool find_use(const struct references *references, const struct holder *holder,
                      size_t offset, unsigned kind, bool *is_certain)
 {
@@ -241,8 +230,8 @@ static bool save_handles(struct references *references, const struct holder *hol
                 !save_object(references, word, kind, &number))
                 return false;
         if (number)
-            record_line(references->record, "handle\tholder=%s\tat=%zu\tobject=%zu\tguessed=%d",
-                        holder->file, offset, number, !is_certain);
+            FACT_ADD(&references->record->facts, handle, .holder = holder->file, .at = offset,
+                     .object = number, .guessed = !is_certain);
     }
     struct search narrow = {.kinds = references->anywhere.kinds, .handle_bytes = HALF_WORD};
     return search_bytes(references, holder->bytes, narrow);

@@ -3,7 +3,7 @@
  * and handles where it must, so a number that merely looks like one does no harm. */
 #pragma once
 
-#include "capture/track/objects.h"
+#include "capture/snapshot/objects.h"
 #include "ptx/uses.h"
 
 /* The value of a parameter or a global. */

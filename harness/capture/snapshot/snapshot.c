@@ -1,13 +1,12 @@
 #include "capture/snapshot/snapshot.h"
 
 #include "capture/snapshot/code.h"
-#include "capture/snapshot/original.h"
 #include "capture/snapshot/references.h"
 #include "capture/track/images.h"
 #include "capture/track/kernels.h"
+#include "capture/track/turns.h"
 
 struct snapshot {
-    struct arena *arena;
     struct record record;
     const struct kernel *kernel;
     struct uses uses;
@@ -15,7 +14,7 @@ struct snapshot {
     struct references *references;
 };
 
-static bool save_launch(struct snapshot *snapshot, const struct launch *launch,
+static bool save_launch(struct snapshot *snapshot, struct launch launch,
                         struct attributes attributes)
 {
     struct record *record = &snapshot->record;
@@ -32,29 +31,23 @@ static bool save_launch(struct snapshot *snapshot, const struct launch *launch,
     bool from_source =
         tracker->source.units.count && kernel->unit == tracker->source.units.items[0];
     const char *options = kernel->unit->assembler_options;
-    if (from_source && !original_save(record, kernel, &options))
+    if (from_source && !code_save_original(record, kernel, &options))
         return false;
-    record_line(record,
-                "launch\tsymbol=%s\tentry=%.*s\tfrom_source=%d\toptions=%s\tdevice=%s\tarch=sm_%d"
-                "\tordinal=%d\tgrid=%u,%u,%u\tblock=%u,%u,%u\tshared=%u\tregisters=%d\tcarveout=%d"
-                "\tstored=%.*s",
-                kernel->symbol, SPAN_ARGS(kernel->code->name), from_source,
-                record_text(snapshot->arena, options), name, kernel_architecture(tracker), device,
-                launch->grid[0], launch->grid[1], launch->grid[2], launch->block[0],
-                launch->block[1], launch->block[2], launch->shared_bytes, registers, carveout,
-                SPAN_ARGS(snapshot->uses.stored));
+    FACT_ADD(&record->facts, launch, .symbol = kernel->symbol, .name = kernel->fact.name,
+             .entry = span_copy(record->arena, kernel->code->name), .fetches = kernel->fetches,
+             .from_source = from_source, .options = options, .device = name,
+             .arch = arena_format(record->arena, "sm_%d", kernel_architecture(tracker)),
+             .ordinal = device, .grid = {launch.grid, 3}, .block = {launch.block, 3},
+             .shared = launch.shared_bytes, .registers = registers,
+             .carveout = carveout >= 0 || attributes.carveout,
+             .access_policy = attributes.access_policy,
+             .stored = span_copy(record->arena, snapshot->uses.stored));
     if (attributes.special)
         return record_refuse(record, attributes.special, "");
-    record_line(record, "attributes\tcarveout=%d\taccess_policy=%d", attributes.carveout,
-                attributes.access_policy);
-    if (kernel->unit->cubin) {
-        record_line(record, "cubin\tptx=%d", image_ptx_architecture(kernel->image, kernel->symbol));
-        return record_append(record, "kernel.cubin", kernel->unit->cubin->image);
-    }
-    const struct module *module = &kernel->unit->module;
-    return code_check(record, module, snapshot->uses.reach) &&
-           record_append(record, "kernel.ptx",
-                         code_extract(snapshot->arena, module, snapshot->uses.reach));
+    if (!kernel->unit->cubin)
+        return code_save(record, &kernel->unit->module, snapshot->uses.reach);
+    FACT_ADD(&record->facts, cubin, .ptx = image_ptx_architecture(kernel->image, kernel->symbol));
+    return record_write(record, "kernel.cubin", 0, kernel->unit->cubin->image);
 }
 
 static bool save_params(struct snapshot *snapshot, const struct launch *launch)
@@ -70,26 +63,18 @@ static bool save_params(struct snapshot *snapshot, const struct launch *launch)
             break;
         if (!exists || i == code->params.count || bytes != code->params.items[i].bytes)
             return record_refuse(record, "other-source",
-                                 arena_format(snapshot->arena, "argument %zu", i + 1));
+                                 arena_format(record->arena, "argument %zu", i + 1));
         if (!launch->params && !packed)
             return record_refuse(record, "system", "the launch has no arguments");
-        const char *file = arena_format(snapshot->arena, "param-%zu", i + 1);
+        const char *file = arena_format(record->arena, "param-%zu", i + 1);
         struct span value = {launch->params ? launch->params[i] : packed + offset, bytes};
-        LIST_PUSH(snapshot->arena, &snapshot->holders,
+        LIST_PUSH(record->arena, &snapshot->holders,
                   (struct holder){&code->params.items[i], file, value, 0});
-        record_line(record, "param\tfile=%s", file);
-        if (!record_append(record, file, value))
+        FACT_ADD(&record->facts, param, .file = file);
+        if (!record_write(record, file, 0, value))
             return false;
     }
     return true;
-}
-
-static bool read_device(struct snapshot *snapshot, CUdeviceptr address, struct span *value)
-{
-    char *bytes = arena_alloc(snapshot->arena, value->length, 1);
-    value->at = bytes;
-    return RECORD_TRY(&snapshot->record, "read device memory",
-                      cuMemcpyDtoH(bytes, address, value->length));
 }
 
 /* The driver fills such a variable in again as it loads the replay's code. */
@@ -104,24 +89,28 @@ static bool holds_own_addresses(const struct unit *unit, const char *symbol)
 static bool save_global(struct snapshot *snapshot, const struct variable *variable)
 {
     struct record *record = &snapshot->record;
-    const char *symbol = span_copy(snapshot->arena, variable->name);
+    const char *symbol = span_copy(record->arena, variable->name);
     CUdeviceptr address = 0;
     struct span value = {0};
     if (record->tracker->driver.cuModuleGetGlobal(&address, &value.length, snapshot->kernel->module,
                                                   symbol) != CUDA_SUCCESS) {
-        record_line(record, "unread\tsymbol=%s", symbol);
+        FACT_ADD(&record->facts, unread, .symbol = symbol);
         return true;
     }
     if (holds_own_addresses(snapshot->kernel->unit, symbol))
         return true;
     if (value.length != variable->bytes)
         return record_refuse(record, "other-source", symbol);
-    if (!record_reserve(record, value.length) || !read_device(snapshot, address, &value))
+    if (!record_reserve(record, value.length))
         return false;
-    const char *file = arena_format(snapshot->arena, "global-%zu", snapshot->holders.count + 1);
-    LIST_PUSH(snapshot->arena, &snapshot->holders, (struct holder){variable, file, value, address});
-    record_line(record, "global\tsymbol=%s\tfile=%s", symbol, file);
-    return record_append(record, file, value);
+    char *bytes = arena_alloc(record->arena, value.length, 1);
+    value.at = bytes;
+    if (!RECORD_TRY(record, "read device memory", cuMemcpyDtoH(bytes, address, value.length)))
+        return false;
+    const char *file = arena_format(record->arena, "global-%zu", snapshot->holders.count + 1);
+    LIST_PUSH(record->arena, &snapshot->holders, (struct holder){variable, file, value, address});
+    FACT_ADD(&record->facts, global, .symbol = symbol, .file = file);
+    return record_write(record, file, 0, value);
 }
 
 static bool save_globals(struct snapshot *snapshot)
@@ -135,38 +124,29 @@ static bool save_globals(struct snapshot *snapshot)
     return true;
 }
 
-static bool save_references(struct snapshot *snapshot, CUcontext context)
+struct snapshot *snapshot_begin(struct tracker *tracker, const struct kernel *kernel,
+                                const struct turn *turn, const struct launch *launch,
+                                struct attributes attributes)
 {
-    snapshot->record.can_trim = !snapshot->kernel->unit->cubin;
-    snapshot->references =
-        references_save(&snapshot->record, context, &snapshot->uses, snapshot->holders);
-    return snapshot->references;
-}
-
-static void finish(struct snapshot *snapshot, bool is_complete)
-{
-    if (snapshot->record.lines)
-        record_close(&snapshot->record, is_complete);
-    arena_destroy(snapshot->arena);
-}
-
-struct snapshot *snapshot_begin(const struct tracker *tracker, const struct kernel *kernel,
-                                const struct launch *launch, struct attributes attributes,
-                                const char *folder)
-{
+    if (!turns_make_room(tracker, turn))
+        return NULL;
     struct arena *arena = arena_create();
     struct snapshot *snapshot = ARENA_NEW(arena, struct snapshot, 1);
-    *snapshot = (struct snapshot){.arena = arena,
-                                  .kernel = kernel,
+    *snapshot = (struct snapshot){.kernel = kernel,
                                   .uses = (kernel->unit->cubin ? uses_assume_any : uses_find)(
                                       arena, &kernel->unit->module, kernel->code)};
     struct record *record = &snapshot->record;
-    if (record_open(record, arena, tracker, folder) && save_launch(snapshot, launch, attributes) &&
+    if (record_open(record, arena, tracker, turn->folder) &&
+        save_launch(snapshot, *launch, attributes) &&
         RECORD_TRY(record, "finish earlier work", cuCtxSynchronize()) &&
-        save_params(snapshot, launch) && save_globals(snapshot) &&
-        save_references(snapshot, launch->context))
+        save_params(snapshot, launch) && save_globals(snapshot)) {
+        record->can_trim = !kernel->unit->cubin;
+        snapshot->references =
+            references_save(record, launch->context, &snapshot->uses, snapshot->holders);
+    }
+    if (snapshot->references)
         return snapshot;
-    finish(snapshot, false);
+    record_close(record, false);
     return NULL;
 }
 
@@ -176,7 +156,5 @@ void snapshot_end(struct snapshot *snapshot, CUresult result)
     bool is_complete = record_check(record, result, "launch the kernel") &&
                        RECORD_TRY(record, "finish the kernel", cuCtxSynchronize()) &&
                        references_save_changes(snapshot->references);
-    if (is_complete)
-        record_line(record, "complete\tbytes=%zu", record->bytes + record->pool_bytes);
-    finish(snapshot, is_complete);
+    record_close(record, is_complete);
 }

@@ -2,34 +2,29 @@
 
 #include <string.h>
 
-static struct routine_launch key_of(const struct launch *launch)
-{
-    struct routine_launch key = {.context = launch->context, .function = launch->function};
-    memcpy(key.grid, launch->grid, sizeof key.grid);
-    memcpy(key.block, launch->block, sizeof key.block);
-    return key;
-}
-
 static size_t slot_of(const struct launch *launch)
 {
     uint64_t mixed = (uintptr_t)launch->function;
     for (int axis = 0; axis < 3; axis++)
         mixed = (mixed + launch->grid[axis]) * 0x9E3779B97F4A7C15U;
-    return (mixed >> 32) % ROUTINE_SLOTS;
+    return (mixed >> 32) % SEEN_SLOTS;
 }
 
-bool routine_has(const struct routine *routine, const struct launch *launch)
+bool seen_has(const struct seen *seen, const struct launch *launch)
 {
-    const struct routine_launch key = key_of(launch);
-    return launch->function && memcmp(&routine->slots[slot_of(launch)], &key, sizeof key) == 0;
+    const struct launch *known = &seen->slots[slot_of(launch)];
+    return launch->function && known->function == launch->function &&
+           known->context == launch->context &&
+           memcmp(known->grid, launch->grid, sizeof known->grid) == 0 &&
+           memcmp(known->block, launch->block, sizeof known->block) == 0;
 }
 
-void routine_add(struct routine *routine, const struct launch *launch)
+void seen_add(struct seen *seen, const struct launch *launch)
 {
-    routine->slots[slot_of(launch)] = key_of(launch);
+    seen->slots[slot_of(launch)] = *launch;
 }
 
-void routine_forget(struct routine *routine)
+void seen_forget(struct seen *seen)
 {
-    *routine = (struct routine){0};
+    *seen = (struct seen){0};
 }

@@ -4,21 +4,15 @@
 
 #include "capture/track/tracker.h"
 
-enum { ROUTINE_SLOTS = 1024 };
+enum { SEEN_SLOTS = 1024 };
 
-struct routine_launch {
-    CUcontext context;
-    CUfunction function;
-    unsigned grid[3], block[3];
+/* A launch may take another's slot. The driver is then asked about the other again. */
+struct seen {
+    struct launch slots[SEEN_SLOTS];
 };
 
-/* A launch that takes another's slot only sends that one the long way again. */
-struct routine {
-    struct routine_launch slots[ROUTINE_SLOTS];
-};
-
-bool routine_has(const struct routine *routine, const struct launch *launch);
-void routine_add(struct routine *routine, const struct launch *launch);
+bool seen_has(const struct seen *seen, const struct launch *launch);
+void seen_add(struct seen *seen, const struct launch *launch);
 
 /* For when code or a context goes, since the driver reuses their addresses. */
-void routine_forget(struct routine *routine);
+void seen_forget(struct seen *seen);

@@ -9,12 +9,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <math.h>
 #include <pthread.h>
 #include <search.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -40,24 +38,16 @@ static const CUpti_ActivityKind KIND = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
 /* A process that is killed loses what its last buffer holds: about 300 launches. */
 enum { BUFFER_BYTES = 1 << 16, BANDS_PER_OCTAVE = 8 };
 
-/* Launches of one class that took about as long as each other. It has a line in the file, whose
- * end is written again as the counts grow. */
 struct band {
-    int step;
-    bool is_early; /* they were made before the process had a texture */
-    bool is_saved;
-    uint64_t launches, total_ns;
-    size_t example; /* how many launches of the class came before its second, or its only one */
-    off_t counts_position;
+    struct fact_band fact;
+    bool has_changed; /* since it was written */
 };
-
-typedef LIST(struct band *) band_list;
 
 struct timed_class {
     struct launch_class class;
     const char *id;
     size_t launches;
-    band_list bands;
+    LIST(struct band *) bands;
 };
 
 struct timeline {
@@ -67,41 +57,21 @@ struct timeline {
     pthread_mutex_t lock; /* CUPTI delivers on a thread of its own */
     pid_t owner;          /* a fork must leave CUPTI and the file alone */
     struct arena *arena;
-    int file;
-    off_t end;
-    void *classes;            /* of tsearch */
-    struct true_names *names; /* NULL unless it was started */
-    size_t untimed, misnamed;
-    bool has_ended, has_lost_lines;
+    struct fact_file file;
+    struct fact_timing timing;
+    void *classes; /* of tsearch */
+    SHRINKING_LIST(struct band *) unsaved;
+    struct true_names *names;            /* NULL unless it was started */
     atomic_uint_least64_t first_texture; /* the call's correlation */
 };
 
 static struct timeline the_timeline = {.lock = PTHREAD_MUTEX_INITIALIZER,
                                        .first_texture = UINT64_MAX};
 
-static void write_at(struct timeline *timeline, off_t position, const char *text)
+static void save_timing(struct timeline *timeline)
 {
-    ssize_t length = (ssize_t)strlen(text);
-    timeline->has_lost_lines |= pwrite(timeline->file, text, (size_t)length, position) != length;
-    timeline->end = position + length > timeline->end ? position + length : timeline->end;
-}
-
-static void save_heading(struct timeline *timeline)
-{
-    char line[128];
-    (void)snprintf(
-        line, sizeof line, "timing\tended=%d\tdamaged=%d\tuntimed=%020zu\tmisnamed=%020zu\n",
-        timeline->has_ended, timeline->has_lost_lines, timeline->untimed, timeline->misnamed);
-    write_at(timeline, 0, line);
-}
-
-static void save_counts(struct timeline *timeline, const struct band *band)
-{
-    char text[96];
-    (void)snprintf(text, sizeof text,
-                   "\texample=%020zu\tlaunches=%020" PRIu64 "\tns=%020" PRIu64 "\n", band->example,
-                   band->launches, band->total_ns);
-    write_at(timeline, band->counts_position, text);
+    timeline->timing.damaged = timeline->file.is_cut_short;
+    fact_write_timing(&timeline->file, &timeline->timing);
 }
 
 static struct timed_class *class_of(struct timeline *timeline, const char *symbol,
@@ -120,117 +90,109 @@ static struct timed_class *class_of(struct timeline *timeline, const char *symbo
     class.symbol = span_copy(arena, span_of(symbol));
     *timed = (struct timed_class){.class = class, .id = launch_class_id(arena, &class)};
     (void)tsearch(timed, &timeline->classes, launch_class_compare);
-    write_at(timeline, timeline->end,
-             arena_format(arena, "class\tid=%s\tsymbol=%s\tname=%s\n", timed->id, class.symbol,
-                          demangle_name(arena, span_of(class.symbol))));
+    FACT_ADD(&timeline->file, class, .id = timed->id, .symbol = class.symbol,
+             .name = demangle_name(arena, span_of(class.symbol)));
     return timed;
 }
 
-static struct band *band_of(struct timeline *timeline, struct timed_class *timed, int step,
+static struct band *band_of(struct timeline *timeline, struct timed_class *timed, unsigned step,
                             bool is_early)
 {
     LIST_EACH (each, &timed->bands)
-        if ((*each)->step == step && (*each)->is_early == is_early)
+        if ((*each)->fact.step == step && (*each)->fact.early == is_early)
             return *each;
-    write_at(timeline, timeline->end,
-             arena_format(timeline->arena, "band\tid=%s\tearly=%d\tfirst=%zu", timed->id, is_early,
-                          timed->launches));
     struct band *band = ARENA_NEW(timeline->arena, struct band, 1);
-    *band = (struct band){
-        .step = step, .is_early = is_early, .is_saved = true, .counts_position = timeline->end};
-    save_counts(timeline, band);
+    band->fact = (struct fact_band){
+        .id = timed->id, .step = step, .early = is_early, .first = timed->launches};
     LIST_PUSH(timeline->arena, &timed->bands, band);
     return band;
 }
 
-static void add_launch(struct timeline *timeline, struct arena *scratch, band_list *unsaved,
-                       const CUpti_ActivityKernel9 *kernel)
+static void add_launch(struct timeline *timeline, const CUpti_ActivityKernel9 *kernel)
 {
     if (!kernel->name || !kernel->start || kernel->end <= kernel->start) {
-        timeline->untimed++;
+        timeline->timing.untimed++;
         return;
     }
     uint64_t elapsed_ns = kernel->end - kernel->start;
     /* A launch that no call of the host made has no correlation. */
     uint64_t made = kernel->correlationId ? kernel->correlationId : UINT32_MAX;
     bool is_early = made < atomic_load(&timeline->first_texture);
-    /* Correlations start again from 1, in the end. */
+    /* Correlations have 32 bits, and wrap around. */
     if (!is_early && kernel->correlationId > UINT32_MAX / 2)
         atomic_store(&timeline->first_texture, 0);
     const char *symbol = true_names_find(timeline->names, kernel->correlationId, kernel->name);
     /* A graph's kernels are not identified until there is a texture. */
     if (!symbol && !is_early) {
-        timeline->misnamed++;
+        timeline->timing.misnamed++;
         return;
     }
     struct timed_class *timed = class_of(timeline, symbol ? symbol : kernel->name, kernel);
     struct band *band =
-        band_of(timeline, timed, (int)(log2((double)elapsed_ns) * BANDS_PER_OCTAVE), is_early);
+        band_of(timeline, timed, (unsigned)(log2((double)elapsed_ns) * BANDS_PER_OCTAVE), is_early);
     /* This counts as turns.c does, so that a second run can record the example. A band's first
      * launch may lie in it only because it was recorded, or came first. */
-    band->example = band->launches < 2 ? timed->launches : band->example;
+    band->fact.example = band->fact.launches < 2 ? timed->launches : band->fact.example;
     timed->launches += !is_early;
-    band->launches++;
-    band->total_ns += elapsed_ns;
-    if (band->is_saved)
-        LIST_PUSH(scratch, unsaved, band);
-    band->is_saved = false;
+    band->fact.launches++;
+    band->fact.ns += elapsed_ns;
+    if (!band->has_changed)
+        SHRINKING_LIST_PUSH(timeline->arena, &timeline->unsaved, band);
+    band->has_changed = true;
 }
 
-static void CUPTIAPI lend_buffer(uint8_t **buffer, size_t *bytes, size_t *most_records)
+static void CUPTIAPI allocate_buffer(uint8_t **buffer, size_t *bytes, size_t *most_records)
 {
     *buffer = malloc(BUFFER_BYTES);
     *bytes = *buffer ? BUFFER_BYTES : 0;
     *most_records = 0;
 }
 
-static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, size_t bytes,
+static void CUPTIAPI read_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, size_t bytes,
                                  size_t valid_bytes)
 {
     (void)bytes;
     struct timeline *timeline = &the_timeline;
     size_t dropped = 0;
     timeline->cupti.cuptiActivityGetNumDroppedRecords(context, stream, &dropped);
-    struct size_signal held = size_signal_hold();
-    struct arena *scratch = arena_create();
+    bool was_blocked = size_signal_hold();
     pthread_mutex_lock(&timeline->lock);
     CUpti_Activity *record = NULL;
-    band_list unsaved = {0};
     CUptiResult result;
     /* Later versions of the record only add fields. */
     while ((result = timeline->cupti.cuptiActivityGetNextRecord(buffer, valid_bytes, &record)) ==
            CUPTI_SUCCESS)
         if (record->kind == KIND)
-            add_launch(timeline, scratch, &unsaved, (const CUpti_ActivityKernel9 *)record);
-    LIST_EACH (band, &unsaved) {
-        save_counts(timeline, *band);
-        (*band)->is_saved = true;
+            add_launch(timeline, (const CUpti_ActivityKernel9 *)record);
+    LIST_EACH (band, &timeline->unsaved) {
+        fact_write_band(&timeline->file, &(*band)->fact);
+        (*band)->has_changed = false;
     }
+    timeline->unsaved.count = 0;
     /* An incomplete record hides the rest of its buffer. */
-    timeline->untimed += dropped + (valid_bytes && result != CUPTI_ERROR_MAX_LIMIT_REACHED);
-    save_heading(timeline);
+    timeline->timing.untimed += dropped + (valid_bytes && result != CUPTI_ERROR_MAX_LIMIT_REACHED);
+    save_timing(timeline);
     pthread_mutex_unlock(&timeline->lock);
-    arena_destroy(scratch);
-    size_signal_release(&held);
+    size_signal_release(was_blocked);
     free(buffer);
 }
 
-static void mark(struct timeline *timeline, bool has_ended)
+static void save_state(struct timeline *timeline, bool has_ended)
 {
-    struct size_signal held = size_signal_hold();
+    bool was_blocked = size_signal_hold();
     pthread_mutex_lock(&timeline->lock);
-    timeline->has_ended = has_ended;
-    save_heading(timeline);
+    timeline->timing.ended = has_ended;
+    save_timing(timeline);
     pthread_mutex_unlock(&timeline->lock);
-    size_signal_release(&held);
+    size_signal_release(was_blocked);
 }
 
 static void finish(void)
 {
     struct timeline *timeline = &the_timeline;
     if (timeline->owner == getpid())
-        mark(timeline, timeline->cupti.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) ==
-                           CUPTI_SUCCESS);
+        save_state(timeline, timeline->cupti.cuptiActivityFlushAll(
+                                 CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) == CUPTI_SUCCESS);
 }
 
 bool timeline_start(const char *cupti, const char *folder, struct error *err)
@@ -240,13 +202,14 @@ bool timeline_start(const char *cupti, const char *folder, struct error *err)
     timeline->arena = arena_create();
     if (!library_load(cupti, NAMES, COUNT_OF(NAMES), &timeline->cupti, err))
         return false;
-    timeline->file =
+    timeline->file.descriptor =
         mkostemp(arena_format(timeline->arena, "%s/process-times-XXXXXX", folder), O_CLOEXEC);
-    if (timeline->file < 0)
+    if (timeline->file.descriptor < 0)
         return error_set(err, ERROR_SYSTEM, "cannot write in %s: %s", folder, strerror(errno));
     timeline->names = true_names_create();
-    mark(timeline, false);
-    CUptiResult result = timeline->cupti.cuptiActivityRegisterCallbacks(lend_buffer, take_buffer);
+    save_state(timeline, false);
+    CUptiResult result =
+        timeline->cupti.cuptiActivityRegisterCallbacks(allocate_buffer, read_buffer);
     if (result == CUPTI_SUCCESS)
         result = timeline->cupti.cuptiActivityEnable(KIND);
     if (result != CUPTI_SUCCESS) {
@@ -268,7 +231,7 @@ void timeline_before_call(CUpti_CallbackId id, uint32_t correlation)
         ends_context |= id == *watched;
     if (timeline->names && (ends_context || calls_is_unload(id)))
         true_names_note_unload(timeline->names, correlation);
-    if (ends_context && timeline->owner == getpid() && !timeline->has_ended)
+    if (ends_context && timeline->owner == getpid() && !timeline->timing.ended)
         timeline->cupti.cuptiActivityFlushAll(0);
 }
 

@@ -72,7 +72,7 @@ void true_names_note_launch(struct true_names *names, uint32_t correlation, cons
     pthread_mutex_unlock(&names->lock);
 }
 
-/* Correlations start again from 1, in the end, so their difference is what tells their order. */
+/* Correlations wrap around, so only their difference tells their order. */
 static size_t count_unloads_before(const struct true_names *names, uint32_t correlation)
 {
     size_t count = names->unloads.count;
@@ -85,7 +85,7 @@ const char *true_names_find(struct true_names *names, uint32_t correlation, cons
 {
     pthread_mutex_lock(&names->lock);
     const char *symbol = reported;
-    /* A name that no call launched, as of the driver's own kernels, has nothing to go by. */
+    /* A name that no call launched, as of the driver's own kernels, cannot be checked. */
     const struct launched *launched = correlation ? find_launched(names, reported) : NULL;
     const struct slot *slot = &names->slots[correlation % SLOTS];
     if (launched && slot->correlation == correlation)

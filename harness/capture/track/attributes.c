@@ -1,7 +1,5 @@
 #include "capture/track/attributes.h"
 
-#include "base/arena.h"
-
 enum { WHOLE_CARVEOUT_PERCENT = 100 };
 
 void attributes_add(struct attributes *attributes, const CUlaunchAttribute *given)
@@ -18,7 +16,7 @@ void attributes_add(struct attributes *attributes, const CUlaunchAttribute *give
         attributes->access_policy = value->accessPolicyWindow.num_bytes > 0;
 }
 
-struct attributes attributes_of_stream(const struct stream_driver *driver, CUstream stream)
+struct attributes attributes_of_stream(const struct capture_driver *driver, CUstream stream)
 {
     struct attributes attributes = {0};
     CUlaunchAttribute window = {.id = CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW};
@@ -27,7 +25,7 @@ struct attributes attributes_of_stream(const struct stream_driver *driver, CUstr
     return attributes;
 }
 
-struct attributes attributes_of_node(const struct stream_driver *driver, CUgraphNode node)
+struct attributes attributes_of_node(const struct capture_driver *driver, CUgraphNode node)
 {
     static const CUlaunchAttributeID ASKED[] = {
         CU_LAUNCH_ATTRIBUTE_COOPERATIVE, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,

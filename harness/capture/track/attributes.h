@@ -1,7 +1,7 @@
 /* Attributes of a launch that an experiment cannot repeat. */
 #pragma once
 
-#include "capture/track/stream_driver.h"
+#include "capture/track/tracker.h"
 
 struct attributes {
     const char *special;          /* "cooperative" or "cluster": it cannot be replayed */
@@ -12,6 +12,6 @@ struct attributes {
 void attributes_add(struct attributes *attributes, const CUlaunchAttribute *given);
 
 /* Those that launches inherit from their stream. */
-struct attributes attributes_of_stream(const struct stream_driver *driver, CUstream stream);
+struct attributes attributes_of_stream(const struct capture_driver *driver, CUstream stream);
 
-struct attributes attributes_of_node(const struct stream_driver *driver, CUgraphNode node);
+struct attributes attributes_of_node(const struct capture_driver *driver, CUgraphNode node);

@@ -1,7 +1,6 @@
 #include "capture/track/calls.h"
 
 #include "capture/track/images.h"
-#include "capture/track/objects.h"
 
 const CUpti_CallbackId CALLS_WATCHED[] = {CALL(cuModuleLoad),
                                           CALL(cuModuleLoadData),
@@ -44,6 +43,37 @@ static void forget_image(struct tracker *tracker, const void *owner)
             (*image)->owner = NULL;
 }
 
+static void forget_object(struct tracker *tracker, CUcontext context, uint64_t handle,
+                          bool is_surface)
+{
+    LIST_EACH (object, &tracker->objects) {
+        if (object->context == context && object->handle == handle &&
+            object->is_surface == is_surface) {
+            *object = tracker->objects.items[--tracker->objects.count];
+            return;
+        }
+    }
+}
+
+/* The owner is a context, an array or a mipmapped array. */
+static void forget_objects_of(struct tracker *tracker, const void *owner)
+{
+    for (size_t i = tracker->objects.count; i-- > 0;) {
+        struct object *object = &tracker->objects.items[i];
+        if (object->context == owner || object->memory == (uintptr_t)owner)
+            *object = tracker->objects.items[--tracker->objects.count];
+    }
+}
+
+void calls_forget_context(struct tracker *tracker, CUcontext context)
+{
+    forget_objects_of(tracker, context);
+    struct stream_capture *captures = tracker->stream_captures.items;
+    for (size_t i = tracker->stream_captures.count; i-- > 0;)
+        if (captures[i].context == context)
+            captures[i] = captures[--tracker->stream_captures.count];
+}
+
 void calls_note_release(struct tracker *tracker, CUpti_CallbackId id,
                         const CUpti_CallbackData *call)
 {
@@ -52,13 +82,13 @@ void calls_note_release(struct tracker *tracker, CUpti_CallbackId id,
     else if (id == CALL(cuLibraryUnload))
         forget_image(tracker, PARAMS(cuLibraryUnload)->library);
     else if (id == CALL(cuTexObjectDestroy))
-        object_forget(tracker, call->context, PARAMS(cuTexObjectDestroy)->texObject, false);
+        forget_object(tracker, call->context, PARAMS(cuTexObjectDestroy)->texObject, false);
     else if (id == CALL(cuSurfObjectDestroy))
-        object_forget(tracker, call->context, PARAMS(cuSurfObjectDestroy)->surfObject, true);
+        forget_object(tracker, call->context, PARAMS(cuSurfObjectDestroy)->surfObject, true);
     else if (id == CALL(cuArrayDestroy))
-        objects_forget_all(tracker, PARAMS(cuArrayDestroy)->hArray);
+        forget_objects_of(tracker, PARAMS(cuArrayDestroy)->hArray);
     else if (id == CALL(cuMipmappedArrayDestroy))
-        objects_forget_all(tracker, PARAMS(cuMipmappedArrayDestroy)->hMipmappedArray);
+        forget_objects_of(tracker, PARAMS(cuMipmappedArrayDestroy)->hMipmappedArray);
 }
 
 static void add_image(struct tracker *tracker, struct image *image, const void *owner,
@@ -88,26 +118,38 @@ static void note_code(struct tracker *tracker, CUpti_CallbackId id, const CUpti_
                   *PARAMS(cuLibraryLoadFromFile)->library, true);
 }
 
+static struct object *add_object(struct tracker *tracker, CUcontext context, uint64_t handle,
+                                 const CUDA_RESOURCE_DESC *resource)
+{
+    struct object object = {.context = context, .handle = handle, .resource = *resource};
+    if (resource->resType == CU_RESOURCE_TYPE_LINEAR)
+        object.memory = resource->res.linear.devPtr;
+    else if (resource->resType == CU_RESOURCE_TYPE_PITCH2D)
+        object.memory = resource->res.pitch2D.devPtr;
+    else if (resource->resType == CU_RESOURCE_TYPE_MIPMAPPED_ARRAY)
+        object.memory = (uintptr_t)resource->res.mipmap.hMipmappedArray;
+    else
+        object.memory = (uintptr_t)resource->res.array.hArray;
+    SHRINKING_LIST_PUSH(tracker->arena, &tracker->objects, object);
+    return &tracker->objects.items[tracker->objects.count - 1];
+}
+
 void calls_note_creation(struct tracker *tracker, CUpti_CallbackId id,
                          const CUpti_CallbackData *call)
 {
     note_code(tracker, id, call);
-    if (id == CALL(cuTexObjectCreate))
-        SHRINKING_LIST_PUSH(tracker->arena, &tracker->objects,
-                            (struct object){.context = call->context,
-                                            .handle = *PARAMS(cuTexObjectCreate)->pTexObject,
-                                            .has_view = PARAMS(cuTexObjectCreate)->pResViewDesc,
-                                            .resource = *PARAMS(cuTexObjectCreate)->pResDesc,
-                                            .sampling = *PARAMS(cuTexObjectCreate)->pTexDesc});
-    if (id == CALL(cuTexObjectCreate) && PARAMS(cuTexObjectCreate)->pResViewDesc)
-        tracker->objects.items[tracker->objects.count - 1].view =
-            *PARAMS(cuTexObjectCreate)->pResViewDesc;
-    if (id == CALL(cuSurfObjectCreate))
-        SHRINKING_LIST_PUSH(tracker->arena, &tracker->objects,
-                            (struct object){.context = call->context,
-                                            .handle = *PARAMS(cuSurfObjectCreate)->pSurfObject,
-                                            .is_surface = true,
-                                            .resource = *PARAMS(cuSurfObjectCreate)->pResDesc});
+    if (id == CALL(cuTexObjectCreate)) {
+        const cuTexObjectCreate_params *given = call->functionParams;
+        struct object *texture =
+            add_object(tracker, call->context, *given->pTexObject, given->pResDesc);
+        texture->sampling = *given->pTexDesc;
+        texture->has_view = given->pResViewDesc;
+        if (texture->has_view)
+            texture->view = *given->pResViewDesc;
+    } else if (id == CALL(cuSurfObjectCreate)) {
+        const cuSurfObjectCreate_params *given = call->functionParams;
+        add_object(tracker, call->context, *given->pSurfObject, given->pResDesc)->is_surface = true;
+    }
     tracker->has_textures |= id == CALL(cuTexObjectCreate) || id == CALL(cuModuleGetTexRef);
 }
 
@@ -116,7 +158,25 @@ CUstream calls_stream(const CUpti_CallbackData *call, CUstream given)
     return !given && span_ends(span_of(call->functionName), "_ptsz") ? CU_STREAM_PER_THREAD : given;
 }
 
-void calls_note_stream_capture(struct choice *choice, CUpti_CallbackId id,
+bool calls_is_capturing(const struct tracker *tracker, CUstream stream)
+{
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    return tracker->driver.cuStreamIsCapturing(stream, &status) != CUDA_SUCCESS ||
+           status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+static void forget_stream_capture(struct tracker *tracker, CUstream stream)
+{
+    LIST_EACH (capture, &tracker->stream_captures) {
+        if (capture->stream == stream &&
+            (stream != CU_STREAM_PER_THREAD || pthread_equal(capture->thread, pthread_self()))) {
+            *capture = tracker->stream_captures.items[--tracker->stream_captures.count];
+            return;
+        }
+    }
+}
+
+void calls_note_stream_capture(struct tracker *tracker, CUpti_CallbackId id,
                                const CUpti_CallbackData *call)
 {
     bool begins = id == CALL(cuStreamBeginCapture) || id == CALL(cuStreamBeginCapture_ptsz) ||
@@ -130,13 +190,14 @@ void calls_note_stream_capture(struct choice *choice, CUpti_CallbackId id,
     CUstream stream = calls_stream(call, PARAMS(cuStreamDestroy_v2)->hStream);
     if (call->callbackSite == CUPTI_API_ENTER) {
         if (begins)
-            choice_open_capture(choice, call->context, stream);
+            SHRINKING_LIST_PUSH(tracker->arena, &tracker->stream_captures,
+                                (struct stream_capture){call->context, stream, pthread_self()});
         return;
     }
     bool succeeded = *(CUresult *)call->functionReturnValue == CUDA_SUCCESS;
     /* Ending a capture that was invalidated fails, but ends it. */
-    if (begins ? !succeeded : succeeded || (ends && !choice_is_capturing(choice, stream)))
-        choice_close_capture(choice, stream);
+    if (begins ? !succeeded : succeeded || (ends && !calls_is_capturing(tracker, stream)))
+        forget_stream_capture(tracker, stream);
 }
 
 bool calls_is_launch(CUpti_CallbackId id)
@@ -178,7 +239,7 @@ struct launch calls_read_launch(CUpti_CallbackId id, const CUpti_CallbackData *c
     return launch;
 }
 
-struct attributes calls_read_attributes(const struct stream_driver *driver, CUpti_CallbackId id,
+struct attributes calls_read_attributes(const struct capture_driver *driver, CUpti_CallbackId id,
                                         const CUpti_CallbackData *call)
 {
     struct attributes attributes = attributes_of_stream(driver, calls_read_launch(id, call).stream);

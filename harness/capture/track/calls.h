@@ -1,7 +1,7 @@
 /* The program's calls to the driver that matter to a capture, as CUPTI reports them. */
 #pragma once
 
-#include "capture/snapshot/choice.h"
+#include "capture/track/attributes.h"
 
 #include <cupti.h>
 
@@ -19,6 +19,9 @@ void calls_note_release(struct tracker *tracker, CUpti_CallbackId id,
 void calls_note_creation(struct tracker *tracker, CUpti_CallbackId id,
                          const CUpti_CallbackData *call);
 
+/* Before a context ends, with its textures and its stream captures. */
+void calls_forget_context(struct tracker *tracker, CUcontext context);
+
 bool calls_is_launch(CUpti_CallbackId id);
 bool calls_is_unload(CUpti_CallbackId id);
 
@@ -26,12 +29,16 @@ bool calls_is_unload(CUpti_CallbackId id);
 struct launch calls_read_launch(CUpti_CallbackId id, const CUpti_CallbackData *call);
 
 /* Those of a launch, with what it inherits from its stream. */
-struct attributes calls_read_attributes(const struct stream_driver *driver, CUpti_CallbackId id,
+struct attributes calls_read_attributes(const struct capture_driver *driver, CUpti_CallbackId id,
                                         const CUpti_CallbackData *call);
 
 /* The stream that a call means by this argument. */
 CUstream calls_stream(const CUpti_CallbackData *call, CUstream given);
 
-/* Before and after any call, whatever its result. */
-void calls_note_stream_capture(struct choice *choice, CUpti_CallbackId id,
+/* Whether work for this stream is put into a graph, and so does not run now. */
+bool calls_is_capturing(const struct tracker *tracker, CUstream stream);
+
+/* Before and after any call, whatever its result. A stream capture counts as open from before the
+ * call that begins it until after the one that ends it. */
+void calls_note_stream_capture(struct tracker *tracker, CUpti_CallbackId id,
                                const CUpti_CallbackData *call);

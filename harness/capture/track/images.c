@@ -57,7 +57,7 @@ static struct span elf_file(const void *code)
 static void add_cubin(struct arena *arena, struct image *image, struct span bytes)
 {
     struct unit *unit = ARENA_NEW(arena, struct unit, 1);
-    *unit = (struct unit){.text = bytes, .assembler_options = ""};
+    *unit = (struct unit){.text = bytes};
     LIST_PUSH(arena, &image->cubins, unit);
 }
 

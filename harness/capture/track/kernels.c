@@ -2,29 +2,17 @@
 
 #include "base/demangle.h"
 #include "base/text.h"
-#include "capture/snapshot/record.h"
 #include "capture/track/images.h"
 #include "ptx/fetch.h"
 
-#include <stdio.h>
 #include <string.h>
-#include <sys/uio.h>
 
-void tally_save(struct tracker *tracker, struct tally *tally)
+void kernel_save(struct tracker *tracker, struct kernel *kernel)
 {
+    kernel->saved_launches = kernel->fact.launches;
     /* A profile has its counts from the timeline, and need not slow each launch with a write. */
-    if (tally->position && tracker->settings.is_profile)
-        return;
-    char counts[96];
-    int length = snprintf(counts, sizeof counts, "\tlaunches=%020zu\tgraph_launches=%020zu\n",
-                          tally->launches, tally->graph_launches);
-    struct iovec line[] = {{(void *)tally->fields, strlen(tally->fields)},
-                           {counts, (size_t)length}};
-    if (!tally->position) {
-        tally->position = tracker->tally_end;
-        tracker->tally_end += (off_t)(line[0].iov_len + line[1].iov_len);
-    }
-    (void)!pwritev(tracker->tally_file, line, COUNT_OF(line), tally->position);
+    if (!kernel->fact.position || !tracker->settings.is_profile)
+        fact_write_kernel(&tracker->facts, &kernel->fact);
 }
 
 int kernel_architecture(const struct tracker *tracker)
@@ -87,7 +75,7 @@ static void find_code(struct tracker *tracker, struct kernel *kernel)
     if (!kernel->code && kernel->image)
         kernel->code =
             image_find(tracker, kernel->image, kernel->symbol, architecture, &kernel->unit);
-    /* Whoever gives a source wants more than machine code can tell. */
+    /* With --source the user wants sites, which machine code cannot give. */
     if (!kernel->code && kernel->image && !tracker->settings.source && !kernel->image->problem)
         kernel->code =
             image_find_cubin(tracker, kernel->image, kernel->symbol, architecture, &kernel->unit);
@@ -96,19 +84,18 @@ static void find_code(struct tracker *tracker, struct kernel *kernel)
 static void examine(struct tracker *tracker, struct kernel *kernel)
 {
     struct arena *arena = tracker->arena;
-    const char *name = tracker->settings.kernel, *ptx = "unread", *problem = NULL;
-    bool named = name && is_named(arena, kernel->symbol, name);
-    if (named || !name) {
-        find_code(tracker, kernel);
-        bool fetching = kernel->code && fetches(arena, kernel);
-        kernel->wanted = kernel->code && (named || fetching);
-        ptx = !kernel->code ? "absent" : fetching ? "fetches" : "plain";
-        problem = !kernel->code && kernel->image ? kernel->image->problem : NULL;
-    }
-    kernel->tally.fields =
-        arena_format(arena, "kernel\tsymbol=%s\tname=%s\tptx=%s\twanted=%d\tproblem=%s",
-                     kernel->symbol, demangle_name(arena, span_of(kernel->symbol)), ptx,
-                     kernel->wanted, record_text(arena, problem ? problem : ""));
+    struct fact_kernel *fact = &kernel->fact;
+    *fact = (struct fact_kernel){.symbol = kernel->symbol,
+                                 .name = demangle_name(arena, span_of(kernel->symbol)),
+                                 .ptx = "unread"};
+    const char *name = tracker->settings.kernel;
+    if (name && !is_named(arena, kernel->symbol, name))
+        return;
+    find_code(tracker, kernel);
+    kernel->fetches = kernel->code && fetches(arena, kernel);
+    fact->wanted = kernel->code && (name || kernel->fetches);
+    fact->ptx = !kernel->code ? "absent" : kernel->fetches ? "fetches" : "plain";
+    fact->problem = !kernel->code && kernel->image ? kernel->image->problem : NULL;
 }
 
 static bool describe(const struct tracker *tracker, struct kernel *kernel)

@@ -9,8 +9,8 @@ struct kernel *kernel_identify(struct tracker *tracker, CUfunction launched);
 /* As sm_90 is 90. */
 int kernel_architecture(const struct tracker *tracker);
 
-/* Writes the tally's line, or writes it again with its new counts. */
-void tally_save(struct tracker *tracker, struct tally *tally);
+/* Writes the kernel's fact, with its counts as they now are. */
+void kernel_save(struct tracker *tracker, struct kernel *kernel);
 
 /* The one buffer of arguments that a launch's `extra` names, or NULL. */
 const char *kernel_packed_arguments(void **extra);

@@ -1,15 +1,13 @@
-/* The library that `texcost capture` and `profile` inject into a program, through
- * CUDA_INJECTION64_PATH. It records facts, in the form that lua/texcost/capture/raw.lua reads; Lua
- * judges and words them. It never prints, and whatever fails here, the program goes on. */
+/* What the injected library knows of the program: its code, kernels, textures and streams. */
 #pragma once
 
 #include "base/library.h"
+#include "capture/recording/settings.h"
 #include "cubin/cubin.h"
 #include "ptx/module.h"
 
 #include <cuda.h>
-#include <stdint.h>
-#include <sys/types.h>
+#include <pthread.h>
 
 #define CAPTURE_CALLS(X)                                                                           \
     X(cuGetErrorString)                                                                            \
@@ -31,17 +29,26 @@
     X(cuMemcpyDtoH)                                                                                \
     X(cuMemcpy3D)                                                                                  \
     X(cuArray3DGetDescriptor)                                                                      \
-    X(cuMipmappedArrayGetLevel)
+    X(cuMipmappedArrayGetLevel)                                                                    \
+    X(cuStreamGetAttribute)                                                                        \
+    X(cuStreamSynchronize)                                                                         \
+    X(cuGraphCreate)                                                                               \
+    X(cuGraphDestroy)                                                                              \
+    X(cuGraphLaunch)                                                                               \
+    X(cuGraphGetNodes)                                                                             \
+    X(cuGraphExecGetFlags)                                                                         \
+    X(cuGraphNodeGetType)                                                                          \
+    X(cuGraphNodeGetDependencies_v2)                                                               \
+    X(cuGraphNodeGetEnabled)                                                                       \
+    X(cuGraphNodeSetEnabled)                                                                       \
+    X(cuGraphKernelNodeGetParams)                                                                  \
+    X(cuGraphKernelNodeGetAttribute)                                                               \
+    X(cuGraphHostNodeGetParams)                                                                    \
+    X(cuGraphExecHostNodeSetParams)                                                                \
+    X(cuGraphChildGraphNodeGetGraph)
 
-/* From the environment, which lua/texcost/capture/injection.lua sets. */
-struct settings {
-    const char *folder;
-    const char *kernel;    /* or NULL for any that fetches */
-    const char *source;    /* a PTX file that stands in for the program's, or NULL */
-    const char *cuobjdump; /* or NULL */
-    size_t skip, limit_bytes;
-    bool is_profile;   /* time every launch, and record several */
-    const char *picks; /* for a profile's second run: "CLASS-SKIP,...". Or NULL */
+struct capture_driver {
+    CAPTURE_CALLS(LIBRARY_MEMBER)
 };
 
 /* PTX or a cubin. A fat binary has one of each for each architecture and each linked object. */
@@ -64,13 +71,6 @@ struct image {
     const char *problem; /* why some of its PTX could not be read */
 };
 
-/* A line of this process's file, which is rewritten as it counts so that a crash loses nothing. */
-struct tally {
-    const char *fields;
-    off_t position;
-    size_t launches, graph_launches;
-};
-
 struct kernel {
     CUfunction function;
     CUmodule module;
@@ -78,14 +78,17 @@ struct kernel {
     struct image *image;
     const struct unit *unit; /* NULL if its code could not be read */
     const struct function *code;
-    bool wanted;
-    struct tally tally, passed;
+    bool fetches;
+    struct fact_kernel fact; /* whether it is wanted, and how often it was launched */
+    uint64_t saved_launches;
+    bool was_passed; /* a launch of it was due, and could not be recorded */
 };
 
 /* A texture or surface object, as it was created. */
 struct object {
     CUcontext context;
     uint64_t handle;
+    uint64_t memory; /* an array's handle, or the address of linear or pitched memory */
     bool is_surface, has_view;
     CUDA_RESOURCE_DESC resource;
     CUDA_TEXTURE_DESC sampling;
@@ -100,18 +103,39 @@ struct launch {
     void **params, **extra;
 };
 
+/* A stream whose work is being captured into a graph. */
+struct stream_capture {
+    CUcontext context;
+    CUstream stream;
+    pthread_t thread;
+};
+
+/* One recording that is wanted. */
+struct turn {
+    size_t skip; /* so many launches of its series pass first */
+    const char *folder;
+    bool is_taken;
+};
+
+/* Launches that are counted together: all wanted ones for `capture`, a class for `profile`. */
+struct series {
+    size_t launches;
+    LIST(struct turn) turns;
+};
+
 struct tracker {
     struct arena *arena;
-    struct {
-        CAPTURE_CALLS(LIBRARY_MEMBER)
-    } driver;
+    struct capture_driver driver;
     struct settings settings;
     struct image source;
     LIST(struct image *) images;
     LIST(struct kernel *) kernels;
     SHRINKING_LIST(struct object) objects;
+    SHRINKING_LIST(struct stream_capture) stream_captures;
     bool has_textures; /* until it does, no kernel can fetch, so no PTX need be read */
-    int tally_file;
-    off_t tally_end;
-    struct tally graphs;
+    struct fact_file facts;
+
+    struct series all;
+    void *class_series; /* of tsearch */
+    bool is_full;       /* a profile's recordings have reached their limit */
 };

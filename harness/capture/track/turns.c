@@ -36,34 +36,33 @@ static void add_turns(const struct tracker *tracker, struct class_series *known)
     }
 }
 
-static struct series *series_of(struct turns *turns, const struct kernel *kernel,
+static struct series *series_of(struct tracker *tracker, const struct kernel *kernel,
                                 const struct launch *launch)
 {
-    const struct tracker *tracker = turns->tracker;
     if (!tracker->settings.is_profile) {
-        if (!turns->all.turns.count)
-            LIST_PUSH(tracker->arena, &turns->all.turns,
+        if (!tracker->all.turns.count)
+            LIST_PUSH(tracker->arena, &tracker->all.turns,
                       (struct turn){tracker->settings.skip, tracker->settings.folder, false});
-        return &turns->all;
+        return &tracker->all;
     }
     struct launch_class class = launch_class_of(kernel->symbol, launch->grid, launch->block);
     struct class_series *const *found =
-        (struct class_series *const *)tfind(&class, &turns->classes, launch_class_compare);
+        (struct class_series *const *)tfind(&class, &tracker->class_series, launch_class_compare);
     if (found)
         return &(*found)->series;
     struct class_series *known = ARENA_NEW(tracker->arena, struct class_series, 1);
     known->class = class;
     add_turns(tracker, known);
-    (void)tsearch(known, &turns->classes, launch_class_compare);
+    (void)tsearch(known, &tracker->class_series, launch_class_compare);
     return &known->series;
 }
 
-struct turn *turns_count(struct turns *turns, const struct kernel *kernel,
+struct turn *turns_count(struct tracker *tracker, const struct kernel *kernel,
                          const struct launch *launch)
 {
-    if (turns_are_over(turns))
+    if (turns_are_over(tracker))
         return NULL;
-    struct series *series = series_of(turns, kernel, launch);
+    struct series *series = series_of(tracker, kernel, launch);
     size_t before = series->launches++;
     LIST_EACH (turn, &series->turns) {
         if (!turn->is_taken && before >= turn->skip) {
@@ -74,9 +73,28 @@ struct turn *turns_count(struct turns *turns, const struct kernel *kernel,
     return NULL;
 }
 
-bool turns_are_over(const struct turns *turns)
+struct obstacle turns_obstacle(const struct tracker *tracker)
 {
-    return turns->is_full || (turns->all.turns.count && turns->all.turns.items[0].is_taken);
+    return (struct obstacle){.cause = tracker->stream_captures.count ? "stream-capture" : NULL};
+}
+
+void turns_pass(struct tracker *tracker, struct kernel *kernel, struct turn *turn,
+                struct obstacle obstacle)
+{
+    turn->is_taken = false;
+    if (kernel->was_passed)
+        return;
+    kernel->was_passed = true;
+    const char *reason = NULL;
+    if (obstacle.result != CUDA_SUCCESS)
+        tracker->driver.cuGetErrorString(obstacle.result, &reason);
+    FACT_ADD(&tracker->facts, passed, .symbol = kernel->symbol, .name = kernel->fact.name,
+             .cause = obstacle.cause, .detail = reason);
+}
+
+bool turns_are_over(const struct tracker *tracker)
+{
+    return tracker->is_full || (tracker->all.turns.count && tracker->all.turns.items[0].is_taken);
 }
 
 static bool has_reached_limit(const struct tracker *tracker)
@@ -93,10 +111,10 @@ static bool has_reached_limit(const struct tracker *tracker)
     return recordings >= MOST_RECORDINGS || bytes >= tracker->settings.limit_bytes;
 }
 
-bool turns_make_room(struct turns *turns, const struct turn *turn)
+bool turns_make_room(struct tracker *tracker, const struct turn *turn)
 {
-    if (!turns->tracker->settings.is_profile)
+    if (!tracker->settings.is_profile)
         return true;
-    turns->is_full = turns->is_full || has_reached_limit(turns->tracker);
-    return !turns->is_full && mkdir(turn->folder, 0700) == 0;
+    tracker->is_full = tracker->is_full || has_reached_limit(tracker);
+    return !tracker->is_full && mkdir(turn->folder, 0700) == 0;
 }

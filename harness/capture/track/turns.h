@@ -4,34 +4,26 @@
 
 #include "capture/track/tracker.h"
 
-/* One recording that is wanted. */
-struct turn {
-    size_t skip; /* so many launches of its series pass first */
-    const char *folder;
-    bool is_taken;
+/* Why a launch cannot be recorded, though a later one may be. */
+struct obstacle {
+    const char *cause; /* a code of lua/texcost/capture/reasons.lua; NULL if there is none */
+    CUresult result;   /* of the driver's call that failed, if one did */
 };
 
-/* Launches that are counted together: all wanted ones for `capture`, a class for `profile`. */
-struct series {
-    size_t launches;
-    LIST(struct turn) turns;
-};
-
-struct turns {
-    struct tracker *tracker;
-    struct series all;
-    void *classes; /* of tsearch */
-    bool is_full;
-};
-
-/* Counts a launch of a wanted kernel, and takes the turn that is due, if one is. To give the turn
- * back for a later launch, clear `is_taken`. */
-struct turn *turns_count(struct turns *turns, const struct kernel *kernel,
+/* Counts a launch of a wanted kernel, and takes the turn that is due, if one is. */
+struct turn *turns_count(struct tracker *tracker, const struct kernel *kernel,
                          const struct launch *launch);
 
+/* Waiting for the device would invalidate any stream capture that is open. */
+struct obstacle turns_obstacle(const struct tracker *tracker);
+
+/* Notes that a launch that was due is not recorded, and leaves its turn to a later one. */
+void turns_pass(struct tracker *tracker, struct kernel *kernel, struct turn *turn,
+                struct obstacle obstacle);
+
 /* Whether no later launch can be due. */
-bool turns_are_over(const struct turns *turns);
+bool turns_are_over(const struct tracker *tracker);
 
 /* Makes the turn's folder. False if a profile's recordings have reached their limit, which all of
  * the program's processes share. */
-bool turns_make_room(struct turns *turns, const struct turn *turn);
+bool turns_make_room(struct tracker *tracker, const struct turn *turn);

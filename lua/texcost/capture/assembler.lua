@@ -2,23 +2,13 @@
 
 local assembler = {}
 
----@param names string
----@return table<string, true>
-local function set_of(names)
-  local set = {}
-  for name in names:gmatch("%S+") do
-    set[name] = true
-  end
-  return set
-end
-
 -- These leave a kernel's machine code as it is. The replay names its own files and GPU.
-local NO_EFFECT = set_of [[
+local NO_EFFECT = [[
   -v --verbose -w --disable-warnings -Werror --warning-as-error -lineinfo --generate-line-info
   -o --output-file -e --entry -arch --gpu-name -m -m64 --machine
 ]]
 -- These may change it, but a replay is one whole program, with no file of the build at hand.
-local LEFT_OUT = set_of [[
+local LEFT_OUT = [[
   -c --compile-only -ewp --extensible-whole-program -astoolspatch --compile-as-tools-patch
   -g --device-debug -sanitize --sanitize -optf --options-file -ias --input-as-string
 ]]
@@ -46,9 +36,12 @@ function assembler.options(line, assembles)
   local kept, lost = {}, {}
   for _, option in ipairs(split(line)) do
     local name = option:match("^[^=]*")
-    if LEFT_OUT[name] then
+    local listed = "%s" .. name:gsub("%p", "%%%0") .. "%s"
+    if LEFT_OUT:find(listed) then
       lost[#lost + 1] = option
-    elseif not (NO_EFFECT[name] or name:find("^%-%-?warn%-") or name:find("^%-%-?suppress%-")) then
+    elseif
+      not (NO_EFFECT:find(listed) or name:find("^%-%-?warn%-") or name:find("^%-%-?suppress%-"))
+    then
       kept[#kept + 1] = "-Xptxas=" .. option:gsub(",", "\\,")
       if not assembles(kept) then
         kept[#kept], lost[#lost + 1] = nil, option

@@ -56,18 +56,6 @@ local function with_own_options(request, launch, notes)
   return with(own)
 end
 
----PTX for sm_90a is for that GPU alone. A program that runs on another has used other code there.
----@param ptx string
----@param launch texcost.Fact
-local function check_target(ptx, launch)
-  local target = ptx:match("%.target%s+(sm_%d+)a")
-  if target and target ~= launch.arch then
-    local format = "the kernel's PTX is for %sa, which no other GPU can run, so the program ran "
-      .. "other code on this %s. Give --source FILE.cu, or build with -arch=%s"
-    failure.input(format, target, launch.arch, launch.arch)
-  end
-end
-
 ---@param capture texcost.RawCapture
 ---@param out string
 ---@param given texcost.GivenSource
@@ -78,22 +66,14 @@ local function keep_ptx(capture, out, given, notes)
   local ptx = raw.contents(capture, name):gsub("\n%s*\n", "\n\n")
   -- The options of a --source that lacks the kernel are for other code.
   local options = given.program and {} or given.request.options
-  if launch.from_source == 1 then
+  if launch.from_source then
     name, options = given.request.source:match("[^/]*$"), given.request.options
     ptx = given.texts[given.request.source]
   end
-  check_target(ptx, launch)
   ptx, notes[#notes + 1] = lines.keep(ptx, out)
   core.write_file(out .. "/" .. name, ptx)
-  return {
-    source = out .. "/" .. name,
-    compiler = "auto",
-    arch = launch.arch,
-    defines = {},
-    options = options,
-    include = {},
-    kernels = {},
-  }
+  local source = out .. "/" .. name
+  return { source = source, arch = launch.arch, defines = {}, options = options, include = {} }
 end
 
 ---Whether the copy compiles to the same code, from no file of the user's outside the capture.
@@ -108,7 +88,8 @@ local function stands_alone(request, out, original)
       return false
     end
   end
-  return compiles and instructions.equal(core.program_ptx(program), core.program_ptx(original))
+  return compiles
+    and instructions.of(core.program_ptx(program)) == instructions.of(core.program_ptx(original))
 end
 
 ---@param given texcost.GivenSource
@@ -169,13 +150,33 @@ local function compare_registers(launch, registers)
     .. "so their times may differ%s"
   local remedy = ". Give the program's compiler options, as in --option --use_fast_math"
   return registers ~= launch.registers
-      and format:format(
-        cause,
-        launch.registers,
-        registers,
-        launch.from_source == 1 and remedy or ""
-      )
+      and format:format(cause, launch.registers, registers, launch.from_source and remedy or "")
     or nil
+end
+
+---For a kernel that has no PTX for its GPU: keeps the cubin that the program loaded.
+---@param capture texcost.RawCapture
+---@param out string
+---@param given texcost.GivenSource
+---@return texcost.KeptCode
+local function keep_cubin(capture, out, given)
+  local launch, source = capture.launch[1], out .. "/kernel.cubin"
+  local newer, arch = capture.cubin[1].ptx, launch.arch:match("%d+")
+  local unfit = "the program's PTX for this kernel is for compute_%d"
+    .. (newer > tonumber(arch) and ", which is newer than this GPU" or "a, and no other GPU")
+  local cause = newer > 0 and unfit:format(newer) or "the program has no PTX for this kernel"
+  local format = "%s, so its machine code is used. That can give its time and a whole cost. "
+    .. "For sites, gmem and tune, give --source FILE.cu, "
+    .. "or add -gencode arch=compute_%s,code=compute_%s"
+  local notes = { format:format(cause, arch, arch) }
+  notes[2] = given.request.options[1] and "machine code is not compiled, so --option does nothing"
+  core.write_file(source, raw.contents(capture, "kernel.cubin"))
+  local request = { source = source, arch = launch.arch, defines = {}, options = {}, include = {} }
+  local info = core.compile(request):info()
+  local kernel = assert(names.with_symbol(info.kernels, launch.entry)) --[[@as texcost.Kernel]]
+  local fields =
+    { source = '"kernel.cubin"', kernel = syntax.quote(names.shortest(info.kernels, kernel)) }
+  return { info = info, kernel = kernel, fields = fields, notes = notes }
 end
 
 ---Writes the kernel's code into the capture.
@@ -184,9 +185,12 @@ end
 ---@param given texcost.GivenSource
 ---@return texcost.KeptCode
 function code.keep(capture, out, given)
+  if capture.cubin[1] then
+    return keep_cubin(capture, out, given)
+  end
   local launch, notes = capture.launch[1], {}
   -- The recording's symbols are the original's. Some have a hash of its path, unlike the copy's.
-  local info = launch.from_source == 1 and given.program:info() or nil
+  local info = launch.from_source and given.program:info() or nil
   local request = info and info.compiler ~= "ptx" and keep_source(given, out, notes)
     or keep_ptx(capture, out, given, notes)
   request = with_own_options(request, launch, notes)
@@ -208,7 +212,7 @@ function code.keep(capture, out, given)
     notes[#notes + 1] = "the program has no line information, so each texture's fetches are a "
       .. "site. For the source's own sites, build with -lineinfo or give --source FILE.cu"
   end
-  if given.program and launch.from_source == 0 then
+  if given.program and not launch.from_source then
     notes[#notes + 1] = "--source does not define this kernel, so the program's PTX is used"
   end
   return { info = info, kernel = kernel, fields = fields, notes = notes }

@@ -35,11 +35,12 @@ end
 ---@return texcost.Converted
 function conversion.run(recorded, args, given)
   refusals.check(recorded, args)
-  local bytes = (recorded.complete[1].bytes or 0) - (args.whole and 0 or cut_pools(recorded))
+  local bytes = recorded.complete[1].bytes - (args.whole and 0 or cut_pools(recorded))
   refusals.check_size(recorded, bytes, args)
   local folder = recorded.folder .. "/experiment"
   core.make_folder(folder)
   local kernel, notes = require("texcost.capture.writer").write(recorded, folder, given)
+  core.make_private(folder) -- it holds the code and the memory of a program, as a core dump does
   return { folder = folder, kernel = kernel, notes = notes, bytes = bytes }
 end
 

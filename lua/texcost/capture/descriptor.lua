@@ -1,23 +1,19 @@
 -- Turns the driver's description of a texture into the fields of tc.texture. A resource view
--- becomes the texture that it shows. The numbers are those of cuda.h.
+-- becomes the texture that it shows.
 
 local element = require "texcost.data.element"
-local failure = require "texcost.failure"
-local formats = require "texcost.capture.formats"
 local mipmap = require "texcost.data.mipmap"
 local packed = require "texcost.script.packed"
+local reasons = require "texcost.capture.reasons"
 local sampling = require "texcost.script.sampling"
 local stream = require "texcost.data.stream"
 
 local descriptor = {}
 
-local LAYERED, CUBEMAP = 0x01, 0x04
-local READ_AS_INTEGER, NORMALIZED, SRGB = 0x01, 0x02, 0x10
-
 ---@class texcost.TextureShape
 ---@field element texcost.Element what is stored
 ---@field packing texcost.Packing?
----@field format texcost.DriverFormat?
+---@field reading string "normalized" or "srgb", if it is read so whatever the descriptor says
 ---@field size integer[] in texels, x first
 ---@field layers integer?
 ---@field cubemap boolean?
@@ -37,20 +33,16 @@ local READ_AS_INTEGER, NORMALIZED, SRGB = 0x01, 0x02, 0x10
 ---@param setting string
 ---@return any never
 local function refuse(name, setting)
-  return failure.input(
-    "cannot capture: %s has %s, which an experiment cannot describe. "
-      .. "Choose another kernel with --kernel",
-    name,
-    setting
-  )
+  return reasons.refuse("descriptor", { texture = name, detail = setting }, "the launch")
 end
 
 ---@param shape table
----@param format texcost.DriverFormat
+---@param texel string a type of tc.texture
+---@param reading string
 ---@return texcost.TextureShape
-local function with_format(shape, format)
-  shape.format, shape.packing = format, packed.named(format.type)
-  shape.element = shape.packing and shape.packing.stored or assert(element.named(format.type))
+local function with_type(shape, texel, reading)
+  shape.reading, shape.packing = reading, packed.named(texel)
+  shape.element = shape.packing and shape.packing.stored or assert(element.named(texel))
   return shape
 end
 
@@ -58,9 +50,10 @@ end
 ---@param name string
 ---@return texcost.TextureShape
 function descriptor.shape(fact, name)
-  local format = formats.of_memory(fact)
-    or refuse(name, ("a video format, or an unknown one (0x%x)"):format(fact.format))
-  local shape = with_format({}, format)
+  if fact.type == "" then
+    refuse(name, ("a video format, or an unknown one (0x%x)"):format(fact.format))
+  end
+  local shape = with_type({}, fact.type, fact.reading)
   if fact.memory == "linear" then
     shape.size = { fact.bytes // shape.element.bytes }
     return shape
@@ -68,9 +61,9 @@ function descriptor.shape(fact, name)
   shape.size = { fact.width, fact.height > 0 and fact.height or nil }
   if fact.memory == "pitch" then
     return shape
-  elseif fact.flags & (LAYERED | CUBEMAP) ~= 0 then
-    shape.images, shape.cubemap = fact.depth, fact.flags & CUBEMAP ~= 0
-    shape.layers = fact.flags & LAYERED ~= 0 and fact.depth // (shape.cubemap and 6 or 1) or nil
+  elseif fact.layered or fact.cubemap then
+    shape.images, shape.cubemap = fact.depth, fact.cubemap
+    shape.layers = fact.layered and fact.depth // (shape.cubemap and 6 or 1) or nil
   elseif fact.depth > 0 then
     shape.size[3] = fact.depth
   end
@@ -98,9 +91,10 @@ end
 ---@param view texcost.Fact
 ---@param name string
 local function apply_view(shape, view, name)
-  if view.view_format ~= 0 then
-    local unknown = ("a view of an unknown format (0x%x)"):format(view.view_format)
-    with_format(shape, formats.of_view(view.view_format) or refuse(name, unknown))
+  if view.view_type ~= "" then
+    with_type(shape, view.view_type, "")
+  elseif view.view_format ~= 0 then
+    refuse(name, ("a view of an unknown format (0x%x)"):format(view.view_format))
   end
   for axis, extent in ipairs { view.view_width, shape.size[2] and view.view_height } do
     shape.size[axis] = extent > 0 and extent or shape.size[axis]
@@ -144,7 +138,7 @@ end
 local function read_arrays(object, arrays, name)
   local shape = descriptor.shape(arrays[object.arrays[1]], name)
   local first, last, levels = 1, #object.arrays, {}
-  if object.view == 1 then
+  if object.view then
     apply_view(shape, object, name)
     first, last = object.first_level + 1, math.min(last, object.last_level + 1)
   end
@@ -158,7 +152,7 @@ local function read_arrays(object, arrays, name)
     levels[level].array = index
   end
   -- Only several levels make the hardware normalise coordinates unasked, as `levels` does.
-  local is_mipmapped = #levels > 1 or object.memory == "mipmaps" and object.flags & NORMALIZED ~= 0
+  local is_mipmapped = #levels > 1 or object.memory == "mipmaps" and sampling.is_normalized(object)
   shape.levels = is_mipmapped and #levels or nil
   return shape, levels
 end
@@ -169,13 +163,7 @@ end
 ---@param name string
 ---@return table<string, any>
 local function read_sampling(texture, shape, name)
-  local format = assert(shape.format)
-  local flags = texture.flags & ~(format.normalized and READ_AS_INTEGER or 0)
-  local heeded = setmetatable(
-    { flags = flags | (format.srgb and SRGB or 0) },
-    { __index = texture }
-  )
-  local fields = sampling.from_driver(heeded, shape)
+  local fields = sampling.from_driver(texture, shape)
   local floats = shape.packing or shape.element.kind == "float" or fields.read
   if fields.filter == "linear" and not floats then
     refuse(name, "linear filtering of texels that are read as integers")
@@ -191,16 +179,16 @@ end
 ---@return texcost.CapturedLevel[] levels none for a texture over a buffer
 function descriptor.describe(object, arrays, name)
   local shape, levels
-  if object.arrays then
+  if object.arrays[1] then
     shape, levels = read_arrays(object, arrays, name)
   else
     shape, levels = descriptor.shape(object, name), {}
   end
-  local fields = object.surface == 0 and read_sampling(object, shape, name) or {}
+  local fields = not object.surface and read_sampling(object, shape, name) or {}
   fields.type, fields.size = (shape.packing or shape.element).name, shape.size
   fields.layers, fields.cubemap, fields.levels = shape.layers, shape.cubemap or nil, shape.levels
   -- The hardware answers any fetch, so the program may have one that a script would be refused.
-  fields.any_fetch = object.surface == 0 or nil
+  fields.any_fetch = not object.surface or nil
   return fields, levels
 end
 

@@ -5,7 +5,7 @@ local failure = require "texcost.failure"
 
 local injection = {}
 
----What harness/capture/inject.c reads from the environment.
+---The settings of harness/capture/recording/settings.h.
 ---@class texcost.Injection
 ---@field FOLDER string
 ---@field LIMIT integer bytes
@@ -14,8 +14,8 @@ local injection = {}
 ---@field SKIP integer?
 ---@field PROFILE integer?
 ---@field PICKS string?
-
-local SETTINGS = { "FOLDER", "LIMIT", "KERNEL", "SOURCE", "SKIP", "PROFILE", "PICKS" }
+---@field CUPTI string? `run` sets this
+---@field CUOBJDUMP string? and this
 
 ---Raises unless the library and CUPTI are there.
 ---@return { library: string?, cupti: string?, cuobjdump: string? }
@@ -38,14 +38,12 @@ end
 ---@return integer status
 function injection.run(argv, settings, diverts_output)
   local tools = injection.tools()
-  local environment = {
-    "CUDA_INJECTION64_PATH=" .. tools.library,
-    "TEXCOST_CAPTURE_CUPTI=" .. tools.cupti,
-    "TEXCOST_CAPTURE_CUOBJDUMP=" .. (tools.cuobjdump or ""),
-  }
-  for _, name in ipairs(SETTINGS) do
-    environment[#environment + 1] = ("TEXCOST_CAPTURE_%s=%s"):format(name, settings[name] or "")
+  local environment = { "CUDA_INJECTION64_PATH=" .. tools.library }
+  settings.CUPTI, settings.CUOBJDUMP = tools.cupti, tools.cuobjdump
+  for name, variable in pairs(core.recording_model().variables) do
+    environment[#environment + 1] = ("%s=%s"):format(variable, settings[name] or "")
   end
+  core.make_private(settings.FOLDER)
   -- CuPy otherwise compiles straight to machine code.
   if not settings.SOURCE and not os.getenv("CUPY_COMPILE_WITH_PTX") then
     environment[#environment + 1] = "CUPY_COMPILE_WITH_PTX=1"

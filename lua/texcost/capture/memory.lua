@@ -8,10 +8,11 @@ local PIECE = 1 << 20
 ---An allocation, or a part of one.
 ---@class texcost.RecordedBuffer
 ---@field file string
----@field start integer? its address in the program
+---@field start integer its address in the program
 ---@field offset integer where it begins in its files
 ---@field bytes integer
----@field host integer 1 if it lay in the host's memory
+---@field host boolean it lay in the host's memory
+---@field pool boolean it may be cut into parts
 ---@field changes { offset: integer, bytes: integer }[] of the whole allocation, in order
 
 ---@param capture texcost.RawCapture

@@ -1,7 +1,7 @@
 -- Where the replay of a captured launch may differ from the program, or cannot be checked.
 
-local graph_refusals = require "texcost.capture.graph_refusals"
 local names = require "texcost.plan.names"
+local reasons = require "texcost.capture.reasons"
 
 local notes = {}
 
@@ -32,14 +32,16 @@ function notes.add(made, info)
         .. "own address. To enlarge the grid or to use `baseline`, capture with --whole"
     )
   end
-  local attributes, passed = capture.attributes[1] or {}, graph_refusals.note(capture)
+  local passed = capture.passed[1]
   if passed then
-    note("%s", passed)
+    local format =
+      "this is a later launch than was asked for, as one of %s could not be recorded: %s"
+    note(format, passed.name, reasons.word(passed.cause, passed))
   end
-  if attributes.access_policy == 1 then
+  if launch.access_policy then
     note("the launch has an L2 access policy and the replay does not, so the times may differ")
   end
-  if launch.carveout >= 0 or attributes.carveout == 1 then
+  if launch.carveout then
     note(
       "the program sets a shared memory carveout and the replay does not, so the times may differ"
     )

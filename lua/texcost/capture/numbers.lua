@@ -2,8 +2,8 @@
 -- lie in memory, or a word was only guessed to be one. If the script names every reference for
 -- certain, they are left free, so that the experiment can be resized and raced against others.
 
-local failure = require "texcost.failure"
 local placement = require "texcost.script.placement"
+local reasons = require "texcost.capture.reasons"
 
 local numbers = {}
 
@@ -17,15 +17,14 @@ KeptNumbers.__index = KeptNumbers
 ---@param capture texcost.RawCapture
 ---@return texcost.KeptNumbers
 function numbers.choose(capture)
-  local hidden, handles = {}, {}
-  for _, fact in ipairs(capture.hidden) do
-    hidden[fact.kind] = true
-  end
+  local complete, handles = capture.complete[1], {}
+  local hidden =
+    { pointer = complete.hides_pointers, handle = complete.hides_handles, part = capture.is_cut }
   for _, handle in ipairs(capture.handle) do
-    hidden.handle = hidden.handle or handle.guessed == 1
+    hidden.handle = hidden.handle or handle.guessed
   end
-  for _, fact in ipairs(hidden.handle and capture.number or {}) do
-    handles[fact.object] = fact.handle
+  for index, object in ipairs(hidden.handle and capture.object or {}) do
+    handles[index] = object.handle
   end
   local keeps_addresses = hidden.pointer or hidden.part or false
   local kept = { hidden = hidden, keeps_addresses = keeps_addresses, handles = handles }
@@ -35,12 +34,12 @@ end
 ---@param buffer texcost.RecordedBuffer
 ---@return string? source
 function KeptNumbers:address(buffer)
-  if self.keeps_addresses and buffer.start % placement.ALIGNMENT ~= 0 then
-    local format = "cannot capture: the replay needs the program's addresses, and an allocation "
-      .. "begins at 0x%x, which is no multiple of %d. Align it, or pass the pointers as arguments"
-    failure.input(format, buffer.start, placement.ALIGNMENT)
+  local address = self.keeps_addresses and ("0x%x"):format(buffer.start) or nil
+  if address and buffer.start % placement.ALIGNMENT ~= 0 then
+    local facts = { address = address, alignment = placement.ALIGNMENT }
+    reasons.refuse("unaligned", facts, "the launch")
   end
-  return self.keeps_addresses and ("0x%x"):format(buffer.start) or nil
+  return address
 end
 
 ---@param object integer
@@ -48,9 +47,7 @@ end
 function KeptNumbers:handle(object)
   local handle = self.handles[object]
   if handle and handle > placement.LARGEST_HANDLE then
-    local format = "cannot capture: the replay needs the program's handles, and cannot ask the "
-      .. "driver for %d. Pass the handles as arguments"
-    failure.input(format, handle)
+    reasons.refuse("high-handle", { detail = handle }, "the launch")
   end
   return handle
 end

@@ -3,9 +3,6 @@
 
 local pools = {}
 
----harness/capture/record.c counts allocations of this size or more against a limit of their own.
-local LEAST_BYTES = 64 << 20
-
 -- Parts that lie nearer than this are joined, and further ones too while there are too many.
 local LEAST_GAP, MOST_PARTS = 1 << 20, 32
 
@@ -86,8 +83,7 @@ local function choose_parts(capture, index, touches)
   end
   for _, object in ipairs(capture.object) do
     if object.buffer == index then
-      local bytes = object.bytes or object.pitch * object.height
-      used[#used + 1] = around(buffer, unit, object.offset, bytes)
+      used[#used + 1] = around(buffer, unit, object.offset, object.bytes)
     end
   end
   local parts, kept = join(used, LEAST_GAP), 0
@@ -103,7 +99,7 @@ end
 ---@param first_parts integer[] by allocation
 local function redirect(facts, parts, first_parts)
   for _, fact in ipairs(facts) do
-    local index = first_parts[fact.buffer or 0]
+    local index = first_parts[fact.buffer]
     while index and fact.offset > parts[index].offset + parts[index].bytes do
       index = index + 1
     end
@@ -117,8 +113,8 @@ end
 ---@return integer bytes of the allocations that are worth cutting
 function pools.bytes(capture)
   local bytes = 0
-  for _, buffer in ipairs(capture.cubin[1] and {} or capture.buffer) do
-    bytes = bytes + (buffer.bytes >= LEAST_BYTES and buffer.bytes or 0)
+  for _, buffer in ipairs(capture.buffer) do
+    bytes = bytes + (buffer.pool and buffer.bytes or 0)
   end
   return bytes
 end
@@ -130,7 +126,7 @@ end
 function pools.cut(capture, touches)
   local parts, first_parts, dropped = {}, {}, 0
   for index, buffer in ipairs(capture.buffer) do
-    local chosen = buffer.bytes >= LEAST_BYTES and choose_parts(capture, index, touches)
+    local chosen = buffer.pool and choose_parts(capture, index, touches)
     first_parts[index], dropped = #parts + 1, dropped + buffer.bytes
     for _, part in ipairs(chosen or { { 0, buffer.bytes } }) do
       local own = { start = buffer.start + part[1], offset = part[1], bytes = part[2] - part[1] }
@@ -140,10 +136,7 @@ function pools.cut(capture, touches)
   end
   redirect(capture.pointer, parts, first_parts)
   redirect(capture.object, parts, first_parts)
-  capture.buffer = parts
-  if dropped > 0 then
-    table.insert(capture.hidden, { kind = "part" })
-  end
+  capture.buffer, capture.is_cut = parts, dropped > 0
   return dropped
 end
 

@@ -1,57 +1,54 @@
--- Reads what the injected library (harness/capture/) left: lines of a kind and NAME=VALUE fields.
+-- Reads a recording, as harness/capture/recording/facts.h describes it.
 
 local core = require "texcost.core"
 
 local raw = {}
 
-local TEXTS = {}
-for name in ("id symbol entry name problem detail options device file holder"):gmatch("%S+") do
-  TEXTS[name] = true
-end
-local LISTS = { grid = true, block = true, arrays = true, address = true, border = true }
+local MODEL = core.recording_model()
 
 ---@alias texcost.Fact table<string, any>
 
----Each list holds the lines of that kind, in order. Lines refer to each other by position.
+---The facts of each kind, in order.
 ---@class texcost.RawCapture
+---@field [string] texcost.Fact[]
 ---@field folder string
----@field process texcost.Fact[] one for each process that started CUDA
----@field kernel texcost.Fact[] how often each was launched, and what its PTX showed
----@field graphs texcost.Fact[] one for each process whose graphs may have run unseen kernels
----@field passed texcost.Fact[] for each kernel, why a launch that was due was let pass
----@field attributes texcost.Fact[] of the launch: those that change only its time
----@field unwritten texcost.Fact[] lists of facts that are empty or cut short
----@field timing texcost.Fact[] in a profile: one for each process, on launches that have no time
----@field class texcost.Fact[] in a profile: a kernel at one size
----@field band texcost.Fact[] in a profile: launches of a class that took about as long
----@field launch texcost.Fact[] at most one
----@field refusal texcost.Fact[] at most one
----@field complete texcost.Fact[] one once all is saved
----@field param texcost.Fact[]
----@field global texcost.Fact[]
----@field unread texcost.Fact[] globals that the driver would not find by name
----@field cubin texcost.Fact[] one if the kernel has only machine code
 ---@field buffer texcost.RecordedBuffer[]
----@field change texcost.Fact[] the stretches of buffers that the launch changed
----@field array texcost.Fact[]
----@field object texcost.Fact[] textures and surfaces
----@field pointer texcost.Fact[]
----@field handle texcost.Fact[]
----@field number texcost.Fact[] each object's handle
----@field hidden texcost.Fact[] the kinds of reference that no argument can name
+---@field is_cut boolean? some buffers are only parts of their allocations
+---@field unwritten string[] the files of facts that are empty, cut short or damaged
+---@field other_version string[] those that another version of the library wrote
 
----@param key string
+---@param form string one of the model's types
 ---@param text string
----@return any
-local function decode(key, text)
-  if not LISTS[key] then
-    return not TEXTS[key] and tonumber(text) or text
+---@return any value nil if the text is not of that type
+local function decode(form, text)
+  if form == "text" then
+    return text
+  elseif form == "flag" then
+    return ({ ["0"] = false, ["1"] = true })[text]
   end
   local numbers = {}
-  for word in text:gmatch("[^,]+") do
+  for word in text:gmatch("%d+") do
     numbers[#numbers + 1] = tonumber(word)
   end
-  return numbers
+  return form == "list" and numbers or numbers[1]
+end
+
+---@param capture texcost.RawCapture
+---@param lines string
+---@return boolean is_whole
+local function add_facts(capture, lines)
+  for kind, fields in lines:gmatch("([^\t\n]*)([^\n]*)\n") do
+    local fact = {}
+    for key, form in pairs(MODEL.facts[kind] or {}) do
+      local text = fields:match("\t" .. key .. "=([^\t]*)")
+      fact[key] = text and decode(form, text)
+      if fact[key] == nil then
+        return false
+      end
+    end
+    table.insert(capture[kind] or {}, fact)
+  end
+  return lines:sub(-1) == "\n"
 end
 
 ---@param capture texcost.RawCapture
@@ -65,25 +62,19 @@ end
 ---@param folder string
 ---@return texcost.RawCapture
 function raw.read(folder)
-  local capture = setmetatable({ folder = folder }, {
-    __index = function(self, kind)
-      self[kind] = {}
-      return self[kind]
-    end,
-  }) --[[@as texcost.RawCapture]]
+  local capture = { folder = folder, unwritten = {}, other_version = {} }
+  for kind in pairs(MODEL.facts) do
+    capture[kind] = {}
+  end
   local files = core.list_folder(folder)
   table.sort(files)
   for _, file in ipairs(files) do
     local text = (file == "launch" or file:find("^process%-")) and raw.contents(capture, file)
-    if text and text:sub(-1) ~= "\n" then
-      table.insert(capture.unwritten, { file = file })
-    end
-    for kind, fields in (text or ""):gmatch("(%a+)([^\n]*)\n") do
-      local fact = {}
-      for key, value in fields:gmatch("\t([%w_]+)=([^\t]*)") do
-        fact[key] = decode(key, value)
-      end
-      table.insert(capture[kind], fact)
+    local heading = text and text:match("^[^\n]*\n")
+    if heading and heading ~= MODEL.heading then
+      table.insert(capture.other_version, file)
+    elseif text and not (heading and add_facts(capture, text:sub(#heading + 1))) then
+      table.insert(capture.unwritten, file)
     end
   end
   for _, buffer in ipairs(capture.buffer) do

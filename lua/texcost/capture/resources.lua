@@ -179,7 +179,7 @@ function Resources:buffer(index)
       fields.expect = fields.data or "0"
     end
   end
-  if buffer.host == 1 then
+  if buffer.host then
     local note = "%s is in host memory in the program and on the device here, so the times differ"
     table.insert(self.notes, note:format(name))
   end
@@ -207,13 +207,14 @@ end
 ---@return string variable
 function Resources:texture(object, name, handle)
   local fields, levels = descriptor.describe(object, self.capture.array, name)
-  fields.name, fields.pitch, fields.handle = name, object.pitch, handle
+  fields.name, fields.handle = name, handle
+  fields.pitch = object.pitch ~= 0 and object.pitch or nil
   fields.offset = object.offset ~= 0 and object.offset or nil
   for key, value in pairs(fields) do
     fields[key] = syntax.value(value)
   end
-  fields.buffer = object.buffer and self:buffer(object.buffer).variable
-  fields.data = object.arrays and self:array_data(levels, name)
+  fields.buffer = object.buffer > 0 and self:buffer(object.buffer).variable or nil
+  fields.data = levels[1] and self:array_data(levels, name)
   local variable = self:declare(name, "tc.texture " .. syntax.fields(texture.FIELDS, fields))
   local twin = levels[1] and self.arrays[levels[1].array]
   if twin then
@@ -235,7 +236,7 @@ end
 function Resources:surface(surface, name, handle)
   local array = surface.arrays[1]
   for index, other in ipairs(self.capture.object) do
-    for _, level in ipairs(other.surface == 0 and other.arrays or {}) do
+    for _, level in ipairs(other.surface and {} or other.arrays) do
       if level == array then
         self:object(index)
       end
@@ -262,7 +263,7 @@ end
 function Resources:object(index)
   if not self.objects[index] then
     local object = self.capture.object[index]
-    local kind = object.surface == 1 and "surface" or "texture"
+    local kind = object.surface and "surface" or "texture"
     local _, wanted = self:first_use(self.capture.handle, "object", index)
     self.objects[index] =
       self[kind](self, object, self:name(wanted, kind), self.numbers:handle(index))
@@ -277,7 +278,7 @@ end
 function Resources:is_handle(handle)
   local declared = self.holders[handle.holder].type
   local kind = values.field_at(declared, handle.at, "").kind
-  return handle.guessed == 0
+  return not handle.guessed
     or kind == "texture"
     or kind == "surface"
     or not self.numbers.handles[handle.object]

@@ -4,7 +4,6 @@ local code = require "texcost.capture.code"
 local core = require "texcost.core"
 local element = require "texcost.data.element"
 local files = require "texcost.capture.files"
-local machine_code = require "texcost.capture.machine_code"
 local names = require "texcost.plan.names"
 local notes = require "texcost.capture.notes"
 local raw = require "texcost.capture.raw"
@@ -114,7 +113,7 @@ end
 ---@return string[] notes
 function writer.write(capture, out, given)
   local launch = capture.launch[1]
-  local kept = (capture.cubin[1] and machine_code or code).keep(capture, out, given)
+  local kept = code.keep(capture, out, given)
   local info, kernel, fields = kept.info, kept.kernel, kept.fields
   local made = resources.new(capture, out, find_holders(capture, info, kernel))
   fields.launch = launch_function(made, info, kernel, {})

@@ -8,6 +8,7 @@ local failure = require "texcost.failure"
 local flags = require "texcost.commands.flags"
 local injection = require "texcost.capture.injection"
 local say = require "texcost.say"
+local shell_word = require "texcost.shell_word"
 
 local capture = { summary = "Record one launch of a program as an experiment." }
 
@@ -120,7 +121,8 @@ local function conclude(args, recorded, out, given)
   for _, note in ipairs(converted.notes) do
     say("note: %s", note)
   end
-  say("measure it with: texcost run %s%s/experiment.lua", args.out:gsub("/+$", ""), subfolder)
+  local script = args.out:gsub("/+$", "") .. subfolder .. "/experiment.lua"
+  say("measure it with: texcost run %s", shell_word(script))
 end
 
 ---@param args table

@@ -128,16 +128,6 @@ function Cases:measure(recorded, pick)
   end
 end
 
----@param refusal string as `texcost capture` words it
----@return string
-local function reword(refusal)
-  local reason = refusal
-    :gsub("^cannot capture .-: ", "it cannot be captured, as ", 1)
-    :gsub("%. Choose another kernel.*", "")
-  local has_flag = reason:find("--source", 1, true) or reason:find("--skip", 1, true)
-  return reason .. (has_flag and " (flags of `texcost capture`)" or "")
-end
-
 ---Measures a launch, or gives its class the reason. The recording is used up.
 ---@param facts texcost.RawCapture of the run
 ---@param pick texcost.Pick
@@ -145,7 +135,6 @@ end
 function Cases:add(facts, pick, absence)
   local class = pick.class
   local recorded = raw.read(facts.folder .. "/recordings/" .. selection.name(pick))
-  recorded.kernel = facts.kernel
   if self.bytes >= self.args.max_size << 20 then
     class.reason, class.is_hopeless = "the captures have reached --max-size. Raise it", true
     return
@@ -156,9 +145,8 @@ function Cases:add(facts, pick, absence)
   table.insert(class.tried_us, pick.own_us)
   local done, problem = failure.try(self.measure, self, recorded, pick)
   if not done then
-    class.reason = reword(problem.message)
-    -- Only the lack of a texture is mended by a later launch, and its remedy says so.
-    class.is_hopeless = not problem.message:find("--skip", 1, true)
+    class.reason, class.is_hopeless =
+      problem.reason or problem.message, not problem.later_launch_helps
     self.has_failure = self.has_failure or problem.kind ~= "input"
     core.remove_tree(recorded.folder)
   end

@@ -1,12 +1,9 @@
--- What a program launched and for how long, from the facts of harness/capture/timeline.c.
+-- What a program launched and for how long, from the facts of harness/capture/timing/.
 
-local graph_refusals = require "texcost.capture.graph_refusals"
 local names = require "texcost.plan.names"
+local reasons = require "texcost.capture.reasons"
 
 local launches = {}
-
----As in timeline.c, so that the bands of several processes can be joined.
-local BANDS_PER_OCTAVE = 8
 
 ---Launches of one class that took about as long as each other.
 ---@class texcost.Band
@@ -69,8 +66,8 @@ local function judge(kernel, code)
       kernel.reason = "it may fetch, but reading its code takes cuobjdump. Install cuda-cuobjdump"
     end
   elseif not next(code) then
-    kernel.reason = "it may fetch, but the call that launches it was not seen. "
-      .. graph_refusals.HIDDEN
+    local detail = "it may fetch, but the call that launches it was not seen"
+    kernel.reason = reasons.word("hidden", { detail = detail })
   end
   kernel.fetches = code.fetches ~= nil or kernel.reason ~= nil
 end
@@ -80,11 +77,10 @@ end
 local function add_bands(class, facts)
   local by_step = {}
   for _, fact in ipairs(facts) do
-    local step = math.log(fact.ns / fact.launches, 2) * BANDS_PER_OCTAVE // 1
-    local band = by_step[step]
+    local band = by_step[fact.step]
       or { launches = 0, total_us = 0, first = fact.first, example = fact.example }
-    class.bands[#class.bands + 1] = not by_step[step] and band or nil
-    by_step[step], band.first = band, math.min(band.first, fact.first)
+    class.bands[#class.bands + 1] = not by_step[fact.step] and band or nil
+    by_step[fact.step], band.first = band, math.min(band.first, fact.first)
     band.launches, band.total_us = band.launches + fact.launches, band.total_us + fact.ns / 1000
     band.each_us = band.total_us / band.launches
     class.total_us = class.total_us + fact.ns / 1000
@@ -97,26 +93,24 @@ end
 ---@param facts texcost.RawCapture
 ---@return string[]
 local function missing_times(facts)
-  local notes, untimed, unended, damaged = {}, 0, 0, facts.unwritten[1] ~= nil
-  local misnamed = 0
+  local notes, any = {}, { damaged = facts.unwritten[1] }
   for _, timing in ipairs(facts.timing) do
-    misnamed = misnamed + timing.misnamed
-    untimed, unended = untimed + timing.untimed, unended + 1 - timing.ended
-    damaged = damaged or timing.damaged == 1
+    any.unended, any.untimed = any.unended or not timing.ended, any.untimed or timing.untimed > 0
+    any.damaged, any.misnamed = any.damaged or timing.damaged, any.misnamed or timing.misnamed > 0
   end
-  if unended > 0 then
+  if any.unended then
     notes[1] = "A process ended without calling exit, as after a signal, so its last launches "
       .. "have no time and are left out."
   end
-  if untimed > 0 then
+  if any.untimed then
     notes[#notes + 1] = "The GPU gave no time for some launches, such as those still running at "
       .. "the end. They are left out."
   end
-  if misnamed > 0 then
+  if any.misnamed then
     notes[#notes + 1] = "Some launches of graphs were reported under the name of an unloaded "
       .. "kernel, and are left out. Keep modules and plans loaded until the program ends."
   end
-  notes[#notes + 1] = damaged and "Some times could not be saved, as on a full disk." or nil
+  notes[#notes + 1] = any.damaged and "Some times could not be saved, as on a full disk." or nil
   for _, process in ipairs(facts.process) do
     if process.problem ~= "" then
       notes[#notes + 1] = ("A process could not be watched, and is left out: %s."):format(
@@ -152,8 +146,8 @@ local function read_kernel(classes, bands)
     local later = {}
     for _, fact in ipairs(bands[id] or {}) do
       kernel.launches = kernel.launches + fact.launches
-      kernel.early_us = kernel.early_us + fact.early * fact.ns / 1000
-      later[#later + 1] = fact.early == 0 and fact or nil
+      kernel.early_us = kernel.early_us + (fact.early and fact.ns / 1000 or 0)
+      later[#later + 1] = not fact.early and fact or nil
     end
     add_bands(class, later)
     kernel.classes[#kernel.classes + 1] = class.bands[1] and class
@@ -183,12 +177,8 @@ end
 ---@param facts texcost.RawCapture
 ---@return texcost.Launches
 function launches.read(facts)
-  local counted, is_timed = {}, {}
-  for _, band in ipairs(facts.band) do
-    counted[#counted + 1] = (band.launches or 0) > 0 and band or nil
-  end
-  local bands, codes = group_by(counted, "id"), group_by(facts.kernel, "symbol")
-  local passed = group_by(facts.passed, "symbol")
+  local bands, codes = group_by(facts.band, "id"), group_by(facts.kernel, "symbol")
+  local passed, is_timed = group_by(facts.passed, "symbol"), {}
   local found = { kernels = {}, fetching_us = 0, notes = missing_times(facts) }
   for symbol, classes in pairs(group_by(facts.class, "symbol")) do
     local kernel, code = read_kernel(classes, bands), {}
@@ -196,7 +186,7 @@ function launches.read(facts)
       code[fact.ptx] = fact
     end
     judge(kernel, code)
-    kernel.passed = passed[symbol] and graph_refusals.reason(passed[symbol][1])
+    kernel.passed = passed[symbol] and reasons.word(passed[symbol][1].cause, passed[symbol][1])
     -- The driver does some of a graph's copies with kernels of its own, such as memcpy32_post.
     local is_copy = not next(code) and (symbol:find("^memcpy%d") or symbol:find("^memset%d"))
     found.kernels[#found.kernels + 1] = kernel.launches > 0 and not is_copy and kernel or nil

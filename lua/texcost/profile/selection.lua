@@ -15,7 +15,7 @@ local MOST_CLASSES, MOST_PICKS = 40, 8
 ---@field own_us number what it took in the program
 ---@field typical_us number what the launches take that it should stand for
 
----As harness/capture/turns.c reads a pick, and names its folder.
+---As harness/capture/track/turns.c reads a pick, and names its folder.
 ---@param pick texcost.Pick
 ---@return string
 function selection.name(pick)

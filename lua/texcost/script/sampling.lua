@@ -75,7 +75,8 @@ end
 ---@return "normalized"?
 local function mode_from_driver(texture, shape)
   local scalable = shape.element.kind ~= "float" and shape.element.bits < 32
-  return scalable and texture.flags & DRIVER_READ_AS_INTEGER == 0 and "normalized" or nil
+  local is_scaled = shape.reading == "normalized" or texture.flags & DRIVER_READ_AS_INTEGER == 0
+  return scalable and is_scaled and "normalized" or nil
 end
 
 ---@param spec texcost.FieldReader
@@ -226,7 +227,7 @@ end
 
 ---@param texture texcost.Fact
 ---@return true?
-local function normalized_from_driver(texture)
+function sampling.is_normalized(texture)
   return texture.flags & DRIVER_NORMALIZED ~= 0 or nil
 end
 
@@ -242,7 +243,8 @@ end
 ---@return true?
 local function srgb_from_driver(texture, shape)
   local is_colour = shape.element.scalar == "uchar" and mode_from_driver(texture, shape)
-  return (shape.packing or is_colour) and texture.flags & DRIVER_SRGB ~= 0 or nil
+  local is_srgb = shape.reading == "srgb" or texture.flags & DRIVER_SRGB ~= 0
+  return (shape.packing or is_colour) and is_srgb or nil
 end
 
 ---@param spec texcost.FieldReader
@@ -342,7 +344,7 @@ sampling.FIELDS = {
   { name = "mip_filter", read = read_filter, from_driver = level_filter_from_driver },
   { name = "address", read = read_address, from_driver = address_from_driver },
   { name = "border", read = read_border, from_driver = border_from_driver },
-  { name = "normalized", read = read_normalized, from_driver = normalized_from_driver },
+  { name = "normalized", read = read_normalized, from_driver = sampling.is_normalized },
   { name = "read", read = read_mode, from_driver = mode_from_driver, affects_linear_memory = true },
   { name = "srgb", read = read_flag, from_driver = srgb_from_driver, affects_linear_memory = true },
   { name = "anisotropy", read = read_anisotropy, from_driver = anisotropy_from_driver },

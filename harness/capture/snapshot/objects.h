@@ -1,4 +1,4 @@
-/* Texture and surface objects: those that exist, and the record of those that a launch uses. */
+/* The record of the texture and surface objects that a launch uses. */
 #pragma once
 
 #include "capture/snapshot/arrays.h"
@@ -7,9 +7,6 @@
 /* NULL if there is no such object, or if its memory has been freed. */
 const struct object *object_find(const struct tracker *tracker, CUcontext context, uint64_t handle,
                                  bool is_surface);
-void object_forget(struct tracker *tracker, CUcontext context, uint64_t handle, bool is_surface);
-/* Forgets those of a context, an array or a mipmapped array that is about to go. */
-void objects_forget_all(struct tracker *tracker, const void *owner);
 
 /* Records its descriptor, and the arrays or the buffer behind it. */
 bool object_save(struct record *record, const struct object *object, array_list *arrays,

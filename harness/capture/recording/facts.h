@@ -1,0 +1,95 @@
+/* The model of a recording, which the injected library writes and lua/texcost/capture/raw.lua
+ * reads. A file of facts has a heading, then a line for each fact: its kind, and a tab and
+ * NAME=VALUE for each field. A fact names another by its place among those of its kind, from 1.
+ * Raise the version in the heading when a fact or a setting changes. */
+#pragma once
+
+#include "base/arena.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#define FACTS_HEADING "texcost recording 1\n"
+
+/* The types of fields. Only flags and counts have a fixed width, so only they may change once their
+ * fact is written. */
+typedef const char *field_text; /* NULL is empty */
+typedef uint64_t field_number, field_count;
+typedef bool field_flag;
+typedef LIST(unsigned) field_list;
+
+/* clang-format off */
+#define FACTS(FACT, F)                                                                             \
+    /* In the file process-PID, of each process that starts CUDA. */                               \
+    FACT(process, F(text, problem))                                                                \
+    /* `ptx` is "fetches", "plain", "absent" or, if --kernel names another, "unread". */           \
+    FACT(kernel, F(text, symbol) F(text, name) F(text, ptx) F(flag, wanted) F(text, problem)       \
+         F(count, launches) F(count, graph_launches))                                              \
+    /* The process has graphs that may run kernels unseen. */                                      \
+    FACT(graphs, )                                                                                 \
+    /* Why the first launch of a kernel that was due was not recorded. */                          \
+    FACT(passed, F(text, symbol) F(text, name) F(text, cause) F(text, detail))                     \
+                                                                                                   \
+    /* In the file process-times-X of a profile: launches with no time, and those with one. */     \
+    FACT(timing, F(flag, ended) F(flag, damaged) F(count, untimed) F(count, misnamed))             \
+    FACT(class, F(text, id) F(text, symbol) F(text, name))                                         \
+    /* Launches of a class that took about as long. `early` ones came before any texture. `first`  \
+     * launches of the class came before these, and `example` before the second or only one. */    \
+    FACT(band, F(text, id) F(number, step) F(flag, early) F(number, first) F(count, example)       \
+         F(count, launches) F(count, ns))                                                          \
+                                                                                                   \
+    /* In the file `launch`, which ends with a refusal or with `complete`. */                      \
+    FACT(launch, F(text, symbol) F(text, name) F(text, entry) F(flag, fetches)                     \
+         F(flag, from_source) F(text, options) F(text, device) F(text, arch) F(number, ordinal)    \
+         F(list, grid) F(list, block) F(number, shared) F(number, registers) F(flag, carveout)     \
+         F(flag, access_policy) F(text, stored))                                                   \
+    FACT(refusal, F(text, cause) F(text, detail) F(number, bytes))                                 \
+    /* Memory may hide references, which no argument of a replay can name. */                      \
+    FACT(complete, F(number, bytes) F(flag, hides_pointers) F(flag, hides_handles))                \
+    /* The kernel has only machine code. `ptx` is the architecture of its unfit PTX, or 0. */      \
+    FACT(cubin, F(number, ptx))                                                                    \
+    FACT(param, F(text, file))                                                                     \
+    FACT(global, F(text, symbol) F(text, file))                                                    \
+    /* A global that the driver would not find by name. */                                         \
+    FACT(unread, F(text, symbol))                                                                  \
+    /* A `pool` is large, and may be cut down to the parts that the launch touches. */             \
+    FACT(buffer, F(text, file) F(number, bytes) F(flag, host) F(flag, pool) F(number, start))      \
+    FACT(change, F(number, buffer) F(number, offset) F(number, bytes))                             \
+    /* `type` and `reading` are what snapshot/formats.h says of the driver's `format`. */          \
+    FACT(array, F(text, file) F(number, width) F(number, height) F(number, depth)                  \
+         F(number, format) F(text, type) F(text, reading) F(flag, layered) F(flag, cubemap))       \
+    /* A texture or a surface. Its `memory` is "array" or "mipmaps", with `arrays`, or "linear" or \
+     * "pitch", with a `buffer`. What does not apply is 0. Floats are given as their bits. */      \
+    FACT(object, F(number, handle) F(flag, surface) F(text, memory) F(list, arrays)                \
+         F(number, buffer) F(number, offset) F(number, format) F(text, type) F(text, reading)      \
+         F(number, bytes) F(number, width) F(number, height) F(number, pitch)                      \
+         F(list, address) F(number, filter) F(number, mip_filter) F(number, flags)                 \
+         F(number, anisotropy) F(number, bias) F(number, min_level) F(number, max_level)           \
+         F(list, border) F(flag, view) F(number, view_format) F(text, view_type)                   \
+         F(number, view_width) F(number, view_height) F(number, first_level)                       \
+         F(number, last_level) F(number, first_layer) F(number, last_layer))                       \
+    /* The word `at` an offset in the file of a parameter or a global, its `holder`. */            \
+    FACT(pointer, F(text, holder) F(number, at) F(number, buffer) F(number, offset))               \
+    FACT(handle, F(text, holder) F(number, at) F(number, object) F(flag, guessed))
+/* clang-format on */
+
+/* Start one as `{.descriptor = open(...)}`. */
+struct fact_file {
+    int descriptor;
+    off_t end;
+    bool is_cut_short; /* a write failed, so no fact is added: the file never has a gap */
+};
+
+/* For each kind, `struct fact_KIND` and fact_write_KIND, which adds a fact to a file. A fact that
+ * was written before is written again in its place, so that a crash loses no count. */
+#define FACT_MEMBER(type, name) field_##type name;
+#define FACT_DECLARE(kind, fields)                                                                 \
+    struct fact_##kind {                                                                           \
+        off_t position;                                                                            \
+        fields                                                                                     \
+    };                                                                                             \
+    void fact_write_##kind(struct fact_file *file, struct fact_##kind *fact);
+FACTS(FACT_DECLARE, FACT_MEMBER)
+
+#define FACT_ADD(file, kind, ...) fact_write_##kind(file, &(struct fact_##kind){0, __VA_ARGS__})

@@ -49,7 +49,7 @@ static const struct mode {
      {2, 2, 0, CU_AD_FORMAT_FLOAT, 1, 0},
      8,
      2,
-     .view = {CU_RES_VIEW_FORMAT_FLOAT_2X16, 2, 2}},
+     .view = {CU_RES_VIEW_FORMAT_FLOAT_2X16, .width = 2, .height = 2}},
     {"bits",
      PLAIN,
      {2, 2, 0, CU_AD_FORMAT_UNSIGNED_INT32, 1, 0},

@@ -169,13 +169,10 @@ static void push_global(lua_State *L, struct arena *arena, const struct program 
     set_type(L, arena, variable, type);
 }
 
-/* Only the user's own. */
 static void push_sources(lua_State *L, const struct sources *sources)
 {
     lua_newtable(L);
     LIST_EACH (source, &sources->files) {
-        if (source->system)
-            continue;
         lua_newtable(L);
         bind_set_string(L, "path", source->path);
         bind_set_string(L, "hash", source->hash.hex);
@@ -223,9 +220,9 @@ static int info(lua_State *L)
     }
     lua_setfield(L, -2, "globals");
     lua_newtable(L);
-    for (size_t i = 0; i < compiled->requested.count; i++)
-        if (program_instance(program, i))
-            set_span(L, compiled->requested.items[i], program_instance(program, i)->name);
+    for (size_t i = 0; i < program->instances.count; i++)
+        if (program->instances.items[i].length)
+            set_span(L, compiled->requested.items[i], program->instances.items[i]);
     lua_setfield(L, -2, "instances");
     push_sources(L, &program->sources);
     lua_setfield(L, -2, "sources");

@@ -1,0 +1,160 @@
+#include "capture/snapshot/snapshot.h"
+
+#include "capture/snapshot/code.h"
+#include "capture/snapshot/references.h"
+#include "capture/track/images.h"
+#include "capture/track/kernels.h"
+#include "capture/track/turns.h"
+
+struct snapshot {
+    struct record record;
+    const struct kernel *kernel;
+    struct uses uses;
+    holder_list holders;
+    struct references *references;
+};
+
+static bool save_launch(struct snapshot *snapshot, struct launch launch,
+                        struct attributes attributes)
+{
+    struct record *record = &snapshot->record;
+    const struct tracker *tracker = record->tracker;
+    const struct kernel *kernel = snapshot->kernel;
+    char name[256] = "";
+    CUdevice device = 0;
+    int registers = 0, carveout = -1;
+    tracker->driver.cuCtxGetDevice(&device);
+    tracker->driver.cuDeviceGetName(name, sizeof name, device);
+    tracker->driver.cuFuncGetAttribute(&registers, CU_FUNC_ATTRIBUTE_NUM_REGS, kernel->function);
+    tracker->driver.cuFuncGetAttribute(
+        &carveout, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, kernel->function);
+    bool from_source =
+        tracker->source.units.count && kernel->unit == tracker->source.units.items[0];
+    const char *options = kernel->unit->assembler_options;
+    if (from_source && !code_save_original(record, kernel, &options))
+        return false;
+    FACT_ADD(&record->facts, launch, .symbol = kernel->symbol, .name = kernel->fact.name,
+             .entry = span_copy(record->arena, kernel->code->name), .fetches = kernel->fetches,
+             .from_source = from_source, .options = options, .device = name,
+             .arch = arena_format(record->arena, "sm_%d", kernel_architecture(tracker)),
+             .ordinal = device, .grid = {launch.grid, 3}, .block = {launch.block, 3},
+             .shared = launch.shared_bytes, .registers = registers,
+             .carveout = carveout >= 0 || attributes.carveout,
+             .access_policy = attributes.access_policy,
+             .stored = span_copy(record->arena, snapshot->uses.stored));
+    if (attributes.special)
+        return record_refuse(record, attributes.special, "");
+    if (!kernel->unit->cubin)
+        return code_save(record, &kernel->unit->module, snapshot->uses.reach);
+    FACT_ADD(&record->facts, cubin, .ptx = image_ptx_architecture(kernel->image, kernel->symbol));
+    return record_write(record, "kernel.cubin", 0, kernel->unit->cubin->image);
+}
+
+static bool save_params(struct snapshot *snapshot, const struct launch *launch)
+{
+    struct record *record = &snapshot->record;
+    const struct function *code = snapshot->kernel->code;
+    const char *packed = kernel_packed_arguments(launch->extra);
+    for (size_t i = 0; i <= code->params.count; i++) {
+        size_t offset = 0, bytes = 0;
+        bool exists = record->tracker->driver.cuFuncGetParamInfo(snapshot->kernel->function, i,
+                                                                 &offset, &bytes) == CUDA_SUCCESS;
+        if (!exists && i == code->params.count)
+            break;
+        if (!exists || i == code->params.count || bytes != code->params.items[i].bytes)
+            return record_refuse(record, "other-source",
+                                 arena_format(record->arena, "argument %zu", i + 1));
+        if (!launch->params && !packed)
+            return record_refuse(record, "system", "the launch has no arguments");
+        const char *file = arena_format(record->arena, "param-%zu", i + 1);
+        struct span value = {launch->params ? launch->params[i] : packed + offset, bytes};
+        LIST_PUSH(record->arena, &snapshot->holders,
+                  (struct holder){&code->params.items[i], file, value, 0});
+        FACT_ADD(&record->facts, param, .file = file);
+        if (!record_write(record, file, 0, value))
+            return false;
+    }
+    return true;
+}
+
+/* The driver fills such a variable in again as it loads the replay's code. */
+static bool holds_own_addresses(const struct unit *unit, const char *symbol)
+{
+    for (size_t i = 0; unit->cubin && i < unit->cubin->variables.count; i++)
+        if (span_is(span_of(unit->cubin->variables.items[i].symbol), symbol))
+            return unit->cubin->variables.items[i].holds_addresses;
+    return false;
+}
+
+static bool save_global(struct snapshot *snapshot, const struct variable *variable)
+{
+    struct record *record = &snapshot->record;
+    const char *symbol = span_copy(record->arena, variable->name);
+    CUdeviceptr address = 0;
+    struct span value = {0};
+    if (record->tracker->driver.cuModuleGetGlobal(&address, &value.length, snapshot->kernel->module,
+                                                  symbol) != CUDA_SUCCESS) {
+        FACT_ADD(&record->facts, unread, .symbol = symbol);
+        return true;
+    }
+    if (holds_own_addresses(snapshot->kernel->unit, symbol))
+        return true;
+    if (value.length != variable->bytes)
+        return record_refuse(record, "other-source", symbol);
+    if (!record_reserve(record, value.length))
+        return false;
+    char *bytes = arena_alloc(record->arena, value.length, 1);
+    value.at = bytes;
+    if (!RECORD_TRY(record, "read device memory", cuMemcpyDtoH(bytes, address, value.length)))
+        return false;
+    const char *file = arena_format(record->arena, "global-%zu", snapshot->holders.count + 1);
+    LIST_PUSH(record->arena, &snapshot->holders, (struct holder){variable, file, value, address});
+    FACT_ADD(&record->facts, global, .symbol = symbol, .file = file);
+    return record_write(record, file, 0, value);
+}
+
+static bool save_globals(struct snapshot *snapshot)
+{
+    const struct module *module = &snapshot->kernel->unit->module;
+    LIST_EACH (variable, &module->variables)
+        if (snapshot->uses.reach.variables[variable - module->variables.items] &&
+            (span_is(variable->space, "global") || span_is(variable->space, "const")) &&
+            !save_global(snapshot, variable))
+            return false;
+    return true;
+}
+
+struct snapshot *snapshot_begin(struct tracker *tracker, const struct kernel *kernel,
+                                const struct turn *turn, const struct launch *launch,
+                                struct attributes attributes)
+{
+    if (!turns_make_room(tracker, turn))
+        return NULL;
+    struct arena *arena = arena_create();
+    struct snapshot *snapshot = ARENA_NEW(arena, struct snapshot, 1);
+    *snapshot = (struct snapshot){.kernel = kernel,
+                                  .uses = (kernel->unit->cubin ? uses_assume_any : uses_find)(
+                                      arena, &kernel->unit->module, kernel->code)};
+    struct record *record = &snapshot->record;
+    if (record_open(record, arena, tracker, turn->folder) &&
+        save_launch(snapshot, *launch, attributes) &&
+        RECORD_TRY(record, "finish earlier work", cuCtxSynchronize()) &&
+        save_params(snapshot, launch) && save_globals(snapshot)) {
+        record->can_trim = !kernel->unit->cubin;
+        snapshot->references =
+            references_save(record, launch->context, &snapshot->uses, snapshot->holders);
+    }
+    if (snapshot->references)
+        return snapshot;
+    record_close(record, false);
+    return NULL;
+}
+
+void snapshot_end(struct snapshot *snapshot, CUresult result)
+{
+    struct record *record = &snapshot->record;
+    bool is_complete = record_check(record, result, "launch the kernel") &&
+                       RECORD_TRY(record, "finish the kernel", cuCtxSynchronize()) &&
+                       references_save_changes(snapshot->references);
+    record_close(record, is_complete);
+}

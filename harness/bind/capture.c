@@ -145,7 +145,7 @@ static int recording_model(lua_State *L)
     lua_newtable(L);
     bind_set_string(L, "heading", FACTS_HEADING);
     lua_newtable(L);
-    FACTS(SET_FACT, SET_FIELD)
+    RECORDED_FACTS(SET_FACT, SET_FIELD)
     lua_setfield(L, -2, "facts");
     lua_newtable(L);
     SETTINGS(SET_SETTING)

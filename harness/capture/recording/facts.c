@@ -57,4 +57,4 @@ static void write_line(struct fact_file *file, off_t *position, struct span line
         write_line(file, &fact->position, text_span(&line));                                       \
         arena_destroy(line.arena);                                                                 \
     }
-FACTS(DEFINE_WRITER, ADD_FIELD)
+RECORDED_FACTS(DEFINE_WRITER, ADD_FIELD)

@@ -20,7 +20,7 @@ typedef bool field_flag;
 typedef LIST(unsigned) field_list;
 
 /* clang-format off */
-#define FACTS(FACT, F)                                                                             \
+#define RECORDED_FACTS(FACT, F)                                                                    \
     /* In the file process-PID, of each process that starts CUDA. */                               \
     FACT(process, F(text, problem))                                                                \
     /* `ptx` is "fetches", "plain", "absent" or, if --kernel names another, "unread". */           \
@@ -90,6 +90,6 @@ struct fact_file {
         fields                                                                                     \
     };                                                                                             \
     void fact_write_##kind(struct fact_file *file, struct fact_##kind *fact);
-FACTS(FACT_DECLARE, FACT_MEMBER)
+RECORDED_FACTS(FACT_DECLARE, FACT_MEMBER)
 
 #define FACT_ADD(file, kind, ...) fact_write_##kind(file, &(struct fact_##kind){0, __VA_ARGS__})

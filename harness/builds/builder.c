@@ -15,8 +15,7 @@ struct builder {
     struct arena *arena;
     const struct workload *workload;
     struct build baseline;
-    build_list builds;
-    size_t made; /* the first so many of them */
+    build_list requested; /* since the last builder_make */
 };
 
 /* A body that some of a batch's builds need. */
@@ -49,16 +48,8 @@ const struct build *builder_request(struct builder *builder, struct build_reques
 {
     struct build *build = ARENA_NEW(builder->arena, struct build, 1);
     build->request = request;
-    LIST_PUSH(builder->arena, &builder->builds, build);
+    LIST_PUSH(builder->arena, &builder->requested, build);
     return build;
-}
-
-const struct build *builder_first_failure(const struct builder *builder)
-{
-    LIST_EACH (build, &builder->builds)
-        if ((*build)->state == BUILD_FAILED)
-            return *build;
-    return NULL;
 }
 
 static void give_up(const struct builder *builder, struct build *build, enum build_state state,
@@ -286,9 +277,8 @@ static bool compile_bodies(struct batch *batch, build_list builds, struct error 
 
 bool builder_make(struct builder *builder, struct error *err)
 {
-    build_list builds = {0};
-    for (; builder->made < builder->builds.count; builder->made++)
-        LIST_PUSH(builder->arena, &builds, builder->builds.items[builder->made]);
+    build_list builds = builder->requested;
+    builder->requested = (build_list){0};
     struct arena *arena = builder->arena;
     const struct program *program = builder->workload->plan->program;
     struct batch batch = {.builder = builder};

@@ -17,6 +17,3 @@ const struct build *builder_request(struct builder *builder, struct build_reques
 /* Makes the builds that were requested since the last call, side by side. Only the baseline's
  * failure is an error; another build's is in its state. */
 bool builder_make(struct builder *builder, struct error *err);
-
-/* Of all the builds so far, the first that did not compile, or NULL. */
-const struct build *builder_first_failure(const struct builder *builder);

@@ -107,9 +107,12 @@ const struct variant_kind *kind_of(const struct variant_plan *variant)
     return NULL;
 }
 
-bool kind_needs_dummy(const struct variant_kind *kind)
+bool kinds_need_dummy(const struct plan *plan)
 {
-    return kind->guards || kind->reads_flat;
+    LIST_EACH (variant, &plan->variants)
+        if (kind_of(variant)->guards || kind_of(variant)->reads_flat)
+            return true;
+    return false;
 }
 
 const struct guard_form GUARD_FORMS[GUARD_FORM_COUNT] = {

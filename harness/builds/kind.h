@@ -60,8 +60,8 @@ extern const struct variant_kind KINDS[];
 /* A user's own variant is of gmem's kind. NULL if no such kind is offered. */
 const struct variant_kind *kind_of(const struct variant_plan *variant);
 
-/* Whether it is the dummy, or reads the dummy's flat textures. */
-bool kind_needs_dummy(const struct variant_kind *kind);
+/* Whether any of the plan's variants is the dummy, or reads the dummy's flat textures. */
+bool kinds_need_dummy(const struct plan *plan);
 
 /* The forms of a dummy's guard (variants/dummy.cu). ptxas does better with one or another, so
  * several are raced, and the fastest counts. */

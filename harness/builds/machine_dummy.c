@@ -16,14 +16,6 @@ static const char *const STEERED[] = {
     [STEER_WAIT] = "what threads wait for",
 };
 
-static bool asks_for_cost(const struct plan *plan)
-{
-    LIST_EACH (variant, &plan->variants)
-        if (kind_needs_dummy(kind_of(variant)))
-            return true;
-    return false;
-}
-
 static bool read_launch(struct arena *arena, const struct program *program,
                         const struct launch_plan *launch, struct followed_launch *followed,
                         struct error *err)
@@ -102,7 +94,7 @@ struct machine_dummy machine_dummy_make(struct arena *arena, const struct worklo
 {
     struct machine_dummy dummy = {0};
     struct error err;
-    if (!asks_for_cost(workload->plan) || kernel_code_machine_fetches(&workload->code) == 0)
+    if (!kinds_need_dummy(workload->plan) || kernel_code_machine_fetches(&workload->code) == 0)
         return dummy;
     /* A probe would refuse a handle that is no texture's. Of that, this much can be seen. */
     if (!workload->plan->textures.count)

@@ -2,8 +2,6 @@
 
 #include "rewrite/operands.h"
 
-#include <stdlib.h>
-
 enum { UNIFORM_CACHE_BYTES = 2048 };
 
 static int compare_busiest_first(const void *a, const void *b)
@@ -25,7 +23,7 @@ static void add_site_ablations(struct arena *arena, const struct workload *workl
     size_t wanted = workload->plan->all_sites ? busy.count : BUSIEST_SITES;
     if (busy.count < 2 || (busy.count > wanted && isnan(busy.items[0]->fetches)))
         return;
-    qsort(busy.items, busy.count, sizeof(void *), compare_busiest_first);
+    LIST_SORT(&busy, compare_busiest_first);
     for (size_t i = 0; i < busy.count && i < wanted; i++) {
         size_t site = (size_t)(busy.items[i] - outcome->sites.items);
         bool *sites = ARENA_NEW(arena, bool, outcome->sites.count);
@@ -40,15 +38,13 @@ struct build_plan planner_choose(struct arena *arena, const struct workload *wor
     struct build_plan plan = {0};
     if (!workload->code.fetches.count)
         return plan;
-    bool needs_dummy = false;
     LIST_EACH (variant, &workload->plan->variants) {
         const struct variant_kind *kind = kind_of(variant);
-        needs_dummy |= kind_needs_dummy(kind);
         if (kind->body && !kind->guards)
             LIST_PUSH(arena, &plan.alternatives,
                       (struct alternative_plan){.variant = variant, .kind = kind});
     }
-    if (needs_dummy) {
+    if (kinds_need_dummy(workload->plan)) {
         LIST_PUSH(arena, &plan.ablations,
                   (struct ablation_plan){.site = ALL_SITES, .sites = workload->replaced});
         add_site_ablations(arena, workload, outcome, &plan);
@@ -93,13 +89,6 @@ static void request_ablation(struct builder *builder, struct ablation_plan *abla
     }
 }
 
-static struct build_request request_for(const struct workload *workload,
-                                        const struct variant_plan *variant)
-{
-    return (struct build_request){
-        .kind = kind_of(variant), .sites = workload->replaced, .users_file = variant->source};
-}
-
 void planner_request(struct builder *builder, const struct workload *workload,
                      struct build_plan *plan)
 {
@@ -108,42 +97,14 @@ void planner_request(struct builder *builder, const struct workload *workload,
         if (!ablation->dropped)
             request_ablation(builder, ablation, forms, plan->spreads);
     LIST_EACH (alternative, &plan->alternatives) {
-        struct build_request request = request_for(workload, alternative->variant);
-        request.spreads = plan->spreads;
+        struct build_request request = {.kind = alternative->kind,
+                                        .sites = workload->replaced,
+                                        .users_file = alternative->variant->source,
+                                        .spreads = plan->spreads};
         if (alternative->kind->reads_flat)
             request.tape = plan->ablations.items[0].tape;
         alternative->timed = builder_request(builder, request);
         if (alternative->kind->check == VARIANT_CHECK_VALUES)
             alternative->shadow = request_as(builder, KIND_SHADOW, request);
     }
-}
-
-const struct build *planner_request_variant(struct builder *builder,
-                                            const struct workload *workload,
-                                            const struct variant_plan *variant)
-{
-    return builder_request(builder, request_for(workload, variant));
-}
-
-const struct build *planner_request_for_tape(struct builder *builder, enum kind_number kind,
-                                             const struct tape_format *tape)
-{
-    return request_as(builder, kind, (struct build_request){.tape = tape});
-}
-
-const struct build *planner_request_change(struct builder *builder, enum kind_number kind,
-                                           const struct change *change)
-{
-    return request_as(builder, kind,
-                      (struct build_request){.sites = change->sites, .change = change});
-}
-
-const struct build *planner_request_usage(struct builder *builder)
-{
-    return request_as(builder, KIND_USAGE, (struct build_request){0});
-}
-
-const struct build *planner_request_probe(struct builder *builder)
-{
-    return request_as(builder, KIND_PROBE, (struct build_request){0});
 }

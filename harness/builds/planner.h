@@ -47,22 +47,3 @@ struct build_plan planner_choose(struct arena *arena, const struct workload *wor
 /* Requests their builds. */
 void planner_request(struct builder *builder, const struct workload *workload,
                      struct build_plan *plan);
-
-/* Requests only the timed build of one alternative. */
-const struct build *planner_request_variant(struct builder *builder,
-                                            const struct workload *workload,
-                                            const struct variant_plan *variant);
-
-/* Requests a build that helps to make or check a trace. */
-const struct build *planner_request_for_tape(struct builder *builder, enum kind_number kind,
-                                             const struct tape_format *tape);
-
-/* Requests a change's timed build, which is of gmem's kind, or its shadow. */
-const struct build *planner_request_change(struct builder *builder, enum kind_number kind,
-                                           const struct change *change);
-
-/* Requests the build that sees where the fetches fall. */
-const struct build *planner_request_usage(struct builder *builder);
-
-/* Requests the build that comes before all others. */
-const struct build *planner_request_probe(struct builder *builder);

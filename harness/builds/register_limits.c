@@ -1,5 +1,7 @@
 #include "builds/register_limits.h"
 
+#include <sys/param.h>
+
 enum { REGISTERS_PER_MULTIPROCESSOR = 65536, PARTITIONS = 4, WARP = 32, REGISTER_STEP = 8 };
 
 /* How many warps a multiprocessor can hold. tests/unit/register_limits_test.c asks ptxas. */
@@ -25,17 +27,15 @@ static long registers_that_fit(long warps)
 static long warps_that_fit(long registers, long registers_at_full_occupancy)
 {
     long allotted = (registers + REGISTER_STEP - 1) / REGISTER_STEP * REGISTER_STEP;
-    if (allotted < registers_at_full_occupancy)
-        allotted = registers_at_full_occupancy;
-    return REGISTERS_PER_MULTIPROCESSOR / PARTITIONS / WARP / allotted;
+    return REGISTERS_PER_MULTIPROCESSOR / PARTITIONS / WARP /
+           MAX(allotted, registers_at_full_occupancy);
 }
 
 /* A variant that holds registers may use up to three fewer than it is told to, which must still be
  * allotted as many as the kernel's. */
 static long to_hold(long registers)
 {
-    long least = (registers - 1) / REGISTER_STEP * REGISTER_STEP + 4;
-    return registers > least ? registers : least;
+    return MAX(registers, (registers - 1) / REGISTER_STEP * REGISTER_STEP + 4);
 }
 
 static long warps_needed(const struct plan *plan, const struct function *kernel)

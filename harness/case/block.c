@@ -6,17 +6,13 @@
 
 enum { MANTISSA = 0x007FFFFF, LINEAR_TILE_TEXELS = 32 };
 
-static bool is_spread(const struct block_values *values)
-{
-    return values->flat_textures && flat_textures_are_spread(values->flat_textures);
-}
-
 /* There is a table of texture records for each site and turn, since each has flat textures of its
  * own. */
 static size_t table_of(const struct kernel_code *code, const struct block_values *values,
                        size_t fetch)
 {
-    return build_turn(is_spread(values), fetch) * code->sites.count + code->site_of[fetch];
+    return build_turn(flat_textures_are_spread(values->flat_textures), fetch) * code->sites.count +
+           code->site_of[fetch];
 }
 
 static struct tc_record record_of(const struct runner *runner, const struct block_values *values,
@@ -52,7 +48,8 @@ static bool upload_tables(struct runner *runner, const struct block_values *valu
     struct device_case *device = runner->device;
     const struct case_resources *resources = &device->resources;
     size_t slots = (size_t)resources->handle_mask + 1, sites = device->workload->code.sites.count;
-    size_t tables = is_spread(values) ? SPREAD_CONSTANTS * sites : sites;
+    size_t tables =
+        flat_textures_are_spread(values->flat_textures) ? SPREAD_CONSTANTS * sites : sites;
     size_t textures = resources->plan->textures.count;
     struct arena *scratch = arena_create();
     struct tc_record *records = ARENA_NEW(scratch, struct tc_record, tables * slots);

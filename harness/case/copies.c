@@ -139,13 +139,12 @@ static bool fill(struct maker maker, struct exchange *known, struct places place
 static bool make_entry(struct maker maker, const struct case_texture *texture,
                        struct tc_entry *entry, struct error *err)
 {
-    static const struct gpu_shape ONE_THREAD = {{1, 1, 1}, {1, 1, 1}, 0};
     struct gpu *gpu = maker.timed->device->resources.gpu;
     struct exchange known = {.original = describe(&texture->object.format)};
     gpu_address copy = maker.exchange + offsetof(struct exchange, copy);
     *entry = (struct tc_entry){0};
     if (!gpu_upload(gpu, maker.exchange, &known, sizeof known, err) ||
-        !gpu_launch(gpu, maker.plan, &ONE_THREAD, (void *[]){&maker.exchange, &copy}, err) ||
+        !gpu_launch(gpu, maker.plan, &GPU_ONE_THREAD, (void *[]){&maker.exchange, &copy}, err) ||
         !gpu_download(gpu, &known.copy, copy, sizeof known.copy, err))
         return false;
     if (!known.copy.channels)

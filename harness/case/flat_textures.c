@@ -215,7 +215,7 @@ bool flat_textures_swap_zeros(struct flat_textures *flat)
 
 bool flat_textures_are_spread(const struct flat_textures *flat)
 {
-    return flat->spreads;
+    return flat && flat->spreads;
 }
 
 uint64_t flat_textures_handle(const struct flat_textures *flat, size_t site, size_t turn,

@@ -18,6 +18,7 @@ bool flat_textures_make(struct flat_textures *flat, bool spreads, struct error *
  * if there are none. It takes effect with the next flat_textures_make. */
 bool flat_textures_swap_zeros(struct flat_textures *flat);
 
+/* False for NULL. */
 bool flat_textures_are_spread(const struct flat_textures *flat);
 
 /* The real texture's handle, if the site has no flat copy of it. */

@@ -1,7 +1,5 @@
 #include "case/handles.h"
 
-#include <stdlib.h>
-
 /* How many copies to make, beyond a number's own value, before taking it to be in use. */
 enum { SPARE_COPIES = 1024 };
 
@@ -75,8 +73,7 @@ bool handles_create(struct arena *arena, struct gpu *gpu, object_request_list re
     LIST_EACH (request, &requests)
         if (request->wanted)
             LIST_PUSH(arena, &wanting, request);
-    if (wanting.count)
-        qsort(wanting.items, wanting.count, sizeof(void *), compare_wanted);
+    LIST_SORT(&wanting, compare_wanted);
 
     struct search search = {.arena = arena, .gpu = gpu};
     bool ok = true;

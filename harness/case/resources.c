@@ -214,32 +214,27 @@ static bool upload_tables(struct arena *arena, struct case_resources *resources,
     return true;
 }
 
-static bool create_objects(struct arena *arena, struct case_resources *resources, struct error *err)
+bool resources_create(struct arena *arena, struct gpu *gpu, const struct workload *workload,
+                      bool runs_once, struct case_resources *resources, struct error *err)
 {
-    struct uploads uploads = uploads_begin(arena, resources->gpu, resources->plan);
-    if (!create_buffers(&uploads, resources, err))
-        return false;
-    for (size_t i = 0; i < resources->plan->textures.count; i++)
-        if (!create_texture(&uploads, resources, i, err))
-            return false;
-    return create_handles(arena, resources, err) && fill_arrays(resources, err) &&
-           upload_tables(arena, resources, err);
-}
-
-bool resources_create(struct arena *arena, struct gpu *gpu, const struct plan *plan,
-                      const bool *gathered, bool runs_once, struct case_resources *resources,
-                      struct error *err)
-{
+    const struct plan *plan = workload->plan;
     *resources = (struct case_resources){
         .gpu = gpu,
         .plan = plan,
-        .gathered = gathered,
+        .gathered = binding_gathered(arena, plan, &workload->code, workload->bindings),
         .runs_once = runs_once,
         .buffers = ARENA_NEW(arena, gpu_address, plan->buffers.count),
         .starts = ARENA_NEW(arena, gpu_address, plan->buffers.count),
         .textures = ARENA_NEW(arena, struct case_texture, plan->textures.count),
         .surfaces = ARENA_NEW(arena, uint64_t, plan->surfaces.count)};
-    if (!create_objects(arena, resources, err) || !choose_handle_mask(arena, resources, err))
+    struct uploads uploads = uploads_begin(arena, gpu, plan);
+    if (!create_buffers(&uploads, resources, err))
+        return false;
+    for (size_t i = 0; i < plan->textures.count; i++)
+        if (!create_texture(&uploads, resources, i, err))
+            return false;
+    if (!create_handles(arena, resources, err) || !fill_arrays(resources, err) ||
+        !upload_tables(arena, resources, err) || !choose_handle_mask(arena, resources, err))
         return false;
     for (size_t i = 0; i < plan->buffers.count; i++) {
         LIST_EACH (patch, &plan->buffers.items[i].patches) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "driver/texture.h"
-#include "kernel/plan.h"
+#include "kernel/workload.h"
 #include "variants/block.h"
 
 struct case_texture {
@@ -20,8 +20,8 @@ struct case_launch {
 struct case_resources {
     struct gpu *gpu;
     const struct plan *plan;
-    const bool *gathered;
-    bool runs_once; /* so buffers are never put back as they were */
+    const bool *gathered; /* for each texture: a gather may read it */
+    bool runs_once;       /* so buffers are never put back as they were */
     gpu_address *buffers;
     gpu_address *starts; /* a constant copy of each as the timed launches find it, or 0 */
     struct case_texture *textures;
@@ -31,10 +31,8 @@ struct case_resources {
     size_t first_timed;
 };
 
-/* `gathered` has a flag for each texture. */
-bool resources_create(struct arena *arena, struct gpu *gpu, const struct plan *plan,
-                      const bool *gathered, bool runs_once, struct case_resources *resources,
-                      struct error *err);
+bool resources_create(struct arena *arena, struct gpu *gpu, const struct workload *workload,
+                      bool runs_once, struct case_resources *resources, struct error *err);
 
 size_t resources_timed_launches(const struct case_resources *resources);
 

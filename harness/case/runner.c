@@ -73,11 +73,16 @@ static bool update_copies(const struct runner *runner, struct error *err)
            storage_fill(device, runner->storage, true, err);
 }
 
+static bool restore(const struct runner *runner, enum restore_scope scope, struct error *err)
+{
+    return state_restore(&runner->device->state, runner->view, scope, err) &&
+           (!runner->storage.count || update_copies(runner, err));
+}
+
 bool runner_restore(const struct runner *runner, struct error *err)
 {
     runner->device->last_probe = NULL;
-    return state_restore(&runner->device->state, runner->view, err) &&
-           (!runner->storage.count || update_copies(runner, err));
+    return restore(runner, RESTORE_ALL, err);
 }
 
 bool runner_run(const struct runner *runner, index_list *launches, struct error *err)
@@ -110,12 +115,6 @@ bool runner_try(const struct runner *runner, uint32_t *changes, struct error *er
            state_watch(state, runner->view, changes, err);
 }
 
-static bool undo_warm_up(const struct runner *runner, struct error *err)
-{
-    return state_restore_changes(&runner->device->state, runner->view, err) &&
-           (!runner->storage.count || update_copies(runner, err));
-}
-
 bool runner_get_ready(const struct runner *runner, bool warm_up, struct error *err)
 {
     const struct device_case *device = runner->device;
@@ -123,8 +122,8 @@ bool runner_get_ready(const struct runner *runner, bool warm_up, struct error *e
         return false;
     if (device->resources.plan->cold)
         return tools_evict(device->resources.gpu, err);
-    return !warm_up ||
-           (runner_run(runner, NULL, err) && (device->repeatable || undo_warm_up(runner, err)));
+    return !warm_up || (runner_run(runner, NULL, err) &&
+                        (device->repeatable || restore(runner, RESTORE_MARKED, err)));
 }
 
 static int resident_blocks(const struct runner *runner, size_t launch)

@@ -107,11 +107,11 @@ bool state_admit(struct state *state, struct gpu_module *module, struct view *vi
 }
 
 static bool restore_region(struct gpu *gpu, const struct region *region, gpu_address address,
-                           bool only_marked, struct error *err)
+                           enum restore_scope scope, struct error *err)
 {
     size_t done = 0;
     if (region->changes_in_part) {
-        if (!(only_marked ? tools_restore_marked : tools_restore_all)(gpu, region->chunks, err))
+        if (!tools_restore(gpu, region->chunks, scope, err))
             return false;
         done = region->chunks.words * CHUNK_WORD_BYTES;
     }
@@ -120,26 +120,16 @@ static bool restore_region(struct gpu *gpu, const struct region *region, gpu_add
            (!region->array || gpu_write_texture(gpu, &region->array->object, region->start, err));
 }
 
-static bool restore(const struct state *state, struct view view, bool only_marked,
-                    struct error *err)
+bool state_restore(const struct state *state, struct view view, enum restore_scope scope,
+                   struct error *err)
 {
     for (size_t i = 0; i < state->regions.count; i++) {
         const struct region *region = &state->regions.items[i];
         if (region->dirty && view.addresses[i] &&
-            !restore_region(state->resources->gpu, region, view.addresses[i], only_marked, err))
+            !restore_region(state->resources->gpu, region, view.addresses[i], scope, err))
             return false;
     }
     return true;
-}
-
-bool state_restore(const struct state *state, struct view view, struct error *err)
-{
-    return restore(state, view, false, err);
-}
-
-bool state_restore_changes(const struct state *state, struct view view, struct error *err)
-{
-    return restore(state, view, true, err);
 }
 
 /* A set of flags for each region, against its start or against what was saved. */

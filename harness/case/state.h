@@ -41,13 +41,12 @@ bool state_capture(struct arena *arena, const struct case_resources *resources,
 bool state_admit(struct state *state, struct gpu_module *module, struct view *view,
                  struct error *err);
 
-/* Puts back every dirty region, whichever parts of it have changed. */
-bool state_restore(const struct state *state, struct view view, struct error *err);
-
-/* The same for use after a warm-up, as it spares the cache: of a large buffer, it touches only the
- * chunks that state_watch saw change. Should a launch change another, the next state_restore mends
- * and notices that, and this function copies the whole buffer from then on. */
-bool state_restore_changes(const struct state *state, struct view view, struct error *err);
+/* Puts back every dirty region. RESTORE_MARKED is for use after a warm-up, as it spares the cache:
+ * of a large buffer, it touches only the chunks that state_watch saw change. Should a launch change
+ * another, the next RESTORE_ALL mends and notices that, and the whole buffer is copied from then
+ * on. */
+bool state_restore(const struct state *state, struct view view, enum restore_scope scope,
+                   struct error *err);
 
 /* Notes what a run has changed. `changes`, unless NULL, gets all the `enum difference` flags. */
 bool state_watch(struct state *state, struct view view, uint32_t *changes, struct error *err);

@@ -16,19 +16,9 @@ const struct step STEP_RACE = {"race", .shared = true};
 const struct step STEP_COUNTERS = {.name = "counters"};
 const struct step STEP_USAGE = {.name = "usage"};
 
-struct step step_of_site(struct arena *arena, const char *site)
+struct step step_named(struct arena *arena, const char *prefix, const char *name)
 {
-    return (struct step){.name = arena_format(arena, "site:%s", site)};
-}
-
-struct step step_of_variant(struct arena *arena, const char *variant)
-{
-    return (struct step){.name = arena_format(arena, "variant:%s", variant)};
-}
-
-struct step step_of_change(struct arena *arena, const char *change)
-{
-    return (struct step){.name = arena_format(arena, "change:%s", change)};
+    return (struct step){.name = arena_format(arena, "%s:%s", prefix, name)};
 }
 
 struct step step_within(struct arena *arena, const char *part, struct step whole)

@@ -19,10 +19,9 @@ struct step {
 extern const struct step STEP_COMPILE, STEP_DATA, STEP_BASELINE, STEP_PROBE, STEP_REPEAT,
     STEP_DUMMY, STEP_SPREAD, STEP_NOT_ZERO, STEP_WITNESS, STEP_RACE, STEP_COUNTERS, STEP_USAGE;
 
-/* Users name sites and variants, so these steps' names get a prefix that no other has. */
-struct step step_of_site(struct arena *arena, const char *site);
-struct step step_of_variant(struct arena *arena, const char *variant);
-struct step step_of_change(struct arena *arena, const char *change);
+/* The step of a "site", a "variant" or a "change". Users choose those names, so the prefix keeps
+ * them apart from each other and from the steps above. */
+struct step step_named(struct arena *arena, const char *prefix, const char *name);
 
 /* A part of a step that can be skipped alone. */
 struct step step_within(struct arena *arena, const char *part, struct step whole);

@@ -37,13 +37,12 @@ static bool allocate(struct device_case *device, struct gpu_module *module, stru
                      struct error *err)
 {
     struct gpu *gpu = device->resources.gpu;
-    const struct gpu_shape one_thread = {{1, 1, 1}, {1, 1, 1}, 0};
     struct gpu_kernel *ask = gpu_find_kernel(gpu, module, span_of("texcost_storage_bytes"), 0, err);
     gpu_address answer = 0;
     return ask &&
            (storage->store = gpu_find_kernel(gpu, module, span_of("texcost_store"), 0, err)) &&
            gpu_alloc(device->arena, gpu, sizeof storage->bytes, &answer, err) &&
-           gpu_launch(gpu, ask, &one_thread,
+           gpu_launch(gpu, ask, &GPU_ONE_THREAD,
                       (void *[]){&device->resources.textures[storage->texture].record, &answer},
                       err) &&
            gpu_download(gpu, &storage->bytes, answer, sizeof storage->bytes, err) &&

@@ -58,8 +58,3 @@ void driver_defer(struct arena *arena, struct gpu *gpu, void (*release)(struct g
     *owned = (struct owned){gpu, release, handle};
     arena_defer(arena, release_owned, owned);
 }
-
-bool driver_wait(struct gpu *gpu, struct error *err)
-{
-    return DRIVER_TRY(gpu, "run the kernel", err, cuCtxSynchronize());
-}

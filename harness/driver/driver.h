@@ -81,9 +81,6 @@ bool driver_check_allocation(const struct gpu *gpu, CUresult result, size_t byte
 
 #define DRIVER_TRY(gpu, doing, err, call) driver_check(gpu, (gpu)->driver.call, doing, err)
 
-/* Waits for all work on the GPU. A kernel that faulted is reported here. */
-bool driver_wait(struct gpu *gpu, struct error *err);
-
 /* Has the arena call release(gpu, handle) when it ends. */
 void driver_defer(struct arena *arena, struct gpu *gpu, void (*release)(struct gpu *, uint64_t),
                   uint64_t handle);

@@ -123,5 +123,5 @@ const struct gpu_info *gpu_info(const struct gpu *gpu)
 
 bool gpu_finish(struct gpu *gpu, struct error *err)
 {
-    return driver_wait(gpu, err);
+    return DRIVER_TRY(gpu, "run the kernel", err, cuCtxSynchronize());
 }

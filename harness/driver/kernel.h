@@ -11,6 +11,8 @@ struct gpu_shape {
     unsigned shared_bytes;
 };
 
+#define GPU_ONE_THREAD ((struct gpu_shape){{1, 1, 1}, {1, 1, 1}, 0})
+
 struct gpu_module *gpu_load(struct arena *arena, struct gpu *gpu, struct span cubin,
                             struct error *err);
 

@@ -4,7 +4,6 @@
 #include "driver/memory.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 /* The driver takes address space from the system in aligned pieces of this size. */
 enum { DRIVER_PIECE_BYTES = 32 << 20 };
@@ -21,8 +20,7 @@ static address_range_list cover(struct arena *arena, address_range_list ranges, 
     address_range_list sorted = {0}, covering = {0};
     LIST_EACH (range, &ranges)
         LIST_PUSH(arena, &sorted, *range);
-    if (sorted.count)
-        qsort(sorted.items, sorted.count, sizeof *sorted.items, compare_starts);
+    LIST_SORT(&sorted, compare_starts);
     LIST_EACH (range, &sorted) {
         gpu_address start = range->start / unit * unit;
         gpu_address end = (range->start + range->bytes + unit - 1) / unit * unit;

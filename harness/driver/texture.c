@@ -154,19 +154,6 @@ static CUDA_TEXTURE_DESC describe_sampling(const struct texture_format *format)
     return sampling;
 }
 
-static bool create_object(struct arena *arena, struct gpu *gpu, const CUDA_RESOURCE_DESC *resource,
-                          const struct texture_format *format, uint64_t *handle, struct error *err)
-{
-    CUDA_TEXTURE_DESC sampling = describe_sampling(format);
-    CUtexObject object = 0;
-    if (!DRIVER_TRY(gpu, "create the texture", err,
-                    cuTexObjectCreate(&object, resource, &sampling, NULL)))
-        return false;
-    driver_defer(arena, gpu, release_texture, object);
-    *handle = object;
-    return true;
-}
-
 bool gpu_prepare_texture(struct arena *arena, struct gpu *gpu, const struct texture_format *format,
                          bool for_surfaces, struct gpu_texture *texture, struct error *err)
 {
@@ -197,7 +184,14 @@ bool gpu_view_texture(struct arena *arena, struct gpu *gpu, const struct gpu_tex
     } else {
         describe_view(&texture->format, memory, &resource);
     }
-    return create_object(arena, gpu, &resource, format, handle, err);
+    CUDA_TEXTURE_DESC sampling = describe_sampling(format);
+    CUtexObject object = 0;
+    if (!DRIVER_TRY(gpu, "create the texture", err,
+                    cuTexObjectCreate(&object, &resource, &sampling, NULL)))
+        return false;
+    driver_defer(arena, gpu, release_texture, object);
+    *handle = object;
+    return true;
 }
 
 bool gpu_create_surface(struct arena *arena, struct gpu *gpu, const struct gpu_texture *texture,

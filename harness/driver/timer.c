@@ -113,8 +113,7 @@ static double *take_durations(struct arena *arena, struct gpu *gpu)
     pthread_mutex_lock(&timer->lock);
     bool whole = timer->stamps.count == gpu->launches;
     double *durations_us = ARENA_NEW(arena, double, timer->stamps.count);
-    if (timer->stamps.count)
-        qsort(timer->stamps.items, timer->stamps.count, sizeof(struct stamp), compare_stamps);
+    LIST_SORT(&timer->stamps, compare_stamps);
     LIST_EACH (stamp, &timer->stamps) {
         whole &= stamp->start_ns && stamp->end_ns > stamp->start_ns;
         durations_us[stamp - timer->stamps.items] = (double)(stamp->end_ns - stamp->start_ns) / 1e3;
@@ -129,7 +128,7 @@ static double *take_durations(struct arena *arena, struct gpu *gpu)
 
 static bool flush(struct gpu *gpu, struct error *err)
 {
-    return driver_wait(gpu, err) &&
+    return DRIVER_TRY(gpu, "run the kernel", err, cuCtxSynchronize()) &&
            check(gpu->timer,
                  gpu->timer->cupti.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED), err);
 }

@@ -124,14 +124,12 @@ bool tools_mark_chunks(struct gpu *gpu, struct chunk_map map, size_t *marked, st
     return ok;
 }
 
-bool tools_restore_all(struct gpu *gpu, struct chunk_map map, struct error *err)
+bool tools_restore(struct gpu *gpu, struct chunk_map map, enum restore_scope scope,
+                   struct error *err)
 {
-    return sweep(gpu, gpu->tools->restore_all, (void *[]){&map}, err);
-}
-
-bool tools_restore_marked(struct gpu *gpu, struct chunk_map map, struct error *err)
-{
-    return sweep(gpu, gpu->tools->restore_marked, (void *[]){&map}, err);
+    struct gpu_kernel *kernel =
+        scope == RESTORE_ALL ? gpu->tools->restore_all : gpu->tools->restore_marked;
+    return sweep(gpu, kernel, (void *[]){&map}, err);
 }
 
 bool tools_evict(struct gpu *gpu, struct error *err)
@@ -150,10 +148,9 @@ bool tools_measure_clock(struct gpu *gpu, double *clock_mhz, struct error *err)
 {
     /* The first warms up. The difference of the other two leaves out what any launch takes. */
     long long cycles[] = {1000, 10000, 210000};
-    const struct gpu_shape one_thread = {{1, 1, 1}, {1, 1, 1}, 0};
     size_t first = timer_next_launch(gpu);
     for (size_t i = 0; i < COUNT_OF(cycles); i++)
-        if (!gpu_launch(gpu, gpu->tools->spin, &one_thread, (void *[]){&cycles[i]}, err))
+        if (!gpu_launch(gpu, gpu->tools->spin, &GPU_ONE_THREAD, (void *[]){&cycles[i]}, err))
             return false;
     struct arena *scratch = arena_create();
     double *durations_us = NULL;

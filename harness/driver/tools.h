@@ -49,13 +49,17 @@ bool tools_map_chunks(struct arena *arena, struct gpu *gpu, gpu_address start, g
 /* Marks the chunks that differ now, waits, and counts all that are marked. */
 bool tools_mark_chunks(struct gpu *gpu, struct chunk_map map, size_t *marked, struct error *err);
 
-/* Reads everything, and puts back what differs. If that includes a chunk with no mark, the marks
- * are never trusted again. */
-bool tools_restore_all(struct gpu *gpu, struct chunk_map map, struct error *err);
+enum restore_scope {
+    /* Reads everything, and puts back what differs. If that includes a chunk with no mark, the
+     * marks are never trusted again. */
+    RESTORE_ALL,
+    /* Copies the marked chunks and touches no others, as long as the marks are trusted. After that
+     * it copies everything. */
+    RESTORE_MARKED,
+};
 
-/* Copies the marked chunks and touches no others, as long as the marks are trusted. After that it
- * copies everything. */
-bool tools_restore_marked(struct gpu *gpu, struct chunk_map map, struct error *err);
+bool tools_restore(struct gpu *gpu, struct chunk_map map, enum restore_scope scope,
+                   struct error *err);
 
 /* Empties the L2 cache of everything that matters. */
 bool tools_evict(struct gpu *gpu, struct error *err);

@@ -175,7 +175,7 @@ static struct tape_overhead overhead_of(const struct cost_evidence *evidence)
         .dummy = over_baseline(evidence, once_us).value};
 }
 
-struct judged_cost cost_judge(const struct cost_evidence *evidence)
+struct cost cost_judge(const struct cost_evidence *evidence)
 {
     struct estimate cost = from_first_forms(evidence, evidence->forms);
     if (evidence->unvaried_forms && evidence->unvaried_forms < evidence->forms)
@@ -184,14 +184,13 @@ struct judged_cost cost_judge(const struct cost_evidence *evidence)
     cost = cost_allow_for_build_variation(cost, evidence);
     cost = cost_allow_for_tape(cost, overhead_of(evidence));
     if (cost.high < IMPLAUSIBLE_COST)
-        return (struct judged_cost){NO_COST, .dummy_is_slower = true};
+        return NO_COST;
     if (!evidence->flat_us)
-        return (struct judged_cost){
-            .cost = {cost_allow_for_slow_paths(cost, evidence->gap), .flat_basis = false}};
+        return (struct cost){cost_allow_for_slow_paths(cost, evidence->gap), .flat_basis = false};
     struct flat_evidence flat = {
         evidence->steering, evidence->gap, median_us(evidence->kernel_us, evidence->rounds),
         median_us(evidence->flat_us, evidence->rounds), fastest_us(evidence)};
-    return (struct judged_cost){.cost = {cost_allow_for_flat_data(cost, flat), .flat_basis = true}};
+    return (struct cost){cost_allow_for_flat_data(cost, flat), .flat_basis = true};
 }
 
 struct estimate cost_of_misses(const struct cost_evidence *evidence, const double *cached_us)

@@ -32,12 +32,9 @@ struct cost_evidence {
     struct work_gap gap;
 };
 
-struct judged_cost {
-    struct cost cost;
-    bool dummy_is_slower; /* by more than variation between builds explains: there is no cost */
-};
-
-struct judged_cost cost_judge(const struct cost_evidence *evidence);
+/* NO_COST if the dummy is slower than its baseline, by more than variation between builds explains.
+ */
+struct cost cost_judge(const struct cost_evidence *evidence);
 
 /* The share of the time that is cache misses, from a variant whose fetches never miss. */
 struct estimate cost_of_misses(const struct cost_evidence *evidence, const double *cached_us);

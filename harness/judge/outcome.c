@@ -13,11 +13,6 @@ struct outcome outcome_start(struct arena *arena)
                             .clock_mhz = NAN};
 }
 
-bool outcome_site_is_busy(const struct site_outcome *site)
-{
-    return !site->kept && site->fetches > 0;
-}
-
 struct variant_outcome *outcome_variant(struct outcome *outcome, const char *name)
 {
     LIST_EACH (variant, &outcome->variants)

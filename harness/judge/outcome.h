@@ -97,9 +97,6 @@ struct outcome {
 
 struct outcome outcome_start(struct arena *arena);
 
-/* Whether the site was seen to execute, and is one that variants replace. */
-bool outcome_site_is_busy(const struct site_outcome *site);
-
 /* Adds the variant if it is new. */
 struct variant_outcome *outcome_variant(struct outcome *outcome, const char *name);
 

@@ -2,7 +2,6 @@
 
 #include "base/arena.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static const double TAIL = 0.025;
@@ -23,8 +22,7 @@ static int compare_doubles(const void *a, const void *b)
 
 void stats_sort(double *values, size_t count)
 {
-    if (count)
-        qsort(values, count, sizeof *values, compare_doubles);
+    list_sort(values, count, sizeof *values, compare_doubles);
 }
 
 double stats_quantile(const double *sorted, size_t count, double share)

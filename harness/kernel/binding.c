@@ -3,7 +3,6 @@
 #include "cubin/encoding.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
 static enum geometry geometry_of(const struct texture_format *format)
@@ -120,6 +119,7 @@ struct binding *binding_guess(struct arena *arena, const struct plan *plan,
     bool *read = ARENA_NEW(arena, bool, plan->textures.count);
     const struct fetch **misread = ARENA_NEW(arena, const struct fetch *, plan->textures.count);
     LIST_EACH (fetch, &code->fetches) {
+        index_list *found = &bindings[fetch - code->fetches.items].textures;
         index_list given = textures_at(arena, plan, fetch->origin);
         bool traced = fetch->origin.kernel || given.count;
         for (size_t i = 0; i < (traced ? given.count : plan->textures.count); i++) {
@@ -127,14 +127,12 @@ struct binding *binding_guess(struct arena *arena, const struct plan *plan,
             const struct texture_plan *described = &plan->textures.items[texture];
             if (!misfit(fetch, &described->format) || (traced && described->any_fetch)) {
                 read[texture] = true;
-                LIST_PUSH(arena, &bindings[fetch - code->fetches.items].textures, texture);
+                LIST_PUSH(arena, found, texture);
             } else if (traced) {
                 misread[texture] = fetch;
             }
         }
-        index_list *found = &bindings[fetch - code->fetches.items].textures;
-        if (found->count)
-            qsort(found->items, found->count, sizeof(size_t), compare_indices);
+        LIST_SORT(found, compare_indices);
     }
     /* A kernel may choose between fetches at run time, so one that fits is enough. */
     for (size_t i = 0; i < plan->textures.count; i++)

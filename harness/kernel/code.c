@@ -4,6 +4,7 @@
 #include "kernel/claims.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 static void find_doubts(const struct kernel_code *code, struct outcome *outcome)
 {
@@ -164,20 +165,15 @@ static struct resources resources_of(const struct cubin *cubin, struct span kern
                               .shared_bytes = (long)function->shared_bytes};
 }
 
-static void raise_to(long *most, long value)
-{
-    *most = value > *most ? value : *most;
-}
-
 struct resources kernel_code_resources(const struct kernel_code *code, const struct job *job)
 {
     struct resources most = {0};
     LIST_EACH (kernel, &code->kernels) {
         struct resources each = resources_of(code->program->cubin, (*kernel)->name, job);
-        raise_to(&most.registers, each.registers);
-        raise_to(&most.spill_bytes, each.spill_bytes);
-        raise_to(&most.stack_bytes, each.stack_bytes);
-        raise_to(&most.shared_bytes, each.shared_bytes);
+        most.registers = MAX(most.registers, each.registers);
+        most.spill_bytes = MAX(most.spill_bytes, each.spill_bytes);
+        most.stack_bytes = MAX(most.stack_bytes, each.stack_bytes);
+        most.shared_bytes = MAX(most.shared_bytes, each.shared_bytes);
     }
     if (code->program->cubin)
         most.spill_bytes = most.constant_bytes = RESOURCE_UNKNOWN;

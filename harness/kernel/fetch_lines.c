@@ -11,15 +11,10 @@ struct origins {
     enum centre centres[3];
 };
 
-static bool is_same_line(const struct fetch_line *a, const struct fetch_line *b)
-{
-    return a->line == b->line && strcmp(a->file, b->file) == 0;
-}
-
 static bool has_line(fetch_line_list lines, const struct fetch_line *line)
 {
     LIST_EACH (each, &lines)
-        if (is_same_line(each, line))
+        if (each->line == line->line && strcmp(each->file, line->file) == 0)
             return true;
     return false;
 }

@@ -59,10 +59,19 @@ static bool check_output(struct measurement *measurement, struct ablation *ablat
     return true;
 }
 
+/* Loads a build, and sets its block. `constants` is for a dummy, and otherwise NULL. */
+static struct runner *load(struct measurement *measurement, const struct build *build,
+                           const struct observation *constants, struct error *err)
+{
+    struct block_values values = {constants, .flat_textures = measurement->flat_textures};
+    struct runner *runner = runner_load(&measurement->device, build, err);
+    return runner && block_set(runner, &values, err) ? runner : NULL;
+}
+
 static bool load_dummy(struct measurement *measurement, const struct ablation *ablation,
                        const struct build *build, struct dummy *dummy, struct error *err)
 {
-    struct runner *runner = measurement_load(measurement, build, ablation->flat_run.seen, err);
+    struct runner *runner = load(measurement, build, ablation->flat_run.seen, err);
     if (!runner)
         return false;
     runner->tape = ablation->tape ? ablation->tape->parameters : NULL;
@@ -105,7 +114,7 @@ static bool enter(struct measurement *measurement, struct ablation *ablation, st
     if (!load_forms(measurement, ablation, err) ||
         (plan->tape &&
          !load_dummy(measurement, ablation, plan->taped_kernel, &ablation->taped_kernel, err)) ||
-        (plan->flat && !(flat = measurement_load(measurement, plan->flat, NULL, err))) ||
+        (plan->flat && !(flat = load(measurement, plan->flat, NULL, err))) ||
         !check_output(measurement, ablation, flat, err))
         return false;
     const struct runner *dummy = ablation_fastest(measurement, ablation, ablation->forms)->runner;

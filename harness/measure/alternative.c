@@ -71,7 +71,7 @@ static bool enter(struct measurement *measurement, struct alternative *alternati
     struct runner *runner = runner_load(device, plan->timed, err);
     if (!runner ||
         (plan->timed->stores &&
-         (!state_restore(&device->state, runner->view, err) ||
+         (!state_restore(&device->state, runner->view, RESTORE_ALL, err) ||
           !storage_create(device, plan->timed, plan->timed->request.sites, &runner->storage, err))))
         return false;
     measurement_describe(measurement, name, runner);
@@ -107,7 +107,7 @@ bool alternative_enter(struct measurement *measurement, struct alternative *alte
         error_set(err, ERROR_SYSTEM, "it reads the dummy's flat textures, and there are none");
         return measurement_excuse(measurement, about, err);
     }
-    struct step step = step_of_variant(measurement->device.arena, name);
+    struct step step = step_named(measurement->device.arena, "variant", name);
     return !measurement_begin(measurement, step, about) ||
            enter(measurement, alternative, step, err) ||
            measurement_excuse(measurement, about, err);

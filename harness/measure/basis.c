@@ -35,7 +35,7 @@ static struct ablation ablation_of(const struct measurement *measurement,
     if (plan->site == ALL_SITES)
         return (struct ablation){plan, STEP_DUMMY, .about = {NULL, "dummy"}};
     const char *site = measurement->outcome->sites.items[plan->site].site->name;
-    return (struct ablation){plan, step_of_site(measurement->device.arena, site),
+    return (struct ablation){plan, step_named(measurement->device.arena, "site", site),
                              .about = {site, "dummy"}};
 }
 

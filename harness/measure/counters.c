@@ -49,30 +49,24 @@ static bool count_all(struct measurement *measurement, const struct ablation *wh
     return true;
 }
 
-static double arithmetic_in_fetches(const struct measurement *measurement,
-                                    const struct ablation *whole)
+static struct arithmetic_allowance allowance_of(const struct workload *workload,
+                                                const struct ablation *whole)
 {
-    const fetch_list *fetches = &measurement->device.workload->code.fetches;
-    double instructions = 0;
-    for (size_t i = 0; i < fetches->count; i++) {
-        const struct fetch *fetch = &fetches->items[i];
+    const struct observation *seen = whole->flat_run.seen;
+    struct arithmetic_allowance allowance = {0};
+    for (size_t i = 0; i < workload->code.fetches.count; i++) {
+        const struct fetch *fetch = &workload->code.fetches.items[i];
         bool cube = fetch->geometry == GEOMETRY_CUBE || fetch->geometry == GEOMETRY_LAYERED_CUBE;
-        instructions += (double)whole->flat_run.seen->fetches[i].executions *
-                        (cube * ARITHMETIC_PER_CUBE_FETCH +
-                         (fetch->level_mode == LEVEL_GRADIENT) * ARITHMETIC_PER_GRADIENT_FETCH);
+        allowance.in_fetches +=
+            (double)seen->fetches[i].executions *
+            (cube * ARITHMETIC_PER_CUBE_FETCH +
+             (fetch->level_mode == LEVEL_GRADIENT) * ARITHMETIC_PER_GRADIENT_FETCH);
     }
-    return instructions;
-}
-
-static double predicated_arithmetic(const struct measurement *measurement,
-                                    const struct ablation *whole)
-{
-    const struct points *points = &measurement->device.workload->points;
-    double approximations = 0;
-    for (size_t i = 0; i < points->list.count; i++)
-        approximations +=
-            (double)points->list.items[i].approximations * (double)whole->flat_run.seen->points[i];
-    return ARITHMETIC_PER_APPROXIMATION * approximations;
+    for (size_t i = 0; !whole->flat && i < workload->points.list.count; i++)
+        allowance.predicated += ARITHMETIC_PER_APPROXIMATION *
+                                (double)workload->points.list.items[i].approximations *
+                                (double)seen->points[i];
+    return allowance;
 }
 
 bool counters_record(struct measurement *measurement, ablation_list ablations,
@@ -93,8 +87,7 @@ bool counters_record(struct measurement *measurement, ablation_list ablations,
     struct check check = check_arithmetic(
         outcome_variant(outcome, whole->flat ? "flat" : "texture")->counters.float_instructions,
         outcome_variant(outcome, "dummy")->counters.float_instructions,
-        (struct arithmetic_allowance){arithmetic_in_fetches(measurement, whole),
-                                      whole->flat ? 0 : predicated_arithmetic(measurement, whole)});
+        allowance_of(measurement->device.workload, whole));
     outcome_check(outcome, about, check);
     if (check.verdict == CHECK_FAILED)
         outcome_find(outcome, "work-changed", about, check.facts);

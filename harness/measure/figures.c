@@ -28,11 +28,11 @@ static struct cost cost_of(struct measurement *measurement, const struct ablatio
     if (!ablation->entered || ablation->discredited)
         return NO_COST;
     struct cost_evidence evidence = ablation_evidence(measurement, ablation);
-    struct judged_cost judged = cost_judge(&evidence);
-    if (judged.dummy_is_slower)
+    struct cost cost = cost_judge(&evidence);
+    if (isnan(cost.share.value))
         outcome_find(measurement->outcome, "work-changed", ablation->about,
                      FACTS(.cause = "slower"));
-    return judged.cost;
+    return cost;
 }
 
 static void record_whole_cost(struct measurement *measurement, const struct ablation *whole,
@@ -54,14 +54,19 @@ static void record_whole_cost(struct measurement *measurement, const struct abla
             outcome->miss_cost = cost_of_misses(&evidence, alternative->timing->samples_us);
 }
 
+static bool is_replaced_and_executed(const struct site_outcome *site)
+{
+    return !site->kept && site->fetches > 0;
+}
+
 static void record_site_costs(struct measurement *measurement, ablation_list ablations)
 {
     struct outcome *outcome = measurement->outcome;
     size_t busy = 0;
     LIST_EACH (site, &outcome->sites)
-        busy += outcome_site_is_busy(site);
+        busy += is_replaced_and_executed(site);
     LIST_EACH (site, &outcome->sites)
-        if (busy == 1 && outcome_site_is_busy(site))
+        if (busy == 1 && is_replaced_and_executed(site))
             site->cost = outcome->cost;
     LIST_EACH (ablation, &ablations)
         if (ablation->plan->site != ALL_SITES)

@@ -163,9 +163,13 @@ bool measure_dry(struct arena *arena, const struct plan *plan, struct outcome *o
     /* A mistake in a user's own variant is one more that needs no GPU to find. */
     struct builder *builder = builder_create(arena, workload);
     const struct build **builds = ARENA_NEW(arena, const struct build *, plan->variants.count);
-    for (size_t i = 0; i < plan->variants.count; i++)
-        if (plan->variants.items[i].source && !plan->program->cubin)
-            builds[i] = planner_request_variant(builder, workload, &plan->variants.items[i]);
+    for (size_t i = 0; i < plan->variants.count; i++) {
+        const struct variant_plan *variant = &plan->variants.items[i];
+        struct build_request request = {kind_of(variant), workload->replaced,
+                                        .users_file = variant->source};
+        if (variant->source && !plan->program->cubin)
+            builds[i] = builder_request(builder, request);
+    }
     if (!builder_make(builder, err))
         return false;
     for (size_t i = 0; i < plan->variants.count; i++)
@@ -192,11 +196,7 @@ bool measure_anticipate(struct arena *arena, const struct plan *plan, struct err
     }
     struct builder *builder = builder_create(arena, workload);
     struct build_plan builds = planner_choose(arena, workload, &outcome);
-    planner_request_probe(builder);
+    builder_request(builder, (struct build_request){.kind = &KINDS[KIND_PROBE]});
     planner_request(builder, workload, &builds);
-    if (!builder_make(builder, err))
-        return false;
-    const struct build *failed = builder_first_failure(builder);
-    return !failed ||
-           error_set(err, ERROR_SYSTEM, "a variant does not compile:\n%s", failed->reason);
+    return builder_make(builder, err);
 }

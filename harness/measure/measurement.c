@@ -5,8 +5,6 @@
 #include "driver/tools.h"
 #include "judge/checks.h"
 
-#include <string.h>
-
 void measurement_announce(const struct measurement *measurement, struct step step)
 {
     step_announce(&measurement->request->log, step);
@@ -43,14 +41,6 @@ bool measurement_load_tools(const struct measurement *measurement, struct gpu *g
            (source_assemble(measurement->device.arena, measurement->request->plan->program, NULL,
                             TOOLS_SOURCE, &cubin, err) &&
             tools_load(gpu, cubin, err));
-}
-
-struct runner *measurement_load(struct measurement *measurement, const struct build *build,
-                                const struct observation *constants, struct error *err)
-{
-    struct block_values values = {constants, .flat_textures = measurement->flat_textures};
-    struct runner *runner = runner_load(&measurement->device, build, err);
-    return runner && block_set(runner, &values, err) ? runner : NULL;
 }
 
 struct timing *measurement_enter(struct measurement *measurement, const struct runner *runner,

@@ -37,10 +37,6 @@ bool measurement_excuse(struct measurement *measurement, struct about about,
 bool measurement_load_tools(const struct measurement *measurement, struct gpu *gpu,
                             struct error *err);
 
-/* Loads a build, and sets its block. `constants` is for a dummy, and otherwise NULL. */
-struct runner *measurement_load(struct measurement *measurement, const struct build *build,
-                                const struct observation *constants, struct error *err);
-
 /* Gives a runner a place in the race. */
 struct timing *measurement_enter(struct measurement *measurement, const struct runner *runner,
                                  struct step step);

@@ -1,7 +1,6 @@
 #include "measure/observe.h"
 
 #include "base/process.h"
-#include "builds/planner.h"
 #include "driver/tools.h"
 #include "judge/steering.h"
 
@@ -26,11 +25,7 @@ static bool run_baseline(struct measurement *measurement, const struct build *bu
 {
     struct device_case *device = &measurement->device;
     measurement_announce(measurement, STEP_DATA);
-    const struct workload *workload = device->workload;
-    const bool *gathered =
-        binding_gathered(device->arena, workload->plan, &workload->code, workload->bindings);
-    if (!resources_create(device->arena, gpu, workload->plan, gathered, false, &device->resources,
-                          err))
+    if (!resources_create(device->arena, gpu, device->workload, false, &device->resources, err))
         return false;
     add_up_sizes(measurement->request->plan, measurement->outcome);
     measurement_announce(measurement, STEP_BASELINE);
@@ -85,28 +80,19 @@ static bool all_repeat(const struct measurement *measurement, const struct site 
     return repeat;
 }
 
-static void find_divergence(struct measurement *measurement, const struct site_outcome *site)
-{
-    double divergent = 0;
-    LIST_EACH (fetch, &site->site->fetches)
-        divergent += (double)measurement->probe.real->fetches[*fetch].divergent;
-    if (divergent > OFTEN_DIVERGENT * site->fetches)
-        outcome_find(measurement->outcome, "divergent-textures",
-                     (struct about){site->site->name, NULL},
-                     FACTS(.more = {NUMBER("percent", 100 * divergent / site->fetches)}));
-}
-
 /* Adds each site's counts to the outcome. True if there is anything to replace. */
 static bool count_fetches(struct measurement *measurement)
 {
     struct outcome *outcome = measurement->outcome;
     double all = 0, replaceable = 0;
     LIST_EACH (site, &outcome->sites) {
-        double outside = 0;
+        double outside = 0, divergent = 0;
         site->fetches = 0;
         LIST_EACH (fetch, &site->site->fetches) {
-            site->fetches += (double)measurement->probe.real->fetches[*fetch].executions;
-            outside += (double)measurement->probe.real->fetches[*fetch].outside;
+            const struct fetch_observation *seen = &measurement->probe.real->fetches[*fetch];
+            site->fetches += (double)seen->executions;
+            outside += (double)seen->outside;
+            divergent += (double)seen->divergent;
         }
         all += site->fetches;
         replaceable += site->kept ? 0 : site->fetches;
@@ -116,7 +102,9 @@ static bool count_fetches(struct measurement *measurement)
             outcome_find(outcome, "dead-site", about, FACTS(.cause = "unexecuted"));
         if (site->outside > MOSTLY && !all_repeat(measurement, site->site))
             outcome_find(outcome, "mostly-outside", about, FACTS(0));
-        find_divergence(measurement, site);
+        if (divergent > OFTEN_DIVERGENT * site->fetches)
+            outcome_find(outcome, "divergent-textures", about,
+                         FACTS(.more = {NUMBER("percent", 100 * divergent / site->fetches)}));
     }
     if (replaceable == 0)
         outcome_find(outcome, "no-fetch", (struct about){0},
@@ -176,7 +164,8 @@ bool observe_case(struct measurement *measurement, struct builder *builder, stru
 {
     const struct workload *workload = measurement->device.workload;
     const struct about probe = {NULL, "probe"};
-    const struct build *build = planner_request_probe(builder);
+    const struct build *build =
+        builder_request(builder, (struct build_request){.kind = &KINDS[KIND_PROBE]});
     if (!observe_kernel(measurement, builder, gpu, err))
         return false;
     if (!measurement_begin(measurement, STEP_PROBE, probe))

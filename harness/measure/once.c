@@ -27,10 +27,7 @@ bool once_run(struct arena *arena, struct gpu *gpu, const struct case_request *r
     if (!builder || !builder_make(builder, err) || !measurement_load_tools(&measurement, gpu, err))
         return false;
     measurement_announce(&measurement, STEP_DATA);
-    const bool *gathered =
-        binding_gathered(arena, workload->plan, &workload->code, workload->bindings);
-    if (!resources_create(arena, gpu, request->plan, gathered, true, &measurement.device.resources,
-                          err))
+    if (!resources_create(arena, gpu, workload, true, &measurement.device.resources, err))
         return false;
     measurement_announce(&measurement, STEP_BASELINE);
     return launch(&measurement, builder_baseline(builder), err) &&

@@ -1,6 +1,5 @@
 #include "measure/trace.h"
 
-#include "builds/planner.h"
 #include "judge/checks.h"
 
 enum { MOST_STAGE_BUILDS = 2 };
@@ -141,8 +140,9 @@ static bool take_stage(struct measurement *measurement, struct builder *builder,
         ARENA_NEW(arena, const struct build *, traces.count *MOST_STAGE_BUILDS);
     for (size_t i = 0; i < traces.count; i++)
         for (size_t k = 0; k < stage->builds && !is_settled(traces.items[i]); k++)
-            builds[i * MOST_STAGE_BUILDS + k] =
-                planner_request_for_tape(builder, stage->kinds[k], &traces.items[i]->tape->format);
+            builds[i * MOST_STAGE_BUILDS + k] = builder_request(
+                builder, (struct build_request){.kind = &KINDS[stage->kinds[k]],
+                                                .tape = &traces.items[i]->tape->format});
     measurement_announce(measurement, STEP_COMPILE);
     if (!builder_make(builder, err))
         return false;

@@ -1,6 +1,5 @@
 #include "measure/tuning.h"
 
-#include "builds/planner.h"
 #include "builds/source.h"
 
 static const bool *find_integer_uses(struct arena *arena, const struct kernel_code *code)
@@ -44,7 +43,8 @@ bool tuning_start(struct tuning *tuning, struct error *err)
 {
     struct measurement *measurement = tuning->measurement;
     const struct about about = {NULL, TUNING_NAME};
-    const struct build *build = planner_request_usage(tuning->builder);
+    const struct build *build =
+        builder_request(tuning->builder, (struct build_request){.kind = &KINDS[KIND_USAGE]});
     struct span statistics;
     measurement_announce(measurement, STEP_COMPILE);
     if (!builder_make(tuning->builder, err) ||
@@ -170,10 +170,11 @@ const struct change_outcome *tuning_try(struct tuning *tuning, change_list chang
     struct attempt *attempts = ARENA_NEW(arena, struct attempt, changes.count);
     for (size_t i = 0; i < changes.count; i++) {
         const struct change *change = &changes.items[i];
-        attempts[i] = (struct attempt){
-            .step = step_of_change(arena, change->name),
-            .timed = planner_request_change(tuning->builder, KIND_GMEM, change),
-            .shadow = planner_request_change(tuning->builder, KIND_SHADOW, change)};
+        struct build_request request = {&KINDS[KIND_GMEM], change->sites, .change = change};
+        attempts[i].step = step_named(arena, "change", change->name);
+        attempts[i].timed = builder_request(tuning->builder, request);
+        request.kind = &KINDS[KIND_SHADOW];
+        attempts[i].shadow = builder_request(tuning->builder, request);
     }
     measurement_announce(tuning->measurement, STEP_COMPILE);
     if (!builder_make(tuning->builder, err) || !compile_setups(tuning, changes, attempts, err))

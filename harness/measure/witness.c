@@ -38,8 +38,14 @@ const struct runner *witness_try(struct measurement *measurement, struct span cu
     return runner && runner_try(runner, NULL, err) ? runner : NULL;
 }
 
-static bool enter(struct measurement *measurement, struct witness *witness, struct error *err)
+bool witness_enter(struct measurement *measurement, const struct ablation *whole,
+                   struct witness *witness, struct error *err)
 {
+    witness->refusal = why_not(measurement, whole);
+    if (!witness->refusal)
+        witness->refusal = step_begin(&measurement->request->log, STEP_WITNESS);
+    if (witness->refusal)
+        return true;
     struct arena *arena = measurement->device.arena;
     const struct build *own = measurement->baseline->runner->build;
     struct overwritten overwritten =
@@ -48,23 +54,13 @@ static bool enter(struct measurement *measurement, struct witness *witness, stru
     if (witness->refusal)
         return true;
     const struct runner *runner = witness_try(measurement, overwritten.cubin, err);
-    if (!runner)
-        return false;
+    if (!runner) {
+        witness->refusal = span_copy(arena, span_of(err->text));
+        return err->kind != ERROR_FAULT;
+    }
     witness->timing = measurement_enter(measurement, runner, STEP_WITNESS);
     witness->may_be_slowed = steers(measurement, true);
     return true;
-}
-
-bool witness_enter(struct measurement *measurement, const struct ablation *whole,
-                   struct witness *witness, struct error *err)
-{
-    witness->refusal = why_not(measurement, whole);
-    if (!witness->refusal)
-        witness->refusal = step_begin(&measurement->request->log, STEP_WITNESS);
-    if (witness->refusal || enter(measurement, witness, err))
-        return true;
-    witness->refusal = span_copy(measurement->device.arena, span_of(err->text));
-    return err->kind != ERROR_FAULT;
 }
 
 /* The largest of the kernels' constant variables, or else their parameters. */

@@ -11,8 +11,8 @@ static void add_renamed(struct text *out, const struct module *module, struct sp
     const char *done = text.at;
     struct span rest = text;
     for (struct span name; (name = token_next_name(&rest)).length;) {
-        const struct ptx_symbol *symbol = module_find(module, name);
-        bool is_own = symbol || span_starts(name, "$L__") || span_starts(name, "__local_depot");
+        bool is_own = module_find(module, name) || span_starts(name, "$L__") ||
+                      span_starts(name, "__local_depot");
         if (!is_own)
             continue;
         text_add(out, span_between(done, name.at));

@@ -206,12 +206,8 @@ static void add_call(struct text *out, const struct rewrite *rewrite, struct pas
     text_format(out, "}\n");
 }
 
-/* Adds code that runs before a body, in its scope. */
-typedef void preamble(struct text *out, const struct rewrite *rewrite, const struct fetch *fetch,
-                      struct paste paste);
-
 static const char *pasted(struct arena *arena, const struct rewrite *rewrite,
-                          const struct fetch *fetch, struct paste paste, preamble *add_preamble)
+                          const struct fetch *fetch, struct paste paste, bool is_dummy)
 {
     struct text out = {.arena = arena};
     declare_registers(&out);
@@ -221,8 +217,8 @@ static const char *pasted(struct arena *arena, const struct rewrite *rewrite,
     else if (guard.length)
         text_format(&out, "@!%.*s bra $Ltc_skip;\n", SPAN_ARGS(guard));
     add_inputs(&out, fetch);
-    if (add_preamble)
-        add_preamble(&out, rewrite, fetch, paste);
+    if (is_dummy)
+        operands_hand_over(&out, rewrite, fetch, paste);
     if (paste.calls)
         add_call(&out, rewrite, paste);
     else
@@ -232,7 +228,7 @@ static const char *pasted(struct arena *arena, const struct rewrite *rewrite,
     return text_string(&out);
 }
 
-static void paste_all(struct edits *edits, const struct rewrite *rewrite, preamble *add_preamble)
+static void paste_all(struct edits *edits, const struct rewrite *rewrite, bool are_dummies)
 {
     for (size_t i = 0; i < rewrite->fetches->count; i++) {
         const struct fetch *fetch = &rewrite->fetches->items[i];
@@ -241,18 +237,18 @@ static void paste_all(struct edits *edits, const struct rewrite *rewrite, preamb
                          function_of(edits->arena, rewrite, rewrite->pastes[i]));
         if (rewrite->pastes[i].body)
             edits_replace(edits, fetch->statement->text,
-                          pasted(edits->arena, rewrite, fetch, rewrite->pastes[i], add_preamble));
+                          pasted(edits->arena, rewrite, fetch, rewrite->pastes[i], are_dummies));
     }
 }
 
 void paste_bodies(struct edits *edits, const struct rewrite *rewrite)
 {
-    paste_all(edits, rewrite, NULL);
+    paste_all(edits, rewrite, false);
 }
 
 void paste_dummies(struct edits *edits, const struct rewrite *rewrite)
 {
-    paste_all(edits, rewrite, operands_hand_over);
+    paste_all(edits, rewrite, true);
 }
 
 /* Equal for instructions that one function can stand for. The handle's register is part of it, so

@@ -43,9 +43,8 @@ static void encode_countdown(struct text *out, const struct taped_decision *tape
                 taped->usual, STREAM_COUNTDOWN);
 }
 
-static void encode_bit(struct text *out, const struct taped_decision *taped)
+static void encode_bit(struct text *out)
 {
-    (void)taped;
     text_format(
         out,
         "rem.u32 %%tape_row, %%tape_count%d, %d; setp.eq.u32 %%tape_new, %%tape_row, 0;\n"
@@ -56,9 +55,8 @@ static void encode_bit(struct text *out, const struct taped_decision *taped)
         STREAM_BITS, OUTCOMES_PER_WORD, STREAM_BITS, OUTCOMES_PER_WORD);
 }
 
-static void encode_value(struct text *out, const struct taped_decision *taped)
+static void encode_value(struct text *out)
 {
-    (void)taped;
     text_format(out,
                 "mov.b32 %%tape_word, %%tape_value; mov.b32 %%tape_row, %%tape_count%d;\n"
                 "setp.eq.u32 %%tape_new, 0, 0;\n",
@@ -68,15 +66,16 @@ static void encode_value(struct text *out, const struct taped_decision *taped)
 static void add_entry(struct text *out, const struct tape_format *format,
                       const struct taped_decision *taped)
 {
-    static void (*const ENCODERS[])(struct text *, const struct taped_decision *) = {
-        [STREAM_COUNTDOWN] = encode_countdown,
-        [STREAM_BITS] = encode_bit,
-        [STREAM_VALUES] = encode_value};
     enum tape_stream stream = taped->stream;
     size_t bytes = tape_format_word_bytes(format, stream);
     text_format(out, ".reg .b32 %%tape_row, %%tape_rows, %%tape_word; .reg .pred %%tape_new;\n"
                      ".reg .b64 %%tape_to;\n");
-    ENCODERS[stream](out, taped);
+    if (stream == STREAM_COUNTDOWN)
+        encode_countdown(out, taped);
+    else if (stream == STREAM_BITS)
+        encode_bit(out);
+    else
+        encode_value(out);
     text_format(out,
                 "@%%tape_new add.u32 %%tape_count%d, %%tape_count%d, 1;\n"
                 "@%%tape_new red.global.max.u32 %s, %%tape_count%d;\n"

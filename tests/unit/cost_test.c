@@ -84,7 +84,7 @@ static void a_doubled_guard_with_another_occupancy_only_bounds_the_cost(void **s
 {
     const struct dummy_times once = usual(*state, 60), twice = other_occupancy(*state, 80);
     struct cost_evidence evidence = evidence_of(*state, &once, &twice, 1);
-    struct estimate cost = cost_judge(&evidence).cost.share;
+    struct estimate cost = cost_judge(&evidence).share;
     assert_near(cost.value, 0.4);
     assert_true(cost.high >= 0.6);
 }
@@ -109,9 +109,9 @@ static void varied_loads_leave_the_other_forms_figure_in_the_interval(void **sta
     assert_estimate(cost_allow_for_varied_loads(exactly(0.5), exactly(-1)), 0.5, 0, 0.5);
     const struct dummy_times dummies[] = {usual(*state, 80), usual(*state, 50)};
     struct cost_evidence evidence = evidence_of(*state, dummies, dummies, 2);
-    assert_true(cost_judge(&evidence).cost.share.low > 0.49);
+    assert_true(cost_judge(&evidence).share.low > 0.49);
     evidence.unvaried_forms = 1;
-    assert_true(cost_judge(&evidence).cost.share.low < 0.2);
+    assert_true(cost_judge(&evidence).share.low < 0.2);
 }
 
 static void slow_paths_widen_the_side_that_they_bias(void **state)
@@ -159,10 +159,10 @@ static void a_taped_kernel_that_spills_is_left_out(void **state)
     struct cost_evidence evidence = evidence_of(*state, &dummy, &dummy, 1);
     evidence.doubled_tape = &dummy;
     evidence.taped_kernel = usual(*state, 120);
-    assert_near(cost_judge(&evidence).cost.share.value, 0.7);
+    assert_near(cost_judge(&evidence).share.value, 0.7);
     assert_near(cost_of_misses(&evidence, steady(*state, 90)).value, 0.3);
     evidence.taped_kernel.has_baseline_occupancy = false;
-    assert_near(cost_judge(&evidence).cost.share.value, 0.5);
+    assert_near(cost_judge(&evidence).share.value, 0.5);
 }
 
 static void the_interval_covers_a_witness_on_either_side(void **state)
@@ -177,21 +177,20 @@ static void the_flat_run_is_the_baseline_unless_spread_constants_slow_it(void **
     const struct dummy_times dummy = usual(*state, 50);
     struct cost_evidence evidence = evidence_of(*state, &dummy, &dummy, 1);
     evidence.flat_us = steady(*state, 200);
-    assert_true(cost_judge(&evidence).cost.flat_basis);
-    assert_near(cost_judge(&evidence).cost.share.value, 0.75);
+    assert_true(cost_judge(&evidence).flat_basis);
+    assert_near(cost_judge(&evidence).share.value, 0.75);
     assert_near(cost_of_misses(&evidence, steady(*state, 150)).value, 0.25);
     evidence.flat_is_spread = true;
-    assert_near(cost_judge(&evidence).cost.share.value, 0.5);
+    assert_near(cost_judge(&evidence).share.value, 0.5);
 }
 
 static void a_dummy_that_is_slower_than_the_kernel_gives_no_cost(void **state)
 {
     const struct dummy_times slightly = usual(*state, 103), much = usual(*state, 120);
     struct cost_evidence evidence = evidence_of(*state, &slightly, &slightly, 1);
-    assert_near(cost_judge(&evidence).cost.share.value, -0.03);
+    assert_near(cost_judge(&evidence).share.value, -0.03);
     evidence = evidence_of(*state, &much, &much, 1);
-    assert_true(cost_judge(&evidence).dummy_is_slower);
-    assert_true(isnan(cost_judge(&evidence).cost.share.value));
+    assert_true(isnan(cost_judge(&evidence).share.value));
 }
 
 /* Skewed and heavy-tailed, as timings are. Its median is 1. */
@@ -219,7 +218,7 @@ static void costs_are_ordered_at_most_whole_and_hold_the_truth(void **state)
         struct cost_evidence evidence = evidence_of(*state, &once, &twice, 1);
         evidence.rounds = ROUNDS;
         evidence.kernel_us = kernel_us;
-        struct estimate cost = cost_judge(&evidence).cost.share;
+        struct estimate cost = cost_judge(&evidence).share;
         assert_true(cost.low <= cost.value && cost.value <= cost.high && cost.high <= 1);
         assert_true(fabs(cost.value - truth) < 0.06);
         misses += stats_excludes(cost, truth);

@@ -161,13 +161,13 @@ static void release_caller(void *resource)
     luaL_unref(caller->L, LUA_REGISTRYINDEX, caller->announce);
 }
 
-static struct case_request read_entry(lua_State *L, struct arena *arena, lua_Integer place)
+static struct case_request read_entry(lua_State *L, struct arena *arena, lua_Integer index)
 {
-    lua_rawgeti(L, ENTRIES, place);
+    lua_rawgeti(L, ENTRIES, index);
     lua_getfield(L, -1, "plan");
     struct caller *caller = ARENA_NEW(arena, struct caller, 1);
     *caller = (struct caller){
-        .L = L, .gpu = check_gpu(L), .plan = bind_read_plan(L, arena), .entry = place};
+        .L = L, .gpu = check_gpu(L), .plan = bind_read_plan(L, arena), .entry = index};
     lua_pop(L, 1);
     lua_pushvalue(L, ANNOUNCE);
     caller->announce = luaL_ref(L, LUA_REGISTRYINDEX);

@@ -94,15 +94,15 @@ void block_layout_choose(struct arena *arena, const struct workload *workload, s
         if (!pastes[i].body)
             continue;
         in_kernels &= fetch->function->is_kernel;
-        size_t place = parts.count > PARTS_SEARCHED ? parts.count - PARTS_SEARCHED : 0;
-        while (place < parts.count && (parts.items[place].fetches.count == LARGEST_PART ||
-                                       !can_join(workload, build, &parts.items[place], i)))
-            place++;
-        if (place == parts.count) {
+        size_t index = parts.count > PARTS_SEARCHED ? parts.count - PARTS_SEARCHED : 0;
+        while (index < parts.count && (parts.items[index].fetches.count == LARGEST_PART ||
+                                       !can_join(workload, build, &parts.items[index], i)))
+            index++;
+        if (index == parts.count) {
             LIST_PUSH(arena, &parts, (struct part){.offset = bytes});
             bytes += bytes_of_part(build, fetch);
         }
-        struct part *part = &parts.items[place];
+        struct part *part = &parts.items[index];
         LIST_PUSH(arena, &part->fetches, i);
         int channels = __builtin_popcount(fetch->used_outputs);
         if (fetch->in_loop && !part->kept && kept + channels <= MOST_KEPT_CONSTANTS) {

@@ -191,8 +191,8 @@ static void start_rewrite(const struct builder *builder, struct build *build,
         LIST_PUSH(builder->arena, &rewrite->passes, form->pass);
 }
 
-static void place_bodies(const struct batch *batch, struct build *build,
-                         struct pending_body *const *wanted)
+static void assign_bodies(const struct batch *batch, struct build *build,
+                          struct pending_body *const *wanted)
 {
     const struct builder *builder = batch->builder;
     const struct kernel_code *code = &builder->workload->code;
@@ -271,7 +271,7 @@ static bool compile_bodies(struct batch *batch, build_list builds, struct error 
     if (!jobs_run(builder->arena, builder->workload->plan->program->toolkit, batch->jobs, err))
         return false;
     for (size_t b = 0; b < builds.count; b++)
-        place_bodies(batch, builds.items[b], &wanted[b * fetches]);
+        assign_bodies(batch, builds.items[b], &wanted[b * fetches]);
     return true;
 }
 

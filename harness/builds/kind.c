@@ -54,7 +54,7 @@ const struct variant_kind KINDS[] = {
                            .check = VARIANT_CHECK_OCCUPANCY,
                            .guards = 1},
 
-    /* So does this: the user's kernel, with its real fetches, following the tape. */
+    /* Shows what the tape costs the user's kernel, with its real fetches. */
     [KIND_TAPED_KERNEL] = {.name = "taped kernel",
                            .passes = {tape_follow},
                            .timed = true,

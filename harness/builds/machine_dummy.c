@@ -58,18 +58,18 @@ static bool check_work(struct arena *arena, const struct plan *plan, struct mach
     if (!launches.count || steered.steer == STEER_NOTHING)
         return true;
     const struct launch_plan *timed = plan->launches.items + plan->launches.count - launches.count;
-    const char *place =
+    const char *location =
         arena_format(arena, "`%.*s`, at 0x%zx in %s",
                      SPAN_ARGS(launches.items[steered.launch].code.items[steered.instruction].text),
                      steered.instruction * sizeof(struct encoded),
                      demangle_name(arena, timed[steered.launch].kernel->name));
     if (steered.steer == STEER_UNKNOWN)
         return error_set(err, ERROR_INPUT, "texcost cannot follow the fetched values past %s",
-                         place);
+                         location);
     return error_set(err, ERROR_INPUT,
                      "fetched values may decide %s (%s), so without its fetches the kernel may do "
                      "other work",
-                     STEERED[steered.steer], place);
+                     STEERED[steered.steer], location);
 }
 
 static bool overwrite(struct arena *arena, const struct program *program, struct span *patched,

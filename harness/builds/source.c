@@ -54,10 +54,10 @@ static void add_use(struct text *text, const struct build_request *request,
     const struct variant_kind *kind = request->kind;
     bool is_dummy = kind->guards > 0;
     bool many = kind->finds_texture || (!is_dummy && binding->textures.count > 1);
-    bool strays = kind->clamps_index && (kind->finds_texture || binding->strays);
+    bool clamps = kind->clamps_index && (kind->finds_texture || binding->reads_outside);
     text_format(text, "constexpr Use USE = {%u, %d, %u, %d, %d, %d, Guard::%s, %d};\n",
                 is_dummy ? fetch->live_inputs : 0, is_dummy && fetch->live_handle,
-                kind->fetch && kind->timed ? 0xF : fetch->used_outputs, many, strays, kind->guards,
+                kind->fetch && kind->timed ? 0xF : fetch->used_outputs, many, clamps, kind->guards,
                 guard_shape(request->form, fetch), is_dummy && fetch->in_loop);
 }
 
@@ -152,7 +152,8 @@ bool source_assemble_all(struct arena *arena, const struct program *program, job
     LIST_EACH (job, &jobs) {
         if (!(*job)->succeeded)
             continue;
-        *job = assemble_job(arena, program->toolkit, (*job)->output, program->arch, (span_list){0});
+        **job =
+            *assemble_job(arena, program->toolkit, (*job)->output, program->arch, (span_list){0});
         LIST_PUSH(arena, &assemblies, *job);
     }
     return jobs_run(arena, program->toolkit, assemblies, err);

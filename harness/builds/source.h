@@ -12,8 +12,8 @@ const char *source_of_body(struct arena *arena, const struct workload *workload,
 struct job *source_job(struct arena *arena, const struct program *program, const char *users_file,
                        const char *source, struct error *err);
 
-/* Runs such jobs side by side, and assembles their output. Each job in the list is replaced by the
- * last one for its source, which has the cubin or the failure. */
+/* Runs such jobs side by side, and assembles their output. Each job is overwritten with the last
+ * one for its source, which has the cubin or the failure. */
 bool source_assemble_all(struct arena *arena, const struct program *program, job_list jobs,
                          struct error *err);
 

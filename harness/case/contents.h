@@ -1,5 +1,4 @@
-/* What `tune` must know of a case's data: the values in its textures, and how far outputs differ.
- */
+/* What `tune` must know of a case's data: its textures' values, and how far outputs differ. */
 #pragma once
 
 #include "case/case.h"

@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* The copies for one part of a change. */
-struct maker {
+struct copier {
     struct runner *timed, *shadow;
     const struct change_part *part;
     struct copies *copies;
@@ -15,6 +15,7 @@ struct maker {
     gpu_address exchange; /* a struct exchange */
 };
 
+/* What the host and the two kernels pass to each other. */
 struct exchange {
     struct tc_description original, copy;
     struct tc_work work;
@@ -74,103 +75,104 @@ static struct texture_format format_of(const struct tc_description *copy)
 }
 
 /* Adds the time of all launches since the timer was last read. */
-static bool add_time(struct maker maker, struct error *err)
+static bool add_time(struct copier copier, struct error *err)
 {
-    struct gpu *gpu = maker.timed->device->resources.gpu;
+    struct gpu *gpu = copier.timed->device->resources.gpu;
     size_t launches = timer_next_launch(gpu);
     double *durations_us = NULL;
-    if (!timer_read(maker.timed->device->arena, gpu, &durations_us, err))
+    if (!timer_read(copier.timed->device->arena, gpu, &durations_us, err))
         return false;
     for (size_t i = 0; i < launches; i++)
-        maker.copies->prepare_us += durations_us[i];
+        copier.copies->prepare_us += durations_us[i];
     return true;
 }
 
 /* The arguments of `fill` that are handles or addresses. */
-struct places {
-    uint64_t original, reader, place, target;
+struct fill_arguments {
+    uint64_t original, reader; /* the texture, and a view of it that gives its raw texels */
+    uint64_t source, target;   /* what fetches will read the copy through, and what fills it */
 };
 
-static bool allocate(struct maker maker, const struct tc_description *copy, struct places *places,
-                     struct error *err)
+static bool allocate(struct copier copier, const struct tc_description *copy,
+                     struct fill_arguments *args, struct error *err)
 {
-    struct arena *arena = maker.timed->device->arena;
-    struct gpu *gpu = maker.timed->device->resources.gpu;
+    struct arena *arena = copier.timed->device->arena;
+    struct gpu *gpu = copier.timed->device->resources.gpu;
     bool is_array = copy->memory == IN_ARRAY;
     size_t row_bytes = is_array ? copy->width * copy->channels * copy->bits / 8 : copy->row_bytes;
     size_t bytes = row_bytes * (copy->height ? copy->height : 1) * (copy->depth ? copy->depth : 1);
-    maker.copies->bytes += bytes;
-    if (!is_array && !gpu_alloc(arena, gpu, bytes, &places->target, err))
+    copier.copies->bytes += bytes;
+    if (!is_array && !gpu_alloc(arena, gpu, bytes, &args->target, err))
         return false;
-    places->place = places->target;
+    args->source = args->target;
     if (copy->memory == IN_BUFFER)
         return true;
     struct texture_format format = format_of(copy);
     struct gpu_texture texture;
-    if (!gpu_create_texture(arena, gpu, &format, places->target, is_array, &texture, err))
+    if (!gpu_create_texture(arena, gpu, &format, args->target, is_array, &texture, err))
         return false;
-    places->place = texture.handle;
-    return !is_array || gpu_create_surface(arena, gpu, &texture, 0, &places->target, err);
+    args->source = texture.handle;
+    return !is_array || gpu_create_surface(arena, gpu, &texture, 0, &args->target, err);
 }
 
-static bool fill(struct maker maker, struct exchange *known, struct places places,
+static bool fill(struct copier copier, struct exchange *host, struct fill_arguments args,
                  struct error *err)
 {
     static const struct gpu_shape SHAPE = {{FILL_BLOCKS, 1, 1}, {FILL_THREADS, 1, 1}, 0};
-    gpu_address work = maker.exchange + offsetof(struct exchange, work);
+    gpu_address work = copier.exchange + offsetof(struct exchange, work);
     for (int step = 0; step < FILL_STEPS; step++) {
         void *params[] = {&step,
                           &work,
-                          &places.original,
-                          &places.reader,
-                          &places.place,
-                          &places.target,
-                          &known->original.width,
-                          &known->original.height,
-                          &known->original.depth,
-                          &known->copy.row_bytes};
-        if (!gpu_launch(maker.timed->device->resources.gpu, maker.fill, &SHAPE, params, err))
+                          &args.original,
+                          &args.reader,
+                          &args.source,
+                          &args.target,
+                          &host->original.width,
+                          &host->original.height,
+                          &host->original.depth,
+                          &host->copy.row_bytes};
+        if (!gpu_launch(copier.timed->device->resources.gpu, copier.fill, &SHAPE, params, err))
             return false;
     }
     return true;
 }
 
 /* Leaves the key 0 if the change does not suit the texture. */
-static bool make_entry(struct maker maker, const struct case_texture *texture,
+static bool make_entry(struct copier copier, const struct case_texture *texture,
                        struct tc_entry *entry, struct error *err)
 {
-    struct gpu *gpu = maker.timed->device->resources.gpu;
-    struct exchange known = {.original = describe(&texture->object.format)};
-    gpu_address copy = maker.exchange + offsetof(struct exchange, copy);
+    struct gpu *gpu = copier.timed->device->resources.gpu;
+    struct exchange host = {.original = describe(&texture->object.format)};
+    gpu_address copy = copier.exchange + offsetof(struct exchange, copy);
     *entry = (struct tc_entry){0};
-    if (!gpu_upload(gpu, maker.exchange, &known, sizeof known, err) ||
-        !gpu_launch(gpu, maker.plan, &GPU_ONE_THREAD, (void *[]){&maker.exchange, &copy}, err) ||
-        !gpu_download(gpu, &known.copy, copy, sizeof known.copy, err))
+    if (!gpu_upload(gpu, copier.exchange, &host, sizeof host, err) ||
+        !gpu_launch(gpu, copier.plan, &GPU_ONE_THREAD, (void *[]){&copier.exchange, &copy}, err) ||
+        !gpu_download(gpu, &host.copy, copy, sizeof host.copy, err))
         return false;
-    if (!known.copy.channels)
+    if (!host.copy.channels)
         return true;
     struct texture_format raw = texture->object.format;
     raw.linear = raw.normalized = raw.read_normalized = false;
-    struct places places = {texture->object.handle, .place = texture->record.data};
+    struct fill_arguments args = {texture->object.handle, .source = texture->record.data};
     /* The first filling loads the kernel and maps the memory, so the second is timed. */
-    return gpu_view_texture(maker.timed->device->arena, gpu, &texture->object, texture->record.data,
-                            &raw, &places.reader, err) &&
-           (known.copy.memory == IN_PLACE || allocate(maker, &known.copy, &places, err)) &&
-           fill(maker, &known, places, err) && timer_discard(gpu, err) &&
-           fill(maker, &known, places, err) && add_time(maker, err) &&
-           gpu_download(gpu, entry, maker.exchange + offsetof(struct exchange, work), sizeof *entry,
-                        err);
+    return gpu_view_texture(copier.timed->device->arena, gpu, &texture->object,
+                            texture->record.data, &raw, &args.reader, err) &&
+           (host.copy.memory == IN_PLACE || allocate(copier, &host.copy, &args, err)) &&
+           fill(copier, &host, args, err) && timer_discard(gpu, err) &&
+           fill(copier, &host, args, err) && add_time(copier, err) &&
+           gpu_download(gpu, entry, copier.exchange + offsetof(struct exchange, work),
+                        sizeof *entry, err);
 }
 
-static bool is_in_part(struct maker maker, size_t fetch)
+static bool is_in_part(struct copier copier, size_t fetch)
 {
-    return maker.timed->build->rewrite.pastes[fetch].body &&
-           maker.part->sites[maker.timed->device->workload->code.site_of[fetch]];
+    return copier.timed->build->rewrite.pastes[fetch].body &&
+           copier.part->sites[copier.timed->device->workload->code.site_of[fetch]];
 }
 
 /* Each body has a table of its own. Parts whose code is the same share it, so only the slots that
  * are in use are written. */
-static bool upload_table(struct maker maker, const struct runner *runner,
+static bool upload_table(struct copier copier, const struct runner *runner,
                          const struct tc_entry *table, struct error *err)
 {
     struct gpu *gpu = runner->device->resources.gpu;
@@ -178,7 +180,7 @@ static bool upload_table(struct maker maker, const struct runner *runner,
     const struct body *done = NULL;
     for (size_t i = 0; i < rewrite->fetches->count; i++) {
         const struct body *body = rewrite->pastes[i].body;
-        if (!is_in_part(maker, i) || body == done)
+        if (!is_in_part(copier, i) || body == done)
             continue;
         done = body;
         gpu_address address = gpu_find_global(gpu, runner->module, span_of(body->table));
@@ -190,37 +192,37 @@ static bool upload_table(struct maker maker, const struct runner *runner,
     return true;
 }
 
-static bool load_setup(struct maker *maker, const struct job *job, struct error *err)
+static bool load_setup(struct copier *copier, const struct job *job, struct error *err)
 {
-    struct arena *arena = maker->timed->device->arena;
-    struct gpu *gpu = maker->timed->device->resources.gpu;
+    struct arena *arena = copier->timed->device->arena;
+    struct gpu *gpu = copier->timed->device->resources.gpu;
     if (!job->succeeded)
         return error_set(err, ERROR_SYSTEM, "its converter did not compile:\n%.1500s", job->log);
     struct gpu_module *module = gpu_load(arena, gpu, job->output, err);
     return module &&
-           (maker->plan = gpu_find_kernel(gpu, module, span_of("texcost_change_plan"), 0, err)) &&
-           (maker->fill = gpu_find_kernel(gpu, module, span_of("texcost_change_fill"), 0, err)) &&
-           gpu_alloc(arena, gpu, sizeof(struct exchange), &maker->exchange, err);
+           (copier->plan = gpu_find_kernel(gpu, module, span_of("texcost_change_plan"), 0, err)) &&
+           (copier->fill = gpu_find_kernel(gpu, module, span_of("texcost_change_fill"), 0, err)) &&
+           gpu_alloc(arena, gpu, sizeof(struct exchange), &copier->exchange, err);
 }
 
-static bool make_copies(struct maker maker, struct error *err)
+static bool make_copies(struct copier copier, struct error *err)
 {
-    const struct device_case *device = maker.timed->device;
+    const struct device_case *device = copier.timed->device;
     struct tc_entry table[TABLE_SLOTS] = {0};
     bool *is_done = ARENA_NEW(device->arena, bool, device->resources.plan->textures.count);
     for (size_t i = 0; i < device->workload->code.fetches.count; i++) {
         LIST_EACH (index, &device->workload->bindings[i].textures) {
-            if (!is_in_part(maker, i) || is_done[*index])
+            if (!is_in_part(copier, i) || is_done[*index])
                 continue;
             is_done[*index] = true;
             const struct case_texture *texture = &device->resources.textures[*index];
             struct tc_entry *entry = &table[(uint32_t)texture->object.handle % TABLE_SLOTS];
-            if (!entry->key && !make_entry(maker, texture, entry, err))
+            if (!entry->key && !make_entry(copier, texture, entry, err))
                 return false;
         }
     }
-    return upload_table(maker, maker.timed, table, err) &&
-           upload_table(maker, maker.shadow, table, err);
+    return upload_table(copier, copier.timed, table, err) &&
+           upload_table(copier, copier.shadow, table, err);
 }
 
 bool copies_create(struct runner *timed, struct runner *shadow, struct job *const *setups,
@@ -229,12 +231,12 @@ bool copies_create(struct runner *timed, struct runner *shadow, struct job *cons
     struct device_case *device = timed->device;
     const struct change *change = timed->build->request.change;
     *copies = (struct copies){0};
-    struct maker maker = {timed, shadow, .copies = copies};
+    struct copier copier = {timed, shadow, .copies = copies};
     for (size_t i = 0; i < change->parts.count; i++) {
-        maker.part = &change->parts.items[i];
-        if (maker.part->users_file
-                ? !storage_create(device, timed->build, maker.part->sites, &timed->storage, err)
-                : !load_setup(&maker, setups[i], err) || !make_copies(maker, err))
+        copier.part = &change->parts.items[i];
+        if (copier.part->users_file
+                ? !storage_create(device, timed->build, copier.part->sites, &timed->storage, err)
+                : !load_setup(&copier, setups[i], err) || !make_copies(copier, err))
             return false;
     }
     shadow->storage = timed->storage;
@@ -242,5 +244,5 @@ bool copies_create(struct runner *timed, struct runner *shadow, struct job *cons
         copies->bytes += storage->bytes;
     return !timed->storage.count ||
            (timer_discard(device->resources.gpu, err) &&
-            storage_fill(device, timed->storage, false, err) && add_time(maker, err));
+            storage_fill(device, timed->storage, false, err) && add_time(copier, err));
 }

@@ -32,13 +32,14 @@ struct flat_textures {
     struct flat_site *sites;
     size_t site_count;
     bool spreads;
-    LIST(struct flat_copy) made;
+    LIST(struct flat_copy) copies;
 };
 
-static size_t leader_of(const size_t *leaders, size_t texture)
+/* Groups are trees, in which each texture has a parent (union-find). */
+static size_t root_of(const size_t *parents, size_t texture)
 {
-    while (leaders[texture] != texture)
-        texture = leaders[texture];
+    while (parents[texture] != texture)
+        texture = parents[texture];
     return texture;
 }
 
@@ -46,25 +47,24 @@ static void form_groups(struct arena *arena, const struct workload *workload,
                         const struct site *site, struct flat_site *grouped)
 {
     struct binding all = binding_of_site(arena, site, workload->bindings);
-    size_t *leaders = ARENA_NEW(arena, size_t, workload->plan->textures.count);
+    size_t *parents = ARENA_NEW(arena, size_t, workload->plan->textures.count);
     for (size_t i = 0; i < workload->plan->textures.count; i++)
-        leaders[i] = i;
+        parents[i] = i;
     LIST_EACH (fetch, &site->fetches) {
         const struct binding *binding = &workload->bindings[*fetch];
         LIST_EACH (texture, &binding->textures)
             if (all.idle || !binding->idle)
-                leaders[leader_of(leaders, *texture)] =
-                    leader_of(leaders, binding->textures.items[0]);
+                parents[root_of(parents, *texture)] = root_of(parents, binding->textures.items[0]);
     }
     LIST_EACH (texture, &all.textures) {
-        size_t place = 0;
-        while (place < grouped->groups.count &&
-               leader_of(leaders, grouped->groups.items[place].textures.items[0]) !=
-                   leader_of(leaders, *texture))
-            place++;
-        if (place == grouped->groups.count)
+        size_t index = 0;
+        while (index < grouped->groups.count &&
+               root_of(parents, grouped->groups.items[index].textures.items[0]) !=
+                   root_of(parents, *texture))
+            index++;
+        if (index == grouped->groups.count)
             LIST_PUSH(arena, &grouped->groups, (struct group){0});
-        LIST_PUSH(arena, &grouped->groups.items[place].textures, *texture);
+        LIST_PUSH(arena, &grouped->groups.items[index].textures, *texture);
     }
 }
 
@@ -98,7 +98,7 @@ static bool find_candidates(const struct flat_textures *flat, const struct kerne
 static void release_copies(void *resource)
 {
     struct flat_textures *flat = resource;
-    LIST_EACH (copy, &flat->made)
+    LIST_EACH (copy, &flat->copies)
         arena_destroy(copy->arena);
 }
 
@@ -128,7 +128,8 @@ struct flat_textures *flat_textures_create(const struct device_case *device, str
 }
 
 /* A border would let a value other than the constant through, and clamping takes as long. */
-static bool make(const struct case_resources *resources, struct flat_copy *copy, struct error *err)
+static bool create_copy(const struct case_resources *resources, struct flat_copy *copy,
+                        struct error *err)
 {
     struct texture_format format = resources->textures[copy->texture].object.format;
     for (int axis = 0; axis < 3; axis++)
@@ -152,11 +153,11 @@ static struct flat_copy *copy_for(struct flat_textures *flat, size_t texture,
 {
     struct flat_copy wanted = {.texture = texture};
     format_pack(&flat->resources->textures[texture].object.format, constant, wanted.texel, NULL);
-    LIST_EACH (copy, &flat->made)
+    LIST_EACH (copy, &flat->copies)
         if (copy->texture == texture && memcmp(copy->texel, wanted.texel, sizeof wanted.texel) == 0)
             return copy;
-    LIST_PUSH(flat->arena, &flat->made, wanted);
-    return &flat->made.items[flat->made.count - 1];
+    LIST_PUSH(flat->arena, &flat->copies, wanted);
+    return &flat->copies.items[flat->copies.count - 1];
 }
 
 /* Marks the copies that are needed, and hands out the handles of those that have been made. */
@@ -180,17 +181,17 @@ static void assign(struct flat_textures *flat)
 bool flat_textures_make(struct flat_textures *flat, bool spreads, struct error *err)
 {
     flat->spreads = spreads;
-    LIST_EACH (copy, &flat->made)
+    LIST_EACH (copy, &flat->copies)
         copy->needed = false;
     assign(flat);
-    LIST_EACH (copy, &flat->made) {
+    LIST_EACH (copy, &flat->copies) {
         if (!copy->needed) {
             arena_destroy(copy->arena);
             copy->arena = NULL;
         }
     }
-    LIST_EACH (copy, &flat->made)
-        if (copy->needed && !copy->arena && !make(flat->resources, copy, err))
+    LIST_EACH (copy, &flat->copies)
+        if (copy->needed && !copy->arena && !create_copy(flat->resources, copy, err))
             return false;
     assign(flat);
     return true;

@@ -35,8 +35,8 @@ static const char *count(struct arena *arena, struct runner *runner, const struc
                                   .loop_limit = loop_limit};
     char *contents = arena_alloc(arena, probe->bytes, 1);
     bool ok = gpu_clear(gpu, probe->counters, probe->bytes, err) &&
-              block_set(runner, &values, err) && (run.carries_on || runner_restore(runner, err)) &&
-              runner_run(runner, NULL, err) &&
+              block_set(runner, &values, err) &&
+              (run.skips_restore || runner_restore(runner, err)) && runner_run(runner, NULL, err) &&
               state_watch(&device->state, runner->view, run.changes, err) &&
               gpu_download(gpu, contents, probe->counters, probe->bytes, err);
     return ok ? contents : NULL;
@@ -67,7 +67,8 @@ static struct observation *read_observation(const struct device_case *device,
     for (size_t i = 0; i < fetches; i++) {
         struct fetch_observation *fetch = &seen->fetches[i];
         fetch->executions = tally_of(cells, i * TC_FETCH_COUNTERS + TC_EXECUTIONS).sum;
-        fetch->place_sum = (uint32_t)tally_of(cells, i * TC_FETCH_COUNTERS + TC_COORDINATE_SUM).sum;
+        fetch->coordinate_sum =
+            (uint32_t)tally_of(cells, i * TC_FETCH_COUNTERS + TC_COORDINATE_SUM).sum;
         fetch->outside = tally_of(cells, i * TC_FETCH_COUNTERS + TC_OUTSIDE).sum;
         fetch->divergent = tally_of(cells, i * TC_FETCH_COUNTERS + TC_DIVERGENT).sum;
         memcpy(fetch->read_back, contents + probe->read_back + i * sizeof fetch->read_back,

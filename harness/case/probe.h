@@ -19,7 +19,7 @@ bool probe_load(struct device_case *device, const struct build *build, struct pr
 struct probe_run {
     const struct flat_textures *flat_textures;
     const bool *redirected; /* the sites that read those, or NULL */
-    bool carries_on;        /* from the last run's output, not from the starting state */
+    bool skips_restore;     /* so it starts from the last run's output */
     uint32_t *changes;      /* see state_watch */
 };
 
@@ -35,8 +35,7 @@ struct shadow_report {
     size_t worst_fetch;
 };
 
-/* Runs a usage build, on the probe's counters. Gives the flags of variants/block.h for each site.
- */
+/* Runs a usage build, on the probe's counters. Gives each site's TC_USAGE flags. */
 const uint32_t *probe_usage(const struct probe *probe, struct runner *usage, struct error *err);
 
 /* Runs a shadow build, on the probe's counters. */

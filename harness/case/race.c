@@ -14,14 +14,14 @@ static const double LONG_US = 1e5;
 static const double NEEDS_NO_WARM_UP_US = 20000;
 /* A shorter kernel needs no warm-up either if its data stays in L2 whatever ran before. The pilot
  * tests that for kernels of at least this length, and wants the same time within this share. */
-static const double WORTH_A_TEST_US = 50, AS_LONG = 0.005;
+static const double WORTH_A_TEST_US = 50, SAME_TIME = 0.005;
 
 static const double BATCH_US = 5e5;
 static const double LAUNCH_OVERHEAD_US = 8;
 
-/* A race this loose met a disturbance that the pilot missed, and is run again, longer. Only the
- * width decides that, never the result, so the intervals keep their meaning. */
-static const double LOOSE_WIDTH = 0.03;
+/* A race with so wide an interval met a disturbance that the pilot missed, and is run again,
+ * longer. Only the width decides that, never the result, so the intervals keep their meaning. */
+static const double WIDE_INTERVAL = 0.03;
 enum { SECOND_RACE_FACTOR = 4 };
 
 /* A race in progress. */
@@ -29,7 +29,7 @@ struct progress {
     const struct race *race;
     uint64_t random;
     double *expected_us; /* for each timing; 0 while that is unknown */
-    bool *goes_unwarmed; /* for each timing */
+    bool *skips_warm_up; /* for each timing */
     index_list launches; /* queued since the timer was last read */
     LIST(double *) sums; /* where each of those counts */
     double queued_us;
@@ -62,7 +62,7 @@ static bool queue_sample(struct progress *progress, size_t index, size_t round, 
     double expected_us = progress->expected_us[index];
     if (progress->race->one_by_one)
         step_announce(timing->log, timing->step);
-    if (!runner_get_ready(timing->runner, !progress->goes_unwarmed[index], err) ||
+    if (!runner_get_ready(timing->runner, !progress->skips_warm_up[index], err) ||
         !runner_run(timing->runner, &progress->launches, err))
         return false;
     while (progress->sums.count < progress->launches.count)
@@ -115,7 +115,7 @@ static bool run_long_race(struct progress *progress, size_t *rounds, struct erro
     for (size_t i = 0; i < race->timings.count; i++) {
         if (!race_seems_long(race->timings.items[i]->baseline))
             return true;
-        progress->goes_unwarmed[i] = true;
+        progress->skips_warm_up[i] = true;
     }
     start_samples(race, LONG_KERNEL_ROUNDS);
     if (!add_rounds(progress, 0, 1, err))
@@ -125,7 +125,7 @@ static bool run_long_race(struct progress *progress, size_t *rounds, struct erro
         if (timing->baseline->samples_us[0] < LONG_US)
             return true;
         progress->expected_us[i] = timing->samples_us[0];
-        progress->goes_unwarmed[i] = timing->samples_us[0] > NEEDS_NO_WARM_UP_US;
+        progress->skips_warm_up[i] = timing->samples_us[0] > NEEDS_NO_WARM_UP_US;
     }
     *rounds = LONG_KERNEL_ROUNDS;
     return add_rounds(progress, 1, *rounds, err);
@@ -136,12 +136,12 @@ static bool run_long_race(struct progress *progress, size_t *rounds, struct erro
 static bool run_pilot(struct progress *progress, size_t *rounds, struct error *err)
 {
     const struct race *race = progress->race;
-    memset(progress->goes_unwarmed, 0, race->timings.count * sizeof(bool));
+    memset(progress->skips_warm_up, 0, race->timings.count * sizeof(bool));
     if (!run_rounds(progress, 1, err))
         return false;
     for (size_t i = 0; i < race->timings.count; i++) {
         progress->expected_us[i] = race->timings.items[i]->samples_us[0];
-        progress->goes_unwarmed[i] =
+        progress->skips_warm_up[i] =
             progress->expected_us[i] > (race->stays_cached ? WORTH_A_TEST_US : NEEDS_NO_WARM_UP_US);
     }
     if (!run_rounds(progress, 1, err))
@@ -150,25 +150,25 @@ static bool run_pilot(struct progress *progress, size_t *rounds, struct error *e
     for (size_t i = 0; i < race->timings.count; i++) {
         const struct timing *timing = race->timings.items[i];
         double first_us = progress->expected_us[i], change_us = timing->samples_us[0] - first_us;
-        if (progress->goes_unwarmed[i] && first_us < NEEDS_NO_WARM_UP_US &&
-            fabs(change_us) > AS_LONG * first_us) {
-            progress->goes_unwarmed[i] = false;
+        if (progress->skips_warm_up[i] && first_us < NEEDS_NO_WARM_UP_US &&
+            fabs(change_us) > SAME_TIME * first_us) {
+            progress->skips_warm_up[i] = false;
         } else {
             squares += pow(change_us / fmax(first_us, timing->baseline->samples_us[0]), 2) / 2;
             compared++;
         }
-        round_us += (progress->goes_unwarmed[i] ? 1 : 2) * (first_us + LAUNCH_OVERHEAD_US);
+        round_us += (progress->skips_warm_up[i] ? 1 : 2) * (first_us + LAUNCH_OVERHEAD_US);
     }
-    *rounds = stats_rounds(compared > 0 ? sqrt(squares / compared) : AS_LONG, round_us * 1e-6);
+    *rounds = stats_rounds(compared > 0 ? sqrt(squares / compared) : SAME_TIME, round_us * 1e-6);
     return true;
 }
 
-static bool is_loose(const struct race *race, size_t rounds)
+static bool has_wide_interval(const struct race *race, size_t rounds)
 {
     LIST_EACH (timing, &race->timings) {
         struct estimate ratio =
             stats_ratio((*timing)->samples_us, (*timing)->baseline->samples_us, rounds, 0, 0);
-        if (ratio.high - ratio.low > LOOSE_WIDTH * fmax(ratio.value, 1))
+        if (ratio.high - ratio.low > WIDE_INTERVAL * fmax(ratio.value, 1))
             return true;
     }
     return false;
@@ -178,14 +178,14 @@ bool race_run(const struct race *race, size_t *rounds, struct error *err)
 {
     struct progress progress = {.race = race,
                                 .random = race->seed,
-                                .goes_unwarmed = ARENA_NEW(race->arena, bool, race->timings.count),
+                                .skips_warm_up = ARENA_NEW(race->arena, bool, race->timings.count),
                                 .expected_us = ARENA_NEW(race->arena, double, race->timings.count)};
     *rounds = 0;
     if (!timer_discard(race->gpu, err) || !run_long_race(&progress, rounds, err))
         return false;
     if (!*rounds && (!run_pilot(&progress, rounds, err) || !run_rounds(&progress, *rounds, err)))
         return false;
-    if (*rounds * SECOND_RACE_FACTOR > MOST_ROUNDS || !is_loose(race, *rounds))
+    if (*rounds * SECOND_RACE_FACTOR > MOST_ROUNDS || !has_wide_interval(race, *rounds))
         return true;
     *rounds *= SECOND_RACE_FACTOR;
     return run_rounds(&progress, *rounds, err);

@@ -5,7 +5,7 @@
 #include "case/runner.h"
 #include "case/step.h"
 
-/* One runner's place in a race. A runner that has two races against itself. */
+/* One entry in a race. A runner with two entries is timed against itself. */
 struct timing {
     const struct runner *runner;
     const struct timing *baseline; /* whose time sets the scale of this one's noise */

@@ -87,15 +87,15 @@ static bool choose_handle_mask(struct arena *arena, struct case_resources *resou
 {
     for (uint32_t mask = 0; mask <= WIDEST_HANDLE_MASK; mask = 2 * mask + 1) {
         bool *taken = ARENA_NEW(arena, bool, (size_t)mask + 1);
-        size_t placed = 0;
-        for (; placed < resources->plan->textures.count; placed++) {
-            bool *slot = &taken[resources->textures[placed].object.handle & mask];
+        size_t i = 0;
+        for (; i < resources->plan->textures.count; i++) {
+            bool *slot = &taken[resources->textures[i].object.handle & mask];
             if (*slot)
                 break;
             *slot = true;
         }
         resources->handle_mask = mask;
-        if (placed == resources->plan->textures.count)
+        if (i == resources->plan->textures.count)
             return true;
     }
     return error_set(err, ERROR_SYSTEM,
@@ -129,11 +129,11 @@ static bool create_buffers(struct uploads *uploads, struct case_resources *resou
     bool has_setup = false;
     LIST_EACH (launch, &plan->launches)
         has_setup |= launch->setup;
-    address_range_list placed = {0};
+    address_range_list fixed = {0};
     LIST_EACH (buffer, &plan->buffers)
         if (buffer->address)
-            LIST_PUSH(arena, &placed, (struct address_range){buffer->address, buffer->bytes});
-    if (!gpu_map_ranges(arena, resources->gpu, placed, err))
+            LIST_PUSH(arena, &fixed, (struct address_range){buffer->address, buffer->bytes});
+    if (!gpu_map_ranges(arena, resources->gpu, fixed, err))
         return false;
     for (size_t i = 0; i < plan->buffers.count; i++) {
         const struct buffer_plan *buffer = &plan->buffers.items[i];

@@ -37,7 +37,7 @@ static bool find_kernels(struct runner *runner, struct error *err)
         if (!runner->kernels[i])
             return false;
     }
-    return state_admit(&runner->device->state, runner->module, &runner->view, err);
+    return state_add_module(&runner->device->state, runner->module, &runner->view, err);
 }
 
 struct runner *runner_load_baseline(struct device_case *device, const struct build *build,
@@ -110,9 +110,8 @@ bool runner_run(const struct runner *runner, index_list *launches, struct error 
 
 bool runner_try(const struct runner *runner, uint32_t *changes, struct error *err)
 {
-    struct state *state = &runner->device->state;
     return runner_restore(runner, err) && runner_run(runner, NULL, err) &&
-           state_watch(state, runner->view, changes, err);
+           state_watch(&runner->device->state, runner->view, changes, err);
 }
 
 bool runner_get_ready(const struct runner *runner, bool warm_up, struct error *err)

@@ -92,8 +92,8 @@ bool state_capture(struct arena *arena, const struct case_resources *resources,
     return true;
 }
 
-bool state_admit(struct state *state, struct gpu_module *module, struct view *view,
-                 struct error *err)
+bool state_add_module(struct state *state, struct gpu_module *module, struct view *view,
+                      struct error *err)
 {
     view->addresses = ARENA_NEW(state->arena, gpu_address, state->regions.count);
     for (size_t i = 0; i < state->regions.count; i++) {
@@ -217,7 +217,7 @@ bool state_compare(struct state *state, struct view view, bool learn,
         region->unsteady |= learn && found[i];
         region->is_racy |= learn && (found[i] & DIFFERS_BEYOND_ROUNDING);
         *(region->unsteady ? &difference->unsteady : &difference->steady) |= found[i];
-        difference->orderly |= region->is_racy ? 0 : found[i];
+        difference->not_racy |= region->is_racy ? 0 : found[i];
     }
     return found;
 }

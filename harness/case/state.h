@@ -38,13 +38,12 @@ bool state_capture(struct arena *arena, const struct case_resources *resources,
                    struct error *err);
 
 /* Gives another module's variables their starting values. */
-bool state_admit(struct state *state, struct gpu_module *module, struct view *view,
-                 struct error *err);
+bool state_add_module(struct state *state, struct gpu_module *module, struct view *view,
+                      struct error *err);
 
 /* Puts back every dirty region. RESTORE_MARKED is for use after a warm-up, as it spares the cache:
  * of a large buffer, it touches only the chunks that state_watch saw change. Should a launch change
- * another, the next RESTORE_ALL mends and notices that, and the whole buffer is copied from then
- * on. */
+ * another, the next RESTORE_ALL notices and mends that, and later calls copy the whole buffer. */
 bool state_restore(const struct state *state, struct view view, enum restore_scope scope,
                    struct error *err);
 
@@ -56,7 +55,7 @@ bool state_save(struct state *state, struct view view, struct error *err);
 
 struct state_difference {
     uint32_t steady, unsteady; /* `enum difference` flags, over each kind of region */
-    uint32_t orderly;          /* over those that are not racy */
+    uint32_t not_racy;         /* the same, over the regions that are not racy */
 };
 
 /* Compares with what was saved, after state_watch. With `learn`, the runs had the same data, and a
@@ -64,5 +63,5 @@ struct state_difference {
 bool state_compare(struct state *state, struct view view, bool learn,
                    struct state_difference *difference, struct error *err);
 
-/* Whether it has learnt that of the region that begins at this address. */
+/* Whether state_compare has found the region that begins at this address to be racy. */
 bool state_is_racy(const struct state *state, gpu_address address);

@@ -1,5 +1,5 @@
 /* A step is a piece of work that is announced before it starts. If this process then faults or
- * hangs, the supervisor (lua/texcost/run/supervisor.lua) blames that step, and starts another
+ * hangs, the supervisor (lua/texcost/run/engine.lua) blames that step, and starts another
  * process that skips it. */
 #pragma once
 

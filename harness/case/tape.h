@@ -20,8 +20,8 @@ struct tape *tape_create(struct device_case *device, decision_list decisions, st
 /* KIND_SURVEY. Chooses each decision's stream. */
 bool tape_survey(struct tape *tape, struct runner *survey, struct error *err);
 
-/* KIND_RECORDER, with nowhere to write. Settles the format and `bytes`. `hash` is of all decisions.
- */
+/* KIND_RECORDER, before the tape has memory, to learn its size. That completes the format, and
+ * sets `bytes`. `hash` gets a hash of all the decisions. */
 bool tape_measure(struct tape *tape, struct runner *recorder, uint64_t *hash, struct error *err);
 
 /* KIND_RECORDER. Allocates both copies, and fills them. */

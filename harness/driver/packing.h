@@ -1,4 +1,4 @@
-/* Texels that are no row of equal channels: block-compressed ones, and 10:10:10:2. Needs no GPU. */
+/* Texels whose channels are not stored one by one: compressed blocks and 10:10:10:2. No GPU. */
 #pragma once
 
 #include <stdbool.h>

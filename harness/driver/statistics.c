@@ -24,15 +24,17 @@ struct statistics {
 struct statistics *statistics_load(struct arena *arena, struct gpu *gpu, struct span cubin,
                                    struct error *err)
 {
-    struct statistics *made = ARENA_NEW(arena, struct statistics, 1);
-    *made = (struct statistics){gpu, .on_host = ARENA_NEW(arena, union parts, 1)};
+    struct statistics *loaded = ARENA_NEW(arena, struct statistics, 1);
+    *loaded = (struct statistics){gpu, .on_host = ARENA_NEW(arena, union parts, 1)};
     struct gpu_module *module = gpu_load(arena, gpu, cubin, err);
-    bool ok =
-        module && (made->range = gpu_find_kernel(gpu, module, span_of("texcost_range"), 0, err)) &&
-        (made->magnitudes = gpu_find_kernel(gpu, module, span_of("texcost_magnitudes"), 0, err)) &&
-        (made->difference = gpu_find_kernel(gpu, module, span_of("texcost_difference"), 0, err)) &&
-        gpu_alloc(arena, gpu, sizeof(union parts), &made->parts, err);
-    return ok ? made : NULL;
+    bool ok = module &&
+              (loaded->range = gpu_find_kernel(gpu, module, span_of("texcost_range"), 0, err)) &&
+              (loaded->magnitudes =
+                   gpu_find_kernel(gpu, module, span_of("texcost_magnitudes"), 0, err)) &&
+              (loaded->difference =
+                   gpu_find_kernel(gpu, module, span_of("texcost_difference"), 0, err)) &&
+              gpu_alloc(arena, gpu, sizeof(union parts), &loaded->parts, err);
+    return ok ? loaded : NULL;
 }
 
 struct tc_scalars statistics_rows(gpu_address address, struct scalar_format scalar, size_t rows,

@@ -7,7 +7,7 @@
 
 enum { THREADS = 256, BLOCKS_PER_MULTIPROCESSOR = 8, RESULT_SLOTS = 1024, WORD_BYTES = 16 };
 
-/* The cache does not always drop its oldest line, so one size's worth would leave survivors. */
+/* The cache does not always drop its oldest line, so reading its size once would not empty it. */
 enum { EVICTION_IN_L2_SIZES = 3 };
 
 /* Reading the marks must not itself displace much of the cache. */
@@ -50,7 +50,8 @@ bool tools_load(struct gpu *gpu, struct span cubin, struct error *err)
     return ok;
 }
 
-static bool sweep(struct gpu *gpu, struct gpu_kernel *kernel, void **params, struct error *err)
+static bool launch_wide(struct gpu *gpu, struct gpu_kernel *kernel, void **params,
+                        struct error *err)
 {
     struct gpu_shape shape = {
         {(unsigned)gpu->info.multiprocessors * BLOCKS_PER_MULTIPROCESSOR, 1, 1},
@@ -70,7 +71,7 @@ bool tools_compare(struct gpu *gpu, const struct comparison *comparisons, size_t
             struct comparison each = comparisons[done + i];
             gpu_address result = gpu->tools->results + i * sizeof *differences;
             void *params[] = {&each.before, &each.after, &each.bytes, &each.float_bytes, &result};
-            if (!sweep(gpu, gpu->tools->compare, params, err))
+            if (!launch_wide(gpu, gpu->tools->compare, params, err))
                 return false;
         }
         if (!gpu_download(gpu, differences + done, gpu->tools->results, batch * sizeof *differences,
@@ -87,27 +88,27 @@ bool tools_fill(struct gpu *gpu, gpu_address to, size_t bytes, struct span texel
         pattern[i] = texel.at[i % texel.length];
     size_t words = (bytes + WORD_BYTES - 1) / WORD_BYTES;
     void *params[] = {&to, &words, pattern};
-    return sweep(gpu, gpu->tools->fill, params, err);
+    return launch_wide(gpu, gpu->tools->fill, params, err);
 }
 
 bool tools_decode(struct gpu *gpu, uint64_t texture, uint32_t step, size_t count, gpu_address to,
                   struct error *err)
 {
-    return sweep(gpu, gpu->tools->decode, (void *[]){&texture, &step, &count, &to}, err);
+    return launch_wide(gpu, gpu->tools->decode, (void *[]){&texture, &step, &count, &to}, err);
 }
 
 bool tools_map_chunks(struct arena *arena, struct gpu *gpu, gpu_address start, gpu_address memory,
                       size_t bytes, struct chunk_map *map, struct error *err)
 {
-    struct chunk_map made = {start, memory, bytes / CHUNK_WORD_BYTES,
-                             .chunk_words = LEAST_CHUNK_WORDS};
-    while (made.words > made.chunk_words * MOST_CHUNKS)
-        made.chunk_words *= 2;
-    made.chunks = (made.words + made.chunk_words - 1) / made.chunk_words;
-    if (!gpu_alloc(arena, gpu, made.chunks + 1, &made.marks, err) ||
-        !gpu_clear(gpu, made.marks, made.chunks + 1, err))
+    struct chunk_map fresh = {start, memory, bytes / CHUNK_WORD_BYTES,
+                              .chunk_words = LEAST_CHUNK_WORDS};
+    while (fresh.words > fresh.chunk_words * MOST_CHUNKS)
+        fresh.chunk_words *= 2;
+    fresh.chunks = (fresh.words + fresh.chunk_words - 1) / fresh.chunk_words;
+    if (!gpu_alloc(arena, gpu, fresh.chunks + 1, &fresh.marks, err) ||
+        !gpu_clear(gpu, fresh.marks, fresh.chunks + 1, err))
         return false;
-    *map = made;
+    *map = fresh;
     return true;
 }
 
@@ -115,7 +116,7 @@ bool tools_mark_chunks(struct gpu *gpu, struct chunk_map map, size_t *marked, st
 {
     struct arena *scratch = arena_create();
     uint8_t *marks = ARENA_NEW(scratch, uint8_t, map.chunks);
-    bool ok = sweep(gpu, gpu->tools->mark_chunks, (void *[]){&map}, err) &&
+    bool ok = launch_wide(gpu, gpu->tools->mark_chunks, (void *[]){&map}, err) &&
               gpu_download(gpu, marks, map.marks, map.chunks, err);
     *marked = 0;
     for (size_t i = 0; i < map.chunks; i++)
@@ -129,7 +130,7 @@ bool tools_restore(struct gpu *gpu, struct chunk_map map, enum restore_scope sco
 {
     struct gpu_kernel *kernel =
         scope == RESTORE_ALL ? gpu->tools->restore_all : gpu->tools->restore_marked;
-    return sweep(gpu, kernel, (void *[]){&map}, err);
+    return launch_wide(gpu, kernel, (void *[]){&map}, err);
 }
 
 bool tools_evict(struct gpu *gpu, struct error *err)
@@ -141,7 +142,7 @@ bool tools_evict(struct gpu *gpu, struct error *err)
         return false;
     size_t words = bytes / WORD_BYTES;
     void *params[] = {&tools->zeros, &words, &tools->results};
-    return sweep(gpu, tools->evict, params, err);
+    return launch_wide(gpu, tools->evict, params, err);
 }
 
 bool tools_measure_clock(struct gpu *gpu, double *clock_mhz, struct error *err)

@@ -34,7 +34,7 @@ static void free_unborrowed(void *resource)
     }
 }
 
-static void give_back(void *item)
+static void end_borrowing(void *item)
 {
     ((struct item *)item)->borrowers--;
 }
@@ -48,7 +48,7 @@ gpu_address upload_cache_borrow(struct arena *arena, const struct gpu *gpu, cons
     if (!item)
         return 0;
     item->borrowers++;
-    arena_defer(arena, give_back, item);
+    arena_defer(arena, end_borrowing, item);
     return item->address;
 }
 

@@ -1,6 +1,6 @@
 #include "judge/cost.h"
 
-/* Of what a second guard adds, this much brings a dummy down to one plain instruction a value. */
+/* Taking this share of a second guard's time off a dummy leaves one plain instruction a value. */
 static const double GUARD_EXCESS = 0.25;
 
 /* Of what a second tape adds, about this much is what the first one adds. */
@@ -44,9 +44,10 @@ static const double *baseline_of(const struct cost_evidence *evidence)
 {
     if (!evidence->flat_us)
         return evidence->kernel_us;
-    bool crowded = evidence->flat_is_spread && median_us(evidence->flat_us, evidence->rounds) >
-                                                   median_us(evidence->kernel_us, evidence->rounds);
-    return crowded ? evidence->kernel_us : evidence->flat_us;
+    bool is_flat_slower =
+        evidence->flat_is_spread && median_us(evidence->flat_us, evidence->rounds) >
+                                        median_us(evidence->kernel_us, evidence->rounds);
+    return is_flat_slower ? evidence->kernel_us : evidence->flat_us;
 }
 
 static struct estimate over_baseline(const struct cost_evidence *evidence, const double *samples_us)
@@ -96,7 +97,7 @@ struct estimate cost_allow_for_tape(struct estimate cost, struct tape_overhead o
     /* The guard's error and the tape's have nothing to do with each other. */
     double low = fmax(cost.value + likely - hypot(cost.value - cost.low, margin), cost.low);
     double high = cost.value + likely + hypot(cost.high - cost.value, margin);
-    /* What is below zero for the tape's sake is no sign that free fetches would slow the kernel. */
+    /* A figure that only the tape puts below zero does not show that free fetches are slower. */
     low = fmax(low, fmin(cost.low + likely + margin, 0));
     return (struct estimate){fmin(fmax(cost.value + likely, low), 1), fmin(low, 1), fmin(high, 1)};
 }
@@ -150,14 +151,14 @@ static struct estimate from_first_forms(const struct cost_evidence *evidence, si
     struct estimate cost =
         cost_allow_for_guard(dummy, stats_excess(twice->samples_us, once->samples_us,
                                                  baseline_of(evidence), evidence->rounds));
-    /* Such a build's time is for more than a second guard, and only bounds the cost. */
+    /* At another occupancy, the extra time is not just the second guard's, and is only a bound. */
     if (!twice->has_baseline_occupancy)
         cost.value = 1 - dummy.value;
     return cost;
 }
 
-/* A build that spills for the tape's sake shows more than the tape. For the real kernel that is
- * left out; for the dummy it is all that there is. */
+/* If the tape makes a build spill, its extra time is more than the tape's. The real kernel's
+ * overhead is then left out. The dummy's is kept, since there is no other estimate. */
 static struct tape_overhead overhead_of(const struct cost_evidence *evidence)
 {
     size_t forms = evidence->forms, rounds = evidence->rounds;

@@ -32,8 +32,7 @@ struct cost_evidence {
     struct work_gap gap;
 };
 
-/* NO_COST if the dummy is slower than its baseline, by more than variation between builds explains.
- */
+/* NO_COST if the dummy is slower than its baseline by more than builds are known to vary. */
 struct cost cost_judge(const struct cost_evidence *evidence);
 
 /* The share of the time that is cache misses, from a variant whose fetches never miss. */
@@ -70,7 +69,7 @@ struct tape_overhead {
  * independent errors do, by their squares. */
 struct estimate cost_allow_for_tape(struct estimate cost, struct tape_overhead overhead);
 
-/* Covers the figure of the overwritten machine code. */
+/* Widens the interval to cover the figure of the overwritten machine code. */
 struct estimate cost_allow_for_witness(struct estimate cost, struct estimate witness);
 
 /* From the share of the time that overwriting the fetches saves, where there is no other figure.

@@ -7,10 +7,10 @@
 
 struct fetch_observation {
     uint64_t executions, outside;
-    uint64_t divergent;    /* executions in a warp whose lanes read different textures */
-    uint32_t place_sum;    /* a hash of the coordinates and the handle, summed over executions */
-    uint32_t read_back[4]; /* what a flat texture returned, if the instruction read one */
-    const uint8_t *seen;   /* a flag for each texture, then one for handles that are none of them */
+    uint64_t divergent;      /* executions in a warp whose lanes read different textures */
+    uint32_t coordinate_sum; /* a hash of the coordinates and the handle, summed over executions */
+    uint32_t read_back[4];   /* what a flat texture returned, if the instruction read one */
+    const uint8_t *seen; /* a flag for each texture, then one for handles that are none of them */
 };
 
 struct observation {

@@ -29,7 +29,7 @@ double output_error_scale(const struct tc_magnitudes *magnitudes)
     int usual = highest_up_to(magnitudes, TC_EXPONENTS);
     if (usual < 0)
         return 0;
-    /* One value that stands alone at the top may be a marker, however many places have it. */
+    /* One value that stands alone at the top may be a marker, however often it occurs. */
     if (magnitudes->most[usual] == ~magnitudes->inverted_least[usual] &&
         highest_up_to(magnitudes, usual - 1) >= 0)
         usual = highest_up_to(magnitudes, usual - 1);

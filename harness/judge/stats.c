@@ -27,9 +27,9 @@ void stats_sort(double *values, size_t count)
 
 double stats_quantile(const double *sorted, size_t count, double share)
 {
-    double place = share * (double)(count - 1);
-    double below = sorted[(size_t)floor(place)], above = sorted[(size_t)ceil(place)];
-    return below + (above - below) * (place - floor(place));
+    double position = share * (double)(count - 1);
+    double below = sorted[(size_t)floor(position)], above = sorted[(size_t)ceil(position)];
+    return below + (above - below) * (position - floor(position));
 }
 
 /* The most samples that may lie beyond each end of the interval. */

@@ -55,8 +55,8 @@ static double count_difference(struct readings counts, struct steering *steering
 
 /* Sums over different numbers of executions differ anyway. There, all that can be said is whether
  * the address is computed from a fetch. */
-static bool goes_elsewhere(struct readings sums, struct readings counts, bool follows_fetch,
-                           struct steering *steering)
+static bool addresses_differ(struct readings sums, struct readings counts, bool follows_fetch,
+                             struct steering *steering)
 {
     steering->any |= sums.real[0] != sums.flat[0];
     if (!all_equal(counts)) {
@@ -77,8 +77,8 @@ struct steering steering_find(const struct compared_runs *runs)
         if (point->slow_operand.length)
             continue;
         if (point->address.length) {
-            steering.accesses |= goes_elsewhere(readings, point_readings(runs, point->block),
-                                                point->follows_fetch, &steering);
+            steering.accesses |= addresses_differ(readings, point_readings(runs, point->block),
+                                                  point->follows_fetch, &steering);
             continue;
         }
         steering.any |= readings.real[0] != readings.flat[0];
@@ -86,9 +86,9 @@ struct steering steering_find(const struct compared_runs *runs)
         changed += count_difference(readings, &steering) * (double)point->instructions;
     }
     for (size_t i = 0; i < runs->fetches->count; i++)
-        *(runs->replaced[i] ? &steering.replaced_fetches : &steering.accesses) |=
-            goes_elsewhere(FETCH_READINGS(runs, i, place_sum), FETCH_READINGS(runs, i, executions),
-                           runs->fetches->items[i].follows_fetch, &steering);
+        *(runs->replaced[i] ? &steering.replaced_fetches : &steering.accesses) |= addresses_differ(
+            FETCH_READINGS(runs, i, coordinate_sum), FETCH_READINGS(runs, i, executions),
+            runs->fetches->items[i].follows_fetch, &steering);
     steering.work_difference = executed > 0 ? changed / executed : 0;
     steering.control = steering.work_difference > NEGLIGIBLE_WORK;
     return steering;
@@ -115,7 +115,7 @@ bool steering_same_work(const struct points *points, size_t fetches, const struc
                         const struct observation *b)
 {
     for (size_t i = 0; i < fetches; i++)
-        if (a->fetches[i].place_sum != b->fetches[i].place_sum)
+        if (a->fetches[i].coordinate_sum != b->fetches[i].coordinate_sum)
             return false;
     return memcmp(a->points, b->points, points->list.count * sizeof *a->points) == 0;
 }

@@ -6,7 +6,7 @@
 #include "ptx/fetch.h"
 #include "ptx/points.h"
 
-/* Two runs on the same data; both the same one, if only one was made. */
+/* Two runs on the same data. If there was only one, both point to it. */
 struct observed_twice {
     const struct observation *first, *second;
 };

@@ -5,8 +5,8 @@
 
 struct binding {
     index_list textures;
-    bool idle;   /* the probe saw it never execute, so `textures` is still the guess */
-    bool strays; /* some of its fetches fall outside */
+    bool idle;          /* the probe saw it never execute, so `textures` is still the guess */
+    bool reads_outside; /* some of its fetches fall outside the texture */
 };
 
 /* One for each fetch. Refuses a texture that none of the fetches that get it can read. */

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-static void find_doubts(const struct kernel_code *code, struct outcome *outcome)
+static void review_sites(const struct kernel_code *code, struct outcome *outcome)
 {
     if (!code->fetches.count)
         outcome_find(outcome, "no-fetch", (struct about){0}, FACTS(.cause = "removed"));
@@ -72,13 +72,12 @@ static bool describe_machine_code(const struct kernel_code *code, site_setting_l
     if (settings.count)
         return error_set(err, ERROR_INPUT, "sites.%s: a .cubin has no sites; they need PTX",
                          settings.items[0].name);
-    if (kernel_code_machine_fetches(code) == 0) {
+    if (kernel_code_machine_fetches(code) == 0)
         outcome_find(outcome, "no-fetch", (struct about){0}, FACTS(.cause = "machine_code"));
-        return true;
-    }
-    outcome_find(outcome, "no-ptx", (struct about){0},
-                 FACTS(.more = {NUMBER("built_for", program->cubin->arch),
-                                NUMBER("arch", program_arch_number(program))}));
+    else
+        outcome_find(outcome, "no-ptx", (struct about){0},
+                     FACTS(.more = {NUMBER("built_for", program->cubin->arch),
+                                    NUMBER("arch", program_arch_number(program))}));
     return true;
 }
 
@@ -119,7 +118,7 @@ bool kernel_code_find(struct arena *arena, const struct program *program, kernel
         if (!apply_setting(arena, code, &claims, setting, err))
             return false;
     list_sites(arena, code, outcome);
-    find_doubts(code, outcome);
+    review_sites(code, outcome);
     return claims_find_dead(program, kernels, &claims, outcome, err);
 }
 

@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* One of the module's fetches. */
-struct origins {
+struct traced_fetch {
     const struct fetch *fetch;
     fetch_line_list lines; /* that it may come from; if there is none, it may come from any */
     enum centre centres[3];
@@ -44,10 +44,10 @@ static fetch_line_list possible_lines(struct arena *arena, const struct program 
     return found;
 }
 
-static struct origins *trace_all(struct arena *arena, const struct program *program,
-                                 fetch_list fetches)
+static struct traced_fetch *trace_all(struct arena *arena, const struct program *program,
+                                      fetch_list fetches)
 {
-    struct origins *all = ARENA_NEW(arena, struct origins, fetches.count);
+    struct traced_fetch *all = ARENA_NEW(arena, struct traced_fetch, fetches.count);
     const struct lines *lines = NULL;
     const struct centres *centres = NULL;
     for (size_t i = 0; i < fetches.count; i++) {
@@ -56,18 +56,19 @@ static struct origins *trace_all(struct arena *arena, const struct program *prog
             lines = lines_create(arena, fetch->function);
             centres = centres_create(arena, &program->module, fetch->function);
         }
-        all[i] = (struct origins){fetch, possible_lines(arena, program, lines, fetch), {0}};
+        all[i] = (struct traced_fetch){fetch, possible_lines(arena, program, lines, fetch), {0}};
         for (int axis = 0; axis < 3; axis++)
             all[i].centres[axis] = centres_of(centres, fetch->inputs[INPUT_X + axis]);
     }
     return all;
 }
 
-static struct fetch_line prove(const struct origins *all, size_t count, const struct origins *own)
+static struct fetch_line line_with_centres(const struct traced_fetch *all, size_t count,
+                                           const struct traced_fetch *own)
 {
     struct fetch_line line = own->lines.items[0];
     memcpy(line.centres, own->centres, sizeof line.centres);
-    for (const struct origins *other = all; other < all + count; other++) {
+    for (const struct traced_fetch *other = all; other < all + count; other++) {
         bool may_share = other->lines.count ? has_line(other->lines, &line)
                                             : other->fetch->geometry == own->fetch->geometry;
         for (int axis = 0; may_share && axis < 3; axis++)
@@ -87,7 +88,7 @@ const fetch_line_list *fetch_lines_find(struct arena *arena, const struct kernel
     fetch_list fetches = {0};
     fetch_line_list *by_site = NULL;
     if (fetch_find_all(scratch, module, functions, &fetches, err)) {
-        const struct origins *all = trace_all(scratch, code->program, fetches), *own = all;
+        const struct traced_fetch *all = trace_all(scratch, code->program, fetches), *own = all;
         by_site = ARENA_NEW(arena, fetch_line_list, code->sites.count);
         /* Both lists are in the order of the text. A line's first fetch always names it for
          * certain. */
@@ -96,7 +97,7 @@ const fetch_line_list *fetch_lines_find(struct arena *arena, const struct kernel
             while (own->fetch->statement != code->fetches.items[i].statement)
                 own++;
             if (own->lines.count == 1 && !has_line(*lines, own->lines.items))
-                LIST_PUSH(arena, lines, prove(all, fetches.count, own));
+                LIST_PUSH(arena, lines, line_with_centres(all, fetches.count, own));
         }
     }
     arena_destroy(scratch);

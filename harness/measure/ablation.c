@@ -52,8 +52,8 @@ static bool check_output(struct measurement *measurement, struct ablation *ablat
             return false;
     struct check check = check_flat_output(evidence);
     outcome_check(measurement->outcome, ablation->about, check);
-    ablation->discredited = check.verdict == CHECK_FAILED;
-    if (ablation->discredited)
+    ablation->has_wrong_output = check.verdict == CHECK_FAILED;
+    if (ablation->has_wrong_output)
         outcome_find(measurement->outcome, "work-changed", ablation->about,
                      FACTS(.cause = "other_output"));
     return true;
@@ -143,7 +143,7 @@ static bool enter(struct measurement *measurement, struct ablation *ablation, st
 bool ablation_enter(struct measurement *measurement, struct ablation *ablation, struct error *err)
 {
     ablation->entered = enter(measurement, ablation, err);
-    return ablation->entered || measurement_excuse(measurement, ablation->about, err);
+    return ablation->entered || measurement_note_failure(measurement, ablation->about, err);
 }
 
 static const struct dummy_times *times_of(struct arena *arena, const struct dummy *dummies,

@@ -29,7 +29,7 @@ struct ablation {
     struct dummy once[GUARD_FORM_COUNT], twice[GUARD_FORM_COUNT], doubled_tape[GUARD_FORM_COUNT];
     struct dummy taped_kernel; /* no dummy, but held to the same occupancy */
     const struct timing *flat; /* NULL unless the flat run is its baseline */
-    bool discredited;          /* a check failed that the cost cannot stand without */
+    bool has_wrong_output;     /* the check `flat-output` failed, so it gives no cost */
 };
 
 /* The one for all the sites comes first. If it is missing, so are the others. */

@@ -105,10 +105,10 @@ bool alternative_enter(struct measurement *measurement, struct alternative *alte
     }
     if (alternative->plan->kind->reads_flat && !measurement->flat_textures) {
         error_set(err, ERROR_SYSTEM, "it reads the dummy's flat textures, and there are none");
-        return measurement_excuse(measurement, about, err);
+        return measurement_note_failure(measurement, about, err);
     }
     struct step step = step_named(measurement->device.arena, "variant", name);
     return !measurement_begin(measurement, step, about) ||
            enter(measurement, alternative, step, err) ||
-           measurement_excuse(measurement, about, err);
+           measurement_note_failure(measurement, about, err);
 }

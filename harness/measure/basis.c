@@ -154,7 +154,7 @@ static bool make_traces(struct measurement *measurement, struct builder *builder
     return true;
 }
 
-static void find_steering(struct outcome *outcome, const struct candidate *candidate)
+static void report_steering(struct outcome *outcome, const struct candidate *candidate)
 {
     const struct flat_run *run = &candidate->ablation.flat_run;
     const struct about about = {candidate->ablation.about.site, NULL};
@@ -187,9 +187,9 @@ static bool settle(struct measurement *measurement, struct candidate *candidate,
     if (candidate->flat_failure && !is_traced(trace))
         return error_set(err, ERROR_SYSTEM, "%s, and there is no trace, since %s",
                          candidate->flat_failure, why ? why : "it failed its check");
-    /* The whole cost's finding speaks for a site, unless only the site lacks a trace. */
+    /* A site gets its own finding only if it lacks a trace while the whole cost has one. */
     if (!ablation->about.site || (trace && !is_traced(trace) && measurement->whole_tape))
-        find_steering(outcome, candidate);
+        report_steering(outcome, candidate);
     ablation->probe = &measurement->probe;
     if (is_traced(trace)) {
         *run = trace->run;
@@ -231,7 +231,7 @@ static bool settle_together(struct measurement *measurement, struct builder *bui
             continue;
         if (start(measurement, &candidate, err))
             LIST_PUSH(arena, &candidates, candidate);
-        else if (!measurement_excuse(measurement, candidate.ablation.about, err))
+        else if (!measurement_note_failure(measurement, candidate.ablation.about, err))
             return false;
     }
     if (!make_traces(measurement, builder, candidates, err))
@@ -240,7 +240,7 @@ static bool settle_together(struct measurement *measurement, struct builder *bui
         if (settle(measurement, candidate, err)) {
             candidate->ablation.plan->dropped = false;
             LIST_PUSH(arena, ablations, candidate->ablation);
-        } else if (!measurement_excuse(measurement, candidate->ablation.about, err)) {
+        } else if (!measurement_note_failure(measurement, candidate->ablation.about, err)) {
             return false;
         }
     }

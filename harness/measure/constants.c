@@ -52,7 +52,7 @@ bool constants_compare(struct measurement *measurement, struct probe *probe, con
     run->steering = steering_find(&runs);
     run->gap = steering_gap(&workload->points, probe->real, flat);
     for (size_t i = 0; i < code->fetches.count; i++)
-        workload->bindings[i].strays |= flat->fetches[i].outside > 0;
+        workload->bindings[i].reads_outside |= flat->fetches[i].outside > 0;
     if (flat->runaway || !run->steering.any)
         return true;
     if (!probe->real_again &&

@@ -25,7 +25,7 @@ void figures_record_time(struct measurement *measurement, const char *name,
 
 static struct cost cost_of(struct measurement *measurement, const struct ablation *ablation)
 {
-    if (!ablation->entered || ablation->discredited)
+    if (!ablation->entered || ablation->has_wrong_output)
         return NO_COST;
     struct cost_evidence evidence = ablation_evidence(measurement, ablation);
     struct cost cost = cost_judge(&evidence);

@@ -39,7 +39,7 @@ static const struct runner *try_dummy(struct measurement *measurement, struct sp
         !(runner = witness_try(measurement, cubin, err)) ||
         !state_compare(state, runner->view, false, &difference, err))
         return NULL;
-    if (difference.steady || (difference.orderly & DIFFERS_BEYOND_ROUNDING))
+    if (difference.steady || (difference.not_racy & DIFFERS_BEYOND_ROUNDING))
         return runner;
     error_set(err, ERROR_INPUT,
               "the kernel writes the same with its fetches overwritten%s, so perhaps none of them "

@@ -124,7 +124,7 @@ static bool tune_cases(case_list cases, uint64_t seed, struct error *err)
             continue;
         if (!tuning_start(&tuning, err) ||
             (tuning.usage && !request->tune(request->log.context, &tuning, err) &&
-             !measurement_excuse(measurement, (struct about){NULL, TUNING_NAME}, err)))
+             !measurement_note_failure(measurement, (struct about){NULL, TUNING_NAME}, err)))
             return false;
     }
     return true;

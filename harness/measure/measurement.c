@@ -10,7 +10,7 @@ void measurement_announce(const struct measurement *measurement, struct step ste
     step_announce(&measurement->request->log, step);
 }
 
-static void find_failure(struct measurement *measurement, struct about about, const char *reason)
+static void add_failure(struct measurement *measurement, struct about about, const char *reason)
 {
     outcome_find(measurement->outcome, "variant-failed", about,
                  FACTS(.cause = about.variant, .reason = reason));
@@ -20,16 +20,16 @@ bool measurement_begin(struct measurement *measurement, struct step step, struct
 {
     const char *reason = step_begin(&measurement->request->log, step);
     if (reason && about.variant)
-        find_failure(measurement, about, reason);
+        add_failure(measurement, about, reason);
     return !reason;
 }
 
-bool measurement_excuse(struct measurement *measurement, struct about about,
-                        const struct error *err)
+bool measurement_note_failure(struct measurement *measurement, struct about about,
+                              const struct error *err)
 {
     if (err->kind == ERROR_FAULT)
         return false;
-    find_failure(measurement, about, err->text);
+    add_failure(measurement, about, err->text);
     return true;
 }
 

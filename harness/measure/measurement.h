@@ -21,7 +21,7 @@ struct measurement {
     timing_list timings;                 /* all that will race */
 };
 
-/* What a finding calls the search for changes, in a variant's place. No variant can be so named. */
+/* What a finding about the search for changes has as its variant. No variant has this name. */
 #define TUNING_NAME "texcost tune"
 
 void measurement_announce(const struct measurement *measurement, struct step step);
@@ -29,15 +29,15 @@ void measurement_announce(const struct measurement *measurement, struct step ste
 /* Announces a step. If it must be skipped, returns false, with a finding if it is a variant's. */
 bool measurement_begin(struct measurement *measurement, struct step step, struct about about);
 
-/* Takes a variant's failure as a finding. False if it was a fault, which ends the process. */
-bool measurement_excuse(struct measurement *measurement, struct about about,
-                        const struct error *err);
+/* Adds a finding for a variant's failure. False after a fault, which ends the process. */
+bool measurement_note_failure(struct measurement *measurement, struct about about,
+                              const struct error *err);
 
 /* Loads the harness's own kernels, unless an earlier case has. */
 bool measurement_load_tools(const struct measurement *measurement, struct gpu *gpu,
                             struct error *err);
 
-/* Gives a runner a place in the race. */
+/* Enters a runner in the race. */
 struct timing *measurement_enter(struct measurement *measurement, const struct runner *runner,
                                  struct step step);
 

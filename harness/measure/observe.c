@@ -55,7 +55,7 @@ static bool settle_binding(struct measurement *measurement, size_t fetch, struct
                          "%s at site %s reads through a handle that is none of the experiment's "
                          "textures: give it a tc.texture in `args` or `globals`",
                          site->function, site->name);
-    *binding = (struct binding){.strays = seen->outside > 0};
+    *binding = (struct binding){.reads_outside = seen->outside > 0};
     for (size_t i = 0; i < textures; i++) {
         if (!seen->seen[i])
             continue;
@@ -143,7 +143,7 @@ static bool try_repeating(struct measurement *measurement, struct error *err)
     const struct observation *again = NULL;
     if (!state_save(&device->state, measurement->probe.runner->view, err) ||
         !(again =
-              probe_observe(&measurement->probe, (struct probe_run){.carries_on = true}, err)) ||
+              probe_observe(&measurement->probe, (struct probe_run){.skips_restore = true}, err)) ||
         !state_compare(&device->state, measurement->probe.runner->view, false, &difference, err))
         return false;
     device->repeatable = !difference.steady && !difference.unsteady &&
@@ -172,7 +172,7 @@ bool observe_case(struct measurement *measurement, struct builder *builder, stru
         return true;
     if (!run_probe(measurement, build, err)) {
         measurement->probe.real = NULL;
-        return measurement_excuse(measurement, probe, err);
+        return measurement_note_failure(measurement, probe, err);
     }
     for (size_t i = 0; i < workload->code.fetches.count; i++)
         if (!settle_binding(measurement, i, err))

@@ -15,7 +15,7 @@ struct trace {
     struct step step;
     bool slow_paths; /* the operands of divisions and square roots are recorded too */
 
-    /* What came of it. Unless the check passed, there is no trace, and its detail says why. */
+    /* What came of it. Unless the check passed, there is no trace, and the check says why. */
     struct check check;
     struct tape *tape;
     size_t counted_bytes; /* its part of the measurement's tape_bytes */

@@ -24,16 +24,16 @@ static bool survey(struct tuning *tuning, const struct build *build, struct span
     struct measurement *measurement = tuning->measurement;
     struct device_case *device = &measurement->device;
     const struct runner *kernel = measurement->baseline->runner;
-    struct runner *watched = runner_load(device, build, err);
+    struct runner *runner = runner_load(device, build, err);
     const uint32_t *usage = NULL;
-    bool ok = watched &&
+    bool ok = runner &&
               (tuning->statistics =
                    statistics_load(device->arena, device->resources.gpu, statistics, err)) &&
               runner_try(kernel, NULL, err) && state_save(&device->state, kernel->view, err) &&
               (tuning->textures = contents_of_textures(device, tuning->statistics, err)) &&
               (tuning->lines = fetch_lines_find(device->arena, &device->workload->code, err)) &&
-              (usage = probe_usage(&measurement->probe, watched, err)) &&
-              contents_compare(device, tuning->statistics, watched->view, &tuning->noise, err);
+              (usage = probe_usage(&measurement->probe, runner, err)) &&
+              contents_compare(device, tuning->statistics, runner->view, &tuning->noise, err);
     tuning->gives_bits = find_integer_uses(device->arena, &device->workload->code);
     tuning->usage = ok ? usage : NULL;
     return ok;
@@ -50,9 +50,10 @@ bool tuning_start(struct tuning *tuning, struct error *err)
     if (!builder_make(tuning->builder, err) ||
         !source_assemble(measurement->device.arena, measurement->request->plan->program, NULL,
                          STATISTICS_SOURCE, &statistics, err))
-        return measurement_excuse(measurement, about, err);
+        return measurement_note_failure(measurement, about, err);
     return !measurement_begin(measurement, STEP_USAGE, about) ||
-           survey(tuning, build, statistics, err) || measurement_excuse(measurement, about, err);
+           survey(tuning, build, statistics, err) ||
+           measurement_note_failure(measurement, about, err);
 }
 
 /* A change, with all that was compiled for it. */
@@ -68,7 +69,6 @@ static bool compile_setups(const struct tuning *tuning, change_list changes,
     struct arena *arena = tuning->measurement->device.arena;
     const struct program *program = tuning->measurement->request->plan->program;
     job_list jobs = {0};
-    LIST(struct job **) owners = {0};
     for (size_t i = 0; i < changes.count; i++) {
         attempts[i].setups = ARENA_NEW(arena, struct job *, changes.items[i].parts.count);
         for (size_t part = 0; part < changes.items[i].parts.count; part++) {
@@ -79,14 +79,10 @@ static bool compile_setups(const struct tuning *tuning, change_list changes,
             if (!job)
                 return false;
             LIST_PUSH(arena, &jobs, job);
-            LIST_PUSH(arena, &owners, &attempts[i].setups[part]);
+            attempts[i].setups[part] = job;
         }
     }
-    if (!source_assemble_all(arena, program, jobs, err))
-        return false;
-    for (size_t i = 0; i < jobs.count; i++)
-        *owners.items[i] = jobs.items[i];
-    return true;
+    return source_assemble_all(arena, program, jobs, err);
 }
 
 static bool race_kernel(struct tuning *tuning, const struct runner *runner, struct step step,
@@ -153,7 +149,7 @@ static bool try_change(struct tuning *tuning, const struct attempt *attempt,
     outcome->failure = step_begin(&measurement->request->log, attempt->step);
     if (outcome->failure)
         return true;
-    /* The same case, but what is made for it goes with this change. */
+    /* The same case in an arena of its own, so that the change's storage is freed afterwards. */
     struct device_case device = measurement->device;
     device.arena = arena_create();
     bool measured = measure_change(tuning, &device, attempt, outcome, err);

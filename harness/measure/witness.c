@@ -15,7 +15,7 @@ static bool steers(const struct measurement *measurement, bool slow_paths)
            decisions.count > 0;
 }
 
-static const char *why_not(const struct measurement *measurement, const struct ablation *whole)
+static const char *refusal_of(const struct measurement *measurement, const struct ablation *whole)
 {
     LIST_EACH (site, &measurement->outcome->sites)
         if (site->kept && site->fetches > 0)
@@ -41,7 +41,7 @@ const struct runner *witness_try(struct measurement *measurement, struct span cu
 bool witness_enter(struct measurement *measurement, const struct ablation *whole,
                    struct witness *witness, struct error *err)
 {
-    witness->refusal = why_not(measurement, whole);
+    witness->refusal = refusal_of(measurement, whole);
     if (!witness->refusal)
         witness->refusal = step_begin(&measurement->request->log, STEP_WITNESS);
     if (witness->refusal)

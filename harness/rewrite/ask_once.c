@@ -2,7 +2,7 @@
 
 #include "variants/header/table.h"
 
-static const char *question(struct arena *arena, const struct fetch *fetch, const char *table)
+static const char *lookup_code(struct arena *arena, const struct fetch *fetch, const char *table)
 {
     const struct variable *param = flow_origin_param(fetch->origin);
     return arena_format(
@@ -32,17 +32,17 @@ void ask_once_add(struct edits *edits, const struct rewrite *rewrite)
         const struct function *function = kernel->function;
         if (!rewrite_asks_once(rewrite, function))
             continue;
-        struct text questions = {.arena = edits->arena};
+        struct text lookups = {.arena = edits->arena};
         LIST_EACH (fetch, rewrite->fetches) {
             const struct paste *paste = &rewrite->pastes[fetch - rewrite->fetches->items];
             if (fetch->function != function || !paste->is_asked_once)
                 continue;
-            const char *asked = question(edits->arena, fetch, paste->body->table);
-            if (!span_find(text_span(&questions), asked))
-                text_add(&questions, span_of(asked));
+            const char *lookup = lookup_code(edits->arena, fetch, paste->body->table);
+            if (!span_find(text_span(&lookups), lookup))
+                text_add(&lookups, span_of(lookup));
         }
         struct span code = span_between(start_of_code(function), span_end(function->body));
-        edits_insert(edits, code.at, text_string(&questions));
+        edits_insert(edits, code.at, text_string(&lookups));
         edits_insert(
             edits, span_end(code),
             arena_format(edits->arena, "\nret;\n$Ltc_as_before:\n{\n%.*s\n}\n", SPAN_ARGS(code)));

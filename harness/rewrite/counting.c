@@ -21,7 +21,7 @@ static const char *prologue(struct arena *arena)
         TC_CELLS - 1, offsetof(struct tc_common, cells), offsetof(struct tc_common, loop_limit));
 }
 
-static const char *counting(struct arena *arena, const struct point *point, size_t number)
+static const char *counting_code(struct arena *arena, const struct point *point, size_t number)
 {
     size_t offset = number * TC_CELLS * sizeof(tc_u32);
     struct span guard = point->statement->guard;
@@ -38,7 +38,7 @@ static const char *counting(struct arena *arena, const struct point *point, size
         "setp.eq.u32 %%tc_p, %%tc_a, 0; selp.u32 %%tc_a, 1, 0, %%tc_p;\n"
         "red.global.add.u32 [%%tc_cells+-%zu], %%tc_a;\n",
         offset + TC_CELLS * sizeof(tc_u32));
-    if (point->heads_loop) /* a constant can hold a loop for ever: leave, and let the count tell */
+    if (point->heads_loop) /* a constant can make a loop endless: exit, and the count shows it */
         return arena_format(arena,
                             "%satom.global.add.u32 %%tc_a, [%%tc_cells+%zu], 1;\n"
                             "setp.gt.u32 %%tc_p, %%tc_a, %%tc_limit; @%%tc_p exit;\n",
@@ -66,7 +66,7 @@ void counting_add(struct edits *edits, const struct rewrite *rewrite)
         if (rewrite_can_edit(rewrite, function))
             edits_insert(edits, function->body.at, start);
     LIST_EACH (point, &points->list) {
-        const char *code = counting(edits->arena, point, (size_t)(point - points->list.items));
+        const char *code = counting_code(edits->arena, point, (size_t)(point - points->list.items));
         edits_insert(edits, point->statement->text.at,
                      point->slow_operand.length ? if_near_zero(edits->arena, point, code) : code);
     }

@@ -19,8 +19,8 @@ static void keep_word(struct text *out, const struct rewrite *rewrite, size_t of
         name, rewrite_space_name(rewrite), name, offset, name, name);
 }
 
-static const char *keeping(struct arena *arena, const struct rewrite *rewrite,
-                           const struct function *function)
+static const char *prologue(struct arena *arena, const struct rewrite *rewrite,
+                            const struct function *function)
 {
     struct text out = {.arena = arena};
     text_format(&out,
@@ -44,7 +44,7 @@ void operands_keep(struct edits *edits, const struct rewrite *rewrite)
 {
     LIST_EACH (function, &rewrite->module->functions)
         if (rewrite_can_edit(rewrite, function))
-            edits_insert(edits, function->body.at, keeping(edits->arena, rewrite, function));
+            edits_insert(edits, function->body.at, prologue(edits->arena, rewrite, function));
 }
 
 static void pass_word(struct text *out, const struct rewrite *rewrite, const char *name,
@@ -57,8 +57,8 @@ static void pass_word(struct text *out, const struct rewrite *rewrite, const cha
                     rewrite_space_name(rewrite), name, number, offset);
 }
 
-void operands_hand_over(struct text *out, const struct rewrite *rewrite, const struct fetch *fetch,
-                        struct paste paste)
+void operands_fill(struct text *out, const struct rewrite *rewrite, const struct fetch *fetch,
+                   struct paste paste)
 {
     text_format(out, ".reg .b32 %%tc_zero<2>, %%tc_constant<4>;\n");
     for (size_t i = 0; i < COUNT_OF(ZEROS); i++)

@@ -10,8 +10,8 @@
 void operands_keep(struct edits *edits, const struct rewrite *rewrite);
 
 /* Adds the code that fills the registers in which a dummy's body finds its zeros and constants. */
-void operands_hand_over(struct text *out, const struct rewrite *rewrite, const struct fetch *fetch,
-                        struct paste paste);
+void operands_fill(struct text *out, const struct rewrite *rewrite, const struct fetch *fetch,
+                   struct paste paste);
 
 /* Whether the functions index constant memory. ptxas may put such loads on the uniform path, whose
  * cache is small: how long they take there depends on how the warps take turns, up to sixfold. */

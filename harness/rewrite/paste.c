@@ -206,8 +206,8 @@ static void add_call(struct text *out, const struct rewrite *rewrite, struct pas
     text_format(out, "}\n");
 }
 
-static const char *pasted(struct arena *arena, const struct rewrite *rewrite,
-                          const struct fetch *fetch, struct paste paste, bool is_dummy)
+static const char *pasted_code(struct arena *arena, const struct rewrite *rewrite,
+                               const struct fetch *fetch, struct paste paste, bool is_dummy)
 {
     struct text out = {.arena = arena};
     declare_registers(&out);
@@ -218,7 +218,7 @@ static const char *pasted(struct arena *arena, const struct rewrite *rewrite,
         text_format(&out, "@!%.*s bra $Ltc_skip;\n", SPAN_ARGS(guard));
     add_inputs(&out, fetch);
     if (is_dummy)
-        operands_hand_over(&out, rewrite, fetch, paste);
+        operands_fill(&out, rewrite, fetch, paste);
     if (paste.calls)
         add_call(&out, rewrite, paste);
     else
@@ -236,8 +236,9 @@ static void paste_all(struct edits *edits, const struct rewrite *rewrite, bool a
             edits_insert(edits, rewrite->module->functions.items[0].text.at,
                          function_of(edits->arena, rewrite, rewrite->pastes[i]));
         if (rewrite->pastes[i].body)
-            edits_replace(edits, fetch->statement->text,
-                          pasted(edits->arena, rewrite, fetch, rewrite->pastes[i], are_dummies));
+            edits_replace(
+                edits, fetch->statement->text,
+                pasted_code(edits->arena, rewrite, fetch, rewrite->pastes[i], are_dummies));
     }
 }
 
@@ -251,9 +252,9 @@ void paste_dummies(struct edits *edits, const struct rewrite *rewrite)
     paste_all(edits, rewrite, true);
 }
 
-/* Equal for instructions that one function can stand for. The handle's register is part of it, so
- * that a function sees no lanes on different textures that no one instruction would. */
-static const char *likeness(struct arena *arena, const struct fetch *fetch, struct paste paste)
+/* Equal for instructions that can share one function. It includes the handle's register, so that
+ * sharing never makes the lanes of a warp read different textures at once. */
+static const char *call_key(struct arena *arena, const struct fetch *fetch, struct paste paste)
 {
     struct text text = {.arena = arena};
     text_format(&text, "%p %.*s ", (const void *)paste.body, SPAN_ARGS(fetch->handle));
@@ -273,20 +274,20 @@ void paste_choose_calls(const fetch_list *fetches, struct paste *pastes)
         return;
     struct arena *scratch = arena_create();
     struct callee {
-        const char *likeness;
+        const char *call_key;
         const struct fetch *fetch;
     };
     LIST(struct callee) callees = {0};
     for (size_t i = 0; i < fetches->count; i++) {
         if (!pastes[i].body)
             continue;
-        struct callee own = {likeness(scratch, &fetches->items[i], pastes[i]), &fetches->items[i]};
-        size_t place = callees.count > FUNCTIONS_SEARCHED ? callees.count - FUNCTIONS_SEARCHED : 0;
-        while (place < callees.count && strcmp(callees.items[place].likeness, own.likeness) != 0)
-            place++;
-        if (place == callees.count)
+        struct callee own = {call_key(scratch, &fetches->items[i], pastes[i]), &fetches->items[i]};
+        size_t index = callees.count > FUNCTIONS_SEARCHED ? callees.count - FUNCTIONS_SEARCHED : 0;
+        while (index < callees.count && strcmp(callees.items[index].call_key, own.call_key) != 0)
+            index++;
+        if (index == callees.count)
             LIST_PUSH(scratch, &callees, own);
-        pastes[i].calls = callees.items[place].fetch;
+        pastes[i].calls = callees.items[index].fetch;
     }
     arena_destroy(scratch);
 }

@@ -7,7 +7,7 @@
 enum { REGISTERS_BESIDE_HELD = 6 };
 
 /* A branch that is never taken, and has many values in flight at once. */
-static const char *holding(struct arena *arena, const struct rewrite *rewrite, int registers)
+static const char *holding_code(struct arena *arena, const struct rewrite *rewrite, int registers)
 {
     int held = registers - REGISTERS_BESIDE_HELD;
     const char *space = rewrite_space_name(rewrite);
@@ -46,6 +46,6 @@ void registers_fix(struct edits *edits, const struct rewrite *rewrite)
             limit_registers(edits, kernel->function, kernel->most_registers);
         if (kernel->hold_registers)
             edits_insert(edits, kernel->function->body.at,
-                         holding(edits->arena, rewrite, kernel->most_registers));
+                         holding_code(edits->arena, rewrite, kernel->most_registers));
     }
 }

@@ -1,5 +1,5 @@
-/* What the passes that write and follow a tape (trace/format.h) share: how a thread finds its place
- * on it. Registers are named %tape_WHAT, followed by the number of the tape's copy. */
+/* What the passes that write and follow a tape (trace/format.h) share: how a thread finds its own
+ * words. Registers are named %tape_WHAT, followed by the number of the tape's copy. */
 #pragma once
 
 #include "rewrite/rewrite.h"

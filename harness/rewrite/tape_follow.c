@@ -23,18 +23,18 @@ static const char *word_of(struct follower follower, enum tape_stream stream)
     return arena_format(follower.out->arena, "%%tape_word%d_%d", stream, follower.copy);
 }
 
-static const char *place_of(struct follower follower, enum tape_stream stream)
+static const char *address_of(struct follower follower, enum tape_stream stream)
 {
     return arena_format(follower.out->arena, "%%tape_at%d_%d", stream, follower.copy);
 }
 
-/* Loads the word at the thread's place. `guard` is empty, or a predicate with its @. */
+/* Loads the word at the thread's address. `guard` is empty, or a predicate with its @. */
 static void add_load(struct follower follower, enum tape_stream stream, const char *guard)
 {
     bool reads_ahead = follower.can_read_ahead && tape_format_reloads(follower.format, stream);
     text_format(follower.out, "%s ld.global.nc%s.u%zu %s, [%s];\n", guard,
                 reads_ahead ? ".L2::256B" : "", 8 * tape_format_word_bytes(follower.format, stream),
-                word_of(follower, stream), place_of(follower, stream));
+                word_of(follower, stream), address_of(follower, stream));
 }
 
 /* Moves on by a row, and loads. Values move at every decision, and ptxas folds those steps into the
@@ -43,7 +43,7 @@ static void add_load(struct follower follower, enum tape_stream stream, const ch
 static void add_reload(struct follower follower, enum tape_stream stream, const char *guard)
 {
     size_t row_bytes = tape_format_word_bytes(follower.format, stream) * TAPE_LANES;
-    const char *at = place_of(follower, stream);
+    const char *at = address_of(follower, stream);
     if (stream == STREAM_VALUES)
         text_format(follower.out, "%s add.s64 %s, %s, %zu;\n", guard, at, at, row_bytes);
     else

@@ -21,11 +21,11 @@ static bool may_be_global(struct span opcode)
     return token_has_part(opcode, "global") || !names_another;
 }
 
-/* `place` is what stands in the brackets: a register, and perhaps a plus and a number. */
-static const char *marking(struct arena *arena, struct span guard, struct span place)
+/* `address` is what stands in the brackets: a register, and perhaps a plus and a number. */
+static const char *marking_code(struct arena *arena, struct span guard, struct span address)
 {
-    struct span base = span_trim(span_take_until(&place, '+'));
-    struct span offset = span_trim(place).length ? place : span_of("0");
+    struct span base = span_trim(span_take_until(&address, '+'));
+    struct span offset = span_trim(address).length ? address : span_of("0");
     return arena_format(arena,
                         "{ .reg .b64 %%tc_chunk, %%tc_marks; add.s64 %%tc_chunk, %.*s, %.*s;\n"
                         "shr.u64 %%tc_chunk, %%tc_chunk, %d; and.b64 %%tc_chunk, %%tc_chunk, %d;\n"
@@ -48,13 +48,14 @@ static bool mark_statement(struct edits *edits, const struct module *module,
         return false;
     for (struct span rest = statement->operands; rest.length;) {
         span_take_until(&rest, '[');
-        struct span place = span_take_until(&rest, ']'), names = place;
+        struct span address = span_take_until(&rest, ']'), names = address;
         struct span base = token_next_register(&names);
         int bits = register_table_bits(registers, base); /* fewer than 64 address shared memory */
         if (base.length && !bits && !module_find(module, base))
             return false;
         if (bits == 64)
-            edits_insert(edits, statement->text.at, marking(edits->arena, statement->guard, place));
+            edits_insert(edits, statement->text.at,
+                         marking_code(edits->arena, statement->guard, address));
     }
     return true;
 }

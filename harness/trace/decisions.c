@@ -158,7 +158,7 @@ static void add_arithmetic(struct graph_builder *builder, const struct statement
 }
 
 /* Moves past the points and the fetch of a statement. True if it is a fetch that is replaced. */
-static bool pass_statement(struct graph_builder *builder, const struct statement *statement)
+static bool advance_past(struct graph_builder *builder, const struct statement *statement)
 {
     const struct decision_request *request = builder->request;
     for (; builder->next_point < request->points->list.count; builder->next_point++) {
@@ -178,7 +178,7 @@ static bool pass_statement(struct graph_builder *builder, const struct statement
 static void add_instruction(struct graph_builder *builder, const struct statement *statement)
 {
     static const char *const JUMPS[] = {"brx", "call", NULL};
-    bool is_replaced = pass_statement(builder, statement);
+    bool is_replaced = advance_past(builder, statement);
     if (builder->executions == 0)
         return;
     connect_operands(builder, statement->guard, CUT_SINK);

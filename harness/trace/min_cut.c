@@ -1,4 +1,4 @@
-/* By the greatest flow: paths with room are filled, the shortest first, until none is left. */
+/* By maximum flow (Edmonds-Karp): the shortest path with capacity is filled, until none is left. */
 #include "trace/min_cut.h"
 
 #include <math.h>
@@ -9,7 +9,7 @@ static const size_t NONE = SIZE_MAX;
 /* Edge e is arcs 2e, along it, and 2e + 1, against it. */
 struct network {
     const struct cut_graph *graph;
-    double *room;         /* for each arc */
+    double *capacity;     /* for each arc */
     size_t *first, *next; /* the arcs into each node, as linked lists */
     size_t *toward_sink;  /* for each node that the last search reached, its first arc there */
     size_t *queue;
@@ -32,7 +32,7 @@ static bool find_path(const struct network *network)
         for (size_t arc = network->first[network->queue[done]]; arc != NONE;
              arc = network->next[arc]) {
             size_t tail = head_of(network, arc ^ 1);
-            if (network->room[arc] <= 0 || network->toward_sink[tail] != NONE)
+            if (network->capacity[arc] <= 0 || network->toward_sink[tail] != NONE)
                 continue;
             network->toward_sink[tail] = arc;
             if (tail == CUT_SOURCE)
@@ -49,12 +49,12 @@ static bool fill_path(const struct network *network)
     const size_t *arcs = network->toward_sink;
     double amount = INFINITY;
     for (size_t node = CUT_SOURCE; node != CUT_SINK; node = head_of(network, arcs[node]))
-        amount = fmin(amount, network->room[arcs[node]]);
+        amount = fmin(amount, network->capacity[arcs[node]]);
     if (isinf(amount))
         return false;
     for (size_t node = CUT_SOURCE; node != CUT_SINK; node = head_of(network, arcs[node])) {
-        network->room[arcs[node]] -= amount;
-        network->room[arcs[node] ^ 1] += amount;
+        network->capacity[arcs[node]] -= amount;
+        network->capacity[arcs[node] ^ 1] += amount;
     }
     return true;
 }
@@ -63,7 +63,7 @@ const bool *min_cut_find(struct arena *arena, const struct cut_graph *graph)
 {
     size_t arcs = 2 * graph->edges.count;
     struct network network = {.graph = graph,
-                              .room = ARENA_NEW(arena, double, arcs),
+                              .capacity = ARENA_NEW(arena, double, arcs),
                               .first = ARENA_NEW(arena, size_t, graph->nodes),
                               .next = ARENA_NEW(arena, size_t, arcs),
                               .toward_sink = ARENA_NEW(arena, size_t, graph->nodes),
@@ -71,7 +71,7 @@ const bool *min_cut_find(struct arena *arena, const struct cut_graph *graph)
     for (size_t node = 0; node < graph->nodes; node++)
         network.first[node] = NONE;
     for (size_t arc = 0; arc < arcs; arc++) {
-        network.room[arc] = arc % 2 ? 0 : graph->edges.items[arc / 2].cost;
+        network.capacity[arc] = arc % 2 ? 0 : graph->edges.items[arc / 2].cost;
         network.next[arc] = network.first[head_of(&network, arc)];
         network.first[head_of(&network, arc)] = arc;
     }
@@ -83,6 +83,6 @@ const bool *min_cut_find(struct arena *arena, const struct cut_graph *graph)
     for (size_t i = 0; i < graph->edges.count; i++)
         cut[i] = network.toward_sink[graph->edges.items[i].from] == NONE &&
                  network.toward_sink[graph->edges.items[i].to] != NONE &&
-                 network.room[2 * i + 1] > 0;
+                 network.capacity[2 * i + 1] > 0;
     return cut;
 }

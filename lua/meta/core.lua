@@ -309,7 +309,7 @@ function Peer:stop() end
 ---@return texcost.Peer
 function core.start_worker(device) end
 
----In a worker, the other end.
+---In a worker, its channel to the supervisor.
 ---@return texcost.Peer
 function core.supervisor() end
 

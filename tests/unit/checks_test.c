@@ -26,7 +26,8 @@ static struct kernel ordinary_kernel(void)
         kernel.counts[run][ENTRY] = 1000000;
         kernel.counts[run][BRANCH] = 500000;
         kernel.counts[run][ACCESS] = 12345;
-        kernel.fetches[run] = (struct fetch_observation){.executions = 1000000, .place_sum = 777};
+        kernel.fetches[run] =
+            (struct fetch_observation){.executions = 1000000, .coordinate_sum = 777};
     }
     return kernel;
 }
@@ -124,7 +125,7 @@ static void tells_steered_fetches_that_are_replaced_from_kept_ones(void **state)
 {
     (void)state;
     struct kernel kernel = ordinary_kernel();
-    kernel.fetches[FLAT].place_sum = kernel.fetches[FLAT_AGAIN].place_sum = 1;
+    kernel.fetches[FLAT].coordinate_sum = kernel.fetches[FLAT_AGAIN].coordinate_sum = 1;
     assert_true(steering_of(&kernel).replaced_fetches && !steering_of(&kernel).accesses);
     assert_int_equal(check_addresses(steering_of(&kernel)).verdict, CHECK_FAILED);
     kernel.replaced = false;
@@ -139,7 +140,7 @@ static void sees_any_change_in_a_repeated_run(void **state)
     struct observation runs[] = {run_of(&kernel, 0), run_of(&kernel, 1), run_of(&kernel, 2),
                                  run_of(&kernel, 3)};
     kernel.counts[2][ACCESS]++;
-    kernel.fetches[3].place_sum++;
+    kernel.fetches[3].coordinate_sum++;
     assert_true(steering_same_work(&points, 1, &runs[0], &runs[1]));
     assert_false(steering_same_work(&points, 1, &runs[0], &runs[2]));
     assert_false(steering_same_work(&points, 1, &runs[0], &runs[3]));

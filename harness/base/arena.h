@@ -64,7 +64,7 @@ __attribute__((format(printf, 2, 3))) char *arena_format(struct arena *arena, co
          (item) && (item) < (list)->items + (list)->count; (item)++)
 
 #define LIST_SORT(list, compare)                                                                   \
-    list_sort((list)->items, (list)->count, sizeof *(list)->items, compare)
+    list_sort((list)->items, (list)->count, sizeof(__typeof__(*(list)->items)), compare)
 
 /* The index of the first item of a sorted list that is not below *key; or else the count. */
 #define LIST_LOWER_BOUND(list, key, compare)                                                       \

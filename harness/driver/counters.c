@@ -122,8 +122,10 @@ static bool configure(struct gpu *gpu, struct error *err)
 {
     static const char *const NAMES[] = {PROFILER_CALLS(LIBRARY_NAME)};
     struct counters *counters = ARENA_NEW(gpu->arena, struct counters, 1);
-    if (!library_load(gpu->cupti, NAMES, COUNT_OF(NAMES), &counters->cupti, err))
-        return error_set(err, ERROR_SYSTEM, "counters need CUDA 12.6 or later: %s", err->text);
+    if (!library_load(gpu->cupti, NAMES, COUNT_OF(NAMES), &counters->cupti, err)) {
+        error_set(err, ERROR_SYSTEM, "counters need CUDA 12.6 or later: %s", err->text);
+        return false;
+    }
     if (!open_host(gpu, counters, err))
         return false;
     choose_metrics(counters);

@@ -15,8 +15,7 @@ struct builder {
     struct arena *arena;
     const struct workload *workload;
     struct build baseline;
-    build_list builds;
-    size_t made; /* the first so many of them */
+    build_list requested; /* since the last builder_make */
 };
 
 /* A body that some of a batch's builds need. */
@@ -49,16 +48,8 @@ const struct build *builder_request(struct builder *builder, struct build_reques
 {
     struct build *build = ARENA_NEW(builder->arena, struct build, 1);
     build->request = request;
-    LIST_PUSH(builder->arena, &builder->builds, build);
+    LIST_PUSH(builder->arena, &builder->requested, build);
     return build;
-}
-
-const struct build *builder_first_failure(const struct builder *builder)
-{
-    LIST_EACH (build, &builder->builds)
-        if ((*build)->state == BUILD_FAILED)
-            return *build;
-    return NULL;
 }
 
 static void give_up(const struct builder *builder, struct build *build, enum build_state state,
@@ -200,8 +191,8 @@ static void start_rewrite(const struct builder *builder, struct build *build,
         LIST_PUSH(builder->arena, &rewrite->passes, form->pass);
 }
 
-static void place_bodies(const struct batch *batch, struct build *build,
-                         struct pending_body *const *wanted)
+static void assign_bodies(const struct batch *batch, struct build *build,
+                          struct pending_body *const *wanted)
 {
     const struct builder *builder = batch->builder;
     const struct kernel_code *code = &builder->workload->code;
@@ -280,15 +271,14 @@ static bool compile_bodies(struct batch *batch, build_list builds, struct error 
     if (!jobs_run(builder->arena, builder->workload->plan->program->toolkit, batch->jobs, err))
         return false;
     for (size_t b = 0; b < builds.count; b++)
-        place_bodies(batch, builds.items[b], &wanted[b * fetches]);
+        assign_bodies(batch, builds.items[b], &wanted[b * fetches]);
     return true;
 }
 
 bool builder_make(struct builder *builder, struct error *err)
 {
-    build_list builds = {0};
-    for (; builder->made < builder->builds.count; builder->made++)
-        LIST_PUSH(builder->arena, &builds, builder->builds.items[builder->made]);
+    build_list builds = builder->requested;
+    builder->requested = (build_list){0};
     struct arena *arena = builder->arena;
     const struct program *program = builder->workload->plan->program;
     struct batch batch = {.builder = builder};

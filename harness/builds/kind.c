@@ -54,7 +54,7 @@ const struct variant_kind KINDS[] = {
                            .check = VARIANT_CHECK_OCCUPANCY,
                            .guards = 1},
 
-    /* So does this: the user's kernel, with its real fetches, following the tape. */
+    /* Shows what the tape costs the user's kernel, with its real fetches. */
     [KIND_TAPED_KERNEL] = {.name = "taped kernel",
                            .passes = {tape_follow},
                            .timed = true,
@@ -107,9 +107,12 @@ const struct variant_kind *kind_of(const struct variant_plan *variant)
     return NULL;
 }
 
-bool kind_needs_dummy(const struct variant_kind *kind)
+bool kinds_need_dummy(const struct plan *plan)
 {
-    return kind->guards || kind->reads_flat;
+    LIST_EACH (variant, &plan->variants)
+        if (kind_of(variant)->guards || kind_of(variant)->reads_flat)
+            return true;
+    return false;
 }
 
 const struct guard_form GUARD_FORMS[GUARD_FORM_COUNT] = {

@@ -87,15 +87,15 @@ static bool choose_handle_mask(struct arena *arena, struct case_resources *resou
 {
     for (uint32_t mask = 0; mask <= WIDEST_HANDLE_MASK; mask = 2 * mask + 1) {
         bool *taken = ARENA_NEW(arena, bool, (size_t)mask + 1);
-        size_t placed = 0;
-        for (; placed < resources->plan->textures.count; placed++) {
-            bool *slot = &taken[resources->textures[placed].object.handle & mask];
+        size_t i = 0;
+        for (; i < resources->plan->textures.count; i++) {
+            bool *slot = &taken[resources->textures[i].object.handle & mask];
             if (*slot)
                 break;
             *slot = true;
         }
         resources->handle_mask = mask;
-        if (placed == resources->plan->textures.count)
+        if (i == resources->plan->textures.count)
             return true;
     }
     return error_set(err, ERROR_SYSTEM,
@@ -129,11 +129,11 @@ static bool create_buffers(struct uploads *uploads, struct case_resources *resou
     bool has_setup = false;
     LIST_EACH (launch, &plan->launches)
         has_setup |= launch->setup;
-    address_range_list placed = {0};
+    address_range_list fixed = {0};
     LIST_EACH (buffer, &plan->buffers)
         if (buffer->address)
-            LIST_PUSH(arena, &placed, (struct address_range){buffer->address, buffer->bytes});
-    if (!gpu_map_ranges(arena, resources->gpu, placed, err))
+            LIST_PUSH(arena, &fixed, (struct address_range){buffer->address, buffer->bytes});
+    if (!gpu_map_ranges(arena, resources->gpu, fixed, err))
         return false;
     for (size_t i = 0; i < plan->buffers.count; i++) {
         const struct buffer_plan *buffer = &plan->buffers.items[i];
@@ -214,32 +214,27 @@ static bool upload_tables(struct arena *arena, struct case_resources *resources,
     return true;
 }
 
-static bool create_objects(struct arena *arena, struct case_resources *resources, struct error *err)
+bool resources_create(struct arena *arena, struct gpu *gpu, const struct workload *workload,
+                      bool runs_once, struct case_resources *resources, struct error *err)
 {
-    struct uploads uploads = uploads_begin(arena, resources->gpu, resources->plan);
-    if (!create_buffers(&uploads, resources, err))
-        return false;
-    for (size_t i = 0; i < resources->plan->textures.count; i++)
-        if (!create_texture(&uploads, resources, i, err))
-            return false;
-    return create_handles(arena, resources, err) && fill_arrays(resources, err) &&
-           upload_tables(arena, resources, err);
-}
-
-bool resources_create(struct arena *arena, struct gpu *gpu, const struct plan *plan,
-                      const bool *gathered, bool runs_once, struct case_resources *resources,
-                      struct error *err)
-{
+    const struct plan *plan = workload->plan;
     *resources = (struct case_resources){
         .gpu = gpu,
         .plan = plan,
-        .gathered = gathered,
+        .gathered = binding_gathered(arena, plan, &workload->code, workload->bindings),
         .runs_once = runs_once,
         .buffers = ARENA_NEW(arena, gpu_address, plan->buffers.count),
         .starts = ARENA_NEW(arena, gpu_address, plan->buffers.count),
         .textures = ARENA_NEW(arena, struct case_texture, plan->textures.count),
         .surfaces = ARENA_NEW(arena, uint64_t, plan->surfaces.count)};
-    if (!create_objects(arena, resources, err) || !choose_handle_mask(arena, resources, err))
+    struct uploads uploads = uploads_begin(arena, gpu, plan);
+    if (!create_buffers(&uploads, resources, err))
+        return false;
+    for (size_t i = 0; i < plan->textures.count; i++)
+        if (!create_texture(&uploads, resources, i, err))
+            return false;
+    if (!create_handles(arena, resources, err) || !fill_arrays(resources, err) ||
+        !upload_tables(arena, resources, err) || !choose_handle_mask(arena, resources, err))
         return false;
     for (size_t i = 0; i < plan->buffers.count; i++) {
         LIST_EACH (patch, &plan->buffers.items[i].patches) {

@@ -37,7 +37,7 @@ static bool find_kernels(struct runner *runner, struct error *err)
         if (!runner->kernels[i])
             return false;
     }
-    return state_admit(&runner->device->state, runner->module, &runner->view, err);
+    return state_add_module(&runner->device->state, runner->module, &runner->view, err);
 }
 
 struct runner *runner_load_baseline(struct device_case *device, const struct build *build,
@@ -73,11 +73,16 @@ static bool update_copies(const struct runner *runner, struct error *err)
            storage_fill(device, runner->storage, true, err);
 }
 
+static bool restore(const struct runner *runner, enum restore_scope scope, struct error *err)
+{
+    return state_restore(&runner->device->state, runner->view, scope, err) &&
+           (!runner->storage.count || update_copies(runner, err));
+}
+
 bool runner_restore(const struct runner *runner, struct error *err)
 {
     runner->device->last_probe = NULL;
-    return state_restore(&runner->device->state, runner->view, err) &&
-           (!runner->storage.count || update_copies(runner, err));
+    return restore(runner, RESTORE_ALL, err);
 }
 
 bool runner_run(const struct runner *runner, index_list *launches, struct error *err)
@@ -105,15 +110,8 @@ bool runner_run(const struct runner *runner, index_list *launches, struct error 
 
 bool runner_try(const struct runner *runner, uint32_t *changes, struct error *err)
 {
-    struct state *state = &runner->device->state;
     return runner_restore(runner, err) && runner_run(runner, NULL, err) &&
-           state_watch(state, runner->view, changes, err);
-}
-
-static bool undo_warm_up(const struct runner *runner, struct error *err)
-{
-    return state_restore_changes(&runner->device->state, runner->view, err) &&
-           (!runner->storage.count || update_copies(runner, err));
+           state_watch(&runner->device->state, runner->view, changes, err);
 }
 
 bool runner_get_ready(const struct runner *runner, bool warm_up, struct error *err)
@@ -123,8 +121,8 @@ bool runner_get_ready(const struct runner *runner, bool warm_up, struct error *e
         return false;
     if (device->resources.plan->cold)
         return tools_evict(device->resources.gpu, err);
-    return !warm_up ||
-           (runner_run(runner, NULL, err) && (device->repeatable || undo_warm_up(runner, err)));
+    return !warm_up || (runner_run(runner, NULL, err) &&
+                        (device->repeatable || restore(runner, RESTORE_MARKED, err)));
 }
 
 static int resident_blocks(const struct runner *runner, size_t launch)

@@ -2,7 +2,6 @@
 
 #include "base/arena.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static const double TAIL = 0.025;
@@ -23,15 +22,14 @@ static int compare_doubles(const void *a, const void *b)
 
 void stats_sort(double *values, size_t count)
 {
-    if (count)
-        qsort(values, count, sizeof *values, compare_doubles);
+    list_sort(values, count, sizeof *values, compare_doubles);
 }
 
 double stats_quantile(const double *sorted, size_t count, double share)
 {
-    double place = share * (double)(count - 1);
-    double below = sorted[(size_t)floor(place)], above = sorted[(size_t)ceil(place)];
-    return below + (above - below) * (place - floor(place));
+    double position = share * (double)(count - 1);
+    double below = sorted[(size_t)floor(position)], above = sorted[(size_t)ceil(position)];
+    return below + (above - below) * (position - floor(position));
 }
 
 /* The most samples that may lie beyond each end of the interval. */

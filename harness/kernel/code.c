@@ -4,8 +4,9 @@
 #include "kernel/claims.h"
 
 #include <string.h>
+#include <sys/param.h>
 
-static void find_doubts(const struct kernel_code *code, struct outcome *outcome)
+static void review_sites(const struct kernel_code *code, struct outcome *outcome)
 {
     if (!code->fetches.count)
         outcome_find(outcome, "no-fetch", (struct about){0}, FACTS(.cause = "removed"));
@@ -71,13 +72,12 @@ static bool describe_machine_code(const struct kernel_code *code, site_setting_l
     if (settings.count)
         return error_set(err, ERROR_INPUT, "sites.%s: a .cubin has no sites; they need PTX",
                          settings.items[0].name);
-    if (kernel_code_machine_fetches(code) == 0) {
+    if (kernel_code_machine_fetches(code) == 0)
         outcome_find(outcome, "no-fetch", (struct about){0}, FACTS(.cause = "machine_code"));
-        return true;
-    }
-    outcome_find(outcome, "no-ptx", (struct about){0},
-                 FACTS(.more = {NUMBER("built_for", program->cubin->arch),
-                                NUMBER("arch", program_arch_number(program))}));
+    else
+        outcome_find(outcome, "no-ptx", (struct about){0},
+                     FACTS(.more = {NUMBER("built_for", program->cubin->arch),
+                                    NUMBER("arch", program_arch_number(program))}));
     return true;
 }
 
@@ -118,7 +118,7 @@ bool kernel_code_find(struct arena *arena, const struct program *program, kernel
         if (!apply_setting(arena, code, &claims, setting, err))
             return false;
     list_sites(arena, code, outcome);
-    find_doubts(code, outcome);
+    review_sites(code, outcome);
     return claims_find_dead(program, kernels, &claims, outcome, err);
 }
 
@@ -164,20 +164,15 @@ static struct resources resources_of(const struct cubin *cubin, struct span kern
                               .shared_bytes = (long)function->shared_bytes};
 }
 
-static void raise_to(long *most, long value)
-{
-    *most = value > *most ? value : *most;
-}
-
 struct resources kernel_code_resources(const struct kernel_code *code, const struct job *job)
 {
     struct resources most = {0};
     LIST_EACH (kernel, &code->kernels) {
         struct resources each = resources_of(code->program->cubin, (*kernel)->name, job);
-        raise_to(&most.registers, each.registers);
-        raise_to(&most.spill_bytes, each.spill_bytes);
-        raise_to(&most.stack_bytes, each.stack_bytes);
-        raise_to(&most.shared_bytes, each.shared_bytes);
+        most.registers = MAX(most.registers, each.registers);
+        most.spill_bytes = MAX(most.spill_bytes, each.spill_bytes);
+        most.stack_bytes = MAX(most.stack_bytes, each.stack_bytes);
+        most.shared_bytes = MAX(most.shared_bytes, each.shared_bytes);
     }
     if (code->program->cubin)
         most.spill_bytes = most.constant_bytes = RESOURCE_UNKNOWN;

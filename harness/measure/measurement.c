@@ -5,14 +5,12 @@
 #include "driver/tools.h"
 #include "judge/checks.h"
 
-#include <string.h>
-
 void measurement_announce(const struct measurement *measurement, struct step step)
 {
     step_announce(&measurement->request->log, step);
 }
 
-static void find_failure(struct measurement *measurement, struct about about, const char *reason)
+static void add_failure(struct measurement *measurement, struct about about, const char *reason)
 {
     outcome_find(measurement->outcome, "variant-failed", about,
                  FACTS(.cause = about.variant, .reason = reason));
@@ -22,16 +20,16 @@ bool measurement_begin(struct measurement *measurement, struct step step, struct
 {
     const char *reason = step_begin(&measurement->request->log, step);
     if (reason && about.variant)
-        find_failure(measurement, about, reason);
+        add_failure(measurement, about, reason);
     return !reason;
 }
 
-bool measurement_excuse(struct measurement *measurement, struct about about,
-                        const struct error *err)
+bool measurement_note_failure(struct measurement *measurement, struct about about,
+                              const struct error *err)
 {
     if (err->kind == ERROR_FAULT)
         return false;
-    find_failure(measurement, about, err->text);
+    add_failure(measurement, about, err->text);
     return true;
 }
 
@@ -43,14 +41,6 @@ bool measurement_load_tools(const struct measurement *measurement, struct gpu *g
            (source_assemble(measurement->device.arena, measurement->request->plan->program, NULL,
                             TOOLS_SOURCE, &cubin, err) &&
             tools_load(gpu, cubin, err));
-}
-
-struct runner *measurement_load(struct measurement *measurement, const struct build *build,
-                                const struct observation *constants, struct error *err)
-{
-    struct block_values values = {constants, .flat_textures = measurement->flat_textures};
-    struct runner *runner = runner_load(&measurement->device, build, err);
-    return runner && block_set(runner, &values, err) ? runner : NULL;
 }
 
 struct timing *measurement_enter(struct measurement *measurement, const struct runner *runner,

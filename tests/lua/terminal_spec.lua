@@ -1,4 +1,5 @@
 local figures = require "texcost.report.figures"
+local findings = require "texcost.result.findings"
 local invented = require "lua.invented"
 local terminal = require "texcost.report.terminal"
 local text = require "texcost.report.text"
@@ -13,7 +14,7 @@ local function assert_says(result, ...)
 end
 
 local function one(changes)
-  return invented.result { invented.case(changes) }
+  return invented.judged(invented.result { invented.case(changes) })
 end
 
 describe("figures", function()
@@ -58,7 +59,7 @@ dummy,gmem,cached. To race rewrites of the fetches, run texcost tune on the
 experiment.
 Report: out/report.html
 ]]
-    assert.equal(expected, terminal.render(invented.result(), { html_path = "out/report.html" }))
+    assert.equal(expected, terminal.render(one(), { html_path = "out/report.html" }))
   end)
 
   it("shows the miss split, flat data, counters, variants without a time and checks", function()
@@ -106,7 +107,8 @@ Report: out/report.html
   it("gives a sweep a row for each case, and each finding once", function()
     local result = invented.sweep()
     for _, index in ipairs { 1, 2, 3, 7 } do
-      result.cases[index].findings = { invented.finding("noisy", nil, "Drift in " .. index) }
+      result.cases[index].findings =
+        { findings.new("noisy", { cause = "spread", percent = index }) }
     end
     result.baseline, result.cases[6].ratio = { filter = "point" }, invented.estimate(1.5)
     result.cases[10] = { index = 10, params = { size = 512 }, status = "failed", error = "Hung." }
@@ -116,9 +118,9 @@ Report: out/report.html
       "6 linear 32 128 KiB 158 1.50x 49% [48, 52] 1.80x",
       "The baseline is filter=point.",
       "Failed, case 10: Hung.",
-      "noisy, cases 1-3, 7: Drift in 1 to 7"
+      "noisy, cases 1-3, 7: The timing is unsteady: the kernel's own time varies by 1 to 7%"
     )
-    assert.equal(1, select(2, report:gsub("Drift", "")))
+    assert.equal(1, select(2, report:gsub("unsteady", "")))
   end)
 
   it("says what is recorded, merged or missing", function()

@@ -87,7 +87,8 @@ function bench.plan(text, options)
     }
   end
   local experiment = bench.load(text, options.files)
-  return plan.make(experiment, sweep.expand(experiment, {})[1], options.settings or {})
+  local settings = setmetatable({ arch = "sm_90" }, { __index = options.settings })
+  return plan.make(experiment, sweep.expand(experiment, {})[1], settings)
 end
 
 -- The plan of one launch with one argument.

@@ -48,6 +48,13 @@ local function shown(result)
 end
 
 describe("a capture with --source", function()
+  it("gives its copies no wider permissions than the originals have", function()
+    local _, source = project ""
+    require("support.shell").run { "chmod", "400", source }
+    local _, out = recorded.written("shade", FROM_SOURCE, { "--source", source })
+    assert.equal("rw-------", lfs.attributes(out:path "source/é k.cu", "permissions"))
+  end)
+
   it("keeps the source and the user's headers, but not the toolkit's", function()
     local folder, source =
       project('#include "../near.h"\n#include <far.h>\n#include <cuda_fp16.h>', {

@@ -82,6 +82,13 @@ describe("a rerun", function()
     assert.same({ 1, 2, 3 }, measured(folder, "out"))
   end)
 
+  it("of another kernel under the same path keeps the earlier result", function()
+    folder:write("lookup.cu", (fake.KERNEL:gsub("lookup", "other")))
+    folder:write("lookup.lua", (fake.experiment():gsub('"lookup"', '"other"')))
+    run(folder, 0)
+    assert.equal(before, folder:read("out/earlier-1/result.json"))
+  end)
+
   it("keeps a result that it cannot read", function()
     local newer = before:gsub('"format": 1', '"format": 99')
     folder:write("out/result.json", newer)
@@ -167,6 +174,26 @@ describe("two experiments of one name", function()
     assert.equal(4, #dir.getallfiles(folder:path "out"))
   end)
 
+  it("keep their shards apart, and each resumes its own", function()
+    local folder = scratch.new()
+    measure(folder, "v1", "--seed", "1", "--shard", "1/2")
+    measure(folder, "v2", "--seed", "2", "--shard", "1/2")
+    measure(folder, "v2", "--shard", "2/2")
+    assert.is_true(folder:exists "out/lookup-2/shard-2-of-2/result.json")
+    assert.equal(1, measure(folder, "v1", "--shard", "1/2", "--resume"))
+    assert.equal(2, measure(folder, "v2", "--shard", "1/2", "--resume"))
+  end)
+
+  it("leave alone the default folder of a profile of that name", function()
+    local folder = scratch.new()
+    local args = { "profile", "--out", "out/lookup", "--", fake.program "pipeline", "early" }
+    texcost.run(args, { cwd = folder.root, env = fake.environment() })
+    local profile = folder:read "out/lookup/result.json"
+    measure(folder, "v1", "--seed", "1")
+    assert.equal(profile, folder:read "out/lookup/result.json")
+    assert.equal(1, seed_in(folder, "out/lookup-2"))
+  end)
+
   it("do not replace each other in one --out", function()
     local folder = scratch.new()
     measure(folder, "v1", "--seed", "1", "--out", "o")
@@ -176,6 +203,8 @@ describe("two experiments of one name", function()
 end)
 
 describe("the permissions of outputs", function()
+  local SAVING, BUFFER = { "--set", "n=1", "--save-buffers" }, "out/case-1/texture/out.npy"
+
   local function readers(folder, name)
     return lfs.attributes(folder:path(name), "permissions"):sub(4)
   end
@@ -190,14 +219,26 @@ describe("the permissions of outputs", function()
     end
   end)
 
-  it("stay as the user has narrowed them", function()
+  it("are no wider than those of the data, in saved buffers", function()
     local folder = fake.project()
-    run(folder, 0, { "--set", "n=1" })
-    assert.equal(readers(folder, "lookup.cu"), readers(folder, "out/report.html"))
-    shell.run { "chmod", "600", folder:path "out/result.json", folder:path "out/report.html" }
-    run(folder, 0, { "--set", "n=1" })
-    assert.equal("------", readers(folder, "out/result.json"))
-    assert.equal("------", readers(folder, "out/report.html"))
+    local script = fake.experiment():gsub("size = 32,", "%0 data = tc.file 'scan.raw',")
+    folder:write("lookup.lua", script)
+    shell.run { "chmod", "600", folder:write("scan.raw", ("\0"):rep(128)) }
+    run(folder, 0, SAVING)
+    assert.equal("------", readers(folder, BUFFER))
+  end)
+
+  it("stay as the user has narrowed them", function()
+    local folder, names = fake.project(), { "out/result.json", "out/report.html", BUFFER }
+    run(folder, 0, SAVING)
+    for _, name in ipairs(names) do
+      assert.equal(readers(folder, "lookup.cu"), readers(folder, name), name)
+      shell.run { "chmod", "600", folder:path(name) }
+    end
+    run(folder, 0, SAVING)
+    for _, name in ipairs(names) do
+      assert.equal("------", readers(folder, name), name)
+    end
   end)
 end)
 
@@ -210,7 +251,7 @@ describe("--resume", function()
     folder:write("lookup.cu", optional .. fake.KERNEL)
     run(folder, 0, RESUME)
     folder:write("new.h", "#define threadIdx blockIdx\n")
-    assert.matches("the code or the launch of case 1 has changed", run(folder, 2, RESUME).stderr)
+    assert.matches("the launch of case 1 has changed", run(folder, 2, RESUME).stderr)
   end)
 
   it("refuses a file that the script reads for itself, once that has changed", function()
@@ -229,6 +270,58 @@ describe("--resume", function()
     folder:write("lookup.lua", (fake.experiment():gsub("block = 32", "block = os.getenv 'B' + 0")))
     run(folder, 0, RESUME, { B = "32" })
     assert.matches("launch of case 1 has changed", run(folder, 2, RESUME, { B = "16" }).stderr)
+  end)
+
+  it("refuses another kernel of the same file", function()
+    local folder = fake.project()
+    folder:write("lookup.cu", fake.KERNEL .. fake.KERNEL:gsub("lookup", "other"))
+    folder:write("lookup.lua", (fake.experiment():gsub('"lookup"', "os.getenv 'K'")))
+    run(folder, 0, RESUME, { K = "lookup" })
+    assert.matches("launch of case 1 has changed", run(folder, 2, RESUME, { K = "other" }).stderr)
+  end)
+
+  it("refuses another data file, though the first is still there", function()
+    local folder = fake.project()
+    local script = fake.experiment():gsub("size = 32,", "%0 data = tc.file(os.getenv 'D'),")
+    folder:write("lookup.lua", script)
+    local first, second = folder:write("a/x.raw", ("a"):rep(128)), ("b"):rep(128)
+    run(folder, 0, RESUME, { D = first })
+    run(folder, 0, RESUME, { D = first })
+    local refused = run(folder, 2, RESUME, { D = folder:write("b/x.raw", second) })
+    assert.matches("launch of case 1 has changed", refused.stderr)
+  end)
+
+  it("takes a script that reads /proc, whose files change by themselves", function()
+    local folder = fake.project()
+    folder:write("lookup.lua", "io.open('/proc/self/stat'):close()\n" .. fake.experiment())
+    run(folder, 0, RESUME)
+    run(folder, 0, RESUME, FULL_GPU)
+    assert.same({ 1 }, measured(folder, "out"))
+  end)
+
+  it("takes a result that has no fingerprints, if its files have not changed", function()
+    local folder = fake.project()
+    run(folder, 0, RESUME)
+    local text, count = folder:read("out/result.json"):gsub('"fingerprint": "%x+",', "")
+    assert.equal(1, count)
+    folder:write("out/result.json", text)
+    run(folder, 0, RESUME, FULL_GPU)
+  end)
+
+  it("takes a project that has moved with a variant beside the script's folder", function()
+    local fields = 'variants = { tc.variant { name = "mine", source = "../mine.cu" } },'
+    local place = scratch.new {
+      ["old/run/lookup.cu"] = "namespace {\n" .. fake.KERNEL .. "}\n",
+      ["old/run/lookup.lua"] = fake.experiment(fields),
+      ["old/mine.cu"] = '#include "gmem.cu"\n',
+    }
+    local function resume(name, env)
+      local options = { cwd = place:path(name), env = fake.environment(env) }
+      return texcost.json({ "run", "run/lookup.lua", table.unpack(RESUME) }, options).seed
+    end
+    local seed = resume "old"
+    assert(os.rename(place:path "old", place:path "new"))
+    assert.equal(seed, resume("new", FULL_GPU))
   end)
 
   it("takes a project that has moved", function()

@@ -115,11 +115,17 @@ describe("profile of a pyramid, a graph and a kernel without fetches", function(
 end)
 
 describe("profile", function()
-  it("advises no tuning where a dear kernel is a small part of the program", function()
+  it("advises no tuning where a costly kernel is a small part of the program", function()
     local run = profile "mostly-plain"
     assert.near(0.75, kernel_named(run, "accumulate").cost.value, 0.005)
     assert.matches("cost this program little", run.text)
     assert.not_matches("texcost tune", run.text)
+  end)
+
+  it("names a kernel in its progress as its tables do", function()
+    local run = profile("template", { flags = { "--tune" } })
+    assert.matches("measuring 1 of 1: cone, .*tuning 1 of 1: cone, ", run.stderr)
+    assert.equal("app::cone<app::Axis>", run.result.cases[1].kernel)
   end)
 
   it("does not take a kernel for one that was unloaded before it", function()

@@ -276,7 +276,7 @@ describe("a named buffer", function()
     local made, extras =
       buffer "name = 'out', type = 'uchar2', size = { 1, 3 }, data = { 1, 2, 3, 4, 5, 6 }"
     local folder = scratch.new()
-    save.buffers(extras.buffers, folder:path "a/b", holding(bench.drain(made)))
+    save.buffers(extras.buffers, folder:path "a/b", holding(bench.drain(made)), 0)
     local saved = folder:read "a/b/out.npy"
     assert.matches("'descr': '|u1', 'fortran_order': False, 'shape': (3, 1, 2)", saved, 1, true)
     assert.equal("\n\1\2\3\4\5\6", saved:sub(128))

@@ -37,7 +37,7 @@ describe("a remark on several cases", function()
     local small, large =
       { cause = "misfit", texture = "8x8" }, { cause = "misfit", texture = "16x4" }
     assert.matches(
-      "^cases 1%-2: [^\n]*texture %(%(varies%)%)",
+      "^cases 1%-2: [^\n]*texture %(varies%)",
       gathered("texel-mismatch", small, large)
     )
   end)
@@ -46,6 +46,26 @@ describe("a remark on several cases", function()
     local all = gathered("noisy", throttled(900), { cause = "spread", percent = 9 }, throttled(900))
     assert.matches("^cases 1, 3: [^\n]*900 of[^\n]*\ncase 2: [^\n]*varies by 9%%", all)
     assert.equal("cases 1, 3: By 1.\ncase 2: By 2.", gathered("noisy", "By 1.", "By 2.", "By 1."))
+  end)
+
+  it("is shown whatever an edit has made of their facts", function()
+    local result = invented.sweep()
+    for index = 1, 2 do
+      result.cases[index].findings =
+        { { code = "noisy", message = "By " .. index, facts = throttled(true) } }
+    end
+    assert.same({ 1, 2 }, remarks.findings(result)[1].indices)
+  end)
+
+  it("names the site of a dummy that failed", function()
+    local facts = { cause = "dummy", reason = "it hung" }
+    local function message(site)
+      return findings.message {
+        { code = "variant-failed", variant = "dummy", site = site, facts = facts },
+      }
+    end
+    assert.matches("^dummy for site read failed: it hung", message "read")
+    assert.matches("^dummy failed: it hung", message(nil))
   end)
 
   it("keeps users' text as text", function()

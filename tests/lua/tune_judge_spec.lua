@@ -39,12 +39,12 @@ describe("a change's gain", function()
 
   it("cannot be more than hidden fetches cost", function()
     local hidden = { cost = between(0.04, 0.08) }
-    assert.matches("more than free fetches", objection({ ratio = between(0.85, 0.90) }, hidden))
+    assert.matches("exceeds the fetches", objection({ ratio = between(0.85, 0.90) }, hidden))
     assert.is_nil(objection({ ratio = between(0.85, 0.93) }, hidden))
   end)
 
   it("can be more than the cost of fetches that are not hidden", function()
-    assert.matches("more than free fetches", objection({}, { cost = between(0.04, 0.10) }))
+    assert.matches("exceeds the fetches", objection({}, { cost = between(0.04, 0.10) }))
     assert.is_nil(objection({}, { cost = between(0.04, 0.11) }))
   end)
 end)

@@ -65,7 +65,8 @@ function copies.write(out, texts, folders)
   for original, path in pairs(paths) do
     places[original] = ("source/" .. path:sub(#root + 1)):gsub("/$", "")
     if texts[original] then
-      core.write_file(out .. "/" .. places[original], texts[original])
+      local mode = (core.file_access(original) or 0) & tonumber("666", 8) | tonumber("600", 8)
+      core.write_file(out .. "/" .. places[original], texts[original], mode)
     else
       core.make_folder(out .. "/" .. places[original])
     end

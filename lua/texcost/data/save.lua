@@ -56,10 +56,11 @@ end
 ---@param buffers texcost.NamedBuffer[]
 ---@param folder string
 ---@param read texcost.Read
-function save.buffers(buffers, folder, read)
+---@param mode integer the most permissions that a file may get
+function save.buffers(buffers, folder, read, mode)
   for _, buffer in ipairs(buffers) do
-    core.make_folder(folder)
     local path = ("%s/%s.npy"):format(folder, buffer.name)
+    core.write_file(path .. ".partial", "", mode & (core.file_access(path) or mode))
     save.npy(path, buffer.element, buffer.size, save.stream(buffer, read))
   end
 end

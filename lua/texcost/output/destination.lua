@@ -72,12 +72,14 @@ end
 
 ---Keeps what is written from now on from those who may not read these files.
 ---@param paths string[]
+---@return integer mode the most permissions that an output may now get
 function destination.keep_private(paths)
   for _, path in ipairs(paths) do
     local mode = core.file_type(path) == "file" and core.file_access(path) or widest_mode
     local readers = mode & tonumber("044", 8)
     widest_mode = widest_mode & (tonumber("600", 8) | readers | readers >> 1)
   end
+  return widest_mode
 end
 
 ---Raises an input failure if an output is one of the inputs, by whatever path. Outputs are then

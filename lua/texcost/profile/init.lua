@@ -11,6 +11,7 @@ local figures = require "texcost.report.figures"
 local gain = require "texcost.profile.gain"
 local injection = require "texcost.capture.injection"
 local launches = require "texcost.profile.launches"
+local names = require "texcost.report.names"
 local raw = require "texcost.capture.raw"
 local refusals = require "texcost.capture.refusals"
 local say = require "texcost.say"
@@ -61,11 +62,12 @@ local function read_launches(facts, args)
   return timed
 end
 
+---@param timed texcost.Launches
 ---@param measured texcost.ProfileCases
 ---@param facts texcost.RawCapture
 ---@param picks texcost.Pick[]
 ---@param absence string
-local function measure_all(measured, facts, picks, absence)
+local function measure_all(timed, measured, facts, picks, absence)
   local is_picked, recordings = {}, facts.folder .. "/recordings"
   for _, pick in ipairs(picks) do
     is_picked[selection.name(pick)] = true
@@ -75,9 +77,10 @@ local function measure_all(measured, facts, picks, absence)
       core.remove_tree(recordings .. "/" .. name)
     end
   end
+  local short = names.of_kernels(timed.kernels, "name")
   for place, pick in ipairs(picks) do
     local form = "measuring %d of %d: %s, in launches of %s"
-    say(form, place, #picks, pick.class.kernel.name, figures.time(pick.typical_us))
+    say(form, place, #picks, short(pick.class.kernel.name), figures.time(pick.typical_us))
     measured:add(facts, pick, absence)
   end
 end
@@ -124,7 +127,7 @@ local function run_again_if_needed(job, timed, measured, tried, status)
   if second_status ~= 0 then
     table.insert(timed.notes, ("The second run ended with status %d."):format(second_status))
   end
-  measure_all(measured, facts, picks, NOT_REPEATED)
+  measure_all(timed, measured, facts, picks, NOT_REPEATED)
   return 2
 end
 
@@ -133,14 +136,20 @@ end
 ---@param program texcost.Budget
 ---@return texcost.BudgetGain
 local function tune_all(timed, measured, program)
-  local replays = gain.replays(timed)
+  local replays, short = gain.replays(timed), names.of_kernels(timed.kernels, "name")
   local chosen = gain.candidates(replays, program)
   for place, replay in ipairs(chosen) do
-    say("tuning %d of %d: %s, case %d", place, #chosen, replay.case.kernel, replay.case.index)
+    say(
+      "tuning %d of %d: %s, case %d",
+      place,
+      #chosen,
+      short(replay.case.kernel),
+      replay.case.index
+    )
     measured:tune(replay)
   end
   local stored = choice.make(replays, function(replay, records)
-    say("racing other cases' changes on case %d: %s", replay.case.index, replay.case.kernel)
+    say("racing other cases' changes on case %d: %s", replay.case.index, short(replay.case.kernel))
     return measured:race(replay, records)
   end)
   local tuned = gain.of(replays, program.gpu_us)
@@ -166,7 +175,7 @@ function profile.measure(job, facts, status)
   result.flags = { top = args.top, tune = args.tune, tolerance = args.tolerance }
   local measured, picks =
     cases.new(record, out, args, job.given), selection.first_run(timed, args.top)
-  measure_all(measured, facts, picks, NO_ROOM)
+  measure_all(timed, measured, facts, picks, NO_ROOM)
   local runs = run_again_if_needed(job, timed, measured, picks, status)
   result.program = budget.of(timed)
   result.program.runs = runs

@@ -27,9 +27,9 @@ end
 ---@return table<string, boolean> keys one for each timed variant of a case, and for its changes
 local function timed_variants(result)
   local keys, card = {}, result.device and result.device.name
+  local experiment = json.encode { result.origin or "", result.name, card or "" }
   for _, case in ipairs(result.cases) do
-    local point =
-      json.encode({ result.origin or "", result.name, card or "", case.cache or "", case.params })
+    local point = experiment .. json.encode { case.kernel or "", case.cache or "", case.params }
     for name, variant in pairs(case.status == "ok" and case.variants or {}) do
       keys[point .. name] = variant.time_us and true
     end
@@ -38,8 +38,8 @@ local function timed_variants(result)
   return keys
 end
 
----Whether `new` has timed all that `old` has: the same variants at the same points of the same
----experiment, on the same model of card and with the same cache mode. The sources may differ.
+---Whether `new` has timed all that `old` has: the same variants of the same kernels, at the same
+---points of one experiment, with the same model of card and cache mode. The sources may differ.
 ---@param new texcost.Result
 ---@param old texcost.Result
 ---@return boolean

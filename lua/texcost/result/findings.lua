@@ -13,21 +13,21 @@ findings.CODES = json.sorted_keys(sentences.findings)
 ---What the items have for one name: its value, or the range of its values.
 ---@param items texcost.Stated[]
 ---@param name string
----@param format string? for numbers
+---@param format string for numbers
 ---@param only_largest boolean?
 ---@return string
 local function value_of(items, name, format, only_largest)
-  local least, most
+  local least, most, text
   for _, item in ipairs(items) do
     local value = item[name] or item.facts[name] or "?"
-    if least and value ~= least and (type(value) == "string" or type(least) == "string") then
-      return "(varies)"
+    if type(value) == "number" then
+      least, most = math.min(least or value, value), math.max(most or value, value)
+    else
+      text = text and text ~= tostring(value) and "varies" or tostring(value)
     end
-    least, most =
-      least and least < value and least or value, most and most > value and most or value
   end
-  if type(most) == "string" or not format then
-    return name == "reason" and most:gsub("%.$", "") or tostring(most)
+  if text then
+    return name == "reason" and text:gsub("%.$", "") or text
   end
   least, most = format:format(least), format:format(most)
   return (only_largest or least == most) and most or least .. " to " .. most
@@ -40,6 +40,7 @@ end
 ---@return string
 local function fill(text, sentence, items, has_advice)
   text = text:gsub("<<(.-)>>", has_advice and "%1" or "")
+  text = text:gsub("%[%[(.-)%]%]", items[1].site and "%1" or "")
   return (
     text:gsub("{(^?)([%w_]+):?([^}]*)}", function(mark, name, format)
       local value, choices = value_of(items, name, format, mark == "^"), sentence[name]

@@ -4,6 +4,7 @@
 -- before its name, a sweep shows only its largest value. Where an entry has a table of a fact's
 -- name, the fact picks its words from there, or `other` does. `<<...>>` is advice to check the
 -- experiment, which is left out for a launch that is known to be the program's own.
+-- `[[...]]` is left out of a finding that is about no site.
 
 ---@alias texcost.Sentence { [1]: string, [string]: table<string, string> }
 
@@ -196,7 +197,7 @@ local findings = {
       .. "other sites, `keep` this one.",
   },
   ["variant-failed"] = {
-    "{variant} failed: {reason}. {cause}",
+    "{variant}[[ for site {site}]] failed: {reason}. {cause}",
     cause = {
       dummy = "There is no cost without it. If fetched values steer the kernel, give the site a "
         .. "constant that it can live with (`value`), or leave the site alone (`keep`).",
@@ -216,7 +217,7 @@ local findings = {
     cause = {
       linear_memory = "linear memory ignores filter, address, border and normalized: a fetch reads "
         .. "one texel, or zero past the end. For those settings use an array",
-      not_normalized = 'without normalized = true, wrap and mirror act as clamp. Set it, or say '
+      not_normalized = "without normalized = true, wrap and mirror act as clamp. Set it, or say "
         .. '"clamp"',
       mipmapped = "a mipmapped texture always takes normalised coordinates. Set normalized = true",
       border = 'the border colour shows only with address = "border"',
@@ -238,7 +239,7 @@ local findings = {
       .. "{held:%.0f}, so the figure is for less traffic than the code suggests.<< Check `type` at "
       .. "{where}.>>",
     gather = 'CUDA defines gather only for memory = "array", so another GPU or driver may not '
-      .. 'serve '
+      .. "serve "
       .. "it. Check `memory` at {where}.",
   },
   ["mostly-outside"] = {

@@ -1,6 +1,7 @@
 -- Completes what the harness found with what only the script knows.
 
 local core = require "texcost.core"
+local hash_file = require("texcost.result.record").hash_file
 local names = require "texcost.plan.names"
 
 local case = {}
@@ -33,6 +34,16 @@ end
 function case.variant_sources(path)
   local sources = core.list_sources { source = path, include = { path:match("^(.*)/") } }
   return sources[1] and sources or { { path = path } }
+end
+
+---@param extras texcost.PlanExtras
+---@return texcost.Source[]
+function case.data_files(extras)
+  local files = {}
+  for place, path in ipairs(extras.files) do
+    files[place] = { path = path, hash = hash_file(path) }
+  end
+  return files
 end
 
 ---@param plan texcost.Plan

@@ -34,20 +34,33 @@ local function origin_of(script, out)
   return core.hash(ups .. script:sub(#base + 1))
 end
 
----`out/NAME`, or `out/NAME-2` and so on if that has the result of another experiment.
+---Whether a folder and its shards have only the results of another experiment, or a profile.
+---@param path string
+---@param script string
+---@return boolean
+local function is_taken(path, script)
+  local origin, has_other = origin_of(script, path), false
+  for _, name in ipairs { ".", table.unpack(core.list_folder(path)) } do
+    local stored = (name == "." or name:find("^shard%-")) and folder.new(path .. "/" .. name):read()
+    local result = stored and stored.result or {}
+    if result.origin == origin then
+      return false
+    end
+    has_other = has_other or (result.origin or result.program) ~= nil
+  end
+  return has_other
+end
+
+---`out/NAME`, or `out/NAME-2` and so on if that is taken.
 ---@param experiment texcost.Experiment
 ---@return string
 local function default_path(experiment)
   local path, number = "out/" .. experiment.name, 1
-  local origin = origin_of(experiment.path, path)
-  while true do
-    local stored = folder.new(path):read()
-    if (stored and stored.result and stored.result.origin or origin) == origin then
-      return path
-    end
+  while is_taken(path, experiment.path) do
     number = number + 1
     path = ("out/%s-%d"):format(experiment.name, number)
   end
+  return path
 end
 
 ---Writes nothing.

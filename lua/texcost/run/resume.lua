@@ -7,31 +7,39 @@ local json = require "texcost.result.json"
 
 local resume = {}
 
+---Fields that name a file or a line. A project may move, and its files have hashes of their own.
+local IS_PLACE = { identity = true, path = true, source = true, where = true }
+
 ---@param value any
----@return any copy without functions and objects, and without the stamps of data files
+---@return any copy without places, functions and objects, and with a hash for raw bytes
 local function settings_in(value)
   if type(value) ~= "table" then
-    return type(value) ~= "function" and type(value) ~= "userdata" and value or false
+    return type(value) ~= "function" and type(value) ~= "userdata" and value
   end
   local copy = {}
   for key, item in pairs(value) do
-    copy[key] = key ~= "identity" and settings_in(item) or false
+    if not IS_PLACE[key] then
+      copy[key] = key == "bytes" and core.hash(tostring(item)) or settings_in(item)
+    end
   end
-  copy.identity = nil
   return copy
 end
 
----A hash of a case's PTX and plan. The files that its data comes from have hashes of their own.
+---A hash of a case's PTX, its plan and its data files.
 ---@param plan texcost.Plan
----@param experiment texcost.Experiment
+---@param files texcost.Source[]
 ---@return string
-function resume.fingerprint(plan, experiment)
-  -- A project may move, so paths are left out, and so are names, in which compilers hash paths.
+function resume.fingerprint(plan, files)
   local code =
     core.program_ptx(plan.program):gsub("\n%s*%.file%s[^\n]*", ""):gsub("\n%s*%.section%s.-}", "")
-  local settings =
-    json.encode(settings_in(plan), true):gsub(experiment.folder:gsub("%p", "%%%0"), "")
-  return core.hash(((code .. settings):gsub("_Z[%w_$]+", "")))
+  -- Compilers hash paths into some C++ names, so each name is replaced by a number.
+  local numbers, count = {}, 0
+  local text = (code .. json.encode(settings_in { plan, files })):gsub("_Z[%w_$]+", function(name)
+    count = count + 1
+    numbers[name] = numbers[name] or count
+    return numbers[name]
+  end)
+  return core.hash(text)
 end
 
 ---@param result texcost.Result
@@ -68,10 +76,8 @@ local function find_change(record, earlier, fingerprint)
     end
   end
   for _, case in ipairs(earlier.cases) do
-    if
-      case.status == "ok" and select(2, failure.try(fingerprint, case.index)) ~= case.fingerprint
-    then
-      return ("the code or the launch of case %d"):format(case.index)
+    if case.fingerprint and select(2, failure.try(fingerprint, case.index)) ~= case.fingerprint then
+      return ("the code, the data or the launch of case %d"):format(case.index)
     end
   end
   return nil

@@ -213,7 +213,8 @@ local function prepare_measuring(run)
       folder.result_path,
       run.groups,
       function(index)
-        return resume.fingerprint(plan_of(run.points[index]), run.experiment)
+        local plan, extras = plan_of(run.points[index])
+        return resume.fingerprint(plan, case.data_files(extras))
       end
     )
   end

@@ -53,18 +53,15 @@ end
 
 ---What a case rests on besides its CUDA code. Its functions may have required more modules.
 ---@param work texcost.Work
----@param extras texcost.PlanExtras
+---@param files texcost.Source[] its data
 ---@return texcost.Source[]
-local function inputs_of(work, extras)
+local function inputs_of(work, files)
   local inputs, loaded = {}, work.loaded
   for index, path in ipairs { work.experiment.path, table.unpack(work.experiment.modules) } do
     loaded[path] = loaded[path] or record.hash_file(path)
     inputs[index] = { path = path, hash = loaded[path] }
   end
-  for _, path in ipairs(extras.files) do
-    inputs[#inputs + 1] = { path = path, hash = record.hash_file(path) }
-  end
-  return inputs
+  return table.move(files, 1, #files, #inputs + 1, inputs)
 end
 
 ---@param work texcost.Work
@@ -82,7 +79,8 @@ local function make_entry(work, point, has_company)
   end
   local entry = { point = point, plan = plan, extras = extras, baseline = point.is_baseline }
   entry.skip = orders.skips[tostring(point.index)]
-  entry.inputs = inputs_of(work, extras)
+  entry.files = case.data_files(extras)
+  entry.inputs = inputs_of(work, entry.files)
   entry.once, entry.replay = orders.once, {}
   function entry.inspect(variant, read, is_racy)
     if variant == "probe" then
@@ -95,7 +93,8 @@ local function make_entry(work, point, has_company)
     end
     if orders.buffers_folder then
       local folder = ("%s/case-%d/%s"):format(orders.buffers_folder, point.index, variant)
-      require("texcost.data.save").buffers(extras.buffers, folder, read)
+      local mode = require("texcost.output.destination").keep_private(extras.files)
+      require("texcost.data.save").buffers(extras.buffers, folder, read, mode)
     end
   end
   entry.tune = orders.tuning
@@ -146,7 +145,7 @@ local function measure_group(work, group)
     end
     -- Mending a file that only failed its cases must not stop a run from being resumed.
     if done.case.status == "ok" then
-      done.case.fingerprint = require("texcost.run.resume").fingerprint(entry.plan, work.experiment)
+      done.case.fingerprint = require("texcost.run.resume").fingerprint(entry.plan, entry.files)
       table.move(entry.inputs, 1, #entry.inputs, #done.sources + 1, done.sources)
     end
     finished[#finished + 1] = done

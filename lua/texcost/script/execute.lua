@@ -99,7 +99,8 @@ local function watch_reading(environment, paths)
         and core.file_type(path) == "file"
         and core.real_path(path)
       local writes = read == io.open and tostring((...)):find("^[wa]")
-      if real and not writes and not seen[real] then
+      -- The files in /proc and /sys differ from one reading to the next.
+      if real and not (writes or seen[real] or real:find("^/proc/") or real:find("^/sys/")) then
         seen[real], paths[#paths + 1] = true, real
       end
       return read(path, ...)

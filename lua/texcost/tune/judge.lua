@@ -76,7 +76,8 @@ function judge.objection(candidate, standards)
   elseif ratio.high > WORTHWHILE_RATIO then
     return ratio.low > 1 and "slower" or "gains under 3%"
   elseif cost and cost.high <= HIDDEN_COST and 1 - ratio.high > cost.high then
-    return "gains more than free fetches would, so by how it happens to compile"
+    return "the gain exceeds the fetches' whole cost, so it comes from different compiler output "
+      .. "and may not last"
   end
   return imprecision(candidate, standards)
 end

@@ -15,6 +15,8 @@
 /* With float coordinates, so that `tune` has changes to try. */
 #define FETCH "tex.2d.v4.u32.f32 {%r5, %r6, %r7, %r8}, [%rd1, {%r1, %r1}];"
 
+#define TEMPLATE_KERNEL "_ZN3app4coneINS_4AxisEEEvv" /* app::cone<app::Axis> */
+
 static const char *const CODE = PTX_HEADING ACCUMULATE_KERNEL("accumulate", FETCH)
     ACCUMULATE_KERNEL("accumulate_other", FETCH) ACCUMULATE_KERNEL("accumulate_counted", FETCH)
         ACCUMULATE_KERNEL("accumulate_plain", "mov.u32 %r5, 1;");
@@ -108,6 +110,9 @@ static void launch_by_mode(void)
     } else if (is("mostly-plain")) {
         launch("accumulate", 1, WORDS, NULL);
         launch("accumulate_plain", 100, WORDS, NULL);
+    } else if (is("template")) {
+        CHECK(cuModuleLoadData(&module, PTX_HEADING ACCUMULATE_KERNEL(TEMPLATE_KERNEL, FETCH)));
+        launch(TEMPLATE_KERNEL, 1, WORDS, NULL);
     } else if (is("early")) {
         launch("accumulate", 1, WORDS, NULL);
     } else if (is("lost")) {

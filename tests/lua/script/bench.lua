@@ -3,6 +3,7 @@ local dir = require "pl.dir"
 local path = require "pl.path"
 local scratch = require "support.scratch"
 local shell = require "support.shell"
+local utils = require "pl.utils"
 
 local bench = {}
 
@@ -23,7 +24,11 @@ if not path.exists(library) then
 end
 
 local core = assert(package.loadlib(library, "luaopen_data"))()
-core.make_folder = dir.makepath
+function core.write_file(name, bytes)
+  assert(dir.makepath(path.dirname(name)))
+  assert(utils.writefile(name, bytes, true))
+end
+function core.file_access() end
 function core.real_path(name)
   return path.exists(name) and path.abspath(name) or nil
 end

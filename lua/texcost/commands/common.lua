@@ -37,15 +37,9 @@ function common.show(result, json, options)
     json_file.write(json, result)
   end
   if not destination.replaces_table(json) then
-    destination.write(
-      "-",
-      require("texcost.report.terminal").render(result, {
-        colour = common.has_colour(),
-        html_path = options and options.html_path,
-        find_file = options and options.find_file,
-        recorded = options and options.recorded,
-      })
-    )
+    options = options or {}
+    options.colour = common.has_colour()
+    destination.write("-", require("texcost.report.terminal").render(result, options))
   end
 end
 

@@ -106,14 +106,10 @@ local function check_kind(output, real)
   repeat
     nearest = nearest:gsub("[^/]*/?$", "", 1)
   until core.file_type(nearest) or nearest == ""
+  local _, is_folder_writable = core.file_access(nearest)
   if found == "folder" then
     destination.refuse(output, "which is a folder: name a file")
-  elseif
-    not (
-      select(2, core.file_access(nearest))
-      and select(2, core.file_access(found and real or nearest))
-    )
-  then
+  elseif not is_folder_writable or found and not select(2, core.file_access(real)) then
     failure.input("%s cannot write %s: it or its folder is read-only", output.flag, output.path)
   elseif found == "file" then
     local file <close>, _, code = io.open(real, "rb")

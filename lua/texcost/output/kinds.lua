@@ -22,39 +22,22 @@ kinds.result = {
   end,
 }
 
-kinds.comparison = {
-  name = "the output of texcost compare",
-  recognises = function(head)
-    return head:find('^{"command":"compare",')
-  end,
-}
+---@param name string
+---@param start string that such a file begins with
+---@param inside string? that it has further on
+---@return texcost.FileKind
+local function known_by_text(name, start, inside)
+  local function recognises(head)
+    return head:sub(1, #start) == start and head:find(inside or start, 1, true)
+  end
+  return { name = name, recognises = recognises }
+end
 
-kinds.html = {
-  name = "a texcost HTML report",
-  recognises = function(head)
-    return head:find("^<!DOCTYPE html>") and head:find(" - texcost</title>", 1, true)
-  end,
-}
-
-kinds.csv = {
-  name = "a texcost CSV file",
-  recognises = function(head)
-    return head:find("^case,") and head:find(",kernel,status,variant,time_us,", 1, true)
-  end,
-}
-
-kinds.site_csv = {
-  name = "a texcost CSV file of sites",
-  recognises = function(head)
-    return head:find("^case,") and head:find(",kernel,status,site,file,line,", 1, true)
-  end,
-}
-
-kinds.npy = {
-  name = "a .npy file",
-  recognises = function(head)
-    return head:sub(1, #npy.MAGIC) == npy.MAGIC
-  end,
-}
+kinds.comparison = known_by_text("the output of texcost compare", '{"command":"compare",')
+kinds.html = known_by_text("a texcost HTML report", "<!DOCTYPE html>", " - texcost</title>")
+kinds.csv = known_by_text("a texcost CSV file", "case,", ",kernel,status,variant,time_us,")
+kinds.site_csv =
+  known_by_text("a texcost CSV file of sites", "case,", ",kernel,status,site,file,line,")
+kinds.npy = known_by_text("a .npy file", npy.MAGIC)
 
 return kinds

@@ -46,7 +46,7 @@ end
 ---Gives each band to the replay that is most like it.
 ---@param class texcost.LaunchClass
 ---@return texcost.Band[] others those that no replay stands for
-local function share_out(class)
+local function assign_bands(class)
   local others = {}
   for _, replay in ipairs(class.replays) do
     replay.bands, replay.case.stands_for = {}, { launches = 0, time_us = 0 }
@@ -106,10 +106,10 @@ end
 ---@param row texcost.BudgetKernel gets its figures
 ---@param lines table<string, texcost.BudgetLine>
 ---@return texcost.Estimate saved_us
-local function account(kernel, row, lines)
+local function add_up_kernel(kernel, row, lines)
   local saved, measured_us, doubted_us, worst_us = zero(), 0, 0, 0
   for _, class in ipairs(kernel.classes) do
-    local others, left_us = share_out(class), 0
+    local others, left_us = assign_bands(class), 0
     for _, band in ipairs(others) do
       left_us = left_us + band.total_us
     end
@@ -160,7 +160,7 @@ function budget.of(timed)
       cases = kernel.cases,
     }
     local lines = {}
-    add(saved, kernel.fetches and account(kernel, row, lines) or zero(), 1)
+    add(saved, kernel.fetches and add_up_kernel(kernel, row, lines) or zero(), 1)
     for _, line in pairs(lines) do
       table.insert(program.lines, line)
     end

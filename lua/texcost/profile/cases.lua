@@ -21,6 +21,7 @@ local VARIANTS = { "texture", "dummy" }
 
 ---@class texcost.ProfileCases
 ---@field record texcost.Record
+---@field replays texcost.Replay[] of the cases whose figures can be used, in their order
 ---@field has_failure boolean? something went wrong that is not the program's or the user's doing
 ---@field private out texcost.ProfileFolder
 ---@field private args table
@@ -37,7 +38,7 @@ Cases.__index = Cases
 ---@return texcost.ProfileCases
 function cases.new(record, out, args, given)
   local fields = { record = record, out = out, args = args, given = given }
-  fields.bytes, fields.first_copies = 0, {}
+  fields.bytes, fields.first_copies, fields.replays = 0, {}, {}
   return setmetatable(fields, Cases)
 end
 
@@ -52,8 +53,9 @@ function Cases:run(index, ordinal, settings, tuning)
   local result, timeout = self.record.result, self.args.timeout
   local script = ("%s/case-%d/experiment.lua"):format(self.out.path, index)
   local orders = { script = script, settings = settings, timeout = timeout, tuning = tuning }
-  local finished = engine.run_case(ordinal, orders, index)
-  result.device, result.arch = result.device or engine.device(ordinal), result.arch or settings.arch
+  local ran, finished, device = failure.try(engine.run_case, ordinal, orders, index)
+  finished = ran and finished or require("texcost.run.case").failed({}, finished)
+  result.device, result.arch = result.device or device, result.arch or settings.arch
   review.case(finished.case, result)
   if finished.case.error then
     say("%s", finished.case.error)
@@ -89,21 +91,17 @@ function Cases:measure(recorded, pick)
   assert(os.rename(converted.folder, folder))
   core.remove_tree(recorded.folder)
   self.bytes = self.bytes + converted.bytes
-  local measured, finished, cost = failure.try(replays.measure, pick, function(cache)
+  local finished, cost = replays.measure(pick, function(cache)
     if cache == "cold" then
       say("it is slower in the program, so trying a cold cache")
     end
     return self:run(index, launch.ordinal, { variants = VARIANTS, cache = cache })
   end)
-  finished = measured and finished or require("texcost.run.case").failed({}, finished)
   local case = finished.case
   case.index, case.capture = index, ("case-%d/experiment.lua"):format(index)
   case.kernel, case.notes = class.kernel.name, converted.notes
   -- `compare` pairs cases by these.
-  case.params = {
-    grid = wording.extent(launch.grid),
-    block = wording.extent(launch.block),
-  }
+  case.params = { grid = wording.extent(launch.grid), block = wording.extent(launch.block) }
   if pick.skip > 0 then
     case.params.skip = pick.skip
   end
@@ -114,14 +112,13 @@ function Cases:measure(recorded, pick)
   class.reason, class.is_hopeless = reason, reason and is_hopeless
   if not reason then
     local time_us = case.variants.texture.time_us.value
-    -- A first launch can be slow for being first, and then says nothing of others as slow.
+    -- A first launch may be slow only from warming up, so later ones as slow still need a replay.
     if pick.skip == 0 and likeness.distance(time_us, pick.own_us) > likeness.FARTHEST then
       table.remove(class.tried_us)
     end
-    table.insert(
-      class.replays,
-      { case = case, time_us = time_us, cost = cost, device = launch.ordinal }
-    )
+    local replay = { case = case, time_us = time_us, cost = cost, device = launch.ordinal }
+    table.insert(class.replays, replay)
+    table.insert(self.replays, replay)
   end
 end
 
@@ -161,16 +158,13 @@ function Cases:add(facts, pick, absence)
   end
 end
 
----@private
 ---@param replay texcost.Replay
 ---@param records texcost.StoredChange[]? to race, in place of a search
----@return texcost.Case
+---@return texcost.Case measured anew, with changes unless it failed
 function Cases:run_tune(replay, records)
   local settings = { variants = records and { "texture" } or VARIANTS, cache = replay.case.cache }
   local tuning = { tolerance = self.args.tolerance, records = records }
-  local done, finished =
-    failure.try(self.run, self, replay.case.index, replay.device, settings, tuning)
-  return (done and finished or require("texcost.run.case").failed({}, finished)).case
+  return self:run(replay.case.index, replay.device, settings, tuning).case
 end
 
 ---Gives a replay's case its changes. Its other figures stay those that the budget has.
@@ -185,19 +179,10 @@ function Cases:tune(replay)
     case.findings[#case.findings + 1] = finding.code == "not-tuned" and finding or nil
   end
   if tuned.error then
-    table.insert(
-      case.findings,
-      findings.new("not-tuned", { cause = "failed", reason = tuned.error })
-    )
+    local facts = { cause = "failed", reason = tuned.error }
+    table.insert(case.findings, findings.new("not-tuned", facts))
   end
   case.verdict = require("texcost.result.verdict").of(case, self.record.result.device)
-end
-
----@param replay texcost.Replay
----@param records texcost.StoredChange[] that were found for other launches
----@return texcost.Change[] one for each, or none if the replay failed
-function Cases:race(replay, records)
-  return self:run_tune(replay, records).changes or {}
 end
 
 return cases

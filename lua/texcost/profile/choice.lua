@@ -135,7 +135,7 @@ end
 ---@param state texcost.Choice
 ---@param proposal texcost.Proposal
 ---@return number?
-local function worth_of(state, proposal)
+local function extra_saving(state, proposal)
   local saved_us, is_recommended = 0, false
   for _, replay in ipairs(state.replays) do
     local change = proposal.changes[replay]
@@ -179,17 +179,15 @@ local function add_round(state, race)
     try_on(state, proposals, replay, race)
   end
   for _, proposal in ipairs(proposals) do
-    proposal.saved_us = worth_of(state, proposal)
+    proposal.saved_us = extra_saving(state, proposal)
   end
-  for best in
-    function()
-      return best_of(proposals, is_changed)
-    end
-  do
+  local best = best_of(proposals, is_changed)
+  while best do
     table.move(best.edits, 1, #best.edits, #state.edits + 1, state.edits)
     for replay, change in pairs(best.changes) do
       state.applied[replay], is_changed[replay] = change or nil, true
     end
+    best = best_of(proposals, is_changed)
   end
   return next(is_changed) ~= nil
 end

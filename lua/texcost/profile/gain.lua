@@ -7,23 +7,8 @@ local difference = require "texcost.result.difference"
 local gain = {}
 
 local MOST_KERNELS = 4
----Of the time in all kernels: where free fetches would save less, no change is worth the wait.
+---Of the time in all kernels: a launch whose free fetches would save less is not tuned.
 local LEAST_SAVING = 0.01
-
----@param timed texcost.Launches after `budget.of`
----@return texcost.Replay[] all by the indices of their cases
-function gain.replays(timed)
-  local all = {}
-  for _, kernel in ipairs(timed.kernels) do
-    for _, class in ipairs(kernel.classes) do
-      table.move(class.replays, 1, #class.replays, #all + 1, all)
-    end
-  end
-  table.sort(all, function(a, b)
-    return a.case.index < b.case.index
-  end)
-  return all
-end
 
 ---@param replays texcost.Replay[]
 ---@param program texcost.Budget

@@ -116,10 +116,8 @@ local function run_again_if_needed(job, timed, measured, tried, status)
   local lack = share
     .. " of the time in kernels that fetch is unlike every launch that was recorded"
   if obstacle then
-    table.insert(
-      timed.notes,
-      ("%s. A second run could record more, but %s."):format(lack, obstacle)
-    )
+    local form = "%s. A second run could record more, but %s."
+    table.insert(timed.notes, form:format(lack, obstacle))
     return 1
   end
   say("%s, so running the program a second time, with its output on standard error", lack)
@@ -136,7 +134,7 @@ end
 ---@param program texcost.Budget
 ---@return texcost.BudgetGain
 local function tune_all(timed, measured, program)
-  local replays, short = gain.replays(timed), names.of_kernels(timed.kernels, "name")
+  local replays, short = measured.replays, names.of_kernels(timed.kernels, "name")
   local chosen = gain.candidates(replays, program)
   for place, replay in ipairs(chosen) do
     say(
@@ -150,7 +148,7 @@ local function tune_all(timed, measured, program)
   end
   local stored = choice.make(replays, function(replay, records)
     say("racing other cases' changes on case %d: %s", replay.case.index, short(replay.case.kernel))
-    return measured:race(replay, records)
+    return measured:run_tune(replay, records).changes or {}
   end)
   local tuned = gain.of(replays, program.gpu_us)
   if stored then

@@ -4,7 +4,7 @@ local likeness = {}
 
 ---Launches this far apart, or less, are taken to do the same work.
 likeness.NEAR = 1.2
----Past this, one says nothing of the other.
+---Past this factor, one launch's cost is not used for the other.
 likeness.FARTHEST = 2.0
 
 ---The shortest launches vary by about this much whatever they do.

@@ -49,9 +49,18 @@ function OutFolder:clear()
     return
   end
   local stored = self.folder:read()
-  if stored then
-    self.folder:back_up(stored, true)
+  if not stored then
+    return
   end
+  local earlier = self.folder:back_up(stored, "until you remove it")
+  for _, case in ipairs(stored.result and stored.result.cases or {}) do
+    local name = (case.capture or ""):match("^(case%-%d+)/")
+    if name and core.file_type(self.path .. "/" .. name) then
+      assert(os.rename(self.path .. "/" .. name, earlier .. "/" .. name))
+    end
+  end
+  os.remove(self.folder.html_path)
+  os.remove(self.folder.result_path)
 end
 
 function OutFolder:__close()

@@ -13,17 +13,10 @@ local CLEARLY = 1.05
 ---Runs the capture.
 ---@alias texcost.Measure fun(cache: "warm"|"cold"): texcost.Finished
 
----@param finished texcost.Finished
----@return number? us
-local function time_of(finished)
-  local time = finished.case.status == "ok" and survey.time(finished.case)
-  return time and time.value or nil
-end
-
 ---Why a case's figure cannot stand for the program's launches, if it cannot.
 ---@param case texcost.Case
 ---@return string? reason
----@return boolean? is_hopeless another launch of the kernel would fare no better
+---@return boolean? is_hopeless another launch of the kernel would have the same problem
 function replays.objection(case)
   if case.status == "failed" then
     return "its replay failed: " .. (case.error or ""):match("[^\n]*"), true
@@ -47,27 +40,23 @@ end
 ---@return texcost.Finished
 ---@return texcost.Estimate? cost to carry over to the program
 function replays.measure(pick, measure)
-  local distance, typical_us = likeness.distance, pick.typical_us
   local warm = measure("warm")
-  local warm_us, warm_cost = time_of(warm), warm.case.cost
-  if
-    not warm_us
-    or replays.objection(warm.case)
-    or typical_us <= warm_us
-    or distance(warm_us, typical_us) <= likeness.NEAR
-  then
+  if replays.objection(warm.case) then
+    return warm
+  end
+  local warm_cost, warm_time = assert(warm.case.cost), assert(survey.time(warm.case))
+  local warm_gap = likeness.distance(warm_time.value, pick.typical_us)
+  if pick.typical_us <= warm_time.value or warm_gap <= likeness.NEAR then
     return warm, warm_cost
   end
   local cold = measure("cold")
-  local cold_us, cost = time_of(cold), cold.case.cost
-  if not (cold_us and cost and warm_cost) or replays.objection(cold.case) then
+  local time = not replays.objection(cold.case) and survey.time(cold.case)
+  local gap = time and likeness.distance(time.value, pick.typical_us) or math.huge
+  if gap > likeness.FARTHEST or gap * CLEARLY >= warm_gap then
     return warm, warm_cost
   end
-  local gap = distance(cold_us, typical_us)
-  if gap > likeness.FARTHEST or gap * CLEARLY >= distance(warm_us, typical_us) then
-    return warm, warm_cost
-  end
-  cold.case.warm_time_us = survey.time(warm.case)
+  cold.case.warm_time_us = warm_time
+  local cost = assert(cold.case.cost)
   -- The times may agree by chance, where the program's launches do more work on a warm cache.
   local low, high = math.min(cost.low, warm_cost.low), math.max(cost.high, warm_cost.high)
   return cold, { value = cost.value, low = low, high = high }

@@ -16,97 +16,86 @@ local ROUTINE = {
 }
 
 ---@class texcost.Remark something that one or more cases say
----@field routine boolean? a check that the terminal leaves out
----@field key string
+---@field routine boolean? of a check: the terminal leaves it out
 ---@field label string
 ---@field message string with a range for each figure in which its cases differ
 ---@field indices integer[]
 ---@field outcome string? of a check
----@field item texcost.Stated? the finding or check of its first case
+---@field items texcost.Stated[] that of its first case, and those with another message
+---@field is_own_launch boolean of its first case
 
----@param result texcost.Result
----@param remarks_of fun(case: texcost.Case, add: fun(remark: table))
----@return texcost.Remark[]
-local function gather(result, remarks_of)
-  local gathered, by_key, items, is_own_launch = {}, {}, {}, {}
-  for _, case in ipairs(result.cases) do
-    local repeats, is_own = {}, evidence.is_own_launch(case)
-    remarks_of(case, function(remark)
-      -- Two remarks of one kind in one case are about different things, such as two textures.
-      repeats[remark.key] = (repeats[remark.key] or 0) + 1
-      local likeness = remark.item and findings.likeness(remark.item) or ""
-      local key = table.concat({ repeats[remark.key], remark.key, likeness }, "\n")
-      if not by_key[key] then
-        remark.indices, items[remark], is_own_launch[remark] = {}, { remark.item }, is_own
-        by_key[key], gathered[#gathered + 1] = remark, remark
-      end
-      local first = by_key[key]
-      first.indices[#first.indices + 1] = case.index
-      table.insert(items[first], remark.message ~= first.message and remark.item or nil)
-    end)
-  end
-  for _, remark in ipairs(gathered) do
-    local alike = items[remark]
-    remark.message = alike[2] and findings.message(alike, is_own_launch[remark]) or remark.message
-  end
-  return gathered
-end
-
-local function label_with_subject(label, item)
+---@param item texcost.Stated
+---@return string `values (density, gmem)`
+local function label_of(item)
   local subject = item.site and item.variant and item.site .. ", " .. item.variant
     or item.site
     or item.variant
-  return subject and ("%s (%s)"):format(label, subject) or label
+  return (item.code or item.name) .. (subject and " (" .. subject .. ")" or "")
+end
+
+---@param result texcost.Result
+---@param items_of fun(case: texcost.Case): texcost.Stated[]
+---@return texcost.Remark[]
+local function gather(result, items_of)
+  local gathered, by_key = {}, {}
+  for _, case in ipairs(result.cases) do
+    local repeats = {}
+    for _, item in ipairs(items_of(case)) do
+      -- Two remarks of one kind in one case are about different things, such as two textures.
+      local kind, message =
+        (item.outcome or "") .. label_of(item), item.message or item.detail or ""
+      repeats[kind] = (repeats[kind] or 0) + 1
+      local key = table.concat({ repeats[kind], kind, findings.likeness(item) }, "\n")
+      local remark = by_key[key]
+      if not remark then
+        remark = { label = label_of(item), message = message, indices = {}, items = { item } }
+        remark.outcome, remark.is_own_launch = item.outcome, evidence.is_own_launch(case)
+        remark.routine = item.site ~= nil or (ROUTINE[item.name] or {})[item.outcome]
+        by_key[key], gathered[#gathered + 1] = remark, remark
+      elseif message ~= remark.message then
+        table.insert(remark.items, item)
+      end
+      table.insert(remark.indices, case.index)
+    end
+  end
+  for _, remark in ipairs(gathered) do
+    remark.message = remark.items[2] and findings.message(remark.items, remark.is_own_launch)
+      or remark.message
+  end
+  return gathered
 end
 
 ---@param result texcost.Result
 ---@return texcost.Remark[]
 function remarks.findings(result)
-  return gather(result, function(case, add)
-    for _, finding in ipairs(case.findings) do
-      local label = label_with_subject(finding.code, finding)
-      add { key = label, label = label, message = finding.message, item = finding }
-    end
+  return gather(result, function(case)
+    return case.findings
   end)
 end
 
 ---@param result texcost.Result
 ---@return texcost.Remark[]
 function remarks.checks(result)
-  return gather(result, function(case, add)
-    for _, check in ipairs(case.checks) do
-      local label, outcome = label_with_subject(check.name, check), check.outcome
-      add {
-        key = outcome .. label,
-        label = label,
-        outcome = outcome,
-        message = check.detail or "",
-        item = check,
-        routine = check.site ~= nil or (ROUTINE[check.name] or {})[outcome],
-      }
-    end
+  return gather(result, function(case)
+    return case.checks
   end)
 end
 
 ---@param result texcost.Result
 ---@return texcost.Remark[]
 function remarks.errors(result)
-  return gather(result, function(case, add)
-    if case.status == "failed" then
-      local message = case.error or "No cause was recorded."
-      add { key = message, label = "failed", message = message }
-    end
+  return gather(result, function(case)
+    local message = case.error or "No cause was recorded."
+    return case.status == "failed" and { { code = "failed", message = message } } or {}
   end)
 end
 
 ---@param result texcost.Result
 ---@return texcost.Remark[]
 function remarks.verdicts(result)
-  return gather(result, function(case, add)
+  return gather(result, function(case)
     local given = case.verdict
-    if given then
-      add { key = given.message, label = given.code, message = given.message }
-    end
+    return given and { { code = given.code, message = given.message } } or {}
   end)
 end
 

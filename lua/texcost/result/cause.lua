@@ -10,15 +10,12 @@ local cause = {}
 local PEAK_FETCHES = { sm_90 = 4 }
 local NEAR_PEAK = 0.85
 
-local CACHED = { cached = true }
-
 ---The share of the time that is cache misses, unless the `cached` run is in doubt.
 ---@param case texcost.Case
 ---@return texcost.Estimate?
 function cause.miss_cost(case)
-  local is_in_doubt = evidence.has_finding(case, "work-changed", CACHED)
-    or evidence.has_finding(case, "occupancy-changed", CACHED)
-  return not is_in_doubt and case.miss_cost or nil
+  local found = evidence.about(case, { cached = true })
+  return not (found["work-changed"] or found["occupancy-changed"]) and case.miss_cost or nil
 end
 
 local function fetches_at_peak_rate(case, device)
@@ -41,7 +38,7 @@ local function mostly_diverges(case)
   local all, divergent = 0.0, 0.0
   for _, site in ipairs(case.sites) do
     all = all + (site.fetches or 0)
-    if evidence.has_finding(case, "divergent-textures", {}, site.name) then
+    if evidence.about(case, {}, site.name)["divergent-textures"] then
       if site.cost and case.cost and site.cost.low > case.cost.high / 2 then
         return true
       end

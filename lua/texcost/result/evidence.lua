@@ -15,46 +15,29 @@ function evidence.finding(case, code)
   return nil
 end
 
-local function concerns(item, variants, site)
-  return item.site == site and (not item.variant or variants[item.variant] == true)
-end
-
----Whether a finding concerns one of `variants`, or no variant in particular.
+---What was found about one of `variants`, or about no variant in particular.
 ---@param case texcost.Case
----@param code string
 ---@param variants table<string, true>
 ---@param site string? the one that their builds replace; nil for the builds of the whole kernel
----@return boolean
-function evidence.has_finding(case, code, variants, site)
-  for _, finding in ipairs(case.findings) do
-    if finding.code == code and concerns(finding, variants, site) then
-      return true
+---@return table<string, true> set of each finding's code, and of `NAME OUTCOME` for each check
+function evidence.about(case, variants, site)
+  local found = {}
+  for _, items in ipairs { case.findings, case.checks } do
+    ---@cast items texcost.Stated[]
+    for _, item in ipairs(items) do
+      if item.site == site and (not item.variant or variants[item.variant]) then
+        found[item.code or item.name .. " " .. item.outcome] = true
+      end
     end
   end
-  return false
-end
-
----As `has_finding`, for a check with this outcome.
----@param case texcost.Case
----@param name string
----@param outcome "passed"|"failed"|"not-checkable"
----@param variants table<string, true>
----@param site string?
----@return boolean
-function evidence.has_check(case, name, outcome, variants, site)
-  for _, check in ipairs(case.checks) do
-    if check.name == name and check.outcome == outcome and concerns(check, variants, site) then
-      return true
-    end
-  end
-  return false
+  return found
 end
 
 ---A launch whose replay matches is the program's own, so nothing should ask the user to check it.
 ---@param case texcost.Case
 ---@return boolean
 function evidence.is_own_launch(case)
-  return evidence.has_check(case, "replay", "passed", {})
+  return evidence.about(case, {})["replay passed"] or false
 end
 
 return evidence

@@ -39,8 +39,7 @@ function review.case(case, result)
   for _, finding in ipairs(case.findings) do
     kept[#kept + 1] = not (is_own_launch and finding.code == "mostly-outside") and finding or nil
   end
-  -- selfcheck has small grids on purpose.
-  kept[#kept + 1] = result.command ~= "selfcheck" and small_grid(case, result.device) or nil
+  kept[#kept + 1] = small_grid(case, result.device)
   case.findings = kept
   findings.word(case, is_own_launch)
   case.miss_cost = cause.miss_cost(case)

@@ -11,7 +11,7 @@ local shapes = require "texcost.result.shapes"
 local verdict = {}
 
 local HIDDEN_COST, WORTHWHILE_RATIO = difference.HIDDEN_COST, difference.WORTHWHILE_RATIO
----Past this, the flat run is a poor likeness of the real one.
+---Past this share, the flat run's work differs too much from the real run's.
 local UNLIKE_WORK = 0.10
 
 local MESSAGES = {
@@ -21,6 +21,8 @@ local MESSAGES = {
   ["negative-cost"] = "The kernel ran slower without its fetches, so there is nothing to gain "
     .. "from faster ones.",
 }
+---By how the kernel with free fetches compares with the real one.
+local SMALL_COST_CODES = { faster = "hidden", slower = "negative-cost" }
 
 local GMEM = "Sampling in software at every site (gmem) "
 local GMEM_OUTCOMES = {
@@ -44,23 +46,17 @@ local CAVEATS = {
 
 local COST_VARIANTS = { texture = true, dummy = true, flat = true }
 
-local has, has_about = evidence.finding, evidence.has_finding
+local has = evidence.finding
 
-local function has_check(case, name, outcome, site)
-  return evidence.has_check(case, name, outcome, COST_VARIANTS, site)
-end
-
----How the dummy for a site, or for the whole kernel, differs in more than its fetches, if it does.
-local function dummy_fault(case, site)
-  if
-    has_about(case, "work-changed", COST_VARIANTS, site)
-    or has_check(case, "flat-output", "failed", site)
-  then
+---How a dummy differs from the kernel in more than its fetches, if it does.
+---@param case texcost.Case
+---@param site string? nil for the whole kernel's dummy
+---@return string?
+function verdict.fault(case, site)
+  local found = evidence.about(case, COST_VARIANTS, site)
+  if found["work-changed"] or found["flat-output failed"] then
     return "The dummy did different work, so the figure is not the cost of the fetches alone."
-  elseif
-    has_about(case, "occupancy-changed", COST_VARIANTS, site)
-    or has_check(case, "occupancy", "failed", site)
-  then
+  elseif found["occupancy-changed"] or found["occupancy failed"] then
     return "The dummy ran at another occupancy, so the figure is not the cost of the fetches alone."
   end
   return nil
@@ -92,7 +88,7 @@ end
 ---@param case texcost.Case one that has a cost
 ---@return string?
 local function doubt(case)
-  local cost, fault = case.cost, dummy_fault(case, nil)
+  local cost, fault = case.cost, verdict.fault(case)
   ---@cast cost -nil
   local is_small = cost.high <= HIDDEN_COST
   if has(case, "too-short") then
@@ -113,7 +109,7 @@ end
 ---The interval of gmem's time over the texture's, if it did the same job.
 local function gmem_ratio(case)
   local gmem = case.variants.gmem
-  if gmem and gmem.matches and not has_about(case, "work-changed", { gmem = true }) then
+  if gmem and gmem.matches and not evidence.about(case, { gmem = true })["work-changed"] then
     return gmem.ratio
   end
   return nil
@@ -139,11 +135,6 @@ local function point_to_tune(case)
     or nil
 end
 
-local function small_cost_code(cost)
-  local codes = { faster = "hidden", slower = "negative-cost" }
-  return codes[difference.of_cost(cost)] or "no-difference"
-end
-
 local function timing_caveat(case)
   for _, caveat in ipairs(CAVEATS) do
     if has(case, caveat[1]) and not (caveat.doubts_launch and evidence.is_own_launch(case)) then
@@ -154,7 +145,7 @@ local function timing_caveat(case)
 end
 
 ---Appends those of its arguments that are not nil.
-local function say(sentences, ...)
+local function append(sentences, ...)
   for place = 1, select("#", ...) do
     sentences[#sentences + 1] = select(place, ...)
   end
@@ -167,7 +158,8 @@ local function flat_caveat(case, is_in_doubt)
   local pointer = finding and (": see the %s finding."):format(finding) or "."
   local is_unlike = (case.work_difference or 0) > UNLIKE_WORK
   local data = is_unlike and "flat data, whose work is unlike that of the real data" or "flat data"
-  if has_check(case, "trace", "failed") or has_check(case, "trace", "not-checkable") then
+  local found = evidence.about(case, COST_VARIANTS)
+  if found["trace failed"] or found["trace not-checkable"] then
     return "The kernel could not be traced, so the cost was taken on " .. data .. pointer
   elseif is_in_doubt then
     return "The cost was taken on " .. data .. pointer
@@ -200,25 +192,25 @@ local function judge(case, device)
   local gmem, caveat, tune = compare_with_gmem(ratio), timing_caveat(case), point_to_tune(case)
   local sentences = {}
   if reason then
-    cost_caveats(say(sentences, reason), case, true)
+    cost_caveats(append(sentences, reason), case, true)
     -- The race against gmem does not depend on the dummy.
     if gmem_wins then
-      say(sentences, gmem, caveat)
+      append(sentences, gmem, caveat)
     end
     local costs_time = case.cost.low > HIDDEN_COST and not has(case, "too-short")
-    return "inconclusive", say(sentences, (gmem_wins or costs_time) and tune or nil)
+    return "inconclusive", append(sentences, (gmem_wins or costs_time) and tune or nil)
   elseif gmem_wins or not case.cost then
     local _, in_launch = cause.in_launch(case)
     return gmem_wins and "slower-than-gmem" or "gmem-no-faster",
-      say(sentences, gmem, in_launch, caveat, tune)
+      append(sentences, gmem, in_launch, caveat, tune)
   elseif case.cost.high <= HIDDEN_COST then
-    local code = small_cost_code(case.cost)
-    cost_caveats(say(sentences, MESSAGES[code], caveat), case, false)
+    local code = SMALL_COST_CODES[difference.of_cost(case.cost)] or "no-difference"
+    cost_caveats(append(sentences, MESSAGES[code], caveat), case, false)
     return code, sentences
   end
   local code, explanation = cause.of(case, device)
-  cost_caveats(say(sentences, gmem, explanation, caveat), case, false)
-  return code, say(sentences, tune)
+  cost_caveats(append(sentences, gmem, explanation, caveat), case, false)
+  return code, append(sentences, tune)
 end
 
 ---Nil where there is nothing to judge: the case was not timed, or it has no fetch.
@@ -240,19 +232,13 @@ function verdict.doubts_cost(case)
   return case.cost ~= nil and case.verdict ~= nil and case.verdict.code == "inconclusive"
 end
 
----Why a case's cost is not that of its fetches alone, if it is not.
----@param case texcost.Case
----@return string?
-function verdict.fault(case)
-  return dummy_fault(case, nil)
-end
-
 ---Whether a site's own figure is in doubt. That says nothing of the other sites, or of the whole.
 ---@param case texcost.Case a tidy one
 ---@param site texcost.Site
 ---@return boolean
 function verdict.doubts_site(case, site)
-  if dummy_fault(case, site.name) or has_check(case, "machine-code", "failed", site.name) then
+  local found = evidence.about(case, COST_VARIANTS, site.name)
+  if verdict.fault(case, site.name) or found["machine-code failed"] then
     return true
   end
   -- The only site that runs has no dummy of its own: it is given the whole cost.

@@ -1,15 +1,15 @@
--- Compiles ahead of whoever runs the cases, on the other cores. Each fork goes through some cases'
--- motions and throws all away but what it leaves in the compile cache.
+-- Compiles ahead of whoever runs the cases, on the other cores. Each fork plans and builds some
+-- cases, only to fill the compile cache.
 
 local core = require "texcost.core"
 
 local ahead = {}
 
----So far ahead and no further, lest a bounded cache lose what has not been used yet.
+---The cache is bounded, so builds that are made much further ahead might be evicted before use.
 local MOST_AHEAD = 128
 
----A fork costs more as the result grows. So while they find their builds in the cache, which shows
----in their being quick, each is given more tasks than the last.
+---Forking takes longer as the result grows. While forks finish quickly, which means that their
+---builds were cached, each gets twice as many tasks as the last.
 local QUICK_TASK_SECONDS, MOST_TASKS_A_FORK = 0.05, 64
 
 ---@class texcost.Ahead

@@ -79,16 +79,20 @@ function Collector:take(finished)
   self:save()
 end
 
----@param last texcost.Announcement
-function Collector:still_at(last)
-  self.bar:still_at(last.index, last.step.name)
+---Call it often while the worker is busy.
+---@param last texcost.Announcement?
+function Collector:poll(last)
+  if last then
+    self.bar:still_at(last.index, last.step.name)
+  end
+  self:save()
 end
 
 ---@return string? html_path
 function Collector:finish()
   self.bar:clear()
   self.unsaved = false
-  return self:has_result() and self.outputs:finish(self.record.result) or nil
+  return self:has_result() and self.outputs:save(self.record.result, true) or nil
 end
 
 ---Saves what is unsaved when an error ends the run. A failure here must not hide that error.

@@ -24,12 +24,12 @@ local BUSY_POLL_SECONDS, IDLE_POLL_SECONDS = 0.005, 0.1
 ---@field deliver fun(finished: texcost.Finished)
 ---@field poll fun(last: texcost.Announcement?): boolean? does other work; true if it has more soon
 
----@class texcost.Announcement a worker's word that it is about to take a step
+---@class texcost.Announcement a worker's message that it is about to take a step
 ---@field index integer the case
 ---@field step texcost.Step
 ---@field kernel string?
 
----@type { ordinal: integer, link: texcost.Channel, greeting: table? }?
+---@type { ordinal: integer, link: texcost.Channel, opened: table? }?
 local worker
 
 ---Ends the worker, which frees the GPU.
@@ -56,14 +56,14 @@ end
 function engine.device(ordinal)
   engine.start(ordinal)
   local own = assert(worker)
-  local message = own.greeting or own.link:receive(STARTING_SECONDS)
+  local message = own.opened or own.link:receive(STARTING_SECONDS)
   if not message or message.problem then
     engine.stop()
     local text = "the GPU could not be opened: the driver "
       .. (message == false and "hangs" or "crashed")
     error(message and message.problem or { kind = "no-gpu", message = text }, 0)
   end
-  own.greeting = message
+  own.opened = message
   local driver, toolkit = message.device.driver, core.toolkit().cuda or ""
   if (tonumber(driver:match("%d+")) or 0) < (tonumber(toolkit:match("%d+")) or 0) then
     local form = "the driver supports CUDA %s, which is older than the toolkit (%s). Update the "
@@ -73,16 +73,7 @@ function engine.device(ordinal)
   return message.device, message.limits
 end
 
----@param job texcost.Job
----@param finished texcost.Finished[]
-local function finish_group(job, finished)
-  table.remove(job.orders.groups, 1)
-  for _, each in ipairs(finished) do
-    job.deliver(each)
-  end
-end
-
----Listens until the worker has done all, or is lost.
+---Listens until the worker has finished every group, or has ended or hung.
 ---@param job texcost.Job
 ---@param link texcost.Channel
 ---@return texcost.Failure? problem
@@ -104,7 +95,10 @@ local function listen(job, link)
       return message.problem, last
     elseif message.event == "group" then
       last, since, limit = nil, core.now(), math.huge
-      finish_group(job, message.finished)
+      table.remove(job.orders.groups, 1)
+      for _, finished in ipairs(message.finished) do
+        job.deliver(finished)
+      end
     elseif message.event == "step" then
       kernel_seconds = last and last.step.is_baseline and core.now() - since or kernel_seconds
       last, since = message, core.now()
@@ -142,7 +136,7 @@ local function blame(job, last, problem)
     end
   end
   if #group == 0 then
-    finish_group(job, {})
+    table.remove(job.orders.groups, 1)
   end
 end
 
@@ -191,6 +185,7 @@ end
 ---@param orders texcost.Orders without `groups`, `seed` and what the GPU gives of `settings`
 ---@param index integer? what the lines on its progress call it
 ---@return texcost.Finished
+---@return texcost.DeviceInfo
 function engine.run_case(ordinal, orders, index)
   local device, limits = engine.device(ordinal)
   orders.settings.arch, orders.settings.limits = device.arch, limits
@@ -206,7 +201,7 @@ function engine.run_case(ordinal, orders, index)
       return last and bar:still_at(index or 1, last.step.name)
     end,
   })
-  return assert(finished)
+  return assert(finished), device
 end
 
 ---@return integer seed for the order of a race

@@ -105,64 +105,60 @@ function Folder:write(text, result)
   end
 end
 
----Keeps an earlier result in `earlier-N/`. A profile takes the captures that it lists along, since
----users edit them.
+---Copies an earlier result to `earlier-N/`.
 ---@param stored texcost.StoredResult
----@param is_for_profile boolean? which makes captures of its own, and never repeats another
-function Folder:back_up(stored, is_for_profile)
+---@param how_long string ends the message
+---@return string path of that folder
+function Folder:back_up(stored, how_long)
   local path = self.path .. "/earlier-" .. destination.free_number(self.path .. "/earlier")
   self.backup = { folder = folder.new(path), result = stored.result }
   destination.keep_private { self.result_path }
   self.backup.folder:write(stored.text, stored.result)
-  for _, case in ipairs(is_for_profile and stored.result and stored.result.cases or {}) do
-    local name = (case.capture or ""):match("^(case%-%d+)/")
-    if name and core.file_type(self.path .. "/" .. name) then
-      assert(os.rename(self.path .. "/" .. name, path .. "/" .. name))
+  io.stderr:write(core.is_terminal("stderr") and ERASE_PROGRESS_BAR or "")
+  say("the earlier result is kept in %s, %s", path, how_long)
+  return path
+end
+
+---Whether a result merges shards that all still have their own results in this folder.
+---@private
+---@param merged texcost.Result
+---@return boolean
+function Folder:has_shards_of(merged)
+  for _, name in ipairs(merged.shard_folders or {}) do
+    if not core.file_type(("%s/%s/result.json"):format(self.path, name)) then
+      return false
     end
   end
-  if is_for_profile then
-    os.remove(self.html_path)
-    os.remove(self.result_path)
-  end
-  local fate = is_for_profile and "until you remove it"
-    or "unless this run measures all of it again"
-  io.stderr:write(core.is_terminal("stderr") and ERASE_PROGRESS_BAR or "")
-  say("the earlier result is kept in %s, %s", path, fate)
+  return merged.shard_folders ~= nil
 end
 
 ---A result with no measurements does not replace one that has some.
 ---@param result texcost.Result
----@param is_kept_elsewhere (fun(earlier: texcost.Result): boolean)?
+---@param is_last boolean? the copy of the earlier result then goes, if this one repeats all of it
 ---@return boolean saved
-function Folder:save(result, is_kept_elsewhere)
-  local stored = self:read()
-  local earlier = stored and stored.result
-  if stored and not earlier then
-    self:back_up(stored)
-  elseif stored and earlier and not stored.ours and coverage.has_measurements(earlier) then
+function Folder:save(result, is_last)
+  local stored, needs_copy = self:read(), false
+  local earlier = stored and not stored.ours and stored.result
+  if earlier and coverage.has_measurements(earlier) then
     if not coverage.has_measurements(result) then
       return false
-    elseif
-      not (is_kept_elsewhere and is_kept_elsewhere(earlier) or coverage.covers(result, earlier))
-    then
-      self:back_up(stored)
     end
+    local is_in_shards = result.shard_folders and self:has_shards_of(earlier)
+    needs_copy = not (is_in_shards or coverage.covers(result, earlier))
+  end
+  if stored and (needs_copy or stored.problem) then
+    self:back_up(stored, "unless this run measures all of it again")
   end
   headers.write(result, self.path, self.headers)
-  local text = store.encode(result)
+  local text, backup = store.encode(result), is_last and self.backup
   self:write(text, result)
   self.stored = { text = text, result = result, ours = true }
-  return true
-end
-
----Removes the copy of the earlier result, if the one that was saved last repeats all of it.
-function Folder:drop_backup()
-  local backup, saved = self.backup, self.stored and self.stored.ours and self.stored.result
-  if backup and backup.result and saved and coverage.covers(saved, backup.result) then
+  if backup and backup.result and coverage.covers(result, backup.result) then
     os.remove(backup.folder.html_path)
     os.remove(backup.folder.result_path)
     os.remove(backup.folder.path)
   end
+  return true
 end
 
 return folder

@@ -151,23 +151,23 @@ end
 
 ---The same for --save-buffers. A script may well read a buffer that an earlier run saved.
 ---@param points texcost.Point[] the whole sweep
----@param describe fun(point: texcost.Point): texcost.PlanExtras may compile, and may fail
-function Outputs:check_buffers(points, describe)
+---@param plan_of fun(point: texcost.Point): texcost.Plan, texcost.PlanExtras compiles, and may fail
+function Outputs:check_buffers(points, plan_of)
   local path = self.buffers_path
   if not (path and ("/" .. table.concat(core.list_folder(path), "/")):find("/case%-%d")) then
     return
   end
   local files, inputs, collect = {}, {}, garbage.collector()
   for _, point in ipairs(points) do
-    local described, extras = failure.try(describe, point)
+    local is_planned, _, extras = failure.try(plan_of, point)
     local case_path = ("%s/case-%d"):format(path, point.index)
-    for _, variant in ipairs(described and core.list_folder(case_path) or {}) do
+    for _, variant in ipairs(is_planned and core.list_folder(case_path) or {}) do
       for _, buffer in ipairs(extras.buffers) do
         local file = ("%s/%s/%s.npy"):format(case_path, variant, buffer.name)
         files[#files + 1] = { flag = "--save-buffers", path = file, kind = kinds.npy }
       end
     end
-    for _, file in ipairs(described and extras.files or {}) do
+    for _, file in ipairs(is_planned and extras.files or {}) do
       inputs[#inputs + 1] = file
     end
     collect()
@@ -208,28 +208,16 @@ function Outputs:__close()
 end
 
 ---@param result texcost.Result
----@return boolean saved
-function Outputs:save(result)
-  local saved = self.folder ~= nil and self.folder:save(result)
-  if saved and self.shared then
-    self.shared:save(result)
-  end
-  return saved
-end
-
----Saves for the last time.
----@param result texcost.Result
----@return string? html_path
-function Outputs:finish(result)
-  if not self.folder then
-    return nil
-  elseif not self.folder:save(result) then
+---@param is_last boolean?
+---@return string? html_path nil if it was not saved
+function Outputs:save(result, is_last)
+  if self.folder and self.folder:save(result, is_last) then
+    local is_merged = self.shared and self.shared:save(result, is_last)
+    return is_merged and self.shared.top.html_path or self.folder.html_path
+  elseif self.folder and is_last then
     say("nothing was measured, so the result in %s is left as it is", self.folder.path)
-    return nil
   end
-  self.folder:drop_backup()
-  local merged = self.shared and self.shared:save(result, true)
-  return merged and self.shared.top.html_path or self.folder.html_path
+  return nil
 end
 
 return outputs

@@ -1,6 +1,7 @@
 -- Takes over the finished cases of an earlier run, if it was the same run.
 
 local core = require "texcost.core"
+local data_files = require("texcost.run.case").data_files
 local failure = require "texcost.failure"
 local hash_file = require("texcost.result.record").hash_file
 local json = require "texcost.result.json"
@@ -55,11 +56,11 @@ local function identity(result)
   }
 end
 
----@param record texcost.Record
+---@param run texcost.Run
 ---@param earlier texcost.Result
----@param fingerprint fun(index: integer): string
 ---@return string? what has changed
-local function find_change(record, earlier, fingerprint)
+local function find_change(run, earlier)
+  local record = run.record
   for _, source in ipairs(earlier.sources) do
     if hash_file(record:locate(source.path)) ~= source.hash then
       return source.path
@@ -76,29 +77,29 @@ local function find_change(record, earlier, fingerprint)
     end
   end
   for _, case in ipairs(earlier.cases) do
-    if case.fingerprint and select(2, failure.try(fingerprint, case.index)) ~= case.fingerprint then
-      return ("the code, the data or the launch of case %d"):format(case.index)
+    if case.fingerprint then
+      local made, plan, extras = failure.try(run.plan_of, run.points[case.index])
+      if not made or resume.fingerprint(plan, data_files(extras)) ~= case.fingerprint then
+        return ("the code, the data or the launch of case %d"):format(case.index)
+      end
     end
   end
   return nil
 end
 
 ---The cases of a group are timed together, so all are kept or none. Failed cases get another try.
----@param record texcost.Record
----@param earlier texcost.Result
----@param path string where that came from
----@param groups integer[][]
----@param fingerprint fun(index: integer): string of a case as it is now
----@return integer[][] left
-function resume.take_over(record, earlier, path, groups, fingerprint)
-  local change = find_change(record, earlier, fingerprint)
+---@param run texcost.Run gets them in its record, and is left with the other groups
+function resume.take_over(run)
+  local record, folder = run.record, assert(run.outputs.folder)
+  local earlier = (folder:read() or {}).result
+  if not (earlier and earlier.device) then
+    return
+  end
+  local change = find_change(run, earlier)
   if change then
-    failure.input(
-      "cannot resume %s: %s has changed since. Leave out --resume to start afresh, "
-        .. "or use another --out",
-      path,
-      change
-    )
+    local form = "cannot resume %s: %s has changed since. Leave out --resume to start afresh, "
+      .. "or use another --out"
+    failure.input(form, folder.result_path, change)
   end
   for _, source in ipairs(earlier.sources) do
     record:add_source(source)
@@ -108,7 +109,7 @@ function resume.take_over(record, earlier, path, groups, fingerprint)
   for _, case in ipairs(earlier.cases) do
     measured[case.index] = case.status == "ok" and case or nil
   end
-  for _, group in ipairs(groups) do
+  for _, group in ipairs(run.groups) do
     local whole = true
     for _, index in ipairs(group) do
       whole = whole and measured[index] ~= nil
@@ -118,7 +119,7 @@ function resume.take_over(record, earlier, path, groups, fingerprint)
     end
     left[#left + 1] = not whole and group or nil
   end
-  return left
+  run.groups = left
 end
 
 return resume

@@ -33,26 +33,6 @@ function shards.share(path, shard)
 end
 
 ---@private
----@param name string
----@return texcost.Folder
-function Shared:subfolder(name)
-  self.others[name] = self.others[name] or folder.new(self.top.path .. "/" .. name)
-  return self.others[name]
-end
-
----@private
----@param earlier texcost.Result that of --out itself
----@return boolean
-function Shared:is_in_subfolders(earlier)
-  for _, name in ipairs(earlier.shard_folders or {}) do
-    if not core.file_type(self:subfolder(name).result_path) then
-      return false
-    end
-  end
-  return earlier.shard_folders ~= nil
-end
-
----@private
 ---@param own texcost.Result
 ---@return texcost.Result[] results this shard's first
 ---@return string[] names of their subfolders
@@ -62,7 +42,8 @@ function Shared:read_all(own)
   table.sort(listed)
   for _, name in ipairs(listed) do
     local is_other = name ~= names[1] and name:find("^shard%-%d+%-of%-" .. self.shard[2] .. "$")
-    local stored = is_other and self:subfolder(name):read()
+    self.others[name] = self.others[name] or folder.new(self.top.path .. "/" .. name)
+    local stored = is_other and self.others[name]:read()
     -- A dry run's cases do not belong among measured ones.
     if stored and stored.result and (stored.result.device == nil) == (own.device == nil) then
       results[#results + 1], names[#names + 1] = stored.result, name
@@ -92,7 +73,7 @@ local function merge_agreeing(results, names)
   return merged, taken, left_out
 end
 
----Brings the result in --out up to date. Before the last call it yields to any other writer.
+---Brings the result in --out up to date. Only the last call waits for another shard to finish.
 ---@param result texcost.Result this shard's
 ---@param is_last boolean?
 ---@return boolean saved
@@ -106,15 +87,10 @@ function Shared:save(result, is_last)
   for key, value in pairs(merged) do
     combined[key] = combined[key] or value
   end
-  local saved = top:save(combined, function(earlier)
-    return self:is_in_subfolders(earlier)
-  end)
-  if is_last and saved then
-    top:drop_backup()
-    for _, name in ipairs(left_out) do
-      local form = "%s leaves out %s/%s, which has other sources or settings"
-      say(form, top.result_path, top.path, name)
-    end
+  local saved = top:save(combined, is_last)
+  for _, name in ipairs(is_last and saved and left_out or {}) do
+    local form = "%s leaves out %s/%s, which has other sources or settings"
+    say(form, top.result_path, top.path, name)
   end
   return saved
 end

@@ -38,19 +38,18 @@ local sweep = {}
 ---@field settings texcost.PlanSettings
 ---@field record texcost.Record
 ---@field outputs texcost.RunOutputs
+---@field plan_of fun(point: texcost.Point): texcost.Plan, texcost.PlanExtras
 
 ---@param points texcost.Point[]
 ---@param shard integer[]
 ---@return integer[][]
 local function groups_of(points, shard)
-  local groups, by_number = {}, {}
+  local groups = {}
   for _, point in ipairs(points) do
-    if (point.group - 1) % shard[2] + 1 == shard[1] then
-      if not by_number[point.group] then
-        by_number[point.group] = {}
-        groups[#groups + 1] = by_number[point.group]
-      end
-      table.insert(by_number[point.group], point.index)
+    if (point.group - shard[1]) % shard[2] == 0 then
+      local place = (point.group - shard[1]) // shard[2] + 1
+      groups[place] = groups[place] or {}
+      table.insert(groups[place], point.index)
     end
   end
   return groups
@@ -83,6 +82,9 @@ local function prepare(request)
     settings = settings,
     record = record,
     outputs = require("texcost.run.outputs").new(request, experiment),
+    plan_of = function(point)
+      return require("texcost.plan").make(experiment, point, settings)
+    end,
   }
 end
 
@@ -97,14 +99,13 @@ local function adopt_device(run)
 end
 
 ---@param run texcost.Run
----@param use fun(plan: texcost.Plan)
----@return function[] one for each case to run
-local function tasks_of(run, use)
-  local tasks, make = {}, require("texcost.plan").make
+---@return function[] tasks that compile, one for each case to run
+local function compiling_tasks(run)
+  local tasks, compile = {}, run.request.dry_run and core.check or core.anticipate
   for _, group in ipairs(run.groups) do
     for _, index in ipairs(group) do
       tasks[#tasks + 1] = function()
-        use((make(run.experiment, run.points[index], run.settings)))
+        compile((run.plan_of(run.points[index])))
       end
     end
   end
@@ -115,15 +116,15 @@ end
 ---@param point texcost.Point
 ---@return texcost.Finished
 local function check_point(run, point)
-  local plan, extras = require("texcost.plan").make(run.experiment, point, run.settings)
+  local plan, extras = run.plan_of(point)
   extras.verify()
   return case.finish(point, plan, extras, select(2, failure.try(core.check, plan)))
 end
 
 ---@param run texcost.Run
 ---@param results texcost.Collector
-local function check_all(run, results)
-  local forks <close> = ahead.new(tasks_of(run, core.check))
+---@param forks texcost.Ahead
+local function check_all(run, results, forks)
   local collect = garbage.collector()
   for _, group in ipairs(run.groups) do
     for _, index in ipairs(group) do
@@ -137,7 +138,8 @@ end
 
 ---@param run texcost.Run
 ---@param results texcost.Collector
-local function measure_all(run, results)
+---@param forks texcost.Ahead
+local function measure_all(run, results, forks)
   local request, result = run.request, run.record.result
   local resumed = #result.cases
   local tools <close> = ahead.new({
@@ -145,7 +147,6 @@ local function measure_all(run, results)
       core.anticipate_tools(result.arch)
     end,
   })
-  local forks <close> = ahead.new(tasks_of(run, core.anticipate))
   tools:advance(0)
   engine.run(request.device or 0, {
     points = run.points,
@@ -164,10 +165,7 @@ local function measure_all(run, results)
       results:take(finished)
     end,
     poll = function(last)
-      if last then
-        results:still_at(last)
-      end
-      results:save()
+      results:poll(last)
       return forks:advance(#result.cases - resumed)
     end,
   })
@@ -198,31 +196,6 @@ local function known_inputs(run)
   return paths
 end
 
----@param run texcost.Run
-local function prepare_measuring(run)
-  local function plan_of(point)
-    return require("texcost.plan").make(run.experiment, point, run.settings)
-  end
-  local folder = run.outputs.folder
-  local stored = folder and run.request.resume and folder:read()
-  if folder and stored and stored.result and stored.result.device then
-    local resume = require "texcost.run.resume"
-    run.groups = resume.take_over(
-      run.record,
-      stored.result,
-      folder.result_path,
-      run.groups,
-      function(index)
-        local plan, extras = plan_of(run.points[index])
-        return resume.fingerprint(plan, case.data_files(extras))
-      end
-    )
-  end
-  run.outputs:check_buffers(run.points, function(point)
-    return select(2, plan_of(point))
-  end)
-end
-
 ---@class texcost.RunOutcome
 ---@field status integer for the process to exit with
 ---@field result texcost.Result?
@@ -246,17 +219,17 @@ function sweep.run(request)
   local _ <close> = run.outputs
   run.outputs:open()
   if not request.dry_run then
-    prepare_measuring(run)
+    if request.resume then
+      require("texcost.run.resume").take_over(run)
+    end
+    run.outputs:check_buffers(run.points, run.plan_of)
   end
-  local left = 0
-  for _, group in ipairs(run.groups) do
-    left = left + #group
-  end
-  local results <close> = require("texcost.run.collector").new(run.record, left, run.outputs)
-  if request.dry_run then
-    check_all(run, results)
-  else
-    measure_all(run, results)
+  local tasks = compiling_tasks(run)
+  local results <close> = require("texcost.run.collector").new(run.record, #tasks, run.outputs)
+  do
+    local forks <close> = ahead.new(tasks)
+    local run_all = request.dry_run and check_all or measure_all
+    run_all(run, results, forks)
   end
   local html_path = results:finish()
   compilers.trim_cache()

@@ -51,7 +51,7 @@ local function add_replay(found, replay)
   end
 end
 
----What a case rests on besides its CUDA code. Its functions may have required more modules.
+---The files that a case depends on besides its CUDA code. It may have required more modules.
 ---@param work texcost.Work
 ---@param files texcost.Source[] its data
 ---@return texcost.Source[]
@@ -66,12 +66,12 @@ end
 
 ---@param work texcost.Work
 ---@param point texcost.Point
----@param has_company boolean whether other cases are on the GPU with it
+---@param shares_race boolean whether other cases are on the GPU with it
 ---@return table entry a texcost.Entry, and what completing its case needs
-local function make_entry(work, point, has_company)
+local function make_entry(work, point, shares_race)
   local orders = work.orders
   local plan, extras = require("texcost.plan").make(work.experiment, point, orders.settings)
-  if has_company and extras.is_placed then
+  if shares_race and extras.is_placed then
     failure.input(
       "cases that are raced together cannot fix an `address` or a `handle`. "
         .. "Remove `baseline`, and each case is timed alone"
@@ -189,7 +189,7 @@ function worker.main(ordinal)
   local link = channel.new(core.supervisor())
   local ok, problem = failure.try(serve, link, ordinal)
   link:send({ event = "end", problem = not ok and problem or nil })
-  -- A ruined context may never let go of what it holds, so nothing is released.
+  -- After a fault, freeing what the context holds may hang, so nothing is freed.
   os.exit(0)
 end
 

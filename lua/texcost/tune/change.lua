@@ -1,5 +1,4 @@
--- A change on its way through one case: its stored edits, and the sites of this launch that they
--- rewrite.
+-- A change as one case tries it: its stored edits, and the sites of this launch that they rewrite.
 
 local conditions = require "texcost.tune.conditions"
 local descriptor = require "texcost.tune.descriptor"
@@ -39,7 +38,7 @@ local function copy_with(fields, changes)
   return changes
 end
 
----Flat data would show no loss. The border must be 0, which is then the code 0.
+---Texels that are all equal would hide the loss of precision. A border must be 0, to be code 0.
 ---@param target texcost.Target
 ---@param narrowing texcost.Narrowing
 ---@return boolean
@@ -255,7 +254,7 @@ function change.adopt(launch, stored)
   for place = 2, #indices do
     failure = indices[place] == indices[place - 1] and "two edits meet at one site" or failure
   end
-  failure = edits[1] and failure or not edits[1] and "it edits none of these lines" or nil
+  failure = not edits[1] and "it edits none of these lines" or failure
   candidate.outcome = failure and { failure = failure }
   return candidate
 end

@@ -1,4 +1,4 @@
--- What must hold for a change's fast code to be right, as predicates. None is taken on trust: each
+-- What must hold for a change's fast code to be right, as predicates. None is assumed: each
 -- is proven from the PTX, or tested as the program runs. Where one fails, the real fetch runs.
 
 local descriptor = require "texcost.tune.descriptor"

@@ -2,7 +2,8 @@
 
 local descriptor = {}
 
-local AXIS_NAMES, SIZE_NAMES = { "x", "y", "z" }, { "width", "height", "depth" }
+local AXIS_NAMES = { "x", "y", "z" }
+descriptor.SIZE_NAMES = { "width", "height", "depth" }
 
 ---@class texcost.Descriptor with only the modes that take effect
 ---@field kind "unsigned"|"signed"|"float"
@@ -81,7 +82,7 @@ function descriptor.axes(texture)
     axes[#axes + 1] = {
       slot = slot,
       name = name,
-      size_name = SIZE_NAMES[slot],
+      size_name = descriptor.SIZE_NAMES[slot],
       is_integer = is_integer,
       normalized = texture.normalized and not is_integer,
       mode = mode,

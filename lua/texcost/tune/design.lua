@@ -7,6 +7,7 @@ local layouts = require "texcost.tune.layouts"
 local design = {}
 
 ---@class texcost.DesignAxis: texcost.TextureAxis
+---@field tap "i"|"j"|"k" the name, in the code, of a texel's index along it
 ---@field blends boolean two texels along it are read
 ---@field is_guarded boolean each fetch tests that it lies at a centre
 ---@field is_absent boolean it has one texel, which every fetch reads
@@ -30,6 +31,7 @@ local function resolve(axis, all)
   ---@cast axis texcost.DesignAxis
   local centre, size =
     conditions.find(all, "centre", axis.slot), conditions.find(all, "size", axis.slot)
+  axis.tap = ("ijk"):sub(axis.slot, axis.slot)
   axis.is_absent = size ~= nil and size.most == 1
   axis.has_two = size ~= nil and size.least ~= nil
   axis.is_guarded = centre ~= nil and centre.by == "fetch"
@@ -51,8 +53,8 @@ function design.of(edit)
   if special and special.mode == "border" then
     padding = (layout.layer_axis and 1 or 0) + (layout.is_paired and 1 or 0)
   end
-  local is_as_it_lies = not (narrowing or layout.is_bricked or layout.is_paired)
-  local loaded_from = is_as_it_lies and texture.memory ~= "array" and "original" or "buffer"
+  local keeps_texels = not (narrowing or layout.is_bricked or layout.is_paired)
+  local loaded_from = keeps_texels and texture.memory ~= "array" and "original" or "buffer"
   return {
     texture = texture,
     conditions = edit.conditions,

@@ -48,17 +48,6 @@ local function describe(candidate, needs, standards)
   }
 end
 
----@param listed texcost.Change
----@param taken texcost.Change[] the others that have a name
----@return string
-local function file_name(listed, taken)
-  if listed.best then
-    return "best.cuh"
-  end
-  taken[#taken + 1] = listed
-  return ("other%d.cuh"):format(#taken)
-end
-
 ---@param wholes texcost.Target[]
 ---@param tried texcost.Candidate[]
 ---@param left_out { site: string, reason: string }[]
@@ -90,14 +79,9 @@ end
 ---@return texcost.Finding[]
 function tune.case(request, needs, try)
   local standards = { tolerance = request.tolerance, noise = needs.noise, cost = needs.cost }
-  local launch = {
-    plan = request.plan,
-    needs = needs,
-    kernel = request.kernel,
-    compiler = request.compiler,
-    files = source.new(),
-  }
-  local changes, taken = {}, {}
+  local launch = setmetatable({ needs = needs, files = source.new() }, { __index = request })
+  ---@cast launch texcost.TunedCase
+  local changes, others = {}, 0
   if request.records then
     for place, candidate in ipairs(search.given(launch, request.records, try)) do
       changes[place] = describe(candidate, needs, standards)
@@ -112,7 +96,8 @@ function tune.case(request, needs, try)
     local listed = describe(candidate, needs, standards)
     listed.best = candidate == winner or nil
     if listed.recommended then
-      listed.code = request.folder .. file_name(listed, taken)
+      others = others + (listed.best and 0 or 1)
+      listed.code = request.folder .. (listed.best and "best" or "other" .. others) .. ".cuh"
       listed.record, listed.header = candidate.record, header.write(candidate.record)
     end
     changes[place] = listed

@@ -120,7 +120,7 @@ function record.describe(stored)
   return (record.listed(phrases):gsub("^%l", string.upper))
 end
 
----Whether only the outputs of one launch vouch for it.
+---Whether its precision is known only from the outputs of one launch.
 ---@param stored texcost.StoredChange
 ---@return boolean
 function record.needs_tolerance(stored)

@@ -8,14 +8,14 @@ local targets = require "texcost.tune.targets"
 
 local search = {}
 
----So many of the busiest textures and sites are tried alone.
+---How many of the busiest textures, and of the busiest sites, are tried alone.
 local BUSIEST = 8
----So many layouts of each set of sites get narrower texels too, if they are no slower than this.
+---How many layouts of each set of sites get narrower texels too, and the most time that they take.
 local NARROWED_LAYOUTS, NEARLY_AS_FAST = 2, 1.5
----So many changes are tried on top of the best, so many times over, while that gains this much.
+---How many changes a round adds to the best; how many rounds; the ratio that a round must reach.
 local ADDITIONS, MOST_ADDING_ROUNDS, GAINS = 6, 4, 0.99
 ---A plainer form of the best change takes its place if it takes at most this many times as long.
-local AS_GOOD_AS_FREE = 1.01
+local PLAINER_LIMIT = 1.01
 
 ---@class texcost.Search
 ---@field launch texcost.TunedCase
@@ -128,7 +128,7 @@ local function propose_singles(state, wholes)
   return proposals
 end
 
----The best layouts with narrower texels. Pairs double the bytes, and may gain only so.
+---The best layouts, narrowed. A paired layout doubles the bytes, and may need them to gain.
 ---@param state texcost.Search
 ---@return texcost.Edit[][]
 local function propose_narrowed(state)
@@ -146,13 +146,9 @@ local function propose_narrowed(state)
     then
       taken[sites] = (taken[sites] or 0) + 1
       for _, narrowing in ipairs(layouts.NARROWINGS) do
-        local edits = {}
+        local recipe, edits = { layout = layout, narrowing = narrowing }, {}
         for place, edit in ipairs(candidate.edits) do
-          edits[place] = change.edit(
-            state.launch,
-            { layout = layout, narrowing = narrowing },
-            edit.target
-          ) or edit
+          edits[place] = change.edit(state.launch, recipe, edit.target) or edit
         end
         proposals[#proposals + 1] = edits
       end
@@ -249,14 +245,14 @@ end
 ---Races a change again, beside its plainer forms, and makes it the plainest that is as fast.
 ---@param state texcost.Search
 ---@param candidate texcost.Candidate
-local function settle(state, candidate)
+local function race_again(state, candidate)
   local forms = { candidate }
   for _, keeps_guards in ipairs { false, true } do
     local form = change.plainer(candidate, keeps_guards)
     forms[#forms + 1] = form.key ~= forms[#forms].key and form or nil
   end
   measure(state.try, forms)
-  local limit = ratio_of(candidate) * AS_GOOD_AS_FREE
+  local limit = ratio_of(candidate) * PLAINER_LIMIT
   for _, form in ipairs(forms) do
     if ratio_of(form) <= limit and not judge.objection(form, state.standards) then
       candidate.edits, candidate.record = form.edits, form.record
@@ -277,10 +273,10 @@ function search.run(launch, wholes, standards, try)
   try_new(state, propose_singles(state, wholes))
   try_new(state, propose_narrowed(state))
   add_to_best(state)
-  -- The best of many is flattered by noise, so its second figure stands. Another may then lead.
+  -- Noise biases the best of many, so it is timed again. Another may then be the best.
   local winner = judge.winner(state.tried, standards)
   while winner and not winner.is_raced_again do
-    settle(state, winner)
+    race_again(state, winner)
     winner = judge.winner(state.tried, standards)
   end
   return state.tried

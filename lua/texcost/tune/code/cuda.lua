@@ -31,6 +31,20 @@ function cuda.join(separator, ...)
   return table.concat(kept, separator)
 end
 
+---Joins a text for each item, and passes over false and nil.
+---@generic T: table
+---@param items T[]
+---@param form string|fun(item: T): string|false|nil a template is filled from the item's fields
+---@param separator string? a comma and a space unless given
+---@return string
+function cuda.each(items, form, separator)
+  local texts = {}
+  for _, item in ipairs(items) do
+    texts[#texts + 1] = type(form) == "string" and cuda.fill(form, item) or form(item) or nil
+  end
+  return table.concat(texts, separator or ", ")
+end
+
 ---@param value number finite
 ---@return string the shortest that gives the same float
 function cuda.float(value)

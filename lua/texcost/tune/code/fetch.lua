@@ -7,8 +7,6 @@ local values = require "texcost.tune.code.values"
 
 local fetch = {}
 
-local TAPS = { "i", "j", "k" }
-
 local TABLE = [[
 TEXCOST_PER_MODULE {
 __constant__ tc_entry $symbol[TABLE_SLOTS];
@@ -61,7 +59,7 @@ end
 ---@param axis texcost.DesignAxis
 ---@return string
 local function tap_line(axis)
-  local name, size = TAPS[axis.slot], "e." .. axis.size_name
+  local name, size = axis.tap, "e." .. axis.size_name
   if axis.is_absent then
     return ("const Tap %s = only_tap(0);"):format(name)
   elseif axis.name == "layer" then
@@ -98,7 +96,7 @@ end
 local function read_texel(made)
   local indices = {}
   for _, axis in ipairs(made.axes) do
-    indices[axis.slot] = ("index_of(%s)"):format(TAPS[axis.slot])
+    indices[axis.slot] = ("index_of(%s)"):format(axis.tap)
   end
   local number = fetch.number_of_texel(made, indices)
   if number then
@@ -117,16 +115,15 @@ end
 ---@param made texcost.Design
 ---@return string
 local function texel_function(made)
-  local parameters, tests, channels = {}, {}, made.texture.channels
-  for place, axis in ipairs(made.axes) do
-    parameters[place] = "Tap " .. TAPS[axis.slot]
-    tests[#tests + 1] = axis.mode == "border" and TAPS[axis.slot] .. ".inside" or nil
-  end
-  parameters[#parameters + 1] = made.layout.is_paired and "float weight" or nil
-  local setup, read = read_texel(made)
-  if tests[1] then
+  local parameters = cuda.each(made.axes, "Tap $tap")
+    .. (made.layout.is_paired and ", float weight" or "")
+  local is_inside = cuda.each(made.axes, function(axis)
+    return axis.mode == "border" and axis.tap .. ".inside"
+  end, " && ")
+  local channels, setup, read = made.texture.channels, read_texel(made)
+  if is_inside ~= "" then
     local border = values.stored_border(made, made.texel.channels)
-    read = ("%s\n    ? %s\n    : %s"):format(table.concat(tests, " && "), read, border)
+    read = ("%s\n    ? %s\n    : %s"):format(is_inside, read, border)
   end
   local result = values.result_type(made)
   local function stored(channel)
@@ -137,11 +134,8 @@ local function texel_function(made)
         and ("blend(%s, %s, weight)"):format(stored(channel), stored(channel + channels))
       or stored(channel)
   end)
-  return cuda.device_function(
-    result,
-    ("texel(const tc_entry &e, %s)"):format(table.concat(parameters, ", ")),
-    ("%s\nconst Texel t = %s;\nreturn %s;"):format(setup, read, value)
-  )
+  local body = ("%s\nconst Texel t = %s;\nreturn %s;"):format(setup, read, value)
+  return cuda.device_function(result, ("texel(const tc_entry &e, %s)"):format(parameters), body)
 end
 
 ---@param channels integer
@@ -166,7 +160,7 @@ local function blended(made, count, fixed)
   if not axis then
     return ("texel(e%s)"):format(fixed)
   end
-  local tap = TAPS[axis.slot]
+  local tap = axis.tap
   if axis == made.special then
     return ("texel(e, %s%s, i.weight)"):format(made.padding > 0 and "pair" or "i.low", fixed)
   elseif not axis.blends then
@@ -182,66 +176,50 @@ end
 ---@param made texcost.Design
 ---@return string helpers
 ---@return string body that leaves the value in `t`
----@return fun(channel: integer): string
 local function by_loads(made)
-  local lines, value = {}, blended(made, #made.axes, "")
-  for place, axis in ipairs(made.axes) do
-    lines[place] = tap_line(axis)
-  end
-  lines[#lines + 1] = made.padding > 0
-      and "const Tap pair = {i.low.anchor + 1, 0, i.low.anchor + 1 <= e.width}; // -1 comes first"
-    or nil
-  lines[#lines + 1] = ("const %s t = %s;"):format(values.result_type(made), value)
-  local helpers = cuda.join(
-    "\n\n",
-    texel_function(made),
-    value:find("^blend") and blend_function(made.texture.channels)
+  local value = blended(made, #made.axes, "")
+  local blend = value:find("^blend") and blend_function(made.texture.channels)
+  local body = cuda.join(
+    "\n",
+    cuda.each(made.axes, tap_line, "\n"),
+    made.padding > 0
+      and "const Tap pair = {i.low.anchor + 1, 0, i.low.anchor + 1 <= e.width}; // -1 comes first",
+    ("const %s t = %s;"):format(values.result_type(made), value)
   )
-  return helpers,
-    table.concat(lines, "\n"),
-    function(channel)
-      return cuda.channel("t", made.texture.channels, channel)
-    end
+  return cuda.join("\n\n", texel_function(made), blend), body
 end
 
 ---A layer that is negative or too large reads the last one, which then holds the border colour.
 ---@param made texcost.Design
 ---@return string? helpers
 ---@return string body that leaves the value in `t`
----@return fun(channel: integer): string
 local function by_texture(made)
-  local special, arguments, channels = made.special, {}, made.texel.channels
-  local tap = special and TAPS[special.slot]
+  local special, arguments = made.special, {}
   for place, axis in ipairs(design.stored_order(made)) do
     arguments[place] = axis.name
   end
   if special then
     local index = not special.blends and ".anchor" or made.padding > 0 and ".low.anchor + 1"
-    arguments[3] = ("int(%s%s)"):format(tap, index or ".low.anchor")
+    arguments[3] = ("int(%s%s)"):format(special.tap, index or ".low.anchor")
   end
-  local fetched = values.result_type(made, channels)
+  local fetched = values.result_type(made, made.texel.channels)
   local name = special and "tex2DLayered" or descriptor.function_name(made.texture)
   local form = "const %s t = %s<%s>(e.place, %s);"
   local call = form:format(fetched, name, fetched, table.concat(arguments, ", "))
-  return nil,
-    cuda.join("\n", special and tap_line(special), call),
-    function(channel)
-      local own = cuda.channel("t", channels, channel)
-      local next_slice = cuda.channel("t", channels, channel + made.texture.channels)
-      return made.layout.is_paired and ("blend(%s, %s, k.weight)"):format(own, next_slice) or own
-    end
+  return nil, cuda.join("\n", special and tap_line(special), call)
 end
 
+---A channel of `t`. The texture unit gives both slices of a pair, which are still to be blended.
 ---@param made texcost.Design
----@param for_each fun(axis: texcost.DesignAxis): string|false|nil
----@param separator string?
+---@param channel integer
 ---@return string
-local function over_axes(made, for_each, separator)
-  local texts = {}
-  for _, axis in ipairs(made.axes) do
-    texts[#texts + 1] = for_each(axis) or nil
+local function channel_of(made, channel)
+  local channels = made.texture.channels
+  if made.layout.reads == "texture" and made.layout.is_paired then
+    local next_slice = cuda.channel("t", 2 * channels, channel + channels)
+    return ("blend(%s, %s, k.weight)"):format(cuda.channel("t", 2 * channels, channel), next_slice)
   end
-  return table.concat(texts, separator or ", ")
+  return cuda.channel("t", channels, channel)
 end
 
 ---@param axis texcost.TextureAxis
@@ -275,13 +253,11 @@ local function check_function(made, fields)
   return cuda.fill(
     CHECK,
     setmetatable({
-      parameters = over_axes(made, parameter_of),
-      axes = over_axes(made, axis_of),
-      at = over_axes(made, function(axis)
-        return ("float(%s)"):format(axis.name)
-      end),
+      parameters = cuda.each(made.axes, parameter_of),
+      axes = cuda.each(made.axes, axis_of),
+      at = cuda.each(made.axes, "float($name)"),
       wide = is_float and "float4" or "uint4",
-      arguments = over_axes(made, function(axis)
+      arguments = cuda.each(made.axes, function(axis)
         return axis.is_integer and axis.name or ("uvw"):sub(axis.slot, axis.slot)
       end),
       bits = (bits .. ", "):rep(4):sub(1, -3):format("x", "y", "z", "w"),
@@ -301,15 +277,11 @@ end
 ---@param names texcost.CodeNames
 ---@return string
 function fetch.code(made, names)
-  local by_hardware = made.layout.reads == "texture"
-  local helpers, body, channel_of = (by_hardware and by_texture or by_loads)(made)
-  local bits = {}
+  local helpers, body = (made.layout.reads == "texture" and by_texture or by_loads)(made)
+  local bits, arguments = {}, cuda.each(made.axes, "$name")
   for channel = 1, made.texture.channels do
-    bits[channel] = values.returned_bits(made, channel_of(channel))
+    bits[channel] = values.returned_bits(made, channel_of(made, channel))
   end
-  local arguments = over_axes(made, function(axis)
-    return axis.name
-  end)
   local fields = {
     cuda_function = descriptor.function_name(made.texture),
     table = names.symbol .. "_table",
@@ -318,14 +290,14 @@ function fetch.code(made, names)
   -- Programs read a 2D texture of one row with tex1D too, which is tex2D at y = 0.
   local default_y = fields.cuda_function == "tex2D" and " = 0" or ""
   local checked = names.title and "#ifdef TEXCOST_CHECK\n%s\n#endif"
-  local guards = over_axes(made, function(axis)
+  local guards = cuda.each(made.axes, function(axis)
     return axis.is_guarded and (" || !is_centre(along_%s, %s)"):format(axis.name, axis.name)
   end, "")
   local own = {
     result = values.result_type(made),
     name = names.fetch,
-    parameters = over_axes(made, parameter_of) .. default_y,
-    axes = over_axes(made, function(axis)
+    parameters = cuda.each(made.axes, parameter_of) .. default_y,
+    axes = cuda.each(made.axes, function(axis)
       local name = "along_" .. axis.name
       return (body .. guards):find(name) and ("const Axis %s = %s;"):format(name, axis_of(axis))
     end, "\n"),

@@ -10,8 +10,6 @@ local values = require "texcost.tune.code.values"
 
 local fill = {}
 
-local INDICES = { "i", "j", "k" }
-
 local KERNELS = [[
 TEXCOST_PER_MODULE {
 #ifdef __CUDACC_RTC__
@@ -97,46 +95,28 @@ local function test_border(made)
   if not conditions.find(made.conditions, "border") then
     return nil
   end
-  local texture, arguments, tests = made.texture, {}, {}
-  for place, axis in ipairs(made.axes) do
-    arguments[place] = axis.is_integer and "0" or "-2.0f"
-  end
+  local texture, tests = made.texture, {}
   for channel = 1, texture.channels do
     local found, value =
       cuda.channel("t", texture.channels, channel), descriptor.border_texel(texture, channel)
-    if descriptor.is_scaled(texture) then
-      tests[channel] = ("fabsf(%s * %d - %d) < 0.4f"):format(
-        found,
-        descriptor.full_scale(texture),
-        value
-      )
-    else
-      tests[channel] = ("%s == %s"):format(
-        found,
-        texture.kind == "float" and cuda.float(value) or value
-      )
-    end
+    tests[channel] = descriptor.is_scaled(texture)
+        and ("fabsf(%s * %d - %d) < 0.4f"):format(found, descriptor.full_scale(texture), value)
+      or ("%s == %s"):format(found, texture.kind == "float" and cuda.float(value) or value)
   end
+  local outside = cuda.each(made.axes, function(axis)
+    return axis.is_integer and "0" or "-2.0f"
+  end)
   local result, name = values.result_type(made), descriptor.function_name(texture)
   local form = "const %s t = %s<%s>(original, %s); // the border colour\n%s"
-  return form:format(
-    result,
-    name,
-    result,
-    table.concat(arguments, ", "),
-    unless(table.concat(tests, " && "))
-  )
+  return form:format(result, name, result, outside, unless(table.concat(tests, " && ")))
 end
 
 ---@param made texcost.Design
 ---@return string
 local function read_function(made)
-  local arguments = {}
-  for place, axis in ipairs(made.axes) do
-    arguments[place] = (axis.is_integer and "int(%s)" or "float(%s) + 0.5f"):format(
-      INDICES[axis.slot]
-    )
-  end
+  local arguments = cuda.each(made.axes, function(axis)
+    return (axis.is_integer and "int(%s)" or "float(%s) + 0.5f"):format(axis.tap)
+  end)
   local magnitude, sign =
     conditions.find(made.conditions, "magnitude"), conditions.find(made.conditions, "sign")
   local tests = over_channels(made, function(channel)
@@ -149,7 +129,7 @@ local function read_function(made)
   local raw, name = values.raw_type(made), descriptor.function_name(made.texture)
   return cuda.fill(READ, {
     raw = raw,
-    call = ("%s<%s>(reader, %s)"):format(name, raw, table.concat(arguments, ", ")),
+    call = ("%s<%s>(reader, %s)"):format(name, raw, arguments),
     tests = tests:find("%w") and unless(tests),
   })
 end
@@ -197,11 +177,8 @@ local function gather_texel(made)
   local pair = cuda.vector(values.stored_type(made), 2 * channels, function(channel)
     return cuda.channel(channel > channels and "b" or "a", channels, (channel - 1) % channels + 1)
   end)
-  return ("const auto a = %s, b = %s;\nconst Texel t = %s;"):format(
-    stored(first),
-    stored(second),
-    pair
-  )
+  local form = "const auto a = %s, b = %s;\nconst Texel t = %s;"
+  return form:format(stored(first), stored(second), pair)
 end
 
 ---@param made texcost.Design
@@ -211,11 +188,8 @@ local function write_texel(made)
     local is_layered = made.special ~= nil or made.texture.layered
     local rank = made.special and 2 or made.texture.dimensions
     local others = (rank > 1 and ", v" or "") .. ((is_layered or rank > 2) and ", w" or "")
-    return ("surf%dD%swrite(t, target, u * sizeof(Texel)%s);"):format(
-      rank,
-      is_layered and "Layered" or "",
-      others
-    )
+    local form = "surf%dD%swrite(t, target, u * sizeof(Texel)%s);"
+    return form:format(rank, is_layered and "Layered" or "", others)
   end
   local number = fetch.number_of_texel(made, { "u", "v", "w" })
   return number and ("reinterpret_cast<Texel *>(target)[%s] = t;"):format(number)
@@ -230,7 +204,7 @@ local function convert(made)
   return cuda.fill(CONVERT, {
     single = single,
     outside = special and made.padding > 0 and ("if (%s >= e.%s)\n    return %s;"):format(
-      INDICES[special.slot],
+      special.tap,
       special.size_name,
       values.stored_border(made, channels)
     ),

@@ -10,6 +10,7 @@ local LONGEST_NAME = 48
 
 ---@class texcost.HeaderCopy edits that have the same code
 ---@field edits texcost.StoredEdit[]
+---@field space string the name of its namespace
 ---@field suffix string of its `fetch`, its table and its kernels
 
 ---@class texcost.HeaderGroup
@@ -46,7 +47,8 @@ function groups.of(stored)
       end
       local copies, code = known[texture].copies, texture .. record.code_key(edit)
       if not known[code] then
-        known[code] = { edits = {}, suffix = copies[1] and "_" .. #copies + 1 or "" }
+        local suffix = copies[1] and "_" .. #copies + 1 or ""
+        known[code] = { edits = {}, space = "copy_" .. #copies + 1, suffix = suffix }
         table.insert(copies, known[code])
       end
       table.insert(known[code].edits, edit)

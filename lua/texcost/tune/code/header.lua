@@ -1,4 +1,4 @@
--- The header that hands a change over: its instructions, the fixed code, and that of its edits.
+-- The header that the user includes: its instructions, the fixed code, and that of its edits.
 
 local core = require "texcost.core"
 local cuda = require "texcost.tune.code.cuda"
@@ -144,63 +144,47 @@ inline cudaError_t destroy(cudaTextureObject_t texture)
 } // namespace $name]]
 
 ---@param group texcost.HeaderGroup
----@param for_each fun(copy: texcost.HeaderCopy, space: string): string
----@param separator string
----@return string
-local function over_copies(group, for_each, separator)
-  local texts = {}
-  for place, copy in ipairs(group.copies) do
-    texts[place] = for_each(copy, "copy_" .. place)
-  end
-  return table.concat(texts, separator)
-end
-
----@param group texcost.HeaderGroup
 ---@return string
 local function group_code(group)
-  local function each(form, separator)
-    return over_copies(group, function(copy, space)
-      return form:format(space, copy.suffix)
-    end, separator or "\n")
-  end
+  local copies = cuda.each(group.copies, function(copy)
+    local made, symbol = design.of(copy.edits[1]), group.name .. copy.suffix
+    local name = "fetch" .. copy.suffix
+    return cuda.fill(COPY, {
+      space = copy.space,
+      plan = plan.code(made),
+      texel = values.stored_type(made),
+      fetch = fetch.code(
+        made,
+        { symbol = symbol, fetch = name, title = group.name .. "::" .. name }
+      ),
+      fill = fill.code(made, symbol),
+      symbol_fill = symbol .. "_fill",
+      symbol_table = symbol .. "_table",
+    })
+  end, "\n\n")
   return cuda.fill(GROUP, {
     name = group.name,
-    copies = over_copies(group, function(copy, space)
-      local made, symbol, name =
-        design.of(copy.edits[1]), group.name .. copy.suffix, "fetch" .. copy.suffix
-      return cuda.fill(COPY, {
-        space = space,
-        plan = plan.code(made),
-        texel = values.stored_type(made),
-        fetch = fetch.code(
-          made,
-          { symbol = symbol, fetch = name, title = group.name .. "::" .. name }
-        ),
-        fill = fill.code(made, symbol),
-        symbol_fill = symbol .. "_fill",
-        symbol_table = symbol .. "_table",
-      })
-    end, "\n\n"),
-    usings = each "using %s::fetch%s;",
-    is_ready = each("%s::has_copy(texture)", " & "),
-    updates = each "TEXCOST_TRY(%s::copies().update(texture, stream));",
-    destroys = each "TEXCOST_TRY(%s::copies().destroy(texture));",
+    copies = copies,
+    usings = cuda.each(group.copies, "using $space::fetch$suffix;", "\n"),
+    is_ready = cuda.each(group.copies, "$space::has_copy(texture)", " & "),
+    updates = cuda.each(
+      group.copies,
+      "TEXCOST_TRY($space::copies().update(texture, stream));",
+      "\n"
+    ),
+    destroys = cuda.each(group.copies, "TEXCOST_TRY($space::copies().destroy(texture));", "\n"),
   })
 end
 
 ---@param stored texcost.StoredChange
 ---@return string
 function header.write(stored)
-  local all, codes, aliases = groups.of(stored), {}, {}
+  local all = groups.of(stored)
   local comment = instructions.write(stored, all)
   if not all[1] then
     return comment .. "\n"
   end
-  for place, group in ipairs(all) do
-    codes[place], aliases[place] =
-      group_code(group), ("namespace %s = @::%s;"):format(group.name, group.name)
-  end
-  local own, check = table.concat(codes, "\n\n"), library.whole "check.cuh"
+  local own, check = cuda.each(all, group_code, "\n\n"), library.whole "check.cuh"
   local code = cuda.fill(HEADER, {
     preamble = library.PREAMBLE,
     space = "@",
@@ -210,7 +194,7 @@ function header.write(stored)
     device = library.used_by(own:gsub("samples_as", "") .. check),
     check = check,
     groups = own,
-    aliases = table.concat(aliases, "\n"),
+    aliases = cuda.each(all, "namespace $name = @::$name;", "\n"),
   })
   local space = "texcost_" .. core.hash(code):sub(1, 12)
   local guard = space:upper()

@@ -36,9 +36,10 @@ function Comment:add(line)
 end
 
 ---@param indent string
----@param sentences string
-function Comment:say(indent, sentences)
-  for _, line in ipairs(text.wrap(printable.line(sentences), WIDTH - 3 - #indent)) do
+---@param form string
+---@param ... any
+function Comment:say(indent, form, ...)
+  for _, line in ipairs(text.wrap(printable.line(form:format(...)), WIDTH - 3 - #indent)) do
     self:add(indent .. line)
   end
 end
@@ -46,20 +47,18 @@ end
 ---@param edit texcost.StoredEdit
 ---@return string
 local function describe_texture(edit)
-  local texture, size, has_modes = edit.texture, {}, edit.texture.memory ~= "linear"
-  for place, axis in ipairs(descriptor.axes(texture)) do
-    size[place] = edit.size[axis.slot]
-  end
+  local texture = edit.texture
+  local size = cuda.each(descriptor.axes(texture), function(axis)
+    return tostring(edit.size[axis.slot])
+  end, "x")
+  local modes = ("; %s filter; %s"):format(texture.filter, table.concat(texture.address, ", "))
   local texel = texture.kind == "float"
       and texture.bits == 16
       and "half" .. (texture.channels > 1 and texture.channels or "")
     or cuda.type(texture.kind, texture.bits, texture.channels)
-  return ("%s %s in %s"):format(table.concat(size, "x"), texel, MEMORIES[texture.memory])
+  return ("%s %s in %s"):format(size, texel, MEMORIES[texture.memory])
     .. (descriptor.is_scaled(texture) and ", read as floats" or "")
-    .. (has_modes and ("; %s filter; %s"):format(
-      texture.filter,
-      table.concat(texture.address, ", ")
-    ) or "")
+    .. (texture.memory ~= "linear" and modes or "")
     .. (texture.normalized and "; normalised coordinates" or "")
 end
 
@@ -77,15 +76,15 @@ local function add_lines(comment, edit, call)
       comment:add("    - " .. line.text)
       comment:add("    + " .. after)
     else
-      comment:say("      ", "Here, or in the macro that it uses, " .. general .. ".")
+      comment:say("      ", "Here, or in the macro that it uses, %s.", general)
     end
   end
   if not edit.lines[1] then
     local form = "In %s, at the fetches of %s: %s. Build with -lineinfo to have the lines named."
-    comment:say("    ", form:format(edit.kernel, record.listed(edit.sites), general))
+    comment:say("    ", form, edit.kernel, record.listed(edit.sites), general)
   end
   if edit.shares_lines then
-    comment:say("  ", SHARED:format(record.listed(edit.sites)))
+    comment:say("  ", SHARED, record.listed(edit.sites))
   end
 end
 
@@ -99,15 +98,15 @@ local function add_copy(comment, group, copy)
     clauses[#clauses + 1] = conditions.describe(condition, first.texture)
   end
   comment:add("")
-  comment:say("  ", record.describe(copy) .. ":")
+  comment:say("  ", "%s:", record.describe(copy))
   for _, edit in ipairs(copy.edits) do
     add_lines(comment, edit, group.name .. "::fetch" .. copy.suffix)
     most_copies = math.max(most_copies, edit.copies)
   end
   local form = "This reads a copy where %s. Elsewhere it fetches as before."
-  comment:say("  ", form:format(table.concat(clauses, "; ")))
+  comment:say("  ", form, table.concat(clauses, "; "))
   if most_copies > 1 then
-    comment:say("  ", UNROLLED:format(most_copies))
+    comment:say("  ", UNROLLED, most_copies)
   end
 end
 
@@ -144,7 +143,7 @@ local function add_questions(comment, groups)
     comment:add("")
     local form =
       "Put the whole body of %s between these lines, so that it asks for its copies only once:"
-    comment:say("", form:format(kernel))
+    comment:say("", form, kernel)
     comment:add(("    + TEXCOST_ASK_ONCE(%s) {"):format(table.concat(questions[kernel], " && ")))
     comment:add("    + };")
   end
@@ -158,31 +157,26 @@ function instructions.write(stored, groups)
   comment:say("", OPENING)
   if record.needs_tolerance(stored) then
     local assumptions = record.assumptions(stored)
-    comment:say("", "Only --tolerance admitted this change. " .. assumptions[#assumptions])
+    comment:say("", "Only --tolerance admitted this change. %s", assumptions[#assumptions])
   end
   for _, edit in ipairs(stored.edits) do
     if edit.variant then
       comment:add("")
-      comment:say(
-        "",
-        ("%s: take its code from %s."):format(
-          record.describe { edits = { edit } },
-          edit.variant.file
-        )
-      )
+      local what = record.describe { edits = { edit } }
+      comment:say("", "%s: take its code from %s.", what, edit.variant.file)
     end
   end
   for _, group in ipairs(groups) do
     comment:add("")
     comment:say(
       "",
-      ("%s was measured on %s."):format(group.name, describe_texture(group.copies[1].edits[1]))
+      "%s was measured on %s.",
+      group.name,
+      describe_texture(group.copies[1].edits[1])
     )
     comment:say("  ", HOST)
     comment:add(("    + %s::update(texture, stream);"):format(group.name))
-    comment:add(
-      ("    + %s::destroy(texture); // before cudaDestroyTextureObject"):format(group.name)
-    )
+    comment:add("    + " .. group.name .. "::destroy(texture); // before cudaDestroyTextureObject")
     for _, copy in ipairs(group.copies) do
       add_copy(comment, group, copy)
     end

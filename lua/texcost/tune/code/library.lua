@@ -1,5 +1,5 @@
--- The fixed C++ of a header, taken from variants/. Coordinates become texels by the very functions
--- that the sampler uses, so the two cannot drift apart.
+-- The fixed C++ of a header, taken from variants/. Coordinates become texels by the same functions
+-- as in the sampler, so the two always agree.
 
 local core = require "texcost.core"
 
@@ -31,7 +31,7 @@ local function read(name)
   return (assert(core.embedded("variants/" .. name)):gsub("TC_%u+", SPELLING))
 end
 
----Each function and type with its comment. Where the host has a twin, the device's is first.
+---Each function and type with its comment. Of a host and a device version, the device's is first.
 ---@return { name: string, text: string }[]
 local function read_definitions()
   local found, seen = {}, {}

@@ -1,4 +1,4 @@
--- An edit as the harness takes it. It races the very `fetch`, `plan` and `fill` of the header.
+-- An edit as the harness takes it. It races the same `fetch`, `plan` and `fill` as the header has.
 
 local cuda = require "texcost.tune.code.cuda"
 local descriptor = require "texcost.tune.descriptor"
@@ -49,13 +49,10 @@ end
 ---@param edit texcost.StoredEdit one with a layout
 ---@return texcost.ChangePart without its sites
 function part.of(edit)
-  local made, arguments = design.of(edit), {}
-  for place, axis in ipairs(made.axes) do
-    arguments[place] = "f." .. axis.name
-  end
+  local made = design.of(edit)
   local adapter = cuda.fill(ADAPTER, {
     wide = descriptor.gives_floats(edit.texture) and "float4" or "uint4",
-    arguments = table.concat(arguments, ", "),
+    arguments = cuda.each(made.axes, "f.$name"),
   })
   return {
     code = source_of(made, fetch.code(made, { symbol = SYMBOL, fetch = "fetch" }))

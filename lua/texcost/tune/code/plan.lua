@@ -82,11 +82,7 @@ end
 local function allocated_size(made)
   local extent = plan.extent(made, "t.", "0")
   if made.layout.reads == "indexed" then
-    local factors = {}
-    for place, axis in ipairs(made.axes) do
-      factors[place] = "t." .. axis.size_name
-    end
-    return { table.concat(factors, " * "), "0", "0" }
+    return { cuda.each(made.axes, "t.$size_name", " * "), "0", "0" }
   end
   for slot = 1, made.layout.is_bricked and made.texture.dimensions or 0 do
     extent[slot] = ("(%s + 3) / 4 * 4"):format(extent[slot])
@@ -128,19 +124,13 @@ end
 local function unsuited(made)
   local faults = { "!samples_as(t, measured)" }
   for _, condition in ipairs(made.conditions) do
-    local factors = {}
-    for _, axis in ipairs(made.axes) do
-      local size = "t." .. axis.size_name
-      if condition.test == "size" and axis.slot == condition.axis then
-        faults[#faults + 1] = size
-          .. (condition.least and " < " .. condition.least or " > " .. condition.most)
-      end
-      factors[#factors + 1] = (condition.spare or 0) > 0
-          and ("u64(%s + %d)"):format(size, condition.spare)
-        or ("u64(%s)"):format(size)
-    end
-    if condition == conditions.find(made.conditions, "count") then
-      faults[#faults + 1] = ("%s > %d"):format(table.concat(factors, " * "), condition.most)
+    if condition.test == "size" then
+      local bound = condition.least and " < " .. condition.least or " > " .. condition.most
+      faults[#faults + 1] = "t." .. descriptor.SIZE_NAMES[condition.axis] .. bound
+    elseif condition == conditions.find(made.conditions, "count") then
+      local spare = condition.spare > 0 and " + " .. condition.spare or ""
+      local factor = "u64(t.$size_name" .. spare .. ")"
+      faults[#faults + 1] = ("%s > %d"):format(cuda.each(made.axes, factor, " * "), condition.most)
     end
   end
   if made.memory == "original" and made.texture.memory == "pitch" then

@@ -72,12 +72,14 @@ end
 
 ---Keeps what is written from now on from those who may not read these files.
 ---@param paths string[]
+---@return integer mode the most permissions that an output may now get
 function destination.keep_private(paths)
   for _, path in ipairs(paths) do
     local mode = core.file_type(path) == "file" and core.file_access(path) or widest_mode
     local readers = mode & tonumber("044", 8)
     widest_mode = widest_mode & (tonumber("600", 8) | readers | readers >> 1)
   end
+  return widest_mode
 end
 
 ---Raises an input failure if an output is one of the inputs, by whatever path. Outputs are then
@@ -104,14 +106,10 @@ local function check_kind(output, real)
   repeat
     nearest = nearest:gsub("[^/]*/?$", "", 1)
   until core.file_type(nearest) or nearest == ""
+  local _, is_folder_writable = core.file_access(nearest)
   if found == "folder" then
     destination.refuse(output, "which is a folder: name a file")
-  elseif
-    not (
-      select(2, core.file_access(nearest))
-      and select(2, core.file_access(found and real or nearest))
-    )
-  then
+  elseif not is_folder_writable or found and not select(2, core.file_access(real)) then
     failure.input("%s cannot write %s: it or its folder is read-only", output.flag, output.path)
   elseif found == "file" then
     local file <close>, _, code = io.open(real, "rb")

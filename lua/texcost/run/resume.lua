@@ -1,37 +1,46 @@
 -- Takes over the finished cases of an earlier run, if it was the same run.
 
 local core = require "texcost.core"
+local data_files = require("texcost.run.case").data_files
 local failure = require "texcost.failure"
 local hash_file = require("texcost.result.record").hash_file
 local json = require "texcost.result.json"
 
 local resume = {}
 
+---Fields that name a file or a line. A project may move, and its files have hashes of their own.
+local IS_PLACE = { identity = true, path = true, source = true, where = true }
+
 ---@param value any
----@return any copy without functions and objects, and without the stamps of data files
+---@return any copy without places, functions and objects, and with a hash for raw bytes
 local function settings_in(value)
   if type(value) ~= "table" then
-    return type(value) ~= "function" and type(value) ~= "userdata" and value or false
+    return type(value) ~= "function" and type(value) ~= "userdata" and value
   end
   local copy = {}
   for key, item in pairs(value) do
-    copy[key] = key ~= "identity" and settings_in(item) or false
+    if not IS_PLACE[key] then
+      copy[key] = key == "bytes" and core.hash(tostring(item)) or settings_in(item)
+    end
   end
-  copy.identity = nil
   return copy
 end
 
----A hash of a case's PTX and plan. The files that its data comes from have hashes of their own.
+---A hash of a case's PTX, its plan and its data files.
 ---@param plan texcost.Plan
----@param experiment texcost.Experiment
+---@param files texcost.Source[]
 ---@return string
-function resume.fingerprint(plan, experiment)
-  -- A project may move, so paths are left out, and so are names, in which compilers hash paths.
+function resume.fingerprint(plan, files)
   local code =
     core.program_ptx(plan.program):gsub("\n%s*%.file%s[^\n]*", ""):gsub("\n%s*%.section%s.-}", "")
-  local settings =
-    json.encode(settings_in(plan), true):gsub(experiment.folder:gsub("%p", "%%%0"), "")
-  return core.hash(((code .. settings):gsub("_Z[%w_$]+", "")))
+  -- Compilers hash paths into some C++ names, so each name is replaced by a number.
+  local numbers, count = {}, 0
+  local text = (code .. json.encode(settings_in { plan, files })):gsub("_Z[%w_$]+", function(name)
+    count = count + 1
+    numbers[name] = numbers[name] or count
+    return numbers[name]
+  end)
+  return core.hash(text)
 end
 
 ---@param result texcost.Result
@@ -47,11 +56,11 @@ local function identity(result)
   }
 end
 
----@param record texcost.Record
+---@param run texcost.Run
 ---@param earlier texcost.Result
----@param fingerprint fun(index: integer): string
 ---@return string? what has changed
-local function find_change(record, earlier, fingerprint)
+local function find_change(run, earlier)
+  local record = run.record
   for _, source in ipairs(earlier.sources) do
     if hash_file(record:locate(source.path)) ~= source.hash then
       return source.path
@@ -68,31 +77,29 @@ local function find_change(record, earlier, fingerprint)
     end
   end
   for _, case in ipairs(earlier.cases) do
-    if
-      case.status == "ok" and select(2, failure.try(fingerprint, case.index)) ~= case.fingerprint
-    then
-      return ("the code or the launch of case %d"):format(case.index)
+    if case.fingerprint then
+      local made, plan, extras = failure.try(run.plan_of, run.points[case.index])
+      if not made or resume.fingerprint(plan, data_files(extras)) ~= case.fingerprint then
+        return ("the code, the data or the launch of case %d"):format(case.index)
+      end
     end
   end
   return nil
 end
 
 ---The cases of a group are timed together, so all are kept or none. Failed cases get another try.
----@param record texcost.Record
----@param earlier texcost.Result
----@param path string where that came from
----@param groups integer[][]
----@param fingerprint fun(index: integer): string of a case as it is now
----@return integer[][] left
-function resume.take_over(record, earlier, path, groups, fingerprint)
-  local change = find_change(record, earlier, fingerprint)
+---@param run texcost.Run gets them in its record, and is left with the other groups
+function resume.take_over(run)
+  local record, folder = run.record, assert(run.outputs.folder)
+  local earlier = (folder:read() or {}).result
+  if not (earlier and earlier.device) then
+    return
+  end
+  local change = find_change(run, earlier)
   if change then
-    failure.input(
-      "cannot resume %s: %s has changed since. Leave out --resume to start afresh, "
-        .. "or use another --out",
-      path,
-      change
-    )
+    local form = "cannot resume %s: %s has changed since. Leave out --resume to start afresh, "
+      .. "or use another --out"
+    failure.input(form, folder.result_path, change)
   end
   for _, source in ipairs(earlier.sources) do
     record:add_source(source)
@@ -102,7 +109,7 @@ function resume.take_over(record, earlier, path, groups, fingerprint)
   for _, case in ipairs(earlier.cases) do
     measured[case.index] = case.status == "ok" and case or nil
   end
-  for _, group in ipairs(groups) do
+  for _, group in ipairs(run.groups) do
     local whole = true
     for _, index in ipairs(group) do
       whole = whole and measured[index] ~= nil
@@ -112,7 +119,7 @@ function resume.take_over(record, earlier, path, groups, fingerprint)
     end
     left[#left + 1] = not whole and group or nil
   end
-  return left
+  run.groups = left
 end
 
 return resume

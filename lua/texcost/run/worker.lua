@@ -51,30 +51,27 @@ local function add_replay(found, replay)
   end
 end
 
----What a case rests on besides its CUDA code. Its functions may have required more modules.
+---The files that a case depends on besides its CUDA code. It may have required more modules.
 ---@param work texcost.Work
----@param extras texcost.PlanExtras
+---@param files texcost.Source[] its data
 ---@return texcost.Source[]
-local function inputs_of(work, extras)
+local function inputs_of(work, files)
   local inputs, loaded = {}, work.loaded
   for index, path in ipairs { work.experiment.path, table.unpack(work.experiment.modules) } do
     loaded[path] = loaded[path] or record.hash_file(path)
     inputs[index] = { path = path, hash = loaded[path] }
   end
-  for _, path in ipairs(extras.files) do
-    inputs[#inputs + 1] = { path = path, hash = record.hash_file(path) }
-  end
-  return inputs
+  return table.move(files, 1, #files, #inputs + 1, inputs)
 end
 
 ---@param work texcost.Work
 ---@param point texcost.Point
----@param has_company boolean whether other cases are on the GPU with it
+---@param shares_race boolean whether other cases are on the GPU with it
 ---@return table entry a texcost.Entry, and what completing its case needs
-local function make_entry(work, point, has_company)
+local function make_entry(work, point, shares_race)
   local orders = work.orders
   local plan, extras = require("texcost.plan").make(work.experiment, point, orders.settings)
-  if has_company and extras.is_placed then
+  if shares_race and extras.is_placed then
     failure.input(
       "cases that are raced together cannot fix an `address` or a `handle`. "
         .. "Remove `baseline`, and each case is timed alone"
@@ -82,7 +79,8 @@ local function make_entry(work, point, has_company)
   end
   local entry = { point = point, plan = plan, extras = extras, baseline = point.is_baseline }
   entry.skip = orders.skips[tostring(point.index)]
-  entry.inputs = inputs_of(work, extras)
+  entry.files = case.data_files(extras)
+  entry.inputs = inputs_of(work, entry.files)
   entry.once, entry.replay = orders.once, {}
   function entry.inspect(variant, read, is_racy)
     if variant == "probe" then
@@ -95,7 +93,8 @@ local function make_entry(work, point, has_company)
     end
     if orders.buffers_folder then
       local folder = ("%s/case-%d/%s"):format(orders.buffers_folder, point.index, variant)
-      require("texcost.data.save").buffers(extras.buffers, folder, read)
+      local mode = require("texcost.output.destination").keep_private(extras.files)
+      require("texcost.data.save").buffers(extras.buffers, folder, read, mode)
     end
   end
   entry.tune = orders.tuning
@@ -146,7 +145,7 @@ local function measure_group(work, group)
     end
     -- Mending a file that only failed its cases must not stop a run from being resumed.
     if done.case.status == "ok" then
-      done.case.fingerprint = require("texcost.run.resume").fingerprint(entry.plan, work.experiment)
+      done.case.fingerprint = require("texcost.run.resume").fingerprint(entry.plan, entry.files)
       table.move(entry.inputs, 1, #entry.inputs, #done.sources + 1, done.sources)
     end
     finished[#finished + 1] = done
@@ -190,7 +189,7 @@ function worker.main(ordinal)
   local link = channel.new(core.supervisor())
   local ok, problem = failure.try(serve, link, ordinal)
   link:send({ event = "end", problem = not ok and problem or nil })
-  -- A ruined context may never let go of what it holds, so nothing is released.
+  -- After a fault, freeing what the context holds may hang, so nothing is freed.
   os.exit(0)
 end
 

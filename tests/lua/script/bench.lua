@@ -3,6 +3,7 @@ local dir = require "pl.dir"
 local path = require "pl.path"
 local scratch = require "support.scratch"
 local shell = require "support.shell"
+local utils = require "pl.utils"
 
 local bench = {}
 
@@ -23,7 +24,11 @@ if not path.exists(library) then
 end
 
 local core = assert(package.loadlib(library, "luaopen_data"))()
-core.make_folder = dir.makepath
+function core.write_file(name, bytes)
+  assert(dir.makepath(path.dirname(name)))
+  assert(utils.writefile(name, bytes, true))
+end
+function core.file_access() end
 function core.real_path(name)
   return path.exists(name) and path.abspath(name) or nil
 end
@@ -87,7 +92,8 @@ function bench.plan(text, options)
     }
   end
   local experiment = bench.load(text, options.files)
-  return plan.make(experiment, sweep.expand(experiment, {})[1], options.settings or {})
+  local settings = setmetatable({ arch = "sm_90" }, { __index = options.settings })
+  return plan.make(experiment, sweep.expand(experiment, {})[1], settings)
 end
 
 -- The plan of one launch with one argument.

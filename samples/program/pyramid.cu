@@ -12,9 +12,11 @@
 #include <vector>
 
 #ifdef FREE_FETCHES
-#define FETCH(image, x, y) __fadd_rn(x, y)
-#else
-#define FETCH(image, x, y) tex2D<float>(image, x, y)
+template <class T> __device__ T add(cudaTextureObject_t, float x, float y)
+{
+    return __fadd_rn(x, y);
+}
+#define tex2D add
 #endif
 
 constexpr int SIDE = 2048, LEVELS = 4, ITERATIONS = 50, TILE = 16;
@@ -27,7 +29,7 @@ __global__ void warp(cudaTextureObject_t image, float *out, int side)
     float u = x - centre, v = y - centre, sum = 0;
 #pragma unroll
     for (int step = 0; step < 16; step++) {
-        sum += FETCH(image, centre + u, centre + v); // @site arc
+        sum += tex2D<float>(image, centre + u, centre + v); // @site arc
         u -= 0.02f * v;
         v += 0.02f * u;
     }
@@ -42,7 +44,7 @@ __global__ void smooth(cudaTextureObject_t image, float *out, int side)
     for (int dy = -2; dy <= 2; dy++)
 #pragma unroll
         for (int dx = -2; dx <= 2; dx++)
-            sum += FETCH(image, x + dx + 0.5f, y + dy + 0.5f); // @site window
+            sum += tex2D<float>(image, x + dx + 0.5f, y + dy + 0.5f); // @site window
     out[y * side + x] = sum / 25;
 }
 

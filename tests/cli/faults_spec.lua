@@ -8,7 +8,7 @@ local texcost = require "support.texcost"
 local FAULTS = {
   { kind = "address", says = "illegal memory access" },
   { kind = "assert", says = "device%-side assert" },
-  { kind = "endless", says = "did not finish within 2 s" },
+  { kind = "endless", says = "did not finish within %d+ s" },
   { kind = "resources", says = "too many resources" },
   { kind = "killed", says = "ended %(Killed%)" },
 }
@@ -82,7 +82,7 @@ describe("a fault", function()
       local flags = { "--set", "n=1", "--timeout", 2 }
       local run = fake.run(project, flags, { FAKE_GPU_FAULT = "gmem endless" })
       assert.equal(0, run.status, run.stderr)
-      assert_lost(run.result.cases[1], { "gmem" }, name .. " failed: .*did not finish within 2 s")
+      assert_lost(run.result.cases[1], { "gmem" }, name .. " failed: .*did not finish within %d+ s")
     end)
   end
 

@@ -31,11 +31,11 @@ texcost = executable('texcost', main_sources,
 )
 
 # `texcost capture` looks for this beside the executable, and in ../lib/texcost. It goes into other
-# people's programs, so it exports nothing but its entry.
+# people's programs, so it exports nothing but its entries.
 shared_module('texcost-capture', capture_sources,
   dependencies: core_dep,
   gnu_symbol_visibility: 'hidden',
-  link_args: ['-Wl,--exclude-libs,ALL', '-Wl,--as-needed'],
+  link_args: ['-Wl,--exclude-libs,ALL', '-Wl,--as-needed', '-Wl,-z,nodelete'],
   install: true,
   install_dir: 'lib/texcost',
 )

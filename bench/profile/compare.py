@@ -1,5 +1,5 @@
 """Holds `texcost profile` to its targets: its accuracy and time on samples/program, and how much it
-slows a loop of launches.
+slows a loop of launches and a long run.
 
 Needs a GPU and nvcc. It takes the executable from $TEXCOST, and fails if a target is missed.
 """
@@ -15,7 +15,9 @@ import time
 EXECUTABLE = os.path.abspath(os.environ.get("TEXCOST", "build/texcost"))
 HERE = os.path.dirname(os.path.abspath(__file__))
 SAMPLE = f"{HERE}/../../samples/program/pyramid.cu"
+HABITS = f"{HERE}/../../tests/gpu/capture/habits.cu"
 MOST_POINTS, MOST_EXTRA_S, LOOPS = 4, 10, 5
+LONG_RUN_S, MOST_SLOWDOWN = 30, 1.10
 
 
 def build(source, program, *flags):
@@ -47,6 +49,17 @@ def loop_seconds(program, *command):
     return statistics.median(times)
 
 
+def long_run_slowdown(program: str) -> float:
+    """The time of a run of about LONG_RUN_S under `profile`, over its time alone."""
+    step_s = (run([program, "steady", "500"])[1] - run([program, "steady", "0"])[1]) / 500
+    timed = ["bash", "-c", 'TIMEFORMAT=%R; { time "$@"; } 2>&1', "-"]
+    timed += [program, "steady", str(int(LONG_RUN_S / step_s))]
+    alone_s = float(run(timed)[0])
+    profiled_s = float(run([EXECUTABLE, "profile", "--out", f"{program}.out", "--", *timed])[0].split()[0])
+    print(f"a run of {alone_s:.1f} s takes {profiled_s:.1f} s under profile (target: {MOST_SLOWDOWN}x)")
+    return profiled_s / alone_s
+
+
 def main(folder):
     os.environ["TEXCOST_CACHE_DIR"] = f"{folder}/cache"
     sample = build(SAMPLE, f"{folder}/sample")
@@ -61,7 +74,8 @@ def main(folder):
     alone, captured, profiled = (loop_seconds(loop, *way) for way in ([], ["capture"], ["profile"]))
     print(f"100,000 launches: {alone:.2f} s alone, {captured:.2f} s under capture,", end=" ")
     print(f"{profiled:.2f} s under profile (target: no more than under capture)")
-    return abs(cost - truth) <= MOST_POINTS and extra_s <= MOST_EXTRA_S and profiled <= captured
+    is_brief = long_run_slowdown(build(HABITS, f"{folder}/habits")) <= MOST_SLOWDOWN
+    return abs(cost - truth) <= MOST_POINTS and extra_s <= MOST_EXTRA_S and profiled <= captured and is_brief
 
 
 if __name__ == "__main__":

@@ -1,7 +1,8 @@
 #include "bind/capture.h"
 
 #include "base/file.h"
-#include "base/process.h"
+#include "base/foreground.h"
+#include "base/gpu_lock.h"
 #include "bind/program.h"
 #include "bind/system.h"
 #include "bind/values.h"
@@ -10,8 +11,8 @@
 #include "rewrite/touches.h"
 
 #include <ftw.h>
+#include <regex.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -58,40 +59,6 @@ static int mark_touches(lua_State *L)
     return 1;
 }
 
-/* As in a shell, the keyboard's signals are the program's alone while it runs. So a program that
- * is interrupted after the launch still leaves a capture. */
-static int spawn_and_wait(char *const *argv, bool diverts_output, struct process_ending *ending)
-{
-    static const int KEYBOARD[] = {SIGINT, SIGQUIT};
-    void (*before[COUNT_OF(KEYBOARD)])(int);
-    sigset_t restored;
-    sigemptyset(&restored);
-    for (size_t i = 0; i < COUNT_OF(KEYBOARD); i++) {
-        before[i] = signal(KEYBOARD[i], SIG_IGN);
-        if (before[i] != SIG_IGN)
-            sigaddset(&restored, KEYBOARD[i]);
-    }
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigdefault(&attributes, &restored);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    if (diverts_output)
-        posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-    pid_t pid = 0;
-    int problem = posix_spawnp(&pid, argv[0], &actions, &attributes, argv, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    posix_spawnattr_destroy(&attributes);
-    if (!problem)
-        *ending = process_wait(pid);
-    for (size_t i = 0; i < COUNT_OF(KEYBOARD); i++)
-        (void)signal(KEYBOARD[i], before[i]);
-    /* From here on a file that grows too large is an error to report, and does not kill us. */
-    (void)signal(SIGXFSZ, SIG_IGN);
-    return problem;
-}
-
 static int run_program(lua_State *L)
 {
     enum { SIGNAL_STATUS = 128 };
@@ -100,23 +67,90 @@ static int run_program(lua_State *L)
     lua_pushvalue(L, 1);
     string_list argv = bind_get_strings(L, arena, "argv");
     string_list environment = bind_get_strings(L, arena, "environment");
-    bool diverts_output = bind_get_boolean(L, "diverts_output");
+    struct foreground_request request = {.diverts_output = bind_get_boolean(L, "diverts_output")};
+    lua_getfield(L, 1, "stop_file");
+    request.stop_file = lua_tostring(L, -1);
     if (!argv.count || !argv.items[0])
         return luaL_argerror(L, 1, "a program is needed");
     LIST_PUSH(arena, &argv, NULL);
-    struct process_ending ending = {0};
+    request.argv = argv.items;
+    struct foreground_ending ending;
+    struct error err;
     LIST_EACH (setting, &environment)
         (void)putenv((char *)*setting);
-    int problem = spawn_and_wait((char *const *)argv.items, diverts_output, &ending);
+    bool has_run = foreground_run(request, &ending, &err);
     LIST_EACH (setting, &environment)
         (void)unsetenv(arena_copy(arena, *setting, strcspn(*setting, "=")));
-    if (problem) {
-        struct error err;
-        error_set(&err, ERROR_INPUT, "cannot start %s: %s", argv.items[0], strerror(problem));
+    /* From here on a file that grows too large is an error to report, and does not kill us. */
+    (void)signal(SIGXFSZ, SIG_IGN);
+    if (!has_run)
         return bind_raise(L, &err);
+    int signal = ending.process.signal;
+    lua_pushinteger(L, signal ? SIGNAL_STATUS + signal : ending.process.status);
+    lua_newtable(L);
+    bind_set_boolean(L, "was_stopped", ending.was_stopped);
+    if (ending.told_to_end)
+        bind_set_integer(L, "told_to_end", ending.told_to_end);
+    return 2;
+}
+
+static int catch_interrupts(lua_State *L)
+{
+    foreground_catch_interrupts((int)luaL_optinteger(L, 1, 0));
+    return 0;
+}
+
+static int interrupt(lua_State *L)
+{
+    lua_pushinteger(L, foreground_interrupt());
+    return foreground_interrupt() != 0;
+}
+
+static int pattern_problem(lua_State *L)
+{
+    regex_t compiled;
+    char problem[256];
+    int code = regcomp(&compiled, luaL_checkstring(L, 1), REG_EXTENDED | REG_NOSUB);
+    if (code == 0) {
+        regfree(&compiled);
+        return 0;
     }
-    lua_pushinteger(L, ending.signal ? SIGNAL_STATUS + ending.signal : ending.status);
+    (void)regerror(code, &compiled, problem, sizeof problem);
+    lua_pushstring(L, problem);
     return 1;
+}
+
+/* A process holds one GPU at a time, so no two can wait for each other. */
+static int claim_gpu(lua_State *L)
+{
+    static int descriptor = -1;
+    const char *uuid = luaL_optstring(L, 1, NULL);
+    if (!uuid) {
+        close(descriptor);
+        descriptor = -1;
+        return 0;
+    }
+    descriptor = descriptor < 0 ? gpu_lock_open() : descriptor;
+    const char *user = !gpu_lock_take(descriptor, uuid, GPU_USE_MEASURING)      ? "texcost"
+                       : gpu_lock_has_others(descriptor, uuid, GPU_USE_PROGRAM) ? "program"
+                                                                                : NULL;
+    lua_pushstring(L, user);
+    return 1;
+}
+
+static int own_process(lua_State *L)
+{
+    char host[256] = "";
+    (void)gethostname(host, sizeof host - 1);
+    lua_pushinteger(L, getpid());
+    lua_pushstring(L, host);
+    return 2;
+}
+
+static int pause_for(lua_State *L)
+{
+    (void)usleep((useconds_t)(luaL_checknumber(L, 1) * 1e6));
+    return 0;
 }
 
 static int restrict_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
@@ -144,6 +178,7 @@ static int recording_model(lua_State *L)
 {
     lua_newtable(L);
     bind_set_string(L, "heading", FACTS_HEADING);
+    bind_set_string(L, "time_up", SETTINGS_TIME_UP);
     lua_newtable(L);
     RECORDED_FACTS(SET_FACT, SET_FIELD)
     lua_setfield(L, -2, "facts");
@@ -159,6 +194,12 @@ void bind_capture(lua_State *L)
                                          {"program_ptx", program_ptx},
                                          {"mark_touches", mark_touches},
                                          {"run_program", run_program},
+                                         {"catch_interrupts", catch_interrupts},
+                                         {"interrupt", interrupt},
+                                         {"pattern_problem", pattern_problem},
+                                         {"claim_gpu", claim_gpu},
+                                         {"own_process", own_process},
+                                         {"pause", pause_for},
                                          {"make_private", make_private},
                                          {"recording_model", recording_model},
                                          {0}};

@@ -38,7 +38,11 @@ static int start_worker(lua_State *L)
 {
     lua_settop(L, 1);
     struct arena *arena = bind_push_scratch(L);
-    const char *argv[] = {process_executable(arena), "worker", luaL_checkstring(L, 1), NULL};
+    /* A GPU that is named by its UUID becomes the worker's only one, whichever we can see. */
+    bool is_uuid = lua_type(L, 1) == LUA_TSTRING;
+    const char *gpu = luaL_checkstring(L, 1);
+    const char *visible = arena_format(arena, "CUDA_VISIBLE_DEVICES=%s", gpu);
+    const char *argv[] = {process_executable(arena), "worker", is_uuid ? "0" : gpu, NULL};
     struct peer *peer = push_peer(L);
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
@@ -46,6 +50,7 @@ static int start_worker(lua_State *L)
     peer->channel = ends[0];
     /* Standard output is for results alone, so what a kernel prints goes with the errors. */
     struct process_request request = {.argv = argv,
+                                      .environment = {&visible, is_uuid},
                                       .descriptors = {-1, STDERR_FILENO, STDERR_FILENO, ends[1]}};
     struct error err;
     pid_t pid = process_start(arena, &request, &err);

@@ -1,14 +1,21 @@
 /* The library that `texcost capture` and `profile` inject into a program, through
  * CUDA_INJECTION64_PATH: its entry, and what it does on each of the program's calls to the driver.
  * It records facts, which Lua judges. It never prints, and whatever fails, the program goes on. */
+#include "base/process.h"
 #include "capture/graph/executables.h"
 #include "capture/recording/size_signal.h"
 #include "capture/snapshot/snapshot.h"
-#include "capture/timing/seen.h"
-#include "capture/timing/timeline.h"
+#include "capture/timing/activity.h"
+#include "capture/timing/counting.h"
+#include "capture/timing/part.h"
+#include "capture/timing/schedule.h"
 #include "capture/track/calls.h"
+#include "capture/track/gpus.h"
 #include "capture/track/images.h"
 #include "capture/track/kernels.h"
+#include "capture/track/other_tools.h"
+#include "capture/track/threads.h"
+#include "capture/track/writes.h"
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -27,19 +34,33 @@ struct watch {
 
     /* What the call that keeps the lock has yet to finish. */
     struct snapshot *snapshot;
+    struct turn *turn;
     struct stages *stages;
 };
-
-/* Our own calls to the driver may be reported to us too. */
-static _Thread_local bool busy;
 
 /* This thread is inside a call for which it keeps the lock. */
 static _Thread_local bool keeps_lock;
 
-/* A profile has its times from the first run. */
-static bool times_launches(const struct settings *settings)
+/* Counts a profile's launch, and gives how many of its class came before. */
+static uint64_t count_launch(struct tracker *tracker, const struct seen_launch *known,
+                             const struct launch *launch, uint32_t correlation, bool is_counted)
 {
-    return settings->is_profile && !settings->picks;
+    counting_note_textures(tracker, known, launch, is_counted);
+    return timeline_note_call(correlation, known->class, is_counted);
+}
+
+static struct turn *take_profiles_turn(struct watch *watch, struct kernel *kernel,
+                                       const struct launch *launch, const CUpti_CallbackData *call)
+{
+    struct tracker *tracker = &watch->tracker;
+    struct seen_launch known =
+        counting_classify(tracker, kernel, call->symbolName ? call->symbolName : "?", launch);
+    seen_add(&watch->seen, known);
+    bool is_counted = part_has_thread();
+    uint64_t index = count_launch(tracker, &known, launch, call->correlationId, is_counted);
+    return is_counted && schedule_may_be_due(known.class, index)
+               ? schedule_take(tracker, known.class, index, launch->context)
+               : NULL;
 }
 
 /* NULL unless this is a launch to record. */
@@ -49,23 +70,51 @@ static struct snapshot *before_launch(struct watch *watch, CUpti_CallbackId id,
     struct tracker *tracker = &watch->tracker;
     struct launch launch = calls_read_launch(id, call);
     struct kernel *kernel = kernel_identify(tracker, launch.function);
-    if (!kernel)
+    if (!launch.function || (!kernel && !tracker->settings.is_profile))
         return NULL;
     bool into_graph = calls_is_capturing(tracker, launch.stream);
-    ++*(into_graph ? &kernel->fact.graph_launches : &kernel->fact.launches);
-    kernel_save(tracker, kernel);
-    struct turn *turn =
-        into_graph || !kernel->fact.wanted ? NULL : turns_count(tracker, kernel, &launch);
-    if (!turn && !into_graph && times_launches(&tracker->settings))
-        seen_add(&watch->seen, &launch);
-    if (!turn)
+    if (kernel) {
+        ++*(into_graph ? &kernel->fact.graph_launches : &kernel->fact.launches);
+        kernel_save(tracker, kernel);
+    }
+    if (into_graph)
         return NULL;
-    struct obstacle obstacle = turns_obstacle(tracker);
-    if (!obstacle.cause)
-        return snapshot_begin(tracker, kernel, turn, &launch,
-                              calls_read_attributes(&tracker->driver, id, call));
-    turns_pass(tracker, kernel, turn, obstacle);
-    return NULL;
+    watch->turn = tracker->settings.is_profile ? take_profiles_turn(watch, kernel, &launch, call)
+                  : kernel->fact.wanted        ? turns_count(tracker)
+                                               : NULL;
+    struct snapshot *snapshot = NULL;
+    struct obstacle obstacle =
+        watch->turn ? turns_stream_obstacle(tracker, &launch) : (struct obstacle){0};
+    if (obstacle.cause) {
+        turns_pass(tracker, kernel, watch->turn, obstacle);
+    } else if (watch->turn) {
+        snapshot = snapshot_begin(tracker, kernel, watch->turn, &launch,
+                                  calls_read_attributes(&tracker->driver, id, call));
+        if (!snapshot)
+            schedule_end(tracker, watch->turn, false);
+    }
+    tracker->may_be_polling |= kernel && kernel->polls;
+    return snapshot;
+}
+
+static struct stages *before_graph(struct watch *watch, const CUpti_CallbackData *call)
+{
+    /* The parameters of cuGraphLaunch lie alike. */
+    const cuGraphLaunch_ptsz_params *given = call->functionParams;
+    if (watch->tracker.settings.is_profile)
+        timeline_note_graph(call->correlationId, gpus_current(&watch->tracker)->model,
+                            part_has_thread());
+    return executables_launch(&watch->executables, given->hGraphExec, call->context,
+                              calls_stream(call, given->hStream));
+}
+
+static void note_first_texture(struct watch *watch)
+{
+    const char *library = other_tools_find();
+    seen_forget(&watch->seen);
+    timeline_note_texture();
+    if (library)
+        FACT_ADD(&watch->tracker.facts, tool, .library = library);
 }
 
 /* Gives whether the lock must be kept until the call returns. */
@@ -76,12 +125,8 @@ static bool before_call(struct watch *watch, CUpti_CallbackId id, const CUpti_Ca
         seen_forget(&watch->seen);
     executables_note_release(&watch->executables, id, call);
     watch->snapshot = before_launch(watch, id, call);
-    watch->stages = NULL;
-    /* The parameters of these two lie alike. */
-    if (id == CALL(cuGraphLaunch) || id == CALL(cuGraphLaunch_ptsz))
-        watch->stages = executables_launch(&watch->executables,
-                                           PARAMS(cuGraphLaunch_ptsz)->hGraphExec, call->context,
-                                           calls_stream(call, PARAMS(cuGraphLaunch_ptsz)->hStream));
+    bool is_graph = id == CALL(cuGraphLaunch) || id == CALL(cuGraphLaunch_ptsz);
+    watch->stages = is_graph ? before_graph(watch, call) : NULL;
     if (id == CALL(cuGraphDestroy))
         executables_before_destroy(&watch->executables, (CUgraph *)&PARAMS(cuGraphDestroy)->hGraph);
     return watch->snapshot || watch->stages || id == CALL(cuGraphDestroy) ||
@@ -92,16 +137,17 @@ static void after_call(struct watch *watch, CUpti_CallbackId id, const CUpti_Cal
 {
     CUresult result = *(CUresult *)call->functionReturnValue;
     if (keeps_lock && watch->snapshot) {
-        snapshot_end(watch->snapshot, result);
+        schedule_end(&watch->tracker, watch->turn, snapshot_end(watch->snapshot, result));
     } else if (keeps_lock && watch->stages) {
         stages_end(watch->stages, result);
     } else if (id == CALL(cuGraphDestroy)) {
         executables_after_destroy(&watch->executables);
     } else if (result == CUDA_SUCCESS) {
+        bool had_textures = watch->tracker.has_textures;
         calls_note_creation(&watch->tracker, id, call);
         executables_note_change(&watch->executables, id, call);
-        if (watch->tracker.has_textures)
-            timeline_note_texture(call->correlationId);
+        if (watch->tracker.has_textures && !had_textures)
+            note_first_texture(watch);
     }
 }
 
@@ -113,15 +159,16 @@ static void on_call(struct watch *watch, CUpti_CallbackId id, const CUpti_Callba
     /* Another call may come inside the one that keeps the lock, as from a signal's handler. */
     if (keeps_lock && !*call->correlationData)
         return;
-    if (enters && !keeps_lock)
-        timeline_before_call(id, call->correlationId);
     if (!keeps_lock)
         pthread_mutex_lock(&watch->lock);
+    double start_s = process_clock_s() - watch->tracker.waited_s;
     calls_note_stream_capture(&watch->tracker, id, call);
     if (enters)
         *call->correlationData = before_call(watch, id, call);
     else
         after_call(watch, id, call);
+    if (watch->tracker.settings.is_profile)
+        activity_add_pause(process_clock_s() - watch->tracker.waited_s - start_s);
     keeps_lock = enters && *call->correlationData;
     if (!keeps_lock)
         pthread_mutex_unlock(&watch->lock);
@@ -144,56 +191,83 @@ static void on_resource(struct watch *watch, CUpti_CallbackId id, const CUpti_Re
     }
 }
 
-/* Launches are by far the commonest events, and from most of them nothing follows but their time.
- * Gives whether this was such a one. The lock makes even that wait for another thread's recording.
- */
-static bool pass_idle_launch(struct watch *watch, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+/* Launches are by far the commonest events, and most need only be counted. Gives whether this was
+ * such a one. The lock makes even that wait for another thread's recording. */
+static bool pass_idle_launch(struct watch *watch, CUpti_CallbackId id,
                              const CUpti_CallbackData *call)
 {
-    if (domain != CUPTI_CB_DOMAIN_DRIVER_API || keeps_lock || !calls_is_launch(id))
+    struct tracker *tracker = &watch->tracker;
+    if (call->callbackSite == CUPTI_API_EXIT) {
+        if (tracker->settings.is_profile && *(CUresult *)call->functionReturnValue != CUDA_SUCCESS)
+            timeline_cancel_call(call->correlationId);
+        return !keeps_lock;
+    }
+    if (!tracker->settings.is_profile || keeps_lock)
         return false;
-    if (call->callbackSite == CUPTI_API_EXIT)
-        return true;
-    if (!times_launches(&watch->tracker.settings))
-        return false;
-    timeline_note_launch(call->correlationId, call->symbolName);
     const struct launch launch = calls_read_launch(id, call);
+    bool is_counted = part_has_thread();
     pthread_mutex_lock(&watch->lock);
-    bool was_seen = seen_has(&watch->seen, &launch);
+    const struct seen_launch *known = seen_find(&watch->seen, &launch);
+    bool is_idle = known && !tracker->stream_captures.count &&
+                   !(is_counted && schedule_may_be_due(known->class, known->class->fact.seen));
+    if (is_idle) {
+        (void)count_launch(tracker, known, &launch, call->correlationId, is_counted);
+        tracker->may_be_polling |= known->kernel && known->kernel->polls;
+    }
     pthread_mutex_unlock(&watch->lock);
-    return was_seen;
+    return is_idle;
+}
+
+/* Deals with the frequent calls, which write no file. Gives whether this was one. */
+static bool pass_frequent_call(struct watch *watch, CUpti_CallbackId id,
+                               const CUpti_CallbackData *call)
+{
+    if (calls_is_launch(id))
+        return pass_idle_launch(watch, id, call);
+    if (!watch->tracker.settings.is_profile || keeps_lock)
+        return false;
+    bool is_done = activity_note_call(id, call);
+    if (!writes_is_watched(id))
+        return is_done;
+    if (watch->tracker.settings.counts_writes && call->callbackSite == CUPTI_API_ENTER) {
+        pthread_mutex_lock(&watch->lock);
+        writes_note_call(&watch->tracker, id, call);
+        pthread_mutex_unlock(&watch->lock);
+    }
+    return true;
+}
+
+/* It may come on any thread, whatever locks that holds, so it has a file of its own. */
+static void note_fatal_error(const struct watch *watch, const CUpti_StateData *state)
+{
+    struct arena *arena = arena_create();
+    const char *folder = watch->tracker.settings.folder;
+    struct fact_file file = {
+        .descriptor = mkostemp(arena_format(arena, "%s/process-fatal-XXXXXX", folder), O_CLOEXEC)};
+    FACT_ADD(&file, fatal, .detail = state->notification.message);
+    close(file.descriptor);
+    arena_destroy(arena);
 }
 
 static void on_event(void *data, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                      const void *details)
 {
-    if (busy)
+    if (thread_is_ours && domain != CUPTI_CB_DOMAIN_STATE)
         return;
-    busy = true;
-    if (!pass_idle_launch(data, domain, id, details)) {
+    bool was_ours = thread_is_ours;
+    thread_is_ours = true;
+    if (domain != CUPTI_CB_DOMAIN_DRIVER_API || !pass_frequent_call(data, id, details)) {
         bool was_blocked = size_signal_hold();
         if (domain == CUPTI_CB_DOMAIN_DRIVER_API)
             on_call(data, id, details);
         else if (domain == CUPTI_CB_DOMAIN_RESOURCE)
             on_resource(data, id, details);
+        else
+            note_fatal_error(data, details);
         size_signal_release(was_blocked);
     }
-    busy = false;
+    thread_is_ours = was_ours;
 }
-
-static field_text read_text(struct arena *arena, const char *variable)
-{
-    const char *value = getenv(variable);
-    return value && *value ? span_copy(arena, span_of(value)) : NULL;
-}
-
-static field_number read_number(struct arena *arena, const char *variable)
-{
-    const char *value = read_text(arena, variable);
-    return value ? (field_number)span_integer(span_of(value)) : 0;
-}
-
-#define READ_SETTING(type, name, variable) .name = read_##type(arena, SETTINGS_PREFIX #variable),
 
 struct cupti {
     CUPTI_CALLS(LIBRARY_MEMBER)
@@ -236,10 +310,14 @@ static bool subscribe(struct watch *watch, struct error *err)
         watch->executables.followed =
             enable(&cupti, subscriber, CUPTI_CBID_RESOURCE_GRAPH_DESTROY_STARTING,
                    EXECUTABLES_WATCHED) == CUPTI_SUCCESS;
-        if (!times_launches(settings))
+        (void)cupti.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_STATE,
+                                        CUPTI_CBID_STATE_FATAL_ERROR);
+        if (!settings->is_profile)
             return true;
-        (void)enable_calls(&cupti, subscriber, TIMELINE_WATCHED);
-        return timeline_start(settings->cupti, settings->folder, err);
+        (void)enable_calls(&cupti, subscriber, ACTIVITY_WATCHED);
+        if (settings->counts_writes)
+            (void)enable_calls(&cupti, subscriber, WRITES_WATCHED);
+        return activity_start(settings, err);
     }
     const char *reason = "?";
     cupti.cuptiGetResultString(result, &reason);
@@ -254,7 +332,8 @@ int InitializeInjection(void)
     struct watch *watch = ARENA_NEW(arena, struct watch, 1);
     struct tracker *tracker = &watch->tracker;
     pthread_mutex_init(&watch->lock, NULL);
-    *tracker = (struct tracker){.arena = arena, .settings = {SETTINGS(READ_SETTING)}};
+    *tracker = (struct tracker){
+        .arena = arena, .settings = settings_read(arena), .start_s = process_clock_s()};
     watch->executables.tracker = tracker;
     if (!tracker->settings.folder)
         return 1;

@@ -23,15 +23,44 @@ function core.program_ptx(program) end
 ---@return texcost.MarkedCode? marked nil if some of its accesses cannot be marked
 function core.mark_touches(program) end
 
+---@class texcost.ProgramEnding
+---@field was_stopped boolean because of the stop file
+---@field told_to_end integer? the signal, if we got SIGTERM or SIGHUP and passed it on
+
 ---Runs a program with our streams and terminal, and waits for it. `environment` is NAME=VALUE.
----With `diverts_output`, its standard output goes to our standard error.
----@param request { argv: string[], environment: string[], diverts_output: boolean? }
+---With `diverts_output`, its standard output goes to our standard error. Once `stop_file` exists,
+---it gets Ctrl-C's signal.
+---@param request { argv: string[], environment: string[], diverts_output: boolean?, stop_file: string? }
 ---@return integer status as a shell gives it
+---@return texcost.ProgramEnding
 function core.run_program(request) end
+
+---From now on the first SIGINT, SIGTERM or SIGHUP is only noted. A second one ends the process.
+---@param noted integer? one that has come already
+function core.catch_interrupts(noted) end
+
+---@return integer? signal the one that was noted
+function core.interrupt() end
+
+---@param pattern string a POSIX extended regular expression
+---@return string? problem
+function core.pattern_problem(pattern) end
+
+---Tries to become the only profile that measures on a GPU. With nil, it gives that up.
+---@param uuid string?
+---@return "texcost"|"program"|nil user another profile has it; or we do, but a program is profiled there
+function core.claim_gpu(uuid) end
+
+---@return integer id
+---@return string host
+function core.own_process() end
+
+---@param seconds number
+function core.pause(seconds) end
 
 ---From harness/capture/recording/: the first line of a file of facts, the type of each field of
 ---each kind of fact, and the variable of each setting.
----@return { heading: string, facts: table<string, table<string, string>>, variables: table<string, string> }
+---@return { heading: string, time_up: string, facts: table<string, table<string, string>>, variables: table<string, string> }
 function core.recording_model() end
 
 ---Lets only its owner use a folder and all that is in it.

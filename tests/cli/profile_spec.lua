@@ -3,30 +3,17 @@
 local dir = require "pl.dir"
 local fake = require "fake"
 local json = require "dkjson"
+local profiled = require "support.profiled"
 local scratch = require "support.scratch"
 local shell = require "support.shell"
 local tablex = require "pl.tablex"
 local texcost = require "support.texcost"
 
--- Returns { status, stdout, stderr, result, out }. Options: flags, env, out and command.
-local function profile(mode, options)
-  options = options or {}
-  local out = options.out or scratch.new()
-  local args = tablex.insertvalues({ "profile", "--out", out.root }, options.flags or {})
-  table.insert(args, "--")
-  tablex.insertvalues(args, options.command or { fake.program "pipeline", mode })
-  local run = texcost.run(args, { env = fake.environment(options.env) })
-  run.out, run.result = out, out:exists "result.json" and json.decode(out:read "result.json")
-  run.text = run.stdout:gsub("%s+", " ")
-  return run
-end
+local kernel_named = profiled.kernel
 
-local function kernel_named(run, name)
-  for _, kernel in ipairs(run.result.program.kernels) do
-    if kernel.name == name then
-      return kernel
-    end
-  end
+-- Options: those of profiled.run, and command.
+local function profile(mode, options)
+  return profiled.run(options and options.command or { fake.program "pipeline", mode }, options)
 end
 
 local function alone(mode)
@@ -59,6 +46,7 @@ describe("profile of a pyramid, a graph and a kernel without fetches", function(
     assert.is_true(program.cost.high - program.cost.low < 0.03)
     assert.equal(0, program.unmeasured)
     assert.matches("25 launches, 14.5 ms in kernels Textures cost 69.8%% .- save 10.1 ms", run.text)
+    assert.matches("Kernels take [%d.]+%% of the [%d.]+ m?s by the clock", run.text)
     assert.matches("1 kernel without fetches takes 1.00 ms", run.text)
   end)
 
@@ -92,7 +80,6 @@ describe("profile of a pyramid, a graph and a kernel without fetches", function(
         return run.out:path("case-2/" .. name)
       end,
     })))
-    assert.is_false(run.out:exists "texcost-recordings")
     assert.matches("texcost tune .*/case%-1/experiment.lua", run.stdout)
   end)
 
@@ -102,7 +89,7 @@ describe("profile of a pyramid, a graph and a kernel without fetches", function(
     assert.matches('<section id="kernel%-2"><h2>accumulate_other</h2>.-<tr class="site">', page)
   end)
 
-  it("is shown again, and compared, but not merged", function()
+  it("is shown again, and compared, but not joined with itself", function()
     local path = run.out:path "result.json"
     local shown = texcost.run { "report", path }
     assert.matches("Textures cost 69.8%%", shown.stdout)
@@ -110,7 +97,7 @@ describe("profile of a pyramid, a graph and a kernel without fetches", function(
     local csv = texcost.run { "report", path, "--site-csv", "-" }
     assert.equal(6, select(2, csv.stdout:gsub("\n", "")))
     assert.equal(0, texcost.run({ "compare", path, path }).status)
-    assert.matches("has no shards", texcost.run({ "report", path, path }).stderr)
+    assert.matches("given twice", texcost.run({ "report", path, path }).stderr)
   end)
 end)
 
@@ -176,21 +163,31 @@ describe("profile", function()
     assert.near(3000 / 14500, run.result.program.unmeasured, 0.001)
   end)
 
-  it("runs the program again for launches that are unlike the first, and says so", function()
+  it("measures the launches after a warm-up, in one run", function()
     local run = profile "warm-up"
-    assert.equal(2, run.result.program.runs)
-    assert.matches("running the program a second time", run.stderr)
-    assert.equal(1, select(2, run.stdout:gsub("out %d+", "")))
-    assert.equal(0, run.result.program.unmeasured)
-    assert.equal(10, run.result.cases[2].stands_for.launches)
-    assert.is_nil(fake.finding(run.result.cases[1], "replay-time"))
-    assert.matches("second time", texcost.run({ "profile", "--help" }).stdout)
+    assert.equal(1, run.result.program.runs)
+    assert.is_true(run.result.program.unmeasured < 0.02)
+    assert.equal(10, run.result.cases[1].stands_for.launches)
   end)
 
   it("is not misled by a first launch that is as slow as the others, with less work", function()
     local run = profile "slow-start"
-    assert.equal(1, run.result.cases[2].params.skip)
+    assert.is_true(run.result.cases[1].launch_index > 0)
     assert.near(0.75, kernel_named(run, "accumulate_counted").cost.value, 0.005)
+  end)
+
+  it("runs the program again for a launch that it missed, if --twice allows", function()
+    local run = profile("spike", { flags = { "--twice" } })
+    assert.equal(2, run.result.program.runs)
+    assert.matches("running the program a second time", run.stderr)
+    assert.equal(1, select(2, run.stdout:gsub("out %d+", "")))
+    assert.equal(0, run.result.program.unmeasured)
+    assert.same(
+      { 7, 1 },
+      { run.result.cases[2].params.skip, run.result.cases[2].stands_for.launches }
+    )
+    assert.is_nil(fake.finding(run.result.cases[1], "replay-time"))
+    assert.matches("happens%s+twice", texcost.run({ "profile", "--help" }).stdout)
   end)
 
   it("charges nothing to launches that came before any texture", function()
@@ -199,17 +196,17 @@ describe("profile", function()
     assert.near(0.075, kernel.cost.high, 0.001)
   end)
 
-  it("claims nothing for those launches if it may run only once", function()
-    local run = profile("warm-up", { flags = { "--once" } })
+  it("claims nothing for a launch that it missed", function()
+    local run = profile("spike", { flags = { "--once" } })
     assert.equal(1, run.result.program.runs)
-    assert.near(4000 / 4450, run.result.program.unmeasured, 0.001)
-    assert.is_true(run.result.program.cost.low < 0.01)
-    assert.matches("A second run could record more, but %-%-once was given", run.text)
+    assert.near(3200 / 4400, run.result.program.unmeasured, 0.001)
+    assert.is_true(run.result.program.cost.low < 0.14)
+    assert.matches("--twice would run the program again", run.text, 1, true)
   end)
 
   it("does not run a program twice on input that it may have used up", function()
     local out = scratch.new()
-    local line = 'echo data | "$0" profile --out "$1" -- "$2" warm-up'
+    local line = 'echo data | "$0" profile --twice --out "$1" -- "$2" spike'
     local run = shell.run(
       { "sh", "-c", line, texcost.executable, out.root, fake.program "pipeline" },
       { env = fake.environment() }
@@ -248,13 +245,9 @@ describe("profile", function()
     assert.same({}, run.result.program.notes)
   end)
 
-  it("says that a process which does not exit normally has lost its last times", function()
-    local run = profile "killed"
-    assert.is_true(kernel_named(run, "accumulate").launches < 1000)
-    assert.matches("only a part of the program.*its last launches have no time", run.text)
-    run = profile "lost"
-    assert.is_nil(run.result.program.cost)
-    assert.matches("There is no figure.*but have no time: accumulate%.", run.text)
+  it("keeps the times of a process that does not exit normally", function()
+    assert.equal(1000, kernel_named(profile "killed", "accumulate").launches)
+    assert.equal(322, profile("lost").result.program.launches)
     assert.equal(25, profile("reset", { flags = { "--top", "1" } }).result.program.launches)
   end)
 
@@ -262,7 +255,7 @@ describe("profile", function()
     local once = kernel_named(profile("sizes", { flags = { "--once" } }), "accumulate")
     assert.matches("recording had stopped at its limit", once.unmeasured_reason)
     assert.is_true(once.unsure)
-    assert.is_true(profile("sizes").result.program.unmeasured < 0.03)
+    assert.is_true(profile("sizes", { flags = { "--twice" } }).result.program.unmeasured < 0.03)
   end)
 
   it("gives the gain of the best changes for the whole program", function()
@@ -272,7 +265,9 @@ describe("profile", function()
     for _, case in ipairs(run.result.cases) do
       for _, change in ipairs(case.changes or {}) do
         if change.best then
-          saved_us = saved_us + case.stands_for.time_us * (1 - change.ratio.value)
+          saved_us = saved_us
+            + case.stands_for.time_us * (1 - change.ratio.value)
+            - case.stands_for.prepare_us
         end
         assert.is_nil(change.code or change.header)
       end
@@ -336,7 +331,7 @@ describe("profile", function()
     local log = scratch.new():path "contexts"
     local run = profile("usual", { flags = { "--tune" }, env = { FAKE_GPU_CONTEXT_LOG = log } })
     assert.is_true(#run.result.cases > 1)
-    assert.equal("opened\n", io.open(log):read "a")
+    assert.matches("^opened GPU%S+\n$", io.open(log):read "a")
   end)
 
   it("keeps an earlier profile's captures, and refuses to replace another file", function()

@@ -6,6 +6,7 @@
 #include <cupti_profiler_target.h>
 #include <cupti_range_profiler.h>
 #include <cupti_target.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,6 +18,9 @@ static struct {
     size_t bytes, used;
     uint64_t now_ns;
 } activity;
+
+/* The injected library flushes on a thread of its own. */
+static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 
 CUptiResult cuptiGetResultString(CUptiResult result, const char **str)
 {
@@ -45,10 +49,12 @@ CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind)
 
 CUptiResult cuptiActivityFlushAll(uint32_t flag)
 {
+    pthread_mutex_lock(&lock);
     if (activity.buffer)
         activity.take(NULL, 0, activity.buffer, activity.bytes, activity.used);
     activity.buffer = NULL;
     activity.bytes = activity.used = 0;
+    pthread_mutex_unlock(&lock);
     return CUPTI_SUCCESS;
 }
 
@@ -81,6 +87,7 @@ void fake_record_launch(CUpti_ActivityKernel9 launch, double duration_us)
 {
     if (activity.kind == CUPTI_ACTIVITY_KIND_INVALID)
         return;
+    pthread_mutex_lock(&lock);
     if (activity.used + sizeof(CUpti_ActivityKernel9) > activity.bytes) {
         size_t most_records = 0;
         cuptiActivityFlushAll(0);
@@ -92,6 +99,7 @@ void fake_record_launch(CUpti_ActivityKernel9 launch, double duration_us)
     launch.end = activity.now_ns += (uint64_t)(duration_us * 1000);
     *(CUpti_ActivityKernel9 *)(activity.buffer + activity.used) = launch;
     activity.used += sizeof(CUpti_ActivityKernel9);
+    pthread_mutex_unlock(&lock);
 }
 
 CUptiResult cuptiProfilerInitialize(CUpti_Profiler_Initialize_Params *pParams)

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 long fake_setting(const char *name, long otherwise)
@@ -78,7 +79,16 @@ CUresult cuDeviceGet(CUdevice *device, int ordinal)
 
 CUresult cuDeviceGetName(char *name, int len, CUdevice dev)
 {
-    snprintf(name, (size_t)len, "Fake GPU (times are invented)");
+    const char *model = getenv("FAKE_GPU_MODEL");
+    snprintf(name, (size_t)len, "%s (times are invented)", model ? model : "Fake GPU");
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice dev)
+{
+    long number = fake_setting("FAKE_GPU_ID", getpid());
+    *uuid = (CUuuid){0};
+    memcpy(uuid->bytes, &number, sizeof number);
     return CUDA_SUCCESS;
 }
 
@@ -117,17 +127,23 @@ CUresult cuDeviceGetTexture1DLinearMaxWidth(size_t *maxWidthInElements, CUarray_
     return CUDA_SUCCESS;
 }
 
-CUresult cuDevicePrimaryCtxRetain(CUcontext *pctx, CUdevice dev)
+CUcontext fake_context(void)
 {
     static char context;
+    return (CUcontext)&context;
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext *pctx, CUdevice dev)
+{
     const char *path = getenv("FAKE_GPU_CONTEXT_LOG");
     FILE *log =
         path && strcmp(program_invocation_short_name, "texcost") == 0 ? fopen(path, "a") : NULL;
     if (log) {
-        fputs("opened\n", log);
+        const char *visible = getenv("CUDA_VISIBLE_DEVICES");
+        fprintf(log, "opened %s\n", visible ? visible : "any");
         fclose(log);
     }
-    *pctx = (CUcontext)&context;
+    *pctx = fake_context();
     return CUDA_SUCCESS;
 }
 

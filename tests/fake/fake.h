@@ -31,6 +31,9 @@
  *     FAKE_GPU_JITTER    the percentage by which times vary
  *     FAKE_GPU_DRIVER    the driver's version
  *     FAKE_GPU_COUNT     how many devices there are
+ *     FAKE_GPU_MODEL     the start of its name
+ *     FAKE_GPU_ID        the number in its UUID; unless it is given, each process has its own GPU
+ *     FAKE_GPU_STREAMS   "foreign" if all belong to another context, or "green" to a green one
  *     FAKE_GPU_REFUSES   if 1, counters need privileges
  *     FAKE_GPU_LACKS     the chip has no metric whose name has this text
  *     FAKE_GPU_RUIN      the code of the error that the fault `address` gives
@@ -62,6 +65,12 @@
 enum { FAKE_CLOCK_MHZ = 1000 };
 
 long fake_setting(const char *name, long otherwise);
+
+CUcontext fake_context(void);
+
+/* Not every toolkit has cudaProfiler.h. */
+CUresult cuProfilerStart(void);
+CUresult cuProfilerStop(void);
 
 struct CUfunc_st {
     struct CUmod_st *owner;

@@ -162,6 +162,18 @@ CUresult cuGraphHostNodeGetParams(CUgraphNode hNode, CUDA_HOST_NODE_PARAMS *node
     return CUDA_SUCCESS;
 }
 
+CUresult cuGraphMemcpyNodeGetParams(CUgraphNode hNode, CUDA_MEMCPY3D *nodeParams)
+{
+    *nodeParams = fake_live_node(hNode)->work.params.memcpy.copyParams;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphMemsetNodeGetParams(CUgraphNode hNode, CUDA_MEMSET_NODE_PARAMS *nodeParams)
+{
+    memcpy(nodeParams, &fake_live_node(hNode)->work.params.memset, sizeof *nodeParams);
+    return CUDA_SUCCESS;
+}
+
 CUresult cuGraphChildGraphNodeGetGraph(CUgraphNode hNode, CUgraph *phGraph)
 {
     *phGraph = fake_live_node(hNode)->work.params.graph.graph;

@@ -135,16 +135,15 @@ function Process:finish()
   }
 end
 
--- Starts `texcost run lookup.lua --out out FLAGS` under setsid.
--- `prefix` is a command to run it under, and `command` takes the place of `run`.
-function fake.start(folder, flags, env, prefix, command)
+-- Starts `texcost ARGS` in the folder, under setsid. `prefix` is a command to run it under.
+function fake.spawn(folder, args, env, prefix)
   local argv = { "env", "--default-signal=INT", "-C", folder.root }
   for name, value in pairs(fake.environment(env)) do
     table.insert(argv, name .. "=" .. value)
   end
   tablex.insertvalues(argv, prefix or {})
-  tablex.insertvalues(argv, { texcost.executable, command or "run", "lookup.lua", "--out", "out" })
-  tablex.insertvalues(argv, flags or {})
+  table.insert(argv, texcost.executable)
+  tablex.insertvalues(argv, args)
   local output = scratch.new()
   local inner = ("echo $$; exec %s </dev/null >%s 2>%s"):format(
     table.concat(tablex.imap(shell.quote, argv), " "),
@@ -156,6 +155,12 @@ function fake.start(folder, flags, env, prefix, command)
     { pipe = pipe, pid = pipe:read("l"), folder = folder, output = output },
     Process
   )
+end
+
+-- Starts `texcost run lookup.lua --out out FLAGS`. `command` takes the place of `run`.
+function fake.start(folder, flags, env, prefix, command)
+  local args = tablex.insertvalues({ command or "run", "lookup.lua", "--out", "out" }, flags or {})
+  return fake.spawn(folder, args, env, prefix)
 end
 
 function fake.run(folder, flags, env, prefix)

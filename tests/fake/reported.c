@@ -70,6 +70,9 @@ REPORTED(cuLibraryLoadData,
          (library, code, jit, jit_values, jit_count, options, values, count))
 REPORTED(cuMemAlloc, (CUdeviceptr *address, size_t bytes), (address, bytes))
 REPORTED(cuMemFree, (CUdeviceptr address), (address))
+REPORTED(cuMemcpyDtoH, (void *to, CUdeviceptr from, size_t bytes), (to, from, bytes))
+REPORTED(cuMemcpyHtoD, (CUdeviceptr to, const void *from, size_t bytes), (to, from, bytes))
+REPORTED(cuMemcpy3D, (const CUDA_MEMCPY3D *copy), (copy))
 REPORTED(cuArrayDestroy, (CUarray array), (array))
 REPORTED(cuMipmappedArrayDestroy, (CUmipmappedArray array), (array))
 REPORTED(cuTexObjectCreate,
@@ -109,6 +112,23 @@ REPORTED(cuGraphExecHostNodeSetParams,
          (CUgraphExec executable, CUgraphNode node, const CUDA_HOST_NODE_PARAMS *params),
          (executable, node, params))
 /* clang-format on */
+
+static CUresult report_plainly(CUpti_CallbackId id, const char *name)
+{
+    uint64_t correlation = 0;
+    CUpti_CallbackData call = {.functionName = name, .correlationData = &correlation};
+    return leave(id, enter(id, call), CUDA_SUCCESS);
+}
+
+CUresult cuProfilerStart(void)
+{
+    return report_plainly(CUPTI_DRIVER_TRACE_CBID_cuProfilerStart, "cuProfilerStart");
+}
+
+CUresult cuProfilerStop(void)
+{
+    return report_plainly(CUPTI_DRIVER_TRACE_CBID_cuProfilerStop, "cuProfilerStop");
+}
 
 CUresult cuGraphDestroy(CUgraph graph)
 {

@@ -1,6 +1,9 @@
 /* Streams. Work runs at once, unless its stream is being captured into a graph. */
 #include "graph.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 enum { MOST_STREAMS = 8 };
 
 static struct CUstream_st {
@@ -31,6 +34,24 @@ CUresult cuStreamDestroy(CUstream hStream)
 
 CUresult cuStreamSynchronize(CUstream hStream)
 {
+    return CUDA_SUCCESS;
+}
+
+static bool streams_are(const char *way)
+{
+    const char *given = getenv("FAKE_GPU_STREAMS");
+    return given && strcmp(given, way) == 0;
+}
+
+CUresult cuStreamGetCtx(CUstream hStream, CUcontext *pctx)
+{
+    *pctx = streams_are("foreign") ? (CUcontext)streams : fake_context();
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamGetGreenCtx(CUstream hStream, CUgreenCtx *phCtx)
+{
+    *phCtx = streams_are("green") ? (CUgreenCtx)streams : NULL;
     return CUDA_SUCCESS;
 }
 

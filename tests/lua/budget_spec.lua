@@ -23,32 +23,36 @@ end
 
 -- Each kernel is { name, code = what its code showed, early = true, { launches, us }, ... }.
 local function read(...)
-  local facts = { kernel = {}, class = {}, band = {}, timing = {}, passed = {} }
-  facts.process, facts.unwritten = {}, {}
+  local facts = { kernel = {}, class = {}, band = {}, timing = {}, passed = {}, fresh = {} }
+  facts.process, facts.unwritten, facts.fatal, facts.graphs, facts.tool = {}, {}, {}, {}, {}
+  facts.graphs[1] = select(1, ...).graphs
   for _, kernel in ipairs { ... } do
     local name, first = kernel[1], 0
-    table.insert(facts.class, { id = name, symbol = name, name = name })
+    local class = { id = name, symbol = name, name = name, model = "GPU", seen = 0, code = "1" }
+    class.early, class.grid, class.block = kernel.early or false, { 1, 1, 1 }, { 32, 1, 1 }
+    table.insert(facts.class, class)
     for ptx in (kernel.code or "fetches"):gmatch("%a+") do
-      table.insert(facts.kernel, { symbol = name, name = name, ptx = ptx, problem = "" })
+      local code = kernel.code == "fetches plain" and ptx or "1"
+      table.insert(
+        facts.kernel,
+        { symbol = name, name = name, code = code, ptx = ptx, wanted = true, problem = "" }
+      )
     end
     for place = 2, #kernel do
       local count, us = table.unpack(kernel[place])
-      local band =
-        { id = name, first = first, example = first + 1, launches = count, ns = count * us * 1000 }
-      band.step, band.early, first = math.log(us, 2) * 8 // 1, kernel.early, first + count
+      local band = { id = name, example = first + 1, launches = count, ns = count * us * 1000 }
+      band.blocks, band.shared = count, kernel.shared or false
+      band.step, first = math.log(us, 2) * 8 // 1, first + count
       table.insert(facts.band, band)
     end
   end
   return launches.read(facts)
 end
 
-local function add_replay(timed, time_us, cost)
-  local class = timed.kernels[1].classes[1]
-  table.insert(class.tried_us, time_us)
-  table.insert(
-    class.replays,
-    { case = case_of(time_us, cost), time_us = time_us, cost = exactly(cost) }
-  )
+local function add_replay(timed, time_us, cost, fields)
+  local replay = fields or {}
+  replay.case, replay.time_us, replay.cost = case_of(time_us, cost), time_us, exactly(cost)
+  table.insert(timed.kernels[1].classes[1].replays, replay)
 end
 
 describe("a program's budget", function()
@@ -89,7 +93,12 @@ describe("a program's budget", function()
     )
     assert.is_nil(program.cost)
     assert.near(0.9, program.unmeasured, 1e-9)
-    for place, reason in ipairs { "was not seen", "could not be read", "same name", "not fetch" } do
+    for place, reason in ipairs {
+      "was not seen",
+      "could not be read",
+      "several kernels of this name",
+      "not fetch",
+    } do
       assert.matches(reason, program.kernels[place].reason)
     end
   end)
@@ -105,15 +114,33 @@ describe("a program's budget", function()
     assert.equal(1, #read({ "k", { 1, 5 } }, { "memcpy32_post", code = "", { 1, 5 } }).kernels)
   end)
 
+  it("leaves out other processes' turns only where there is evidence of them", function()
+    local function gpu_us(is_shared, fields)
+      local timed = read { "k", shared = is_shared, { 10, 2000 }, { 10, 8000 } }
+      add_replay(timed, 2000, 0.5, fields)
+      return budget.of(timed).gpu_us
+    end
+    assert.near(40000, gpu_us(true), 100)
+    assert.near(40000, gpu_us(false, { has_display = true, own_us = 8100 }), 100)
+    assert.near(100000, gpu_us(false, { has_display = true, own_us = 2000 }), 100)
+    assert.near(100000, gpu_us(false, { own_us = 8100 }), 100)
+  end)
+
+  it("says that it lacks the graphs that kernels launch", function()
+    local program = budget.of(read { "k", graphs = { device_launches = true }, { 1, 5 } })
+    assert.is_true(program.partial)
+    assert.matches("graphs that kernels may launch", program.notes[1])
+  end)
+
   it("asks for a second run only where that could tell much more", function()
     local function picks_for(...)
       local timed = read { "k", ... }
-      local tried = selection.first_run(timed, 1)
+      local tried = selection.classes(timed, 1)
       add_replay(timed, 100, 0.5)
       return selection.second_run(timed, tried)
     end
     assert.same({}, (picks_for({ 50, 100 }, { 50, 110 }, { 1, 300 })))
     local picks = picks_for({ 5, 100 }, { 10, 300 }, { 2, 310 }, { 10, 30 })
-    assert.same({ 6, 18 }, { picks[1].skip, picks[2].skip })
+    assert.same({ "k-6", "k-18" }, { picks[1].name, picks[2].name })
   end)
 end)

@@ -34,7 +34,12 @@ local function replay(us, lines, changes, kernel)
     changes[1].best = true
   end
   local case = { kernel = kernel or "k", sites = sites, changes = changes }
-  return { case = case, time_us = 100, bands = { { each_us = 100, total_us = us } } }
+  case.stands_for = { launches = us / 100, time_us = us }
+  local made = { case = case, time_us = 100, bands = { { each_us = 100, total_us = us } } }
+  made.cost = { low = 0.5, value = 0.5, high = 0.5 }
+  made.class = { fresh = { any = 0 }, launches = us / 100, replays = { made } }
+  made.class.kernel = { plain_name = case.kernel, classes = { made.class } }
+  return made
 end
 
 -- `script` gives, for a replay, the ratio or the fields of each list of layouts that it races.

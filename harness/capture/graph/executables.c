@@ -1,8 +1,11 @@
 #include "capture/graph/executables.h"
 
-#include "capture/timing/timeline.h"
+#include "capture/timing/counting.h"
+#include "capture/timing/part.h"
+#include "capture/timing/schedule.h"
 #include "capture/track/calls.h"
 #include "capture/track/kernels.h"
+#include "capture/track/writes.h"
 
 #include <string.h>
 
@@ -86,7 +89,7 @@ static void instantiate(struct executables *executables, CUgraphExec handle, CUg
     if (result != CUDA_SUCCESS)
         graph_obstruct(graph, "unreadable", result);
     if (flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH) {
-        executables->device_launches = true;
+        executables->hidden.device_launches = true;
         fact_write_graphs(&tracker->facts, &executables->hidden);
     }
     SHRINKING_LIST_PUSH(
@@ -230,41 +233,59 @@ static bool runs_kernel(const struct graph_node *node)
     return node->kernel && node->enabled;
 }
 
-/* Gives whether any of its nodes launches a wanted kernel. */
-static bool count_launches(struct tracker *tracker, struct graph *graph, CUcontext context)
+static void count_launches(struct tracker *tracker, struct graph *graph, CUcontext context)
 {
-    bool wanted = false;
     LIST_EACH (node, &graph->nodes) {
         if (!node->kernel && node->enabled && context)
             node->kernel = kernel_identify(tracker, node->launch.function);
-        if (runs_kernel(node)) {
+        if (runs_kernel(node))
             node->kernel->fact.launches++;
-            wanted |= node->kernel->fact.wanted;
-        }
     }
     /* Writing a count is slow, and a large graph has many nodes of each kernel. */
-    LIST_EACH (node, &graph->nodes) {
-        if (runs_kernel(node) && node->kernel->saved_launches != node->kernel->fact.launches) {
+    LIST_EACH (node, &graph->nodes)
+        if (runs_kernel(node) && node->kernel->saved_launches != node->kernel->fact.launches)
             kernel_save(tracker, node->kernel);
-            timeline_note_launch(0, node->kernel->symbol);
-        }
-    }
-    return wanted;
+}
+
+/* Counts a node as it is launched, and takes the turn that is due for it, if one is. */
+static struct turn *take_turn(struct tracker *tracker, struct graph_node *node, CUcontext context)
+{
+    if (node->destination && node->enabled)
+        writes_note_memory(tracker, node->destination, node->writes_array);
+    if (!runs_kernel(node))
+        return NULL;
+    if (!tracker->settings.is_profile)
+        return node->kernel->fact.wanted ? turns_count(tracker) : NULL;
+    if (!node->class)
+        node->class = counting_classify(tracker, node->kernel, NULL, &node->launch).class;
+    void *extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, node->arguments, CU_LAUNCH_PARAM_END};
+    struct seen_launch known = {node->launch, node->kernel, node->class};
+    known.launch.extra = node->has_arguments ? extra : NULL;
+    bool is_counted = part_has_thread();
+    counting_note_textures(tracker, &known, &known.launch, is_counted);
+    if (!is_counted)
+        return NULL;
+    uint64_t index = timeline_note_node(node->class);
+    return schedule_may_be_due(node->class, index)
+               ? schedule_take(tracker, node->class, index, context)
+               : NULL;
 }
 
 static struct obstacle find_obstacle(const struct executables *executables,
                                      const struct executable *executable,
                                      const struct graph_node *node, CUcontext context,
-                                     bool is_first)
+                                     CUstream stream, bool is_first)
 {
     struct tracker *tracker = executables->tracker;
     /* A graph that a kernel launches may wait for the end of this one, which would come early. */
-    if (executables->device_launches)
+    if (executables->hidden.device_launches)
         return (struct obstacle){.cause = "device-launch"};
     if (!context || (node->launch.context && node->launch.context != context))
         return (struct obstacle){.cause = "other-context"};
-    if (turns_obstacle(tracker).cause)
-        return turns_obstacle(tracker);
+    struct obstacle obstacle =
+        turns_stream_obstacle(tracker, &(struct launch){.context = context, .stream = stream});
+    if (obstacle.cause)
+        return obstacle;
     if (is_first)
         stages_try(tracker, executable->handle, executable->graph);
     return executable->graph->obstacle;
@@ -280,18 +301,18 @@ struct stages *executables_launch(struct executables *executables, CUgraphExec h
     if (!executable || calls_is_capturing(tracker, stream))
         return NULL;
     struct graph *graph = executable->graph;
-    if (!count_launches(tracker, graph, context) || turns_are_over(tracker))
+    count_launches(tracker, graph, context);
+    if (turns_are_over(tracker))
         return NULL;
     struct stages *stages = NULL;
     index_list order = graph_order(graph);
     LIST_EACH (index, &order) {
-        const struct graph_node *node = &graph->nodes.items[*index];
-        struct turn *turn = runs_kernel(node) && node->kernel->fact.wanted
-                                ? turns_count(tracker, node->kernel, &node->launch)
-                                : NULL;
+        struct graph_node *node = &graph->nodes.items[*index];
+        struct turn *turn = take_turn(tracker, node, context);
         if (!turn)
             continue;
-        struct obstacle obstacle = find_obstacle(executables, executable, node, context, !stages);
+        struct obstacle obstacle =
+            find_obstacle(executables, executable, node, context, stream, !stages);
         if (obstacle.cause) {
             turns_pass(tracker, node->kernel, turn, obstacle);
             continue;
@@ -300,5 +321,6 @@ struct stages *executables_launch(struct executables *executables, CUgraphExec h
             stages = stages_create(tracker, handle, graph, context, stream);
         stages_record(stages, node, turn);
     }
+    tracker->may_be_polling |= graph_polls(graph);
     return stages;
 }

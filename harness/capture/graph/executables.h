@@ -23,7 +23,6 @@ struct graph_swap {
 struct executables {
     struct tracker *tracker;
     bool followed;             /* whether CUPTI reports all that changes them */
-    bool device_launches;      /* whether a kernel may launch one */
     struct fact_graphs hidden; /* written once kernels may have run unseen */
     SHRINKING_LIST(struct executable) all;
     struct graph_swap swap;

@@ -1,6 +1,7 @@
 #include "capture/graph/graph.h"
 
 #include "capture/track/kernels.h"
+#include "capture/track/writes.h"
 
 #include <string.h>
 
@@ -74,8 +75,10 @@ void graph_set_kernel(struct tracker *tracker, struct graph *graph, struct graph
                         .shared_bytes = params->sharedMemBytes};
     /* With no context there is no device, whose architecture decides which PTX is the kernel's. */
     node->kernel = context ? kernel_identify(tracker, node->launch.function) : NULL;
+    node->class = NULL;
     bool may_be_chosen = !turns_are_over(tracker) && (!node->kernel || node->kernel->fact.wanted);
-    node->has_arguments = may_be_chosen && copy_arguments(tracker, graph, node, params);
+    node->has_arguments = (may_be_chosen || tracker->settings.counts_writes) &&
+                          copy_arguments(tracker, graph, node, params);
 }
 
 static void read_kernel(struct tracker *tracker, struct graph *graph, struct graph_node *node,
@@ -155,6 +158,18 @@ static const char *obstacle_of(CUgraphNodeType type)
     }
 }
 
+static void read_destination(const struct capture_driver *driver, struct graph_node *node)
+{
+    CUDA_MEMCPY3D copy = {0};
+    CUDA_MEMSET_NODE_PARAMS set = {0};
+    if (node->type == CU_GRAPH_NODE_TYPE_MEMCPY)
+        driver->cuGraphMemcpyNodeGetParams(node->handle, &copy);
+    else if (node->type == CU_GRAPH_NODE_TYPE_MEMSET)
+        driver->cuGraphMemsetNodeGetParams(node->handle, &set);
+    node->destination = set.dst ? set.dst : writes_destination(&copy);
+    node->writes_array = copy.dstMemoryType == CU_MEMORYTYPE_ARRAY;
+}
+
 static void read_node(struct tracker *tracker, struct graph *graph, struct graph_node *node,
                       CUcontext context)
 {
@@ -167,6 +182,8 @@ static void read_node(struct tracker *tracker, struct graph *graph, struct graph
         read_kernel(tracker, graph, node, context);
     else if (node->type == CU_GRAPH_NODE_TYPE_HOST)
         was_read(graph, driver->cuGraphHostNodeGetParams(node->handle, &node->host));
+    else if (tracker->settings.counts_writes)
+        read_destination(driver, node);
 }
 
 static void read_nodes(struct tracker *tracker, struct graph *graph, CUgraph source,
@@ -277,4 +294,12 @@ index_list graph_order(struct graph *graph)
     }
     graph->order = order;
     return order;
+}
+
+bool graph_polls(const struct graph *graph)
+{
+    LIST_EACH (node, &graph->nodes)
+        if (node->enabled && node->kernel && node->kernel->polls)
+            return true;
+    return false;
 }

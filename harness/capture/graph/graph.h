@@ -2,6 +2,7 @@
  * made from, which the program may change or destroy. */
 #pragma once
 
+#include "capture/timing/timeline.h"
 #include "capture/track/attributes.h"
 #include "capture/track/turns.h"
 
@@ -11,11 +12,14 @@ struct graph_node {
     index_list needs; /* the nodes that end before it starts; a child graph needs its own nodes */
     bool enabled;
     CUDA_HOST_NODE_PARAMS host;
+    uint64_t destination; /* the array or the address that a copy or a memset writes, or 0 */
+    bool writes_array;
 
     /* Of a kernel node. */
     struct launch launch; /* without its arguments */
     struct attributes attributes;
-    struct kernel *kernel; /* NULL until it is identified */
+    struct kernel *kernel;     /* NULL until it is identified */
+    struct timed_class *class; /* NULL until a profile counts it */
     bool has_arguments;
     char *arguments; /* packed */
     size_t argument_room;
@@ -49,6 +53,9 @@ void graph_inherit(struct graph *graph, const struct graph *old);
 
 /* Whether one kernel is all that it runs or waits for, so that it can be recorded as a whole. */
 bool graph_is_lone_kernel(const struct graph *graph);
+
+/* Whether one of its kernels polls memory: see track/wait.h. */
+bool graph_polls(const struct graph *graph);
 
 /* The nodes' indices, each after those that it needs, and otherwise in the order of the list. */
 index_list graph_order(struct graph *graph);

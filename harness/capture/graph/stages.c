@@ -1,6 +1,8 @@
 #include "capture/graph/stages.h"
 
 #include "capture/snapshot/snapshot.h"
+#include "capture/timing/schedule.h"
+#include "capture/track/wait.h"
 
 enum stage { REST = 1, ANCESTORS = 2, NODE = 4, DONE = 8, NOT_DONE = REST | ANCESTORS | NODE };
 
@@ -14,6 +16,7 @@ struct stages {
     enum stage *stage_of;        /* for each node; NULL if nothing is switched */
     CUresult failure;            /* of the first stage that had one */
     struct snapshot *unfinished; /* if the program's own launch is the node's */
+    struct turn *unfinished_turn;
 };
 
 static void do_nothing(void *data)
@@ -117,18 +120,24 @@ static CUresult run_stage(const struct stages *stages, enum stage stage)
         return result;
     for (size_t i = 0; i < stages->graph->nodes.count; i++)
         stages->stage_of[i] = stages->stage_of[i] == stage ? DONE : stages->stage_of[i];
-    /* A snapshot waits for one context, but a graph may run on several. */
-    return driver->cuStreamSynchronize(stages->stream);
+    stages->tracker->may_be_polling |= graph_polls(stages->graph);
+    result = wait_for_device(stages->tracker, stages->context);
+    /* A graph may run on several contexts. */
+    return result == CUDA_SUCCESS ? driver->cuStreamSynchronize(stages->stream) : result;
 }
 
 static struct snapshot *begin_snapshot(const struct stages *stages, const struct graph_node *node,
-                                       const struct turn *turn)
+                                       struct turn *turn)
 {
     void *extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, node->arguments, CU_LAUNCH_PARAM_END};
     struct launch launch = node->launch;
     launch.context = stages->context;
     launch.extra = node->has_arguments ? extra : NULL;
-    return snapshot_begin(stages->tracker, node->kernel, turn, &launch, node->attributes);
+    struct snapshot *snapshot =
+        snapshot_begin(stages->tracker, node->kernel, turn, &launch, node->attributes);
+    if (!snapshot)
+        schedule_end(stages->tracker, turn, false);
+    return snapshot;
 }
 
 struct stages *stages_create(struct tracker *tracker, CUgraphExec executable, struct graph *graph,
@@ -150,6 +159,7 @@ void stages_record(struct stages *stages, const struct graph_node *node, struct 
     /* A snapshot refuses a special launch before it reads anything. */
     if (graph_is_lone_kernel(stages->graph) || node->attributes.special) {
         stages->unfinished = begin_snapshot(stages, node, turn);
+        stages->unfinished_turn = turn;
         return;
     }
     divide(stages, (size_t)(node - stages->graph->nodes.items));
@@ -159,11 +169,12 @@ void stages_record(struct stages *stages, const struct graph_node *node, struct 
         struct snapshot *snapshot = begin_snapshot(stages, node, turn);
         if (snapshot) {
             stages->failure = run_stage(stages, NODE);
-            snapshot_end(snapshot, stages->failure);
+            schedule_end(stages->tracker, turn, snapshot_end(snapshot, stages->failure));
         }
     } else {
         turns_pass(stages->tracker, node->kernel, turn,
-                   (struct obstacle){"failed", stages->failure});
+                   (struct obstacle){stages->failure == CUDA_ERROR_NOT_READY ? "waiting" : "failed",
+                                     stages->failure});
     }
     select_stages(stages, NOT_DONE);
 }
@@ -171,7 +182,8 @@ void stages_record(struct stages *stages, const struct graph_node *node, struct 
 void stages_end(struct stages *stages, CUresult result)
 {
     if (stages->unfinished)
-        snapshot_end(stages->unfinished, result);
+        schedule_end(stages->tracker, stages->unfinished_turn,
+                     snapshot_end(stages->unfinished, result));
     if (stages->stage_of)
         select_stages(stages, NOT_DONE | DONE);
     arena_destroy(stages->arena);

@@ -10,7 +10,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#define FACTS_HEADING "texcost recording 1\n"
+#define FACTS_HEADING "texcost recording 2\n"
 
 /* The types of fields. Only flags and counts have a fixed width, so only they may change once their
  * fact is written. */
@@ -23,25 +23,41 @@ typedef LIST(unsigned) field_list;
 #define RECORDED_FACTS(FACT, F)                                                                    \
     /* In the file process-PID, of each process that starts CUDA. */                               \
     FACT(process, F(text, problem))                                                                \
-    /* `ptx` is "fetches", "plain", "absent" or, if --kernel names another, "unread". */           \
-    FACT(kernel, F(text, symbol) F(text, name) F(text, ptx) F(flag, wanted) F(text, problem)       \
-         F(count, launches) F(count, graph_launches))                                              \
-    /* The process has graphs that may run kernels unseen. */                                      \
-    FACT(graphs, )                                                                                 \
+    /* A library of the program links to CUPTI. */                                                 \
+    FACT(tool, F(text, library))                                                                   \
+    /* CUPTI has given up. */                                                                      \
+    FACT(fatal, F(text, detail))                                                                   \
+    /* `ptx` is "fetches", "plain", "absent" or, if --kernel names another, "unread". `code` tells \
+     * apart kernels of one name. */                                                               \
+    FACT(kernel, F(text, symbol) F(text, name) F(text, code) F(text, ptx) F(flag, wanted)          \
+         F(text, problem) F(count, launches) F(count, graph_launches))                             \
+    /* The process has graphs that may run kernels unseen, or that kernels may launch. */          \
+    FACT(graphs, F(flag, device_launches))                                                         \
     /* Why the first launch of a kernel that was due was not recorded. */                          \
-    FACT(passed, F(text, symbol) F(text, name) F(text, cause) F(text, detail))                     \
+    FACT(passed, F(text, symbol) F(text, code) F(text, name) F(text, cause) F(text, detail))       \
+    /* A profile recorded a class's launch after `skip` others. `ns` is its time, or 0. */         \
+    FACT(recording, F(text, id) F(number, skip) F(count, ns))                                      \
                                                                                                    \
-    /* In the file process-times-X of a profile: launches with no time, and those with one. */     \
-    FACT(timing, F(flag, ended) F(flag, damaged) F(count, untimed) F(count, misnamed))             \
-    FACT(class, F(text, id) F(text, symbol) F(text, name))                                         \
-    /* Launches of a class that took about as long. `early` ones came before any texture. `first`  \
-     * launches of the class came before these, and `example` before the second or only one. */    \
-    FACT(band, F(text, id) F(number, step) F(flag, early) F(number, first) F(count, example)       \
-         F(count, launches) F(count, ns))                                                          \
+    /* In the file process-times-X of a profile. `part_ns` is the time that counts, by the clock,  \
+     * without our pauses in it. */                                                                \
+    FACT(timing, F(flag, ended) F(flag, damaged) F(count, untimed) F(count, misnamed)              \
+         F(count, part_ns) F(count, paused_ns))                                                    \
+    /* `early` launches came before any texture. `grid` is that of the first, and `seen` counts the\
+     * launches that the program was seen to make, whether or not they got a time. */              \
+    FACT(class, F(text, id) F(text, symbol) F(text, name) F(text, code) F(text, model)             \
+         F(flag, early) F(list, grid) F(list, block) F(count, seen))                               \
+    /* Launches of a class that took about as long. Another process was on the GPU for `shared`    \
+     * ones. `example` launches of the class came before the second or only one. */                \
+    FACT(band, F(text, id) F(number, step) F(flag, shared) F(count, example) F(count, launches)    \
+         F(count, ns) F(count, blocks))                                                            \
+    /* Launches of a class that met new texels: in the texture at that offset of that parameter,   \
+     * from 1, or with 0 in any. */                                                                \
+    FACT(fresh, F(text, id) F(number, parameter) F(number, offset) F(count, launches))             \
                                                                                                    \
     /* In the file `launch`, which ends with a refusal or with `complete`. */                      \
     FACT(launch, F(text, symbol) F(text, name) F(text, entry) F(flag, fetches)                     \
-         F(flag, from_source) F(text, options) F(text, device) F(text, arch) F(number, ordinal)    \
+         F(flag, from_source) F(text, options) F(text, device) F(text, arch) F(text, uuid)         \
+         F(flag, display)                                                                          \
          F(list, grid) F(list, block) F(number, shared) F(number, registers) F(flag, carveout)     \
          F(flag, access_policy) F(text, stored))                                                   \
     FACT(refusal, F(text, cause) F(text, detail) F(number, bytes))                                 \

@@ -2,12 +2,16 @@
 
 #include "capture/snapshot/code.h"
 #include "capture/snapshot/references.h"
+#include "capture/track/gpus.h"
 #include "capture/track/images.h"
 #include "capture/track/kernels.h"
 #include "capture/track/turns.h"
+#include "capture/track/wait.h"
 
 struct snapshot {
     struct record record;
+    struct tracker *tracker;
+    CUcontext context;
     const struct kernel *kernel;
     struct uses uses;
     holder_list holders;
@@ -20,11 +24,8 @@ static bool save_launch(struct snapshot *snapshot, struct launch launch,
     struct record *record = &snapshot->record;
     const struct tracker *tracker = record->tracker;
     const struct kernel *kernel = snapshot->kernel;
-    char name[256] = "";
-    CUdevice device = 0;
+    const struct program_gpu *gpu = gpus_current(snapshot->tracker);
     int registers = 0, carveout = -1;
-    tracker->driver.cuCtxGetDevice(&device);
-    tracker->driver.cuDeviceGetName(name, sizeof name, device);
     tracker->driver.cuFuncGetAttribute(&registers, CU_FUNC_ATTRIBUTE_NUM_REGS, kernel->function);
     tracker->driver.cuFuncGetAttribute(
         &carveout, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, kernel->function);
@@ -35,10 +36,10 @@ static bool save_launch(struct snapshot *snapshot, struct launch launch,
         return false;
     FACT_ADD(&record->facts, launch, .symbol = kernel->symbol, .name = kernel->fact.name,
              .entry = span_copy(record->arena, kernel->code->name), .fetches = kernel->fetches,
-             .from_source = from_source, .options = options, .device = name,
+             .from_source = from_source, .options = options, .device = gpu->model,
              .arch = arena_format(record->arena, "sm_%d", kernel_architecture(tracker)),
-             .ordinal = device, .grid = {launch.grid, 3}, .block = {launch.block, 3},
-             .shared = launch.shared_bytes, .registers = registers,
+             .uuid = gpu->uuid, .display = gpu->has_display, .grid = {launch.grid, 3},
+             .block = {launch.block, 3}, .shared = launch.shared_bytes, .registers = registers,
              .carveout = carveout >= 0 || attributes.carveout,
              .access_policy = attributes.access_policy,
              .stored = span_copy(record->arena, snapshot->uses.stored));
@@ -124,6 +125,18 @@ static bool save_globals(struct snapshot *snapshot)
     return true;
 }
 
+static bool check_work(struct record *record, CUresult result, const char *doing)
+{
+    return result == CUDA_ERROR_NOT_READY ? record_refuse(record, "waiting", "")
+                                          : record_check(record, result, doing);
+}
+
+static bool finish_work(struct snapshot *snapshot, const char *doing)
+{
+    return check_work(&snapshot->record, wait_for_device(snapshot->tracker, snapshot->context),
+                      doing);
+}
+
 struct snapshot *snapshot_begin(struct tracker *tracker, const struct kernel *kernel,
                                 const struct turn *turn, const struct launch *launch,
                                 struct attributes attributes)
@@ -132,14 +145,16 @@ struct snapshot *snapshot_begin(struct tracker *tracker, const struct kernel *ke
         return NULL;
     struct arena *arena = arena_create();
     struct snapshot *snapshot = ARENA_NEW(arena, struct snapshot, 1);
-    *snapshot = (struct snapshot){.kernel = kernel,
+    *snapshot = (struct snapshot){.tracker = tracker,
+                                  .context = launch->context,
+                                  .kernel = kernel,
                                   .uses = (kernel->unit->cubin ? uses_assume_any : uses_find)(
                                       arena, &kernel->unit->module, kernel->code)};
     struct record *record = &snapshot->record;
     if (record_open(record, arena, tracker, turn->folder) &&
         save_launch(snapshot, *launch, attributes) &&
-        RECORD_TRY(record, "finish earlier work", cuCtxSynchronize()) &&
-        save_params(snapshot, launch) && save_globals(snapshot)) {
+        finish_work(snapshot, "finish earlier work") && save_params(snapshot, launch) &&
+        save_globals(snapshot)) {
         record->can_trim = !kernel->unit->cubin;
         snapshot->references =
             references_save(record, launch->context, &snapshot->uses, snapshot->holders);
@@ -150,11 +165,13 @@ struct snapshot *snapshot_begin(struct tracker *tracker, const struct kernel *ke
     return NULL;
 }
 
-void snapshot_end(struct snapshot *snapshot, CUresult result)
+bool snapshot_end(struct snapshot *snapshot, CUresult result)
 {
+    snapshot->tracker->may_be_polling |= snapshot->kernel->polls;
     struct record *record = &snapshot->record;
-    bool is_complete = record_check(record, result, "launch the kernel") &&
-                       RECORD_TRY(record, "finish the kernel", cuCtxSynchronize()) &&
+    bool is_complete = check_work(record, result, "launch the kernel") &&
+                       finish_work(snapshot, "finish the kernel") &&
                        references_save_changes(snapshot->references);
     record_close(record, is_complete);
+    return is_complete;
 }

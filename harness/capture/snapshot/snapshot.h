@@ -11,5 +11,6 @@ struct snapshot *snapshot_begin(struct tracker *tracker, const struct kernel *ke
                                 const struct turn *turn, const struct launch *launch,
                                 struct attributes attributes);
 
-/* Waits for the launch, whose call gave `result`, and frees the snapshot. */
-void snapshot_end(struct snapshot *snapshot, CUresult result);
+/* Waits for the launch, whose call gave `result`, and frees the snapshot. Gives whether the
+ * recording is whole. */
+bool snapshot_end(struct snapshot *snapshot, CUresult result);

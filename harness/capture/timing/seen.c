@@ -10,18 +10,20 @@ static size_t slot_of(const struct launch *launch)
     return (mixed >> 32) % SEEN_SLOTS;
 }
 
-bool seen_has(const struct seen *seen, const struct launch *launch)
+const struct seen_launch *seen_find(const struct seen *seen, const struct launch *launch)
 {
-    const struct launch *known = &seen->slots[slot_of(launch)];
-    return launch->function && known->function == launch->function &&
-           known->context == launch->context &&
-           memcmp(known->grid, launch->grid, sizeof known->grid) == 0 &&
-           memcmp(known->block, launch->block, sizeof known->block) == 0;
+    const struct seen_launch *slot = &seen->slots[slot_of(launch)];
+    const struct launch *known = &slot->launch;
+    bool is_same = launch->function && known->function == launch->function &&
+                   known->context == launch->context &&
+                   memcmp(known->grid, launch->grid, sizeof known->grid) == 0 &&
+                   memcmp(known->block, launch->block, sizeof known->block) == 0;
+    return is_same ? slot : NULL;
 }
 
-void seen_add(struct seen *seen, const struct launch *launch)
+void seen_add(struct seen *seen, struct seen_launch known)
 {
-    seen->slots[slot_of(launch)] = *launch;
+    seen->slots[slot_of(&known.launch)] = known;
 }
 
 void seen_forget(struct seen *seen)

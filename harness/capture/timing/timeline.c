@@ -1,248 +1,321 @@
 #include "capture/timing/timeline.h"
 
 #include "base/demangle.h"
-#include "base/library.h"
-#include "capture/recording/size_signal.h"
-#include "capture/timing/true_names.h"
-#include "capture/track/calls.h"
-#include "capture/track/launch_class.h"
+#include "capture/timing/graph_names.h"
+#include "capture/timing/part.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <math.h>
 #include <pthread.h>
 #include <search.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#define TIMELINE_CALLS(X)                                                                          \
-    X(cuptiGetResultString)                                                                        \
-    X(cuptiActivityRegisterCallbacks)                                                              \
-    X(cuptiActivityEnable)                                                                         \
-    X(cuptiActivityFlushAll)                                                                       \
-    X(cuptiActivityGetNextRecord)                                                                  \
-    X(cuptiActivityGetNumDroppedRecords)
+enum { BANDS_PER_OCTAVE = 8 };
 
-const CUpti_CallbackId TIMELINE_WATCHED[] = {CUPTI_DRIVER_TRACE_CBID_cuCtxDestroy_v2,
-                                             CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxRelease,
-                                             CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxRelease_v2,
-                                             CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxReset,
-                                             CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxReset_v2,
-                                             CUPTI_DRIVER_TRACE_CBID_INVALID};
+/* Records come some hundreds of launches late, and in any order. A call may lie in any of WAYS
+ * slots. One that has lost its slot by then is treated as that of a graph. */
+enum { SLOTS = 1 << 16, WAYS = 8 };
 
-/* As in driver/timer.c, so that the program's times and a replay's compare. */
-static const CUpti_ActivityKind KIND = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
-
-/* A process that is killed loses what its last buffer holds: about 300 launches. */
-enum { BUFFER_BYTES = 1 << 16, BANDS_PER_OCTAVE = 8 };
-
-struct band {
-    struct fact_band fact;
-    bool has_changed; /* since it was written */
+struct call {
+    uint32_t correlation; /* 0 if the slot is free */
+    bool is_counted, is_early;
+    struct timed_class *class;
+    uint64_t index; /* in its class */
+    const char *model;
 };
 
-struct timed_class {
-    struct launch_class class;
-    const char *id;
-    size_t launches;
-    LIST(struct band *) bands;
-};
-
-struct timeline {
-    struct {
-        TIMELINE_CALLS(LIBRARY_MEMBER)
-    } cupti;
-    pthread_mutex_t lock; /* CUPTI delivers on a thread of its own */
-    pid_t owner;          /* a fork must leave CUPTI and the file alone */
+static struct {
+    pthread_mutex_t lock;
     struct arena *arena;
     struct fact_file file;
     struct fact_timing timing;
     void *classes; /* of tsearch */
-    SHRINKING_LIST(struct band *) unsaved;
-    struct true_names *names;            /* NULL unless it was started */
-    atomic_uint_least64_t first_texture; /* the call's correlation */
-};
+    SHRINKING_LIST(struct band *) unsaved_bands;
+    SHRINKING_LIST(struct timed_class *) unsaved_classes;
+    struct graph_names names;
+    struct call *calls;
+    bool has_textures, has_new_calls;
+    const char *model; /* of the GPU that was used last */
+    uint64_t wanted_ns;
+} timeline = {.lock = PTHREAD_MUTEX_INITIALIZER, .model = ""};
 
-static struct timeline the_timeline = {.lock = PTHREAD_MUTEX_INITIALIZER,
-                                       .first_texture = UINT64_MAX};
-
-static void save_timing(struct timeline *timeline)
+bool timeline_open(const char *folder)
 {
-    timeline->timing.damaged = timeline->file.is_cut_short;
-    fact_write_timing(&timeline->file, &timeline->timing);
+    timeline.arena = timeline.names.arena = arena_create();
+    timeline.calls = ARENA_NEW(timeline.arena, struct call, SLOTS + WAYS);
+    timeline.file.descriptor =
+        mkostemp(arena_format(timeline.arena, "%s/process-times-XXXXXX", folder), O_CLOEXEC);
+    return timeline.file.descriptor >= 0;
 }
 
-static struct timed_class *class_of(struct timeline *timeline, const char *symbol,
-                                    const CUpti_ActivityKernel9 *kernel)
+static void mark_changed(struct timed_class *timed)
 {
-    struct arena *arena = timeline->arena;
-    unsigned grid[] = {(unsigned)kernel->gridX, (unsigned)kernel->gridY, (unsigned)kernel->gridZ};
-    unsigned block[] = {(unsigned)kernel->blockX, (unsigned)kernel->blockY,
-                        (unsigned)kernel->blockZ};
-    struct launch_class class = launch_class_of(symbol, grid, block);
+    if (!timed->has_changed)
+        SHRINKING_LIST_PUSH(timeline.arena, &timeline.unsaved_classes, timed);
+    timed->has_changed = true;
+}
+
+static struct timed_class *find_class(struct launch_class class)
+{
+    struct arena *arena = timeline.arena;
     struct timed_class *const *found =
-        (struct timed_class *const *)tfind(&class, &timeline->classes, launch_class_compare);
+        (struct timed_class *const *)tfind(&class, &timeline.classes, launch_class_compare);
     if (found)
         return *found;
     struct timed_class *timed = ARENA_NEW(arena, struct timed_class, 1);
-    class.symbol = span_copy(arena, span_of(symbol));
-    *timed = (struct timed_class){.class = class, .id = launch_class_id(arena, &class)};
-    (void)tsearch(timed, &timeline->classes, launch_class_compare);
-    FACT_ADD(&timeline->file, class, .id = timed->id, .symbol = class.symbol,
-             .name = demangle_name(arena, span_of(class.symbol)));
+    timed->class = class;
+    timed->class.symbol = span_copy(arena, span_of(class.symbol));
+    timed->fact = (struct fact_class){.id = launch_class_id(arena, &class),
+                                      .symbol = timed->class.symbol,
+                                      .name = demangle_name(arena, span_of(class.symbol)),
+                                      .code = class.code,
+                                      .model = class.model,
+                                      .early = class.is_early,
+                                      .grid = {timed->class.grid, 3},
+                                      .block = {timed->class.block, 3}};
+    (void)tsearch(timed, &timeline.classes, launch_class_compare);
     return timed;
 }
 
-static struct band *band_of(struct timeline *timeline, struct timed_class *timed, unsigned step,
-                            bool is_early)
+struct timed_class *timeline_class(struct launch_class class)
 {
+    pthread_mutex_lock(&timeline.lock);
+    struct timed_class *timed = find_class(class);
+    graph_names_note_launch(&timeline.names, timed->class.symbol, NULL);
+    timeline.model = class.model;
+    pthread_mutex_unlock(&timeline.lock);
+    return timed;
+}
+
+static uint64_t count_seen(struct timed_class *class)
+{
+    mark_changed(class);
+    return class->fact.seen++;
+}
+
+static struct call *find_call(uint32_t correlation)
+{
+    struct call *first = &timeline.calls[correlation % SLOTS];
+    for (struct call *call = first; correlation && call < first + WAYS; call++)
+        if (call->correlation == correlation)
+            return call;
+    return NULL;
+}
+
+uint64_t timeline_note_call(uint32_t correlation, struct timed_class *class, bool is_counted)
+{
+    pthread_mutex_lock(&timeline.lock);
+    struct call *first = &timeline.calls[correlation % SLOTS], *slot = first;
+    for (struct call *call = first; slot->correlation && call < first + WAYS; call++)
+        if (!call->correlation || correlation - call->correlation > correlation - slot->correlation)
+            slot = call;
+    uint64_t index = class && is_counted ? count_seen(class) : 0;
+    *slot = (struct call){correlation, is_counted, !timeline.has_textures,
+                          class,       index,      timeline.model};
+    timeline.has_new_calls |= is_counted;
+    pthread_mutex_unlock(&timeline.lock);
+    return index;
+}
+
+void timeline_note_graph(uint32_t correlation, const char *model, bool is_counted)
+{
+    pthread_mutex_lock(&timeline.lock);
+    timeline.model = model;
+    pthread_mutex_unlock(&timeline.lock);
+    (void)timeline_note_call(correlation, NULL, is_counted);
+}
+
+uint64_t timeline_note_node(struct timed_class *class)
+{
+    pthread_mutex_lock(&timeline.lock);
+    graph_names_note_launch(&timeline.names, class->class.symbol, class->class.code);
+    uint64_t index = count_seen(class);
+    pthread_mutex_unlock(&timeline.lock);
+    return index;
+}
+
+void timeline_cancel_call(uint32_t correlation)
+{
+    pthread_mutex_lock(&timeline.lock);
+    struct call *call = find_call(correlation);
+    if (call && call->class && call->is_counted) {
+        call->class->fact.seen--;
+        mark_changed(call->class);
+        call->correlation = 0;
+    }
+    pthread_mutex_unlock(&timeline.lock);
+}
+
+void timeline_note_unload(uint32_t correlation)
+{
+    pthread_mutex_lock(&timeline.lock);
+    graph_names_note_unload(&timeline.names, correlation);
+    pthread_mutex_unlock(&timeline.lock);
+}
+
+void timeline_note_texture(void)
+{
+    pthread_mutex_lock(&timeline.lock);
+    timeline.has_textures = true;
+    pthread_mutex_unlock(&timeline.lock);
+}
+
+void timeline_add_fresh(struct timed_class *class, size_t parameter, size_t offset)
+{
+    pthread_mutex_lock(&timeline.lock);
+    LIST_PUSH(timeline.arena, &class->fresh,
+              (struct fact_fresh){.id = class->fact.id, .parameter = parameter, .offset = offset});
+    pthread_mutex_unlock(&timeline.lock);
+}
+
+static struct band *band_of(struct timed_class *timed, uint64_t elapsed_ns, bool is_shared)
+{
+    unsigned step = (unsigned)(log2((double)elapsed_ns) * BANDS_PER_OCTAVE);
     LIST_EACH (each, &timed->bands)
-        if ((*each)->fact.step == step && (*each)->fact.early == is_early)
+        if ((*each)->fact.step == step && (*each)->fact.shared == is_shared)
             return *each;
-    struct band *band = ARENA_NEW(timeline->arena, struct band, 1);
-    band->fact = (struct fact_band){
-        .id = timed->id, .step = step, .early = is_early, .first = timed->launches};
-    LIST_PUSH(timeline->arena, &timed->bands, band);
+    struct band *band = ARENA_NEW(timeline.arena, struct band, 1);
+    band->fact = (struct fact_band){.id = timed->fact.id, .step = step, .shared = is_shared};
+    LIST_PUSH(timeline.arena, &timed->bands, band);
     return band;
 }
 
-static void add_launch(struct timeline *timeline, const CUpti_ActivityKernel9 *kernel)
+/* For a launch that no call of its own made. NULL if its name cannot be trusted. */
+static struct timed_class *class_by_name(const CUpti_ActivityKernel9 *kernel, struct call call)
 {
-    if (!kernel->name || !kernel->start || kernel->end <= kernel->start) {
-        timeline->timing.untimed++;
-        return;
-    }
-    uint64_t elapsed_ns = kernel->end - kernel->start;
-    /* A launch that no call of the host made has no correlation. */
-    uint64_t made = kernel->correlationId ? kernel->correlationId : UINT32_MAX;
-    bool is_early = made < atomic_load(&timeline->first_texture);
-    /* Correlations have 32 bits, and wrap around. */
-    if (!is_early && kernel->correlationId > UINT32_MAX / 2)
-        atomic_store(&timeline->first_texture, 0);
-    const char *symbol = true_names_find(timeline->names, kernel->correlationId, kernel->name);
+    bool is_early = call.is_early;
     /* A graph's kernels are not identified until there is a texture. */
-    if (!symbol && !is_early) {
-        timeline->timing.misnamed++;
-        return;
-    }
-    struct timed_class *timed = class_of(timeline, symbol ? symbol : kernel->name, kernel);
-    struct band *band =
-        band_of(timeline, timed, (unsigned)(log2((double)elapsed_ns) * BANDS_PER_OCTAVE), is_early);
-    /* This counts as turns.c does, so that a second run can record the example. A band's first
-     * launch may lie in it only because it was recorded, or came first. */
-    band->fact.example = band->fact.launches < 2 ? timed->launches : band->fact.example;
-    timed->launches += !is_early;
+    const char *code =
+        is_early ? "" : graph_names_find(&timeline.names, kernel->correlationId, kernel->name);
+    timeline.timing.misnamed += !code;
+    if (!code)
+        return NULL;
+    return find_class((struct launch_class){
+        kernel->name,
+        code,
+        call.model,
+        is_early,
+        {(unsigned)kernel->gridX, (unsigned)kernel->gridY, (unsigned)kernel->gridZ},
+        {(unsigned)kernel->blockX, (unsigned)kernel->blockY, (unsigned)kernel->blockZ}});
+}
+
+static void add_time(struct timed_class *timed, uint64_t index, const CUpti_ActivityKernel9 *kernel,
+                     bool is_shared)
+{
+    uint64_t elapsed_ns = kernel->end - kernel->start;
+    struct band *band = band_of(timed, elapsed_ns, is_shared);
+    /* A band's first launch may lie in it only because it was recorded, or came first. */
+    band->fact.example = band->fact.launches < 2 ? index : band->fact.example;
     band->fact.launches++;
     band->fact.ns += elapsed_ns;
+    band->fact.blocks +=
+        (uint64_t)kernel->gridX * (uint64_t)kernel->gridY * (uint64_t)kernel->gridZ;
     if (!band->has_changed)
-        SHRINKING_LIST_PUSH(timeline->arena, &timeline->unsaved, band);
+        SHRINKING_LIST_PUSH(timeline.arena, &timeline.unsaved_bands, band);
     band->has_changed = true;
+    if (!timed->fact.position)
+        mark_changed(timed);
+    timed->timed++;
+    timed->ns += elapsed_ns;
+    timeline.wanted_ns += timed->is_wanted ? elapsed_ns : 0;
+    if (kernel->start >= timed->latest_start) {
+        timed->latest_start = kernel->start;
+        timed->latest_ns = elapsed_ns;
+    }
 }
 
-static void CUPTIAPI allocate_buffer(uint8_t **buffer, size_t *bytes, size_t *most_records)
+static void add_record(const CUpti_ActivityKernel9 *kernel, bool is_shared)
 {
-    *buffer = malloc(BUFFER_BYTES);
-    *bytes = *buffer ? BUFFER_BYTES : 0;
-    *most_records = 0;
+    struct call *found = find_call(kernel->correlationId);
+    struct call call =
+        found ? *found
+              : (struct call){0, part_is_open(), !timeline.has_textures, NULL, 0, timeline.model};
+    bool is_own = call.class != NULL;
+    if (found && is_own)
+        found->correlation = 0;
+    if (!call.is_counted ||
+        (!found && kernel->name && span_starts(span_of(kernel->name), "texcost_")))
+        return;
+    if (!kernel->name || !kernel->start || kernel->end <= kernel->start) {
+        timeline.timing.untimed++;
+        return;
+    }
+    struct timed_class *timed = is_own ? call.class : class_by_name(kernel, call);
+    if (timed)
+        add_time(timed, is_own ? call.index : timed->timed, kernel, is_shared);
 }
 
-static void CUPTIAPI read_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, size_t bytes,
-                                 size_t valid_bytes)
+void timeline_add(const CUpti_ActivityKernel9 *kernel, bool is_shared)
 {
-    (void)bytes;
-    struct timeline *timeline = &the_timeline;
-    size_t dropped = 0;
-    timeline->cupti.cuptiActivityGetNumDroppedRecords(context, stream, &dropped);
-    bool was_blocked = size_signal_hold();
-    pthread_mutex_lock(&timeline->lock);
-    CUpti_Activity *record = NULL;
-    CUptiResult result;
-    /* Later versions of the record only add fields. */
-    while ((result = timeline->cupti.cuptiActivityGetNextRecord(buffer, valid_bytes, &record)) ==
-           CUPTI_SUCCESS)
-        if (record->kind == KIND)
-            add_launch(timeline, (const CUpti_ActivityKernel9 *)record);
-    LIST_EACH (band, &timeline->unsaved) {
-        fact_write_band(&timeline->file, &(*band)->fact);
+    pthread_mutex_lock(&timeline.lock);
+    add_record(kernel, is_shared);
+    pthread_mutex_unlock(&timeline.lock);
+}
+
+static void save_class(struct timed_class *timed)
+{
+    fact_write_class(&timeline.file, &timed->fact);
+    LIST_EACH (fresh, &timed->fresh) {
+        uint64_t count = timed->fresh_counts[fresh - timed->fresh.items];
+        if (count != fresh->launches || !fresh->position) {
+            fresh->launches = count;
+            fact_write_fresh(&timeline.file, fresh);
+        }
+    }
+    timed->has_changed = false;
+}
+
+void timeline_save(struct fact_timing totals)
+{
+    pthread_mutex_lock(&timeline.lock);
+    LIST_EACH (timed, &timeline.unsaved_classes)
+        save_class(*timed);
+    LIST_EACH (band, &timeline.unsaved_bands) {
+        fact_write_band(&timeline.file, &(*band)->fact);
         (*band)->has_changed = false;
     }
-    timeline->unsaved.count = 0;
-    /* An incomplete record hides the rest of its buffer. */
-    timeline->timing.untimed += dropped + (valid_bytes && result != CUPTI_ERROR_MAX_LIMIT_REACHED);
-    save_timing(timeline);
-    pthread_mutex_unlock(&timeline->lock);
-    size_signal_release(was_blocked);
-    free(buffer);
+    timeline.unsaved_classes.count = timeline.unsaved_bands.count = 0;
+    totals.position = timeline.timing.position;
+    totals.damaged = timeline.file.is_cut_short;
+    totals.untimed += timeline.timing.untimed;
+    totals.misnamed = timeline.timing.misnamed;
+    fact_write_timing(&timeline.file, &totals);
+    timeline.timing.position = totals.position;
+    pthread_mutex_unlock(&timeline.lock);
 }
 
-static void save_state(struct timeline *timeline, bool has_ended)
+bool timeline_has_new_calls(void)
 {
-    bool was_blocked = size_signal_hold();
-    pthread_mutex_lock(&timeline->lock);
-    timeline->timing.ended = has_ended;
-    save_timing(timeline);
-    pthread_mutex_unlock(&timeline->lock);
-    size_signal_release(was_blocked);
+    pthread_mutex_lock(&timeline.lock);
+    bool has_new_calls = timeline.has_new_calls;
+    timeline.has_new_calls = false;
+    pthread_mutex_unlock(&timeline.lock);
+    return has_new_calls;
 }
 
-static void finish(void)
+bool timeline_are_alike(uint64_t one_ns, uint64_t other_ns)
 {
-    struct timeline *timeline = &the_timeline;
-    if (timeline->owner == getpid())
-        save_state(timeline, timeline->cupti.cuptiActivityFlushAll(
-                                 CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) == CUPTI_SUCCESS);
+    /* A launch that is recorded starts on an idle GPU, with a cold cache, so the factor is wide. */
+    static const double FACTOR = 1.35, SLACK_NS = 5000;
+    double one = (double)one_ns + SLACK_NS, other = (double)other_ns + SLACK_NS;
+    return one <= FACTOR * other && other <= FACTOR * one;
 }
 
-bool timeline_start(const char *cupti, const char *folder, struct error *err)
+struct class_times timeline_times(const struct timed_class *class, const uint64_t *given_ns,
+                                  size_t count)
 {
-    static const char *const NAMES[] = {TIMELINE_CALLS(LIBRARY_NAME)};
-    struct timeline *timeline = &the_timeline;
-    timeline->arena = arena_create();
-    if (!library_load(cupti, NAMES, COUNT_OF(NAMES), &timeline->cupti, err))
-        return false;
-    timeline->file.descriptor =
-        mkostemp(arena_format(timeline->arena, "%s/process-times-XXXXXX", folder), O_CLOEXEC);
-    if (timeline->file.descriptor < 0)
-        return error_set(err, ERROR_SYSTEM, "cannot write in %s: %s", folder, strerror(errno));
-    timeline->names = true_names_create();
-    save_state(timeline, false);
-    CUptiResult result =
-        timeline->cupti.cuptiActivityRegisterCallbacks(allocate_buffer, read_buffer);
-    if (result == CUPTI_SUCCESS)
-        result = timeline->cupti.cuptiActivityEnable(KIND);
-    if (result != CUPTI_SUCCESS) {
-        const char *reason = "?";
-        timeline->cupti.cuptiGetResultString(result, &reason);
-        return error_set(err, ERROR_SYSTEM, "CUPTI gives no timestamps (%s)", reason);
+    pthread_mutex_lock(&timeline.lock);
+    struct class_times times = {class->timed, class->ns, class->latest_ns, 1, 0};
+    if (timeline.wanted_ns)
+        times.share = (double)class->ns / (double)timeline.wanted_ns;
+    LIST_EACH (each, &class->bands) {
+        const struct fact_band *band = &(*each)->fact;
+        bool is_alike = false;
+        for (size_t i = 0; i < count; i++)
+            is_alike |= timeline_are_alike(given_ns[i], band->ns / band->launches);
+        times.unlike += is_alike ? 0 : (double)band->ns / (double)class->ns;
     }
-    timeline->owner = getpid();
-    /* Handlers run in reverse order, so this comes before those of CUPTI, which is loaded. */
-    (void)atexit(finish);
-    return true;
-}
-
-void timeline_before_call(CUpti_CallbackId id, uint32_t correlation)
-{
-    struct timeline *timeline = &the_timeline;
-    bool ends_context = false;
-    for (const CUpti_CallbackId *watched = TIMELINE_WATCHED; *watched; watched++)
-        ends_context |= id == *watched;
-    if (timeline->names && (ends_context || calls_is_unload(id)))
-        true_names_note_unload(timeline->names, correlation);
-    if (ends_context && timeline->owner == getpid() && !timeline->timing.ended)
-        timeline->cupti.cuptiActivityFlushAll(0);
-}
-
-void timeline_note_launch(uint32_t correlation, const char *symbol)
-{
-    if (the_timeline.names && symbol)
-        true_names_note_launch(the_timeline.names, correlation, symbol);
-}
-
-void timeline_note_texture(uint32_t correlation)
-{
-    uint_least64_t none = UINT64_MAX;
-    atomic_compare_exchange_strong(&the_timeline.first_texture, &none, correlation);
+    pthread_mutex_unlock(&timeline.lock);
+    return times;
 }

@@ -118,6 +118,22 @@ static void note_code(struct tracker *tracker, CUpti_CallbackId id, const CUpti_
                   *PARAMS(cuLibraryLoadFromFile)->library, true);
 }
 
+static void describe_memory(struct tracker *tracker, struct object *texture)
+{
+    const struct capture_driver *driver = &tracker->driver;
+    unsigned type = CU_MEMORYTYPE_DEVICE, is_managed = 0;
+    CUdeviceptr start = texture->memory;
+    size_t bytes = 0;
+    if (!tracker->settings.counts_writes)
+        return;
+    driver->cuMemGetAddressRange(&start, &bytes, texture->memory);
+    driver->cuPointerGetAttribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, texture->memory);
+    driver->cuPointerGetAttribute(&is_managed, CU_POINTER_ATTRIBUTE_IS_MANAGED, texture->memory);
+    texture->allocation = start;
+    texture->host_may_write = is_managed || type == CU_MEMORYTYPE_HOST;
+    tracker->has_writable_textures = true;
+}
+
 static struct object *add_object(struct tracker *tracker, CUcontext context, uint64_t handle,
                                  const CUDA_RESOURCE_DESC *resource)
 {
@@ -130,6 +146,9 @@ static struct object *add_object(struct tracker *tracker, CUcontext context, uin
         object.memory = (uintptr_t)resource->res.mipmap.hMipmappedArray;
     else
         object.memory = (uintptr_t)resource->res.array.hArray;
+    if (resource->resType == CU_RESOURCE_TYPE_LINEAR ||
+        resource->resType == CU_RESOURCE_TYPE_PITCH2D)
+        describe_memory(tracker, &object);
     SHRINKING_LIST_PUSH(tracker->arena, &tracker->objects, object);
     return &tracker->objects.items[tracker->objects.count - 1];
 }
@@ -149,6 +168,7 @@ void calls_note_creation(struct tracker *tracker, CUpti_CallbackId id,
     } else if (id == CALL(cuSurfObjectCreate)) {
         const cuSurfObjectCreate_params *given = call->functionParams;
         add_object(tracker, call->context, *given->pSurfObject, given->pResDesc)->is_surface = true;
+        tracker->has_writable_textures = true;
     }
     tracker->has_textures |= id == CALL(cuTexObjectCreate) || id == CALL(cuModuleGetTexRef);
 }

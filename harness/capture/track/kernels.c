@@ -1,10 +1,13 @@
 #include "capture/track/kernels.h"
 
 #include "base/demangle.h"
+#include "base/hash.h"
 #include "base/text.h"
 #include "capture/track/images.h"
+#include "capture/track/wait.h"
 #include "ptx/fetch.h"
 
+#include <regex.h>
 #include <string.h>
 
 void kernel_save(struct tracker *tracker, struct kernel *kernel)
@@ -81,6 +84,16 @@ static void find_code(struct tracker *tracker, struct kernel *kernel)
             image_find_cubin(tracker, kernel->image, kernel->symbol, architecture, &kernel->unit);
 }
 
+static bool matches(const char *pattern, const char *name)
+{
+    regex_t compiled;
+    if (!pattern || regcomp(&compiled, pattern, REG_EXTENDED | REG_NOSUB) != 0)
+        return true;
+    bool is_match = regexec(&compiled, name, 0, NULL, 0) == 0;
+    regfree(&compiled);
+    return is_match;
+}
+
 static void examine(struct tracker *tracker, struct kernel *kernel)
 {
     struct arena *arena = tracker->arena;
@@ -93,7 +106,11 @@ static void examine(struct tracker *tracker, struct kernel *kernel)
         return;
     find_code(tracker, kernel);
     kernel->fetches = kernel->code && fetches(arena, kernel);
-    fact->wanted = kernel->code && (name || kernel->fetches);
+    kernel->polls = wait_kernel_polls(arena, kernel);
+    fact->code =
+        kernel->code ? arena_format(arena, "%.16s", hash_of(kernel->unit->text).hex) : "unreadable";
+    fact->wanted =
+        kernel->code && (name || kernel->fetches) && matches(tracker->settings.pattern, fact->name);
     fact->ptx = !kernel->code ? "absent" : kernel->fetches ? "fetches" : "plain";
     fact->problem = !kernel->code && kernel->image ? kernel->image->problem : NULL;
 }
@@ -122,6 +139,7 @@ struct kernel *kernel_identify(struct tracker *tracker, CUfunction launched)
     }
     struct kernel *kernel = ARENA_NEW(tracker->arena, struct kernel, 1);
     *kernel = seen;
+    kernel->number = tracker->kernels.count;
     kernel->symbol = span_copy(tracker->arena, span_of(seen.symbol));
     examine(tracker, kernel);
     LIST_PUSH(tracker->arena, &tracker->kernels, kernel);

@@ -4,7 +4,7 @@
 #include "base/library.h"
 #include "capture/recording/settings.h"
 #include "cubin/cubin.h"
-#include "ptx/module.h"
+#include "ptx/uses.h"
 
 #include <cuda.h>
 #include <pthread.h>
@@ -12,6 +12,12 @@
 #define CAPTURE_CALLS(X)                                                                           \
     X(cuGetErrorString)                                                                            \
     X(cuCtxGetDevice)                                                                              \
+    X(cuCtxSetCurrent)                                                                             \
+    X(cuDeviceGetUuid_v2)                                                                          \
+    X(cuStreamGetCtx)                                                                              \
+    X(cuStreamGetGreenCtx)                                                                         \
+    X(cuGraphMemcpyNodeGetParams)                                                                  \
+    X(cuGraphMemsetNodeGetParams)                                                                  \
     X(cuCtxSynchronize)                                                                            \
     X(cuDeviceGetAttribute)                                                                        \
     X(cuDeviceGetName)                                                                             \
@@ -79,6 +85,9 @@ struct kernel {
     const struct unit *unit; /* NULL if its code could not be read */
     const struct function *code;
     bool fetches;
+    bool polls;              /* see wait.h */
+    size_t number;           /* in the order of identifying */
+    struct uses *uses;       /* see writes_uses */
     struct fact_kernel fact; /* whether it is wanted, and how often it was launched */
     uint64_t saved_launches;
     bool was_passed; /* a launch of it was due, and could not be recorded */
@@ -93,6 +102,11 @@ struct object {
     CUDA_RESOURCE_DESC resource;
     CUDA_TEXTURE_DESC sampling;
     CUDA_RESOURCE_VIEW_DESC view;
+
+    /* For writes.h. */
+    uint64_t read_by;    /* a bit for each kernel that has read it since it last changed */
+    uint64_t allocation; /* where that of its linear or pitched memory starts */
+    bool host_may_write;
 };
 
 struct launch {
@@ -110,17 +124,18 @@ struct stream_capture {
     pthread_t thread;
 };
 
-/* One recording that is wanted. */
-struct turn {
-    size_t skip; /* so many launches of its series pass first */
-    const char *folder;
-    bool is_taken;
+struct program_gpu {
+    CUdevice device;
+    const char *uuid, *model;
+    bool has_display;
 };
 
-/* Launches that are counted together: all wanted ones for `capture`, a class for `profile`. */
-struct series {
-    size_t launches;
-    LIST(struct turn) turns;
+/* One recording that is wanted. */
+struct turn {
+    size_t skip; /* so many launches pass first */
+    const char *folder;
+    bool is_taken;
+    bool is_needed, is_spare; /* a profile makes more room for it, or less, than for a first one */
 };
 
 struct tracker {
@@ -134,8 +149,15 @@ struct tracker {
     SHRINKING_LIST(struct stream_capture) stream_captures;
     bool has_textures; /* until it does, no kernel can fetch, so no PTX need be read */
     struct fact_file facts;
+    LIST(struct program_gpu *) gpus;
+    bool has_writable_textures; /* it has had a surface, or a texture over linear memory */
 
-    struct series all;
-    void *class_series; /* of tsearch */
-    bool is_full;       /* a profile's recordings have reached their limit */
+    /* For wait.h. */
+    bool may_be_polling; /* such a kernel was launched since the device was last idle */
+    struct waiter *abandoned_waiter;
+    double start_s, waited_s;
+
+    /* The one turn of `capture`, and the wanted launches so far. */
+    struct turn turn;
+    size_t launches;
 };

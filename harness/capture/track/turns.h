@@ -1,5 +1,5 @@
-/* Which launches are due to be recorded. For `texcost capture` that is one, after --skip others.
- * For `texcost profile` it is the first of each class, or those that the settings pick. */
+/* The turns at which launches are recorded. `texcost capture` has one, after --skip launches. Those
+ * of a profile come from timing/schedule.h. */
 #pragma once
 
 #include "capture/track/tracker.h"
@@ -10,12 +10,14 @@ struct obstacle {
     CUresult result;   /* of the driver's call that failed, if one did */
 };
 
-/* Counts a launch of a wanted kernel, and takes the turn that is due, if one is. */
-struct turn *turns_count(struct tracker *tracker, const struct kernel *kernel,
-                         const struct launch *launch);
+/* For `capture`: counts a launch of a wanted kernel, and takes the turn if it is due. */
+struct turn *turns_count(struct tracker *tracker);
 
 /* Waiting for the device would invalidate any stream capture that is open. */
 struct obstacle turns_obstacle(const struct tracker *tracker);
+
+/* Also that of a stream whose context is not the current one, or has only a part of the GPU. */
+struct obstacle turns_stream_obstacle(const struct tracker *tracker, const struct launch *launch);
 
 /* Notes that a launch that was due is not recorded, and leaves its turn to a later one. */
 void turns_pass(struct tracker *tracker, struct kernel *kernel, struct turn *turn,

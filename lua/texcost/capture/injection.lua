@@ -14,6 +14,13 @@ local injection = {}
 ---@field SKIP integer?
 ---@field PROFILE integer?
 ---@field PICKS string?
+---@field PATTERN string?
+---@field WRITES integer?
+---@field CHECKS integer?
+---@field RANGE string?
+---@field PROFILER_API integer?
+---@field START integer?
+---@field DURATION integer?
 ---@field CUPTI string? `run` sets this
 ---@field CUOBJDUMP string? and this
 
@@ -36,6 +43,7 @@ end
 ---@param settings texcost.Injection
 ---@param diverts_output boolean? its standard output goes to standard error
 ---@return integer status
+---@return texcost.ProgramEnding
 function injection.run(argv, settings, diverts_output)
   local tools = injection.tools()
   local environment = { "CUDA_INJECTION64_PATH=" .. tools.library }
@@ -43,6 +51,7 @@ function injection.run(argv, settings, diverts_output)
   for name, variable in pairs(core.recording_model().variables) do
     environment[#environment + 1] = ("%s=%s"):format(variable, settings[name] or "")
   end
+  environment[#environment + 1] = settings.RANGE and "NVTX_INJECTION64_PATH=" .. tools.library
   core.make_private(settings.FOLDER)
   -- CuPy otherwise compiles straight to machine code.
   if not settings.SOURCE and not os.getenv("CUPY_COMPILE_WITH_PTX") then
@@ -52,6 +61,7 @@ function injection.run(argv, settings, diverts_output)
     argv = argv,
     environment = environment,
     diverts_output = diverts_output,
+    stop_file = settings.DURATION and settings.FOLDER .. "/" .. core.recording_model().time_up,
   }
 end
 

@@ -21,6 +21,10 @@ local TEXTS = {
   failed = "the nodes before it in its graph failed ({detail}). Mend that first",
   ["other-context"] = "its graph was launched while another context or device than the kernel's "
     .. "was current. Make the kernel's own current for the launch",
+  ["other-stream"] = "it is launched into a stream of another context than the current one. "
+    .. "Make the stream's context current for the launch",
+  ["green-context"] = "it runs in a green context, on a part of the GPU, and a replay would have "
+    .. "all of it. Launch it once in an ordinary context",
   programmatic = "its graph has programmatic dependencies, which cannot be paused. {directly}",
   reordered = "its graph was updated from one whose nodes were added in another order. "
     .. "Build both graphs in the same order, or launch it directly once",
@@ -61,6 +65,8 @@ local TEXTS = {
   size = "it reaches {mebibytes} MiB or more, past the limit of {limit} MiB. "
     .. "Raise --max-size, or run the program on a smaller problem",
   system = "{detail}",
+  waiting = "the GPU did not finish while the program was held, as when a kernel waits for the "
+    .. "host. The program was let go on. Launch it once while nothing waits",
   unaligned = "the replay needs the program's addresses, and an allocation begins at {address}, "
     .. "which is no multiple of {alignment}. Align it, or pass the pointers as arguments",
 

@@ -27,7 +27,7 @@ end
 ---@return texcost.Touches
 function touches.find(capture)
   local launch, folder = capture.launch[1], capture.folder .. "/touches"
-  engine.start(launch.ordinal)
+  engine.start(launch.uuid)
   local marked = core.mark_touches(compile(capture.folder .. "/kernel.ptx", launch.arch, {}))
   if not marked then
     failure.input("the kernel has bulk copies or matrix loads, which texcost cannot follow")
@@ -42,7 +42,7 @@ function touches.find(capture)
   writer.write_marked(capture, folder, info, options, marked)
   local orders = { script = folder .. "/experiment.lua", settings = {}, timeout = TIMEOUT_SECONDS }
   orders.once, orders.buffers_folder = true, folder
-  local problem = engine.run_case(launch.ordinal, orders).case.error
+  local problem = engine.run_case(launch.uuid, orders).case.error
   if problem then
     failure.raise("system", "%s", problem)
   end

@@ -54,14 +54,14 @@ function flags.define_device(parser)
   flags.single(parser, "--device", "Which GPU, from 0.", flags.whole_number(0, 1023)):argname("N")
 end
 
-local seconds = flags.number("a number of seconds above 0", function(number)
+flags.seconds = flags.number("a number of seconds above 0", function(number)
   return number > 0 and number < math.huge and number
 end)
 
 ---@param parser table
 function flags.define_timeout(parser)
   flags
-    .single(parser, "--timeout", "Give up on a launch after this long (default 30).", seconds)
+    .single(parser, "--timeout", "Give up on a launch after this long (default 30).", flags.seconds)
     :argname("SECONDS")
 end
 

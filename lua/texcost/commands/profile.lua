@@ -2,6 +2,7 @@
 
 local build_flags = require "texcost.commands.build_flags"
 local common = require "texcost.commands.common"
+local core = require "texcost.core"
 local destination = require "texcost.output.destination"
 local failure = require "texcost.failure"
 local flags = require "texcost.commands.flags"
@@ -12,22 +13,63 @@ local profile = { summary = "Measure what a whole program's textures cost." }
 
 local DEFAULT_TOP, DEFAULT_LIMIT_MIB = 12, 8192
 
+local SIGNAL_STATUS = 128
+
+---@param pattern string
+---@return string?, string?
+local function check_pattern(pattern)
+  local problem = core.pattern_problem(pattern)
+  return not problem and pattern or nil, problem and ("--kernel '%s': %s"):format(pattern, problem)
+end
+
+---@param parser table
+local function define_part(parser)
+  flags
+    .single(parser, "--kernel", "Measure only kernels whose names match.", check_pattern)
+    :argname("REGEX")
+  flags.single(parser, "--range", "Count only launches inside this NVTX range."):argname("NAME")
+  parser:flag(
+    "--profiler-api",
+    "Count only launches between cudaProfilerStart and cudaProfilerStop."
+  )
+  flags
+    .single(parser, "--delay", "Start counting this long after the program starts.", flags.seconds)
+    :argname("SECONDS")
+  flags
+    .single(
+      parser,
+      "--duration",
+      "End the program, as Ctrl-C would, after counting so long.",
+      flags.seconds
+    )
+    :argname("SECONDS")
+end
+
 ---@param parser table
 function profile.define(parser)
-  parser:epilog(
-    "The program is run a second time if the launches that were recorded are unlike those that "
-      .. "take its time. Whatever it does to files or elsewhere then happens twice: "
-      .. "--once forbids that."
-  )
   flags.define_program(parser)
   flags
-    .single(parser, "--out", "Where results and captures go (default out/PROGRAM).")
+    .single(
+      parser,
+      "--out",
+      "Where results and captures go (default out/PROGRAM). %p is the number of this process, and %q{NAME} a variable."
+    )
     :argname("DIR")
   local top = ("How many kernels to measure (default %d)."):format(DEFAULT_TOP)
   flags.single(parser, "--top", top, flags.whole_number(1, 1000)):argname("N")
   parser:flag("--tune", "Tune the costliest kernels, and give the gain for the program.")
   flags.define_tolerance(parser)
-  parser:flag("--once", "Never run the program a second time.")
+  define_part(parser)
+  flags
+    .single(parser, "--time-limit", "Measure and tune what matters most in about so long.", flags.seconds)
+    :argname("SECONDS")
+  parser:mutex(
+    parser:flag("--once", "Run the program once (the default)."),
+    parser:flag(
+      "--twice",
+      "Run it again if launches that matter were not recorded. Whatever it does to files then happens twice."
+    )
+  )
   local limit = "Record no further launch once so much is on disk (default %d)."
   flags
     .single(parser, "--max-size", limit:format(DEFAULT_LIMIT_MIB), flags.whole_number(1, 1 << 20))
@@ -47,20 +89,32 @@ local function name_of(argv)
 end
 
 ---@param job texcost.Profiling
----@param facts texcost.RawCapture
----@param status integer the program's
+---@param run texcost.ProgramRun
 ---@return integer status
-local function conclude(job, facts, status)
-  local result, has_failure = require("texcost.profile").measure(job, facts, status)
+local function conclude(job, run)
+  local section
+  function job.show_budget(result)
+    if not job.diverts_output then
+      section = "gain"
+      common.show(result, nil, { section = "budget" })
+    end
+  end
+  local result, has_failure = require("texcost.profile").measure(job, run)
   local json, folder = job.args.json, job.out.folder
   local is_saved = json and destination.resolve(json) == destination.resolve(folder.result_path)
   -- The program may have written a file of that name meanwhile.
   local is_free, refusal = failure.try(json_file.check, json, "profile", {})
-  common.show(result, is_free and not is_saved and json or nil, { html_path = folder.html_path })
+  common.show(
+    result,
+    is_free and not is_saved and json or nil,
+    { html_path = folder.html_path, section = section }
+  )
   if not is_free then
     failure.input("%s. The result is in %s", refusal.message, folder.result_path)
   end
-  if not gate.passes(result, job.args.fail_on) then
+  if core.interrupt() then
+    return SIGNAL_STATUS + core.interrupt()
+  elseif not gate.passes(result, job.args.fail_on) then
     return 1
   end
   -- The kernels with a cost come first.
@@ -76,14 +130,17 @@ function profile.main(args)
   end
   local name = name_of(args.program)
   local request = build_flags.read({ include = {}, defines = {}, options = args.options }, true)
-  args.out = args.out or ("out/" .. name)
+  local out_name = require "texcost.profile.out_name"
+  local given_out = args.out or "out/" .. name
+  args.out = out_name.folder(given_out)
+  args.json = args.json and out_name.expand(args.json, "--json")
   json_file.check(args.json, "profile", {})
   require("texcost.capture.injection").tools()
-  local out <close> = require("texcost.profile.out_folder").open(args.out)
+  local out <close> = require("texcost.profile.out_folder").open(args.out, args.out ~= given_out)
   local job = { args = args, name = name, out = out, given = { request = request } }
   job.diverts_output = destination.replaces_table(args.json)
-  local facts, status = require("texcost.profile").watch(job)
-  return common.after_program(status, conclude, job, facts, status)
+  local run = require("texcost.profile.watch").run(job)
+  return common.after_program(run.status, conclude, job, run)
 end
 
 return profile

@@ -10,7 +10,7 @@ local kinds = require "texcost.output.kinds"
 local merge = require "texcost.result.merge"
 local say = require "texcost.say"
 
-local report = { summary = "Show stored results, merge shards, or write HTML and CSV." }
+local report = { summary = "Show stored results, merge shards or ranks, or write HTML and CSV." }
 
 -- Each begins with the name of its argument, which is that of its kind of file too.
 local FORMATS = {
@@ -21,7 +21,10 @@ local FORMATS = {
 
 ---@param parser table
 function report.define(parser)
-  parser:argument("results", "A result, or the shards of one."):argname("RESULT.json"):args("+")
+  parser
+    :argument("results", "A result, the shards of one, or the profiles of ranks.")
+    :argname("RESULT.json")
+    :args("+")
   flags.single(parser, "--html", "Write a self-contained page."):argname("FILE")
   flags.single(parser, "--csv", "Write a row for each case and variant."):argname("FILE")
   flags.single(parser, "--site-csv", "Write a row for each case and site."):argname("FILE")
@@ -105,7 +108,7 @@ function report.main(args)
   end
   local result = merge.shards(results, args.results)
   check_outputs(args, result)
-  say_what_is_left_out(results, args.results, result)
+  say_what_is_left_out(result.program and {} or results, args.results, result)
   local shows_table = true
   for _, format in ipairs(FORMATS) do
     local path = args[format[1]]

@@ -1,35 +1,29 @@
 -- The whole program's figures, from its launches' times and the replays' costs. No GPU.
 
+local bands = require "texcost.profile.bands"
 local figures = require "texcost.report.figures"
 local findings = require "texcost.result.findings"
 local likeness = require "texcost.profile.likeness"
+local sums = require "texcost.result.sums"
 local verdict = require "texcost.result.verdict"
 
 local budget = {}
+
+---Of the time in kernels: other processes' turns that take more get a note.
+local NOTABLE_SLICES = 0.01
 
 ---A measured launch.
 ---@class texcost.Replay
 ---@field case texcost.Case
 ---@field time_us number
 ---@field cost texcost.Estimate the case's, or a wider one
----@field device integer
+---@field class texcost.LaunchClass
+---@field gpu string its UUID
+---@field has_display boolean
+---@field own_us number? what it took in the program, unless it was a first launch
 ---@field bands texcost.Band[]? those that it stands for
 
----@return texcost.Estimate
-local function zero()
-  return { value = 0, low = 0, high = 0 }
-end
-
----@param sum texcost.Estimate
----@param share texcost.Estimate
----@param weight number
----@return texcost.Estimate sum
-local function add(sum, share, weight)
-  for _, part in ipairs { "value", "low", "high" } do
-    sum[part] = sum[part] + share[part] * weight
-  end
-  return sum
-end
+local add, zero = sums.add, sums.zero
 
 ---What a share of a replay's time comes to over all the launches that it stands for.
 ---@param replay texcost.Replay
@@ -45,13 +39,14 @@ end
 
 ---Gives each band to the replay that is most like it.
 ---@param class texcost.LaunchClass
+---@param corrected texcost.Band[]
 ---@return texcost.Band[] others those that no replay stands for
-local function assign_bands(class)
+local function assign_bands(class, corrected)
   local others = {}
   for _, replay in ipairs(class.replays) do
     replay.bands, replay.case.stands_for = {}, { launches = 0, time_us = 0 }
   end
-  for _, band in ipairs(class.bands) do
+  for _, band in ipairs(corrected) do
     local replay = likeness.nearest(class.replays, band)
     table.insert(replay and replay.bands or others, band)
     if replay then
@@ -63,9 +58,10 @@ local function assign_bands(class)
 end
 
 ---@param replay texcost.Replay
----@param class texcost.LaunchClass
-local function check_time(replay, class)
-  local typical_us = likeness.typical(replay.bands[1] and replay.bands or class.bands)
+---@param others texcost.Band[] those of its class that no replay stands for
+local function check_time(replay, others)
+  local compared = replay.bands[1] and replay.bands or others
+  local typical_us = compared[1] and likeness.typical(compared) or replay.time_us
   if likeness.distance(replay.time_us, typical_us) <= likeness.NEAR then
     return
   end
@@ -89,27 +85,15 @@ local function add_lines(lines, kernel, replay)
   end
 end
 
----@param list { saved_us: number?, time_us: number? }[]
----@param name_of fun(item: table): string decides ties
-local function sort_by_saving(list, name_of)
-  table.sort(list, function(a, b)
-    for _, key in ipairs { "saved_us", "time_us" } do
-      if a[key] ~= b[key] then
-        return (a[key] or -math.huge) > (b[key] or -math.huge)
-      end
-    end
-    return name_of(a) < name_of(b)
-  end)
-end
-
 ---@param kernel texcost.TimedKernel one that fetches
 ---@param row texcost.BudgetKernel gets its figures
 ---@param lines table<string, texcost.BudgetLine>
+---@param corrected table<texcost.LaunchClass, texcost.Band[]>
 ---@return texcost.Estimate saved_us
-local function add_up_kernel(kernel, row, lines)
+local function add_up_kernel(kernel, row, lines, corrected)
   local saved, measured_us, doubted_us, worst_us = zero(), 0, 0, 0
   for _, class in ipairs(kernel.classes) do
-    local others, left_us = assign_bands(class), 0
+    local others, left_us = assign_bands(class, corrected[class]), 0
     for _, band in ipairs(others) do
       left_us = left_us + band.total_us
     end
@@ -123,7 +107,7 @@ local function add_up_kernel(kernel, row, lines)
     row.unmeasured_us = row.unmeasured_us + left_us
     for _, replay in ipairs(class.replays) do
       local us = replay.case.stands_for.time_us
-      check_time(replay, class)
+      check_time(replay, others)
       add(saved, budget.saving(replay, replay.cost), 1)
       add_lines(lines, kernel, replay)
       measured_us = measured_us + us
@@ -134,48 +118,89 @@ local function add_up_kernel(kernel, row, lines)
   local guess = measured_us > 0 and saved.value / measured_us or 0
   add(saved, { value = guess, low = math.min(guess, 0), high = 1 }, row.unmeasured_us)
   if measured_us > 0 then
-    row.cost, row.saved_us = add(zero(), saved, 1 / kernel.total_us), saved.value
-    row.unsure = doubted_us + row.unmeasured_us > kernel.total_us / 2 or nil
+    row.cost, row.saved_us = add(zero(), saved, 1 / row.time_us), saved.value
+    row.unsure = doubted_us + row.unmeasured_us > row.time_us / 2 or nil
   else
     row.reason, row.unmeasured_reason = row.unmeasured_reason, nil
   end
   return saved
 end
 
+---@param timed texcost.Launches
+---@return table<texcost.LaunchClass, texcost.Band[]> corrected
+---@return table<texcost.TimedKernel, number> times_us
+---@return number sliced_us the time that went to other processes
+local function correct_times(timed)
+  local corrected, times_us, sharing = {}, {}, { timed_us = 0, own_us = 0 }
+  -- Those with a replay show how much of the others' time is their own.
+  for _, has_replay in ipairs { true, false } do
+    for _, kernel in ipairs(timed.kernels) do
+      for _, classes in ipairs { kernel.classes, kernel.early } do
+        for _, class in ipairs(classes) do
+          if (class.replays[1] ~= nil) == has_replay then
+            corrected[class] = bands.corrected(class, sharing)
+            for _, band in ipairs(corrected[class]) do
+              times_us[kernel] = (times_us[kernel] or 0) + band.total_us
+            end
+          end
+        end
+      end
+    end
+  end
+  return corrected, times_us, sharing.timed_us - sharing.own_us
+end
+
+---@param part table a budget or one of its parts. Its cost is a time for now
+---@param row texcost.BudgetKernel
+---@param saved texcost.Estimate
+local function add_row(part, row, saved)
+  part.gpu_us, part.launches = (part.gpu_us or 0) + row.time_us, (part.launches or 0) + row.launches
+  part.cost = add(part.cost or zero(), saved, 1)
+end
+
 ---Also gives each replay its `bands`, and its case `stands_for` and any finding about its time.
 ---@param timed texcost.Launches
 ---@return texcost.Budget
 function budget.of(timed)
-  local program = { gpu_us = 0, launches = 0, kernels = {}, lines = {}, notes = timed.notes }
-  local saved, unmeasured_us, has_cost = zero(), 0, timed.fetching_us == 0 and not timed.is_partial
-  program.partial = timed.is_partial
+  local program = { kernels = {}, lines = {}, notes = timed.notes, partial = timed.is_partial }
+  local unmeasured_us, has_cost = 0, timed.fetching_us == 0 and not timed.is_partial
+  local corrected, times_us, sliced_us = correct_times(timed)
+  local models, by_model = {}, {}
   for place, kernel in ipairs(timed.kernels) do
     local row = {
       name = kernel.name,
       launches = kernel.launches,
-      time_us = kernel.total_us,
+      time_us = times_us[kernel],
       fetches = kernel.fetches,
       unmeasured_us = 0,
       reason = not kernel.fetches and "it does not fetch" or nil,
+      left_out = kernel.is_left_out,
       cases = kernel.cases,
     }
     local lines = {}
-    add(saved, kernel.fetches and add_up_kernel(kernel, row, lines) or zero(), 1)
+    local saved = kernel.fetches and add_up_kernel(kernel, row, lines, corrected) or zero()
     for _, line in pairs(lines) do
       table.insert(program.lines, line)
     end
+    if not by_model[kernel.model] then
+      by_model[kernel.model] = { name = kernel.model }
+      table.insert(models, by_model[kernel.model])
+    end
+    add_row(program, row, saved)
+    add_row(by_model[kernel.model], row, saved)
     program.kernels[place], has_cost = row, has_cost or row.cost ~= nil
-    program.gpu_us, program.launches = program.gpu_us + row.time_us, program.launches + row.launches
     unmeasured_us = unmeasured_us + row.unmeasured_us
   end
-  program.cost = has_cost and add(zero(), saved, 1 / program.gpu_us) or nil
-  program.unmeasured = unmeasured_us / program.gpu_us
-  sort_by_saving(program.kernels, function(row)
-    return row.name
-  end)
-  sort_by_saving(program.lines, function(line)
-    return line.kernel .. "\n" .. line.site
-  end)
+  for _, part in ipairs { program, table.unpack(models) } do
+    part.cost = has_cost and add(zero(), part.cost, 1 / part.gpu_us) or nil
+  end
+  program.unmeasured, program.parts = unmeasured_us / program.gpu_us, models[2] and models or nil
+  if sliced_us > NOTABLE_SLICES * program.gpu_us then
+    local form = "The GPU was shared, in time slices. The launches that were replayed lasted %s "
+      .. "longer than they do alone. That is left out, and the others are shortened alike."
+    table.insert(program.notes, form:format(figures.time(sliced_us)))
+  end
+  sums.rank(program)
   return program
 end
 

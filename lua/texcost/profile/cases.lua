@@ -6,7 +6,6 @@ local destination = require "texcost.output.destination"
 local engine = require "texcost.run.engine"
 local failure = require "texcost.failure"
 local findings = require "texcost.result.findings"
-local likeness = require "texcost.profile.likeness"
 local raw = require "texcost.capture.raw"
 local replays = require "texcost.profile.replays"
 local review = require "texcost.result.review"
@@ -19,10 +18,14 @@ local cases = {}
 ---Without gmem, which the budget does not use.
 local VARIANTS = { "texture", "dummy" }
 
+local PATIENCE_SECONDS = 120
+
 ---@class texcost.ProfileCases
 ---@field record texcost.Record
 ---@field replays texcost.Replay[] of the cases whose figures can be used, in their order
 ---@field has_failure boolean? something went wrong that is not the program's or the user's doing
+---@field lacks_checks boolean? some whole recording has no replay to check a change on
+---@field private gpu string? the one that this process has claimed
 ---@field private out texcost.ProfileFolder
 ---@field private args table
 ---@field private given texcost.GivenSource
@@ -42,22 +45,50 @@ function cases.new(record, out, args, given)
   return setmetatable(fields, Cases)
 end
 
+---Ends the worker, and lets others have the GPU.
+function Cases:release()
+  engine.stop()
+  core.claim_gpu(nil)
+  self.gpu = nil
+end
+
+---Waits until no other profile measures on that GPU and, for a while, until no program is profiled
+---there. Either would lengthen the replays.
+---@private
+---@param uuid string
+function Cases:claim(uuid)
+  if self.gpu == uuid then
+    return
+  end
+  self:release()
+  local user, give_up = core.claim_gpu(uuid), core.now() + PATIENCE_SECONDS
+  if user then
+    say("waiting for the GPU, which another profile is using")
+  end
+  while (user == "texcost" or user and core.now() < give_up) and not core.interrupt() do
+    core.pause(0.05)
+    user = core.claim_gpu(uuid)
+  end
+  self.gpu = uuid
+end
+
 ---Runs the capture `case-INDEX`.
 ---@private
 ---@param index integer
----@param ordinal integer its GPU
+---@param gpu string its UUID
 ---@param settings texcost.PlanSettings
 ---@param tuning texcost.TuningOrders?
 ---@return texcost.Finished
-function Cases:run(index, ordinal, settings, tuning)
+function Cases:run(index, gpu, settings, tuning)
   local result, timeout = self.record.result, self.args.timeout
   local script = ("%s/case-%d/experiment.lua"):format(self.out.path, index)
   local orders = { script = script, settings = settings, timeout = timeout, tuning = tuning }
-  local ran, finished, device = failure.try(engine.run_case, ordinal, orders, index)
+  self:claim(gpu)
+  local ran, finished, device = failure.try(engine.run_case, gpu, orders, index)
   finished = ran and finished or require("texcost.run.case").failed({}, finished)
   result.device, result.arch = result.device or device, result.arch or settings.arch
   review.case(finished.case, result)
-  if finished.case.error then
+  if finished.case.error and not core.interrupt() then
     say("%s", finished.case.error)
   end
   return finished
@@ -77,88 +108,93 @@ function Cases:keep(finished)
     site.file = first_of[site.file] or site.file
   end
   self.record:add(finished.case, finished.sources)
-  self.record.result.total_cases = #self.record.result.cases
 end
 
 ---@private
 ---@param recorded texcost.RawCapture
----@param pick texcost.Pick
-function Cases:measure(recorded, pick)
-  local class, launch = pick.class, recorded.launch[1]
+---@param class texcost.LaunchClass
+---@param recording texcost.Recording
+function Cases:measure(recorded, class, recording)
+  local launch = recorded.launch[1]
+  if recorded.complete[1] then
+    self:claim(launch.uuid)
+  end
   local converted = conversion.run(recorded, self.args, self.given)
   local index = destination.free_number(self.out.path .. "/case")
   local folder = ("%s/case-%d"):format(self.out.path, index)
   assert(os.rename(converted.folder, folder))
   core.remove_tree(recorded.folder)
   self.bytes = self.bytes + converted.bytes
-  local finished, cost = replays.measure(pick, function(cache)
+  local finished, cost = replays.measure(selection.typical_us(class, recording), function(cache)
     if cache == "cold" then
       say("it is slower in the program, so trying a cold cache")
     end
-    return self:run(index, launch.ordinal, { variants = VARIANTS, cache = cache })
+    return self:run(index, launch.uuid, { variants = VARIANTS, cache = cache })
   end)
   local case = finished.case
+  if case.error and core.interrupt() then
+    return core.remove_tree(folder)
+  end
   case.index, case.capture = index, ("case-%d/experiment.lua"):format(index)
   case.kernel, case.notes = class.kernel.name, converted.notes
-  -- `compare` pairs cases by these.
-  case.params = { grid = wording.extent(launch.grid), block = wording.extent(launch.block) }
-  if pick.skip > 0 then
-    case.params.skip = pick.skip
-  end
+  -- `compare` pairs cases by these. Which launch of a class is recorded differs between profiles.
+  case.params = { grid = wording.extent(class.grid), block = wording.extent(class.block) }
+  case.params.skip = class.has_case and recording.skip or nil
+  case.launch_index, class.has_case = recording.skip, true
   self:keep(finished)
   table.insert(class.kernel.cases, index)
   self.has_failure = self.has_failure or case.status == "failed"
   local reason, is_hopeless = replays.objection(case)
   class.reason, class.is_hopeless = reason, reason and is_hopeless
+  self.lacks_checks = self.lacks_checks or reason and is_hopeless and class.replays[1]
   if not reason then
-    local time_us = case.variants.texture.time_us.value
-    -- A first launch may be slow only from warming up, so later ones as slow still need a replay.
-    if pick.skip == 0 and likeness.distance(time_us, pick.own_us) > likeness.FARTHEST then
-      table.remove(class.tried_us)
-    end
-    local replay = { case = case, time_us = time_us, cost = cost, device = launch.ordinal }
+    local replay = { case = case, class = class, cost = cost, gpu = launch.uuid }
+    replay.time_us, replay.has_display = case.variants.texture.time_us.value, launch.display
+    replay.own_us = recording.skip > 0 and recording.own_us or nil
     table.insert(class.replays, replay)
     table.insert(self.replays, replay)
   end
 end
 
 ---Measures a launch, or gives its class the reason. The recording is used up.
----@param facts texcost.RawCapture of the run
----@param pick texcost.Pick
----@param absence string the reason if the launch was not recorded, and was not let pass either
-function Cases:add(facts, pick, absence)
-  local class = pick.class
-  local recorded = raw.read(facts.folder .. "/recordings/" .. selection.name(pick))
+---@param class texcost.LaunchClass
+---@param recording texcost.Recording
+function Cases:add(class, recording)
+  local recorded = raw.read(recording.folder)
+  recording.was_tried = true
   if self.bytes >= self.args.max_size << 20 then
     class.reason, class.is_hopeless = "the captures have reached --max-size. Raise it", true
+    self.lacks_checks = true
     return
   elseif not recorded.launch[1] and not recorded.unwritten[1] then
-    class.reason, class.is_hopeless = class.kernel.passed or absence, class.kernel.passed ~= nil
+    class.reason = "the program ended as the launch was being recorded"
     return
   end
-  table.insert(class.tried_us, pick.own_us)
-  local done, problem = failure.try(self.measure, self, recorded, pick)
+  local done, problem = failure.try(self.measure, self, recorded, class, recording)
   if not done then
     class.reason, class.is_hopeless =
       problem.reason or problem.message, not problem.later_launch_helps
     self.has_failure = self.has_failure or problem.kind ~= "input"
+    self.lacks_checks = self.lacks_checks or class.replays[1] and class.is_hopeless
     core.remove_tree(recorded.folder)
   end
 end
 
 ---@param replay texcost.Replay
 ---@param records texcost.StoredChange[]? to race, in place of a search
+---@param deadline number? for a search
 ---@return texcost.Case measured anew, with changes unless it failed
-function Cases:run_tune(replay, records)
+function Cases:run_tune(replay, records, deadline)
   local settings = { variants = records and { "texture" } or VARIANTS, cache = replay.case.cache }
-  local tuning = { tolerance = self.args.tolerance, records = records }
-  return self:run(replay.case.index, replay.device, settings, tuning).case
+  local tuning = { tolerance = self.args.tolerance, records = records, deadline = deadline }
+  return self:run(replay.case.index, replay.gpu, settings, tuning).case
 end
 
 ---Gives a replay's case its changes. Its other figures stay those that the budget has.
 ---@param replay texcost.Replay
-function Cases:tune(replay)
-  local case, tuned = replay.case, self:run_tune(replay)
+---@param deadline number?
+function Cases:tune(replay, deadline)
+  local case, tuned = replay.case, self:run_tune(replay, nil, deadline)
   case.changes = tuned.changes or {}
   for _, change in ipairs(case.changes) do
     change.code, change.header = nil, nil -- the program has one header

@@ -1,14 +1,13 @@
 -- One change for a whole program. A line of source can be edited in only one way, though it runs in
 -- several kernels and at several sizes, so each proposal is raced on every case that has its lines.
 
-local budget = require "texcost.profile.budget"
-local difference = require "texcost.result.difference"
+local gain = require "texcost.profile.gain"
 local record = require "texcost.tune.record"
 
 local choice = {}
 
 ---Each case proposes its best change, and so many of its other recommended ones.
-local RUNNERS_UP = 1
+local RUNNERS_UP = 2
 ---A change may make no case slower than this, unless that is within the noise.
 local MOST_RATIO = 1.01
 
@@ -23,21 +22,22 @@ local MOST_RATIO = 1.01
 ---@field replays texcost.Replay[]
 ---@field edits texcost.StoredEdit[] chosen so far
 ---@field applied table<texcost.Replay, texcost.Change> what those come to in each case
+---@field is_exact boolean?
 ---@field known table<texcost.Replay, table<string, texcost.Change>> by record.key
 
 ---Whether an edit may rewrite a case's fetches. The race then tells for certain.
 ---@param edit texcost.StoredEdit
----@param case texcost.Case
+---@param replay texcost.Replay
 ---@return boolean
-local function may_reach(edit, case)
+local function may_reach(edit, replay)
   local names = {}
   for name in table.concat(edit.sites, "+"):gmatch("[^+]+") do
-    names[name] = edit.lines[1] ~= nil or edit.kernel == case.kernel
+    names[name] = edit.lines[1] ~= nil or edit.kernel == replay.class.kernel.plain_name
   end
   for _, line in ipairs(edit.lines) do
     names[line.file .. ":" .. line.line] = true
   end
-  for _, site in ipairs(case.sites) do
+  for _, site in ipairs(replay.case.sites) do
     for name in ((site.fetches or 0) > 0 and site.name or ""):gmatch("[^+]+") do
       if names[name] then
         return true
@@ -48,29 +48,42 @@ local function may_reach(edit, case)
 end
 
 ---@param edits texcost.StoredEdit[]
----@param case texcost.Case
+---@param replay texcost.Replay
 ---@param found texcost.StoredEdit[]? to add to
 ---@return texcost.StoredEdit[]
-local function reaching(edits, case, found)
+local function reaching(edits, replay, found)
   found = found or {}
   for _, edit in ipairs(edits) do
-    found[#found + 1] = may_reach(edit, case) and edit or nil
+    found[#found + 1] = may_reach(edit, replay) and edit or nil
   end
   return found
 end
 
----@param case texcost.Case
+---@param replay texcost.Replay
+---@param change texcost.Change?
+---@return number
+local function saved_by(replay, change)
+  return change and gain.saving(replay, change).value or 0
+end
+
+---@param replay texcost.Replay
+---@param is_exact boolean? only changes that need no tolerance
 ---@return texcost.Change[]
-local function proposed_by(case)
-  local changes, others = {}, 0
-  for _, change in ipairs(case.changes or {}) do
-    if change.best then
-      table.insert(changes, 1, change)
-    elseif change.recommended and others < RUNNERS_UP then
-      changes[#changes + 1], others = change, others + 1
+local function proposed_by(replay, is_exact)
+  local best, others = nil, {}
+  for _, change in ipairs(replay.case.changes or {}) do
+    if
+      change.recommended
+      and not (is_exact and (record.needs_tolerance(change.record) or not change.matches))
+    then
+      best = change.best and change or best
+      others[#others + 1] = not change.best and change or nil
     end
   end
-  return changes
+  table.sort(others, function(a, b)
+    return saved_by(replay, a) > saved_by(replay, b)
+  end)
+  return table.move(others, 1, best and RUNNERS_UP or RUNNERS_UP + 1, best and 2 or 1, { best })
 end
 
 ---The cases' changes, without their edits to lines that are decided.
@@ -84,7 +97,7 @@ local function propose(state)
     end
   end
   for _, replay in ipairs(state.replays) do
-    for _, change in ipairs(proposed_by(replay.case)) do
+    for _, change in ipairs(proposed_by(replay, state.is_exact)) do
       local edits = {}
       for _, edit in ipairs(change.record.edits) do
         local is_open = true
@@ -109,9 +122,9 @@ end
 local function try_on(state, proposals, replay, race)
   local known, keys, unknown = state.known[replay], {}, {}
   for _, proposal in ipairs(proposals) do
-    local edits = reaching(proposal.edits, replay.case)
+    local edits = reaching(proposal.edits, replay)
     if edits[1] then
-      keys[proposal] = record.key(reaching(state.edits, replay.case, edits))
+      keys[proposal] = record.key(reaching(state.edits, replay, edits))
       unknown[#unknown + 1] = not known[keys[proposal]] and { edits = edits } or nil
     end
   end
@@ -125,13 +138,6 @@ local function try_on(state, proposals, replay, race)
   end
 end
 
----@param replay texcost.Replay
----@param change texcost.Change?
----@return number
-local function saved_by(replay, change)
-  return change and budget.saving(replay, difference.saving(assert(change.ratio))).value or 0
-end
-
 ---@param state texcost.Choice
 ---@param proposal texcost.Proposal
 ---@return number?
@@ -140,9 +146,10 @@ local function extra_saving(state, proposal)
   for _, replay in ipairs(state.replays) do
     local change = proposal.changes[replay]
     if change ~= nil then
+      -- A replay that stands for no launch is there only to check the values.
       if
         not (change and change.precise)
-        or change.ratio.value > MOST_RATIO and change.ratio.low > 1
+        or replay.bands[1] and change.ratio.value > MOST_RATIO and change.ratio.low > 1
       then
         return nil
       end
@@ -214,9 +221,10 @@ end
 ---Makes the program's change the `best` of each case that it reaches, and of no other.
 ---@param replays texcost.Replay[] all that were measured; those that were tuned have changes
 ---@param race texcost.Race
+---@param is_exact boolean? some recorded launches were not replayed, so no tolerance can be checked
 ---@return texcost.StoredChange? nil if none is good
-function choice.make(replays, race)
-  local state = { replays = replays, edits = {}, applied = {}, known = {} }
+function choice.make(replays, race, is_exact)
+  local state = { replays = replays, is_exact = is_exact, edits = {}, applied = {}, known = {} }
   for _, replay in ipairs(replays) do
     state.known[replay] = {}
     for _, change in ipairs(replay.case.changes or {}) do

@@ -5,22 +5,22 @@ local cases = require "texcost.profile.cases"
 local choice = require "texcost.profile.choice"
 local core = require "texcost.core"
 local destination = require "texcost.output.destination"
-local engine = require "texcost.run.engine"
 local failure = require "texcost.failure"
 local figures = require "texcost.report.figures"
 local gain = require "texcost.profile.gain"
-local injection = require "texcost.capture.injection"
 local launches = require "texcost.profile.launches"
 local names = require "texcost.report.names"
-local raw = require "texcost.capture.raw"
+local pace = require "texcost.profile.pace"
 local refusals = require "texcost.capture.refusals"
 local say = require "texcost.say"
 local selection = require "texcost.profile.selection"
+local watch = require "texcost.profile.watch"
 
 local profile = {}
 
 local NO_ROOM = "recording had stopped at its limit by then, of 64 launches or of --max-size"
 local NOT_REPEATED = "the second run did not record the launch: it made fewer, or had no room left"
+local INTERRUPTED, OUT_OF_TIME = "texcost was interrupted", "--time-limit was reached"
 
 ---@class texcost.Profiling
 ---@field args table the command line
@@ -28,60 +28,70 @@ local NOT_REPEATED = "the second run did not record the launch: it made fewer, o
 ---@field out texcost.ProfileFolder
 ---@field given texcost.GivenSource
 ---@field diverts_output boolean the program's standard output goes to standard error
+---@field show_budget fun(result: texcost.Result) called before tuning begins
 
----Runs the program, and records the first launch of each class, or the picks.
----@param job texcost.Profiling
----@param picks texcost.Pick[]?
----@return texcost.RawCapture
----@return integer status
-function profile.watch(job, picks)
-  engine.stop() -- the program may need all of the GPU
-  local words, folder = {}, job.out:new_scratch()
-  for place, pick in ipairs(picks or {}) do
-    words[place] = selection.name(pick)
-  end
-  local status = injection.run(job.args.program, {
-    FOLDER = folder,
-    LIMIT = job.args.max_size << 20,
-    PROFILE = 1,
-    PICKS = table.concat(words, ","),
-  }, job.diverts_output or picks ~= nil)
-  return raw.read(folder), status
-end
-
----@param facts texcost.RawCapture
+---@param run texcost.ProgramRun
 ---@param args table
 ---@return texcost.Launches
-local function read_launches(facts, args)
-  local timed = launches.read(facts)
+local function read_launches(run, args)
+  local timed = launches.read(run.facts)
   if not timed.kernels[1] then
-    refusals.check_watched(facts, args)
+    refusals.check_watched(run.facts, args)
     local note = timed.notes[1] and ". " .. timed.notes[1]:gsub("%.$", "") or ""
-    failure.input("%s launched no kernel that could be timed%s", args.program[1], note)
+    local part = watch.describe_part(args)
+    failure.input(
+      "%s launched no kernel that could be timed%s%s",
+      args.program[1],
+      part and " " .. part or "",
+      note
+    )
   end
   return timed
 end
 
----@param timed texcost.Launches
----@param measured texcost.ProfileCases
----@param facts texcost.RawCapture
----@param picks texcost.Pick[]
----@param absence string
-local function measure_all(timed, measured, facts, picks, absence)
-  local is_picked, recordings = {}, facts.folder .. "/recordings"
-  for _, pick in ipairs(picks) do
-    is_picked[selection.name(pick)] = true
-  end
-  for _, name in ipairs(core.list_folder(recordings)) do
-    if not is_picked[name] then
-      core.remove_tree(recordings .. "/" .. name)
+---@class texcost.Measuring
+---@field timed texcost.Launches
+---@field measured texcost.ProfileCases
+---@field pace texcost.Pace
+---@field takes_all boolean every recording is measured, so that changes can be checked on it
+---@field short fun(kernel: string): string
+
+---Measures a recording of each class, and then further ones for as long as they tell more.
+---@param state texcost.Measuring
+---@param classes texcost.LaunchClass[]
+---@param absence string the reason for a class with no recording, if none was let pass either
+local function measure_all(state, classes, absence)
+  local queue = {}
+  for _, class in ipairs(classes) do
+    if selection.next_recording(class, state.timed, true) then
+      queue[#queue + 1] = class
+    else
+      class.reason, class.is_hopeless = class.kernel.passed or absence, class.kernel.passed ~= nil
     end
   end
-  local short = names.of_kernels(timed.kernels, "name")
-  for place, pick in ipairs(picks) do
-    local form = "measuring %d of %d: %s, in launches of %s"
-    say(form, place, #picks, short(pick.class.kernel.name), figures.time(pick.typical_us))
-    measured:add(facts, pick, absence)
+  while queue[1] do
+    local class = queue[1]
+    local recording = assert(selection.next_recording(class, state.timed, true))
+    local time = figures.time(recording.own_us or class.total_us / class.launches)
+    if
+      not state.pace:step(
+        #queue,
+        ("%s, a launch of %s"):format(state.short(class.kernel.name), time)
+      )
+    then
+      break
+    end
+    state.measured:add(class, recording)
+    if core.interrupt() then
+      break
+    end
+    table.remove(queue, 1)
+    queue[#queue + 1] = selection.next_recording(class, state.timed, state.takes_all) and class
+      or nil
+  end
+  for _, class in ipairs(queue) do
+    class.reason, class.is_hopeless = core.interrupt() and INTERRUPTED or OUT_OF_TIME, true
+    state.measured.lacks_checks = true
   end
 end
 
@@ -91,66 +101,95 @@ end
 local function why_only_once(job, status)
   -- Given no input the second time, it might write over its own output with nothing.
   local input = core.real_path("/dev/stdin") or ""
-  if job.args.once then
-    return "--once was given"
+  if not job.args.twice then
+    return "--twice would run the program again to record more"
   elseif status ~= 0 then
-    return ("the program ended with status %d"):format(status)
+    return ("It was not run again, as it ended with status %d"):format(status)
   elseif not (input:find("^/dev/") and core.file_type(input) == "device") then
-    return "standard input is a file or a pipe. If the program does not read it, add </dev/null"
+    return "It was not run again, as standard input is a file or a pipe. If the program does not "
+      .. "read it, add </dev/null"
   end
   return nil
 end
 
 ---@param job texcost.Profiling
----@param timed texcost.Launches
----@param measured texcost.ProfileCases
----@param tried texcost.Pick[]
+---@param state texcost.Measuring
+---@param classes texcost.LaunchClass[]
 ---@param status integer
 ---@return integer runs in all
-local function run_again_if_needed(job, timed, measured, tried, status)
-  local picks, us = selection.second_run(timed, tried)
-  if not picks[1] then
+local function run_again_if_needed(job, state, classes, status)
+  local timed = state.timed
+  local picks, us = selection.second_run(timed, classes)
+  if not picks[1] or core.interrupt() then
     return 1
   end
-  local share, obstacle = figures.percent(us / timed.fetching_us), why_only_once(job, status)
-  local lack = share
+  local obstacle = why_only_once(job, status)
+  local lack = figures.percent(us / timed.fetching_us)
     .. " of the time in kernels that fetch is unlike every launch that was recorded"
   if obstacle then
-    local form = "%s. A second run could record more, but %s."
-    table.insert(timed.notes, form:format(lack, obstacle))
+    table.insert(timed.notes, ("%s. %s."):format(lack, obstacle))
     return 1
   end
   say("%s, so running the program a second time, with its output on standard error", lack)
-  local facts, second_status = profile.watch(job, picks)
-  if second_status ~= 0 then
-    table.insert(timed.notes, ("The second run ended with status %d."):format(second_status))
+  local picked, is_picked = {}, {}
+  for _, pick in ipairs(picks) do
+    picked[#picked + 1] = not is_picked[pick.class] and pick.class or nil
+    is_picked[pick.class], pick.class.recordings = true, {}
   end
-  measure_all(timed, measured, facts, picks, NOT_REPEATED)
+  state.measured:release()
+  local run = watch.run(job, picks)
+  if run.status ~= 0 then
+    table.insert(timed.notes, ("The second run ended with status %d."):format(run.status))
+  end
+  launches.add_recordings(timed, run.facts, run.recordings)
+  measure_all(state, picked, NOT_REPEATED)
   return 2
 end
 
----@param timed texcost.Launches
----@param measured texcost.ProfileCases
+---@param state texcost.Measuring
 ---@param program texcost.Budget
+---@param deadline number?
 ---@return texcost.BudgetGain
-local function tune_all(timed, measured, program)
-  local replays, short = measured.replays, names.of_kernels(timed.kernels, "name")
-  local chosen = gain.candidates(replays, program)
+local function tune_all(state, program, deadline)
+  local measured, chosen = state.measured, gain.candidates(state.timed, program)
+  -- Each change must still be raced on the other launches that it reaches.
+  local steps = pace.new("tuning", deadline and core.now() + 0.7 * (deadline - core.now()))
+  local notes, lacks_checks = {}, state.takes_all and measured.lacks_checks
   for place, replay in ipairs(chosen) do
-    say(
-      "tuning %d of %d: %s, case %d",
-      place,
-      #chosen,
-      short(replay.case.kernel),
-      replay.case.index
-    )
-    measured:tune(replay)
+    local left, index = #chosen - place + 1, replay.case.index
+    if not steps:step(left, ("%s, case %d"):format(state.short(replay.case.kernel), index)) then
+      local form = "%s was not tuned, as %s."
+      table.insert(
+        notes,
+        form:format(replay.case.kernel, core.interrupt() and INTERRUPTED or OUT_OF_TIME)
+      )
+    else
+      measured:tune(replay, steps.deadline and core.now() + (steps.deadline - core.now()) / left)
+      gain.review(replay, replay.case.changes)
+    end
   end
-  local stored = choice.make(replays, function(replay, records)
-    say("racing other cases' changes on case %d: %s", replay.case.index, short(replay.case.kernel))
-    return measured:run_tune(replay, records).changes or {}
-  end)
-  local tuned = gain.of(replays, program.gpu_us)
+  local stored = choice.make(measured.replays, function(replay, records)
+    if core.interrupt() then
+      return {}
+    end
+    say(
+      "racing the best changes on case %d: %s",
+      replay.case.index,
+      state.short(replay.case.kernel)
+    )
+    local raced = measured:run_tune(replay, records).changes or {}
+    gain.review(replay, raced)
+    return raced
+  end, lacks_checks)
+  local tuned = gain.of(measured.replays, program.gpu_us)
+  if core.interrupt() then
+    notes[#notes + 1] =
+      "Tuning was interrupted, so only changes that every launch had checked by then are recommended."
+  elseif lacks_checks then
+    notes[#notes + 1] =
+      "Some recorded launches were not replayed, so no change that needs --tolerance is recommended."
+  end
+  tuned.notes = notes[1] and notes
   if stored then
     tuned.code, tuned.record = "best.cuh", stored
     tuned.header = require("texcost.tune.code.header").write(stored)
@@ -160,31 +199,41 @@ end
 
 ---Measures what the first run recorded, and saves the result.
 ---@param job texcost.Profiling
----@param facts texcost.RawCapture
----@param status integer
+---@param run texcost.ProgramRun
 ---@return texcost.Result
 ---@return boolean? has_failure
-function profile.measure(job, facts, status)
+function profile.measure(job, run)
   local args, out = job.args, job.out
-  local timed = read_launches(facts, args)
+  local deadline = args.time_limit and core.now() + args.time_limit
+  local timed = read_launches(run, args)
+  launches.add_recordings(timed, run.facts, run.recordings)
   out:clear()
   local record = require("texcost.result.record").new("profile", job.name, out.path)
-  local result = record.result
+  local result, takes_all = record.result, args.tolerance ~= nil
   result.flags = { top = args.top, tune = args.tune, tolerance = args.tolerance }
-  local measured, picks =
-    cases.new(record, out, args, job.given), selection.first_run(timed, args.top)
-  measure_all(timed, measured, facts, picks, NO_ROOM)
-  local runs = run_again_if_needed(job, timed, measured, picks, status)
-  result.program = budget.of(timed)
-  result.program.runs = runs
-  if args.tune then
-    result.program.tuned = tune_all(timed, measured, result.program)
-  end
-  engine.stop()
-  require("texcost.run.compilers").trim_cache()
+  local state = {
+    timed = timed,
+    measured = cases.new(record, out, args, job.given),
+    pace = pace.new("measuring", deadline and deadline - (args.tune and args.time_limit / 2 or 0)),
+    takes_all = takes_all,
+    short = names.of_kernels(timed.kernels, "name"),
+  }
+  local classes = selection.classes(timed, args.top, takes_all)
+  measure_all(state, classes, NO_ROOM)
+  local runs = run_again_if_needed(job, state, classes, run.status)
+  local program = budget.of(timed)
+  program.runs, program.wall_us, program.part = runs, run.wall_us, watch.describe_part(args)
+  result.program, result.total_cases = program, #result.cases
   destination.keep_private(record:source_paths())
+  if args.tune and not core.interrupt() then
+    out.folder:save(result)
+    job.show_budget(result)
+    program.tuned = tune_all(state, program, deadline)
+  end
+  state.measured:release()
+  require("texcost.run.compilers").trim_cache()
   out.folder:save(result)
-  return result, measured.has_failure
+  return result, state.measured.has_failure
 end
 
 return profile

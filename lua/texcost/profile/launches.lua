@@ -1,5 +1,6 @@
 -- What a program launched and for how long, from the facts of harness/capture/timing/.
 
+local missing = require "texcost.profile.missing"
 local names = require "texcost.plan.names"
 local reasons = require "texcost.capture.reasons"
 
@@ -10,36 +11,52 @@ local launches = {}
 ---@field launches integer
 ---@field total_us number
 ---@field each_us number
----@field first integer how many launches of the class came before the first of these
----@field example integer the same for the one to record in a second run
+---@field blocks number in each, on average
+---@field is_shared boolean another process was on the GPU
+---@field example integer how many launches of the class came before the one for a second run
+
+---@class texcost.Recording
+---@field skip integer how many launches of the class came before it
+---@field folder string
+---@field own_us number? what it took in the program, if that is known
+---@field is_whole boolean
+---@field was_tried boolean?
 
 ---Launches of one kernel with the same block, and about as many blocks.
 ---@class texcost.LaunchClass
 ---@field id string
 ---@field kernel texcost.TimedKernel
----@field bands texcost.Band[] the shortest launches first
+---@field grid integer[] of its first launch
+---@field block integer[]
+---@field bands texcost.Band[] as CUPTI timed them, the shortest launches first
+---@field launches integer
 ---@field total_us number
+---@field fresh table<string, integer> launches that met new texels, by "PARAMETER+OFFSET", and "any"
+---@field recordings texcost.Recording[] the earliest first
 ---@field replays texcost.Replay[] those that gave a cost
----@field tried_us number[] the times of launches that need not be recorded again
+---@field has_case boolean?
 ---@field reason string? why the last attempt at it gave no cost
 ---@field is_hopeless boolean? another of its launches would fail alike
 
 ---@class texcost.TimedKernel
----@field name string
+---@field name string no other kernel has it
+---@field plain_name string as the source has it
+---@field model string of its GPU
 ---@field fetches boolean also if that cannot be excluded
 ---@field reason string? why none of its launches can be measured
+---@field is_left_out boolean? by --kernel or --top
 ---@field passed string? why a launch of it was let pass
 ---@field classes texcost.LaunchClass[] the most time first
+---@field early texcost.LaunchClass[] before its process had a texture
 ---@field cases integer[] the indices of those that were measured for it
 ---@field launches integer
 ---@field total_us number
----@field early_us number of that, before its process had a texture. No class has these launches
 
 ---@class texcost.Launches
 ---@field kernels texcost.TimedKernel[] the most time first
 ---@field fetching_us number in kernels that fetch
 ---@field notes string[]
----@field is_partial boolean some launches have no time, and the notes say which
+---@field is_partial boolean launches that may matter have no time, and the notes say which
 
 ---@param list { total_us: number }[]
 ---@param key string decides ties
@@ -47,79 +64,6 @@ local function sort_by_time(list, key)
   table.sort(list, function(a, b)
     return a.total_us > b.total_us or a.total_us == b.total_us and a[key] < b[key]
   end)
-end
-
----@param kernel texcost.TimedKernel
----@param code table<string, texcost.Fact> what was found in the code of that name, by outcome
-local function judge(kernel, code)
-  if not kernel.classes[1] then
-    kernel.fetches = false
-    return
-  elseif code.fetches and code.plain then
-    kernel.reason = "a kernel without fetches has the same name, so their launches cannot be told "
-      .. "apart. Rename one"
-  elseif code.absent and not code.fetches then
-    local problem = code.absent.problem
-    kernel.reason = "it may fetch, but its code could not be read"
-      .. (problem == "" and "" or ": " .. problem)
-    if problem == "no-cuobjdump" then
-      kernel.reason = "it may fetch, but reading its code takes cuobjdump. Install cuda-cuobjdump"
-    end
-  elseif not next(code) then
-    local detail = "it may fetch, but the call that launches it was not seen"
-    kernel.reason = reasons.word("hidden", { detail = detail })
-  end
-  kernel.fetches = code.fetches ~= nil or kernel.reason ~= nil
-end
-
----@param class texcost.LaunchClass
----@param facts texcost.Fact[]
-local function add_bands(class, facts)
-  local by_step = {}
-  for _, fact in ipairs(facts) do
-    local band = by_step[fact.step]
-      or { launches = 0, total_us = 0, first = fact.first, example = fact.example }
-    class.bands[#class.bands + 1] = not by_step[fact.step] and band or nil
-    by_step[fact.step], band.first = band, math.min(band.first, fact.first)
-    band.launches, band.total_us = band.launches + fact.launches, band.total_us + fact.ns / 1000
-    band.each_us = band.total_us / band.launches
-    class.total_us = class.total_us + fact.ns / 1000
-  end
-  table.sort(class.bands, function(a, b)
-    return a.each_us < b.each_us
-  end)
-end
-
----@param facts texcost.RawCapture
----@return string[]
-local function missing_times(facts)
-  local notes, any = {}, { damaged = facts.unwritten[1] }
-  for _, timing in ipairs(facts.timing) do
-    any.unended, any.untimed = any.unended or not timing.ended, any.untimed or timing.untimed > 0
-    any.damaged, any.misnamed = any.damaged or timing.damaged, any.misnamed or timing.misnamed > 0
-  end
-  if any.unended then
-    notes[1] = "A process ended without calling exit, as after a signal, so its last launches "
-      .. "have no time and are left out."
-  end
-  if any.untimed then
-    notes[#notes + 1] = "The GPU gave no time for some launches, such as those still running at "
-      .. "the end. They are left out."
-  end
-  if any.misnamed then
-    notes[#notes + 1] = "Some launches of graphs were reported under the name of an unloaded "
-      .. "kernel, and are left out. Keep modules and plans loaded until the program ends."
-  end
-  notes[#notes + 1] = any.damaged and "Some times could not be saved, as on a full disk." or nil
-  for _, process in ipairs(facts.process) do
-    if process.problem ~= "" then
-      notes[#notes + 1] = ("A process could not be watched, and is left out: %s."):format(
-        process.problem
-      )
-      break
-    end
-  end
-  return notes
 end
 
 ---@param facts texcost.Fact[]
@@ -134,72 +78,189 @@ local function group_by(facts, key)
   return groups
 end
 
----@param classes texcost.Fact[] those of one symbol; each process lists its own
----@param bands table<string, texcost.Fact[]> by class
----@return texcost.TimedKernel
-local function read_kernel(classes, bands)
-  local kernel = { name = names.spelt(classes[1].name), classes = {}, cases = {} }
-  kernel.launches, kernel.early_us = 0, 0
-  for id in pairs(group_by(classes, "id")) do
-    local class =
-      { id = id, kernel = kernel, bands = {}, total_us = 0, replays = {}, tried_us = {} }
-    local later = {}
-    for _, fact in ipairs(bands[id] or {}) do
-      kernel.launches = kernel.launches + fact.launches
-      kernel.early_us = kernel.early_us + (fact.early and fact.ns / 1000 or 0)
-      later[#later + 1] = not fact.early and fact or nil
+---@param facts texcost.Fact[]?
+---@param code string
+---@return texcost.Fact?
+local function with_code(facts, code)
+  for _, fact in ipairs(facts or {}) do
+    if fact.code == code then
+      return fact
     end
-    add_bands(class, later)
-    kernel.classes[#kernel.classes + 1] = class.bands[1] and class
   end
-  sort_by_time(kernel.classes, "id")
-  kernel.total_us = kernel.early_us
-  for _, class in ipairs(kernel.classes) do
-    kernel.total_us = kernel.total_us + class.total_us
+  return nil
+end
+
+---@param kernel texcost.TimedKernel
+---@param found texcost.Fact? what the library found in its code
+---@param namesakes texcost.Fact[] all kernels of that name
+local function judge(kernel, found, namesakes)
+  if not kernel.classes[1] then
+    kernel.fetches = false
+    return
+  elseif not found and namesakes[2] then
+    kernel.reason = "it may fetch: graphs launch several kernels of this name, and their launches "
+      .. "cannot be told apart"
+  elseif not found then
+    local detail = "it may fetch, but the call that launches it was not seen"
+    kernel.reason = reasons.word("hidden", { detail = detail })
+  elseif found.problem == "no-cuobjdump" then
+    kernel.reason = "it may fetch, but reading its code takes cuobjdump. Install cuda-cuobjdump"
+  elseif found.ptx == "absent" then
+    kernel.reason = "it may fetch, but its code could not be read"
+      .. (found.problem == "" and "" or ": " .. found.problem)
+  elseif found.ptx == "fetches" and not found.wanted then
+    kernel.reason, kernel.is_left_out = "--kernel leaves it out", true
   end
-  return kernel
+  kernel.fetches = kernel.reason ~= nil or assert(found).ptx == "fetches"
+end
+
+---@param class texcost.LaunchClass
+---@param facts texcost.Fact[] each process has its own
+local function add_bands(class, facts)
+  local known = {}
+  for _, fact in ipairs(facts) do
+    local key = fact.step .. tostring(fact.shared)
+    if not known[key] then
+      known[key] = { launches = 0, total_us = 0, blocks = 0 }
+      known[key].example, known[key].is_shared = fact.example, fact.shared
+      table.insert(class.bands, known[key])
+    end
+    local band, count = known[key], known[key].launches + fact.launches
+    band.blocks = (band.blocks * band.launches + fact.blocks) / count
+    band.launches, band.total_us = count, band.total_us + fact.ns / 1000
+    band.each_us = band.total_us / count
+    class.launches, class.total_us = class.launches + fact.launches, class.total_us + fact.ns / 1000
+  end
+  table.sort(class.bands, function(a, b)
+    return a.each_us < b.each_us
+  end)
+end
+
+---@param facts texcost.Fact[] each process has its own
+---@return table<string, integer>
+local function count_fresh(facts)
+  local counts = {}
+  for _, fact in ipairs(facts) do
+    local key = fact.parameter == 0 and "any" or fact.parameter .. "+" .. fact.offset
+    counts[key] = (counts[key] or 0) + fact.launches
+  end
+  return counts
 end
 
 ---@param facts texcost.RawCapture
----@param is_timed table<string, boolean> by symbol
----@return string? note
-local function name_untimed(facts, is_timed)
-  local untimed, seen = {}, {}
-  for _, fact in ipairs(facts.kernel) do
-    if fact.ptx == "fetches" and not is_timed[fact.symbol] and not seen[fact.symbol] then
-      untimed[#untimed + 1], seen[fact.symbol] = names.spelt(fact.name), true
+---@return { fact: texcost.Fact, class: texcost.LaunchClass }[] early ones last
+local function read_classes(facts)
+  local bands, fresh = group_by(facts.band, "id"), group_by(facts.fresh, "id")
+  local found, is_known = {}, {}
+  for _, is_early in ipairs { false, true } do
+    for _, fact in ipairs(facts.class) do
+      if fact.early == is_early and bands[fact.id] and not is_known[fact.id] then
+        local class = { id = fact.id, grid = fact.grid, block = fact.block, bands = {} }
+        class.launches, class.total_us, class.replays, class.recordings = 0, 0, {}, {}
+        class.fresh = count_fresh(fresh[fact.id] or {})
+        add_bands(class, bands[fact.id])
+        found[#found + 1], is_known[fact.id] = { fact = fact, class = class }, true
+      end
     end
   end
-  local form = "These fetch, and were launched or put into a graph, but have no time: %s."
-  return untimed[1] and form:format(table.concat(untimed, ", "))
+  return found
+end
+
+---Kernels of one name are numbered, those that fetch first and then as the program launched them.
+---@param kernels texcost.TimedKernel[] in the order of their first launches
+local function make_names_unique(kernels)
+  local counts, has_several_models = {}, false
+  for _, kernel in ipairs(kernels) do
+    has_several_models = has_several_models or kernel.model ~= kernels[1].model
+  end
+  for _, fetches in ipairs { true, false } do
+    for _, kernel in ipairs(kernels) do
+      if kernel.fetches == fetches then
+        local name = kernel.plain_name .. (has_several_models and " on " .. kernel.model or "")
+        counts[name] = (counts[name] or 0) + 1
+        kernel.name = name .. (counts[name] > 1 and " #" .. counts[name] or "")
+      end
+    end
+  end
+end
+
+---@param facts texcost.RawCapture
+---@return texcost.TimedKernel[]
+local function read_kernels(facts)
+  local codes, passed = group_by(facts.kernel, "symbol"), group_by(facts.passed, "symbol")
+  local kernels, by_key, first_facts = {}, {}, {}
+  for _, each in ipairs(read_classes(facts)) do
+    local fact, class = each.fact, each.class
+    local name = fact.symbol .. "\n" .. fact.model
+    -- The code of an early launch was not looked at, so it goes to the first kernel of its name.
+    local key = fact.early and name or name .. "\n" .. fact.code
+    -- The driver does some of a graph's copies with kernels of its own, such as memcpy32_post.
+    if codes[fact.symbol] or not (name:find("^memcpy%d") or name:find("^memset%d")) then
+      if not by_key[key] then
+        local new = { plain_name = names.spelt(fact.name), model = fact.model, cases = {} }
+        new.classes, new.early, new.launches, new.total_us = {}, {}, 0, 0
+        kernels[#kernels + 1], first_facts[new] = new, fact
+        by_key[key], by_key[name] = new, by_key[name] or new
+      end
+      local kernel = by_key[key]
+      table.insert(fact.early and kernel.early or kernel.classes, class)
+      class.kernel, kernel.launches = kernel, kernel.launches + class.launches
+      kernel.total_us = kernel.total_us + class.total_us
+    end
+  end
+  for kernel, fact in pairs(first_facts) do
+    local namesakes, pass = codes[fact.symbol] or {}, with_code(passed[fact.symbol], fact.code)
+    sort_by_time(kernel.classes, "id")
+    judge(kernel, with_code(namesakes, fact.code), namesakes)
+    kernel.passed = pass and reasons.word(pass.cause, pass)
+  end
+  make_names_unique(kernels)
+  return kernels
 end
 
 ---@param facts texcost.RawCapture
 ---@return texcost.Launches
 function launches.read(facts)
-  local bands, codes = group_by(facts.band, "id"), group_by(facts.kernel, "symbol")
-  local passed, is_timed = group_by(facts.passed, "symbol"), {}
-  local found = { kernels = {}, fetching_us = 0, notes = missing_times(facts) }
-  for symbol, classes in pairs(group_by(facts.class, "symbol")) do
-    local kernel, code = read_kernel(classes, bands), {}
-    for _, fact in ipairs(codes[symbol] or {}) do
-      code[fact.ptx] = fact
-    end
-    judge(kernel, code)
-    kernel.passed = passed[symbol] and reasons.word(passed[symbol][1].cause, passed[symbol][1])
-    -- The driver does some of a graph's copies with kernels of its own, such as memcpy32_post.
-    local is_copy = not next(code) and (symbol:find("^memcpy%d") or symbol:find("^memset%d"))
-    found.kernels[#found.kernels + 1] = kernel.launches > 0 and not is_copy and kernel or nil
-    is_timed[symbol] = kernel.classes[1] ~= nil
-  end
+  local found = { kernels = read_kernels(facts), fetching_us = 0 }
+  found.notes, found.is_partial = missing.notes(facts)
   sort_by_time(found.kernels, "name")
   for _, kernel in ipairs(found.kernels) do
-    found.fetching_us = found.fetching_us
-      + (kernel.fetches and kernel.total_us - kernel.early_us or 0)
+    for _, class in ipairs(kernel.fetches and kernel.classes or {}) do
+      found.fetching_us = found.fetching_us + class.total_us
+    end
   end
-  found.notes[#found.notes + 1] = name_untimed(facts, is_timed)
-  found.is_partial = found.notes[1] ~= nil
   return found
+end
+
+---Gives each class the recordings that a run made of it.
+---@param timed texcost.Launches
+---@param facts texcost.RawCapture
+---@param folders string[] the names in the run's folder `recordings`
+function launches.add_recordings(timed, facts, folders)
+  local classes, times_ns = {}, {}
+  for _, kernel in ipairs(timed.kernels) do
+    for _, class in ipairs(kernel.classes) do
+      classes[class.id] = class
+    end
+  end
+  for _, fact in ipairs(facts.recording) do
+    times_ns[fact.id .. "-" .. fact.skip] = fact.ns
+  end
+  for _, name in ipairs(folders) do
+    local id, skip = name:match("^(%w+)%-(%d+)$")
+    local ns = times_ns[name]
+    table.insert(classes[id] and classes[id].recordings or {}, {
+      skip = tonumber(skip),
+      folder = facts.folder .. "/recordings/" .. name,
+      own_us = ns and ns > 0 and ns / 1000 or nil,
+      is_whole = ns ~= nil,
+    })
+  end
+  for _, class in pairs(classes) do
+    table.sort(class.recordings, function(a, b)
+      return a.skip < b.skip
+    end)
+  end
 end
 
 return launches

@@ -7,6 +7,9 @@ likeness.NEAR = 1.2
 ---Past this factor, one launch's cost is not used for the other.
 likeness.FARTHEST = 2.0
 
+---A replay takes a band from one that was chosen before it only if it is nearer by this factor.
+local CLEARLY = 1.05
+
 ---The shortest launches vary by about this much whatever they do.
 local SLACK_US = 2
 
@@ -43,7 +46,7 @@ function likeness.nearest(replays, band)
   for _, replay in ipairs(replays) do
     local distance = likeness.distance(replay.time_us, band.each_us)
     if distance <= farthest then
-      found, farthest = replay, distance
+      found, farthest = replay, distance / CLEARLY
     end
   end
   return found

@@ -11,23 +11,64 @@ local out_folder = {}
 ---@class texcost.ProfileFolder
 ---@field folder texcost.Folder under the name that the user gave
 ---@field path string real
----@field private locked texcost.Folder
+---@field private locked texcost.Folder?
 ---@field private scratch string for recordings; it goes when this is closed
 local OutFolder = {}
 OutFolder.__index = OutFolder
 
----Keeps other runs out until it is closed.
+local SCRATCH = ".texcost-recordings-"
+
+---Removes the recordings of this machine's profiles that were killed.
+---@param parent string
+---@param prefix string
+local function remove_leftovers(parent, prefix)
+  for _, name in ipairs(core.list_folder(parent)) do
+    local process = name:sub(1, #prefix) == prefix and name:match("^%d+$", #prefix + 1)
+    if process and not core.file_type("/proc/" .. process) then
+      core.remove_tree(parent .. "/" .. name)
+    end
+  end
+end
+
+---Recordings lie outside the folder if they can, since programs empty their `out/`. They must be on
+---its file system, as their files move into it.
+---@param path string as the user gave it
+---@param real string
+---@return string
+local function choose_scratch(path, real)
+  local process, host = core.own_process()
+  local prefix = SCRATCH .. host .. "-"
+  local outside = path:find("^/") and real:match("^(.*)/") or core.real_path(".") or real
+  local scratch, probe =
+    ("%s/%s%d"):format(outside, prefix, process), ("%s/%s%d"):format(real, prefix, process)
+  remove_leftovers(outside, prefix)
+  remove_leftovers(real, prefix)
+  local can_move = failure.try(core.make_folder, scratch) and os.rename(scratch, probe)
+  os.remove(can_move and probe or scratch)
+  return can_move and scratch or probe
+end
+
+---Checks that the folder can be used. It is left as it was, since the program may want to make it.
 ---@param path string
+---@param is_rank boolean other profiles may be making their folders beside it, so it stays
 ---@return texcost.ProfileFolder
-function out_folder.open(path)
-  local own = folder.new((path:gsub("(.)/+$", "%1")))
+function out_folder.open(path, is_rank)
+  local own, new_folders = folder.new((path:gsub("(.)/+$", "%1"))), {}
   own:check_path()
   destination.check(own:outputs(), {})
+  local parent = own.path
+  while parent and not core.file_type(parent) do
+    new_folders[#new_folders + 1], parent = parent, parent:match("^(.+)/")
+  end
   if not own:lock(0) then
     failure.input("another run is writing to %s: give --out another folder", path)
   end
   local real = assert(core.real_path(path))
-  local self = { folder = own, locked = own, path = real, scratch = real .. "/texcost-recordings" }
+  local self = { folder = own, path = real, scratch = choose_scratch(path, real) }
+  own:unlock()
+  for _, new in ipairs(is_rank and {} or new_folders) do
+    os.remove(new)
+  end
   return setmetatable(self, OutFolder)
 end
 
@@ -40,9 +81,11 @@ function OutFolder:new_scratch()
 end
 
 ---Makes way for a new result. An earlier one moves to a subfolder, with the captures that it lists.
----If the program has meanwhile written a file of the same name, the new result goes to a subfolder.
+---If another run has the folder, or the program has meanwhile written a file of the same name, the
+---new result goes to a subfolder. Other runs are kept out until this is closed.
 function OutFolder:clear()
-  if not failure.try(destination.check, self.folder:outputs(), {}) then
+  self.locked = self.folder:lock(0)
+  if not (self.locked and failure.try(destination.check, self.folder:outputs(), {})) then
     local own = "/profile-" .. destination.free_number(self.path .. "/profile")
     self.folder, self.path = folder.new(self.folder.path .. own), self.path .. own
     core.make_folder(self.path)
@@ -65,7 +108,9 @@ end
 
 function OutFolder:__close()
   core.remove_tree(self.scratch)
-  self.locked:unlock()
+  if self.locked then
+    self.locked:unlock()
+  end
 end
 
 return out_folder

@@ -35,23 +35,24 @@ function replays.objection(case)
 end
 
 ---A cold cache can only be slower, so it is tried where the program's launches are.
----@param pick texcost.Pick
+---@param typical_us number? what the program's launches take
 ---@param measure texcost.Measure
 ---@return texcost.Finished
 ---@return texcost.Estimate? cost to carry over to the program
-function replays.measure(pick, measure)
+function replays.measure(typical_us, measure)
   local warm = measure("warm")
   if replays.objection(warm.case) then
     return warm
   end
   local warm_cost, warm_time = assert(warm.case.cost), assert(survey.time(warm.case))
-  local warm_gap = likeness.distance(warm_time.value, pick.typical_us)
-  if pick.typical_us <= warm_time.value or warm_gap <= likeness.NEAR then
+  typical_us = typical_us or warm_time.value
+  local warm_gap = likeness.distance(warm_time.value, typical_us)
+  if typical_us <= warm_time.value or warm_gap <= likeness.NEAR then
     return warm, warm_cost
   end
   local cold = measure("cold")
   local time = not replays.objection(cold.case) and survey.time(cold.case)
-  local gap = time and likeness.distance(time.value, pick.typical_us) or math.huge
+  local gap = time and likeness.distance(time.value, typical_us) or math.huge
   if gap > likeness.FARTHEST or gap * CLEARLY >= warm_gap then
     return warm, warm_cost
   end

@@ -15,6 +15,7 @@ local budget = {}
 local MUCH_UNMEASURED = 0.10
 ---And less than this needs no explaining, in a kernel that has a cost.
 local LITTLE_UNMEASURED = 0.02
+local MOST_WITHOUT_COST = 12
 
 ---@param program texcost.Budget
 ---@return texcost.BudgetKernel[]
@@ -49,11 +50,33 @@ local function answer(program)
   return ("Textures cost %s %s of that: %s."):format(value, interval, saving)
 end
 
+---How much of the time by the clock is in kernels.
+---@param program texcost.Budget
+---@return string
+local function by_the_clock(program)
+  local wall_us, ranks_us = program.wall_us, 0
+  for _, part in ipairs(program.parts or {}) do
+    ranks_us = ranks_us + (part.wall_us or 0)
+  end
+  local share = wall_us and wall_us > 0 and program.gpu_us / math.max(wall_us, ranks_us)
+  if not share then
+    return ""
+  elseif share > 1 then
+    return (" By the clock it took %s, as kernels overlap or end later."):format(
+      figures.time(wall_us)
+    )
+  end
+  return (" Kernels take %s of the %s by the clock."):format(
+    figures.percent(share),
+    figures.time(wall_us)
+  )
+end
+
 ---@param program texcost.Budget
 ---@return string
 function budget.headline(program)
   if not program.partial then
-    return answer(program)
+    return answer(program) .. by_the_clock(program)
   elseif not fetching_kernels(program)[1] then
     return "There is no figure: some launches have no time, and none of the others fetches."
   end
@@ -90,6 +113,46 @@ local function costliest_lines(program)
   return costliest, has_others
 end
 
+---A row for each rank, or for each model of GPU.
+---@param program texcost.Budget
+---@return texcost.Table
+function budget.part_table(program)
+  local parts = program.parts or {}
+  return tables.build(parts, {
+    { parts[1] and parts[1].wall_us and "rank" or "part", cell(tostring, "name"), left = true },
+    { "launches", cell(figures.grouped, "launches") },
+    time_column(program, "gpu_us", "in kernels"),
+    time_column(program, "wall_us", "by the clock"),
+    { "cost", cell(figures.cost_with_interval, "cost") },
+  })
+end
+
+---The kernels that fetch. Those that were left out share one row, as do any others without a cost
+---past the first few.
+---@param program texcost.Budget
+---@return texcost.BudgetKernel[]
+local function listed_kernels(program)
+  local shown, others, uncosted = {}, {}, 0
+  for _, kernel in ipairs(fetching_kernels(program)) do
+    uncosted = uncosted + ((kernel.cost or kernel.left_out) and 0 or 1)
+    local is_listed = kernel.cost or not kernel.left_out and uncosted <= MOST_WITHOUT_COST
+    table.insert(is_listed and shown or others, kernel)
+  end
+  if not others[2] then
+    shown[#shown + 1] = others[1]
+    return shown
+  end
+  local rest = { name = figures.grouped(#others) .. " other kernels", launches = 0, time_us = 0 }
+  for _, kernel in ipairs(others) do
+    rest.launches, rest.time_us =
+      rest.launches + (kernel.launches or 0), rest.time_us + kernel.time_us
+  end
+  rest.reason = uncosted > MOST_WITHOUT_COST and "result.json has the reason for each"
+    or "--top or --kernel leaves them out"
+  shown[#shown + 1] = rest
+  return shown
+end
+
 ---It names each kernel's line, unless the lines get a table of their own.
 ---@param program texcost.Budget
 ---@return texcost.Table
@@ -102,7 +165,7 @@ function budget.kernel_table(program)
     return not has_others and costliest[kernel.name] and names.site(costliest[kernel.name].site)
       or nil
   end
-  local rows = fetching_kernels(program)
+  local rows = listed_kernels(program)
   local built = tables.build(rows, {
     { "kernel", cell(names.of_kernels(program.kernels, "name"), "name"), left = true },
     { "launches", cell(figures.grouped, "launches") },
@@ -111,7 +174,7 @@ function budget.kernel_table(program)
     time_column(program, "saved_us", "saves"),
     { "costliest line", only_line, left = true },
   }, mark_unsure)
-  local count = #program.kernels - #rows
+  local count = #program.kernels - #fetching_kernels(program)
   built.caption = count > 0
       and ("%s without fetches %s %s."):format(
         figures.plural(count, "kernel"),
@@ -145,7 +208,7 @@ end
 ---@return { label: string, message: string }[]
 function budget.gaps(program)
   local gaps = {}
-  for _, kernel in ipairs(fetching_kernels(program)) do
+  for _, kernel in ipairs(listed_kernels(program)) do
     local share = (kernel.unmeasured_us or 0) / kernel.time_us
     local reason = not kernel.cost and kernel.reason
       or (kernel.unmeasured_us or 0) >= LITTLE_UNMEASURED * program.gpu_us
@@ -172,6 +235,9 @@ end
 function budget.notes(result)
   local program = assert(result.program)
   local notes = { table.unpack(program.notes) }
+  if program.part then
+    table.insert(notes, 1, ("Only launches %s are counted."):format(program.part))
+  end
   for _, line in ipairs(program.lines) do
     if (line.file or ""):find("%.ptx$") then
       notes[#notes + 1] = "To see the lines of your source, build the program with -lineinfo."
@@ -211,9 +277,10 @@ end
 local function best_changes(result)
   local rows = {}
   for _, case in ipairs(result.cases) do
-    local best = case.stands_for and changes.best(case)
+    local best = case.stands_for and case.stands_for.time_us > 0 and changes.best(case)
     if best then
       local saved_us = case.stands_for.time_us * (1 - best.ratio.value)
+        - (case.stands_for.prepare_us or 0)
       rows[#rows + 1] = { case = case, change = best, saved_us = saved_us }
     end
   end
@@ -223,15 +290,40 @@ local function best_changes(result)
   return rows
 end
 
+---@param result texcost.Result
+---@return string
+local function why_no_change(result)
+  local was_tried, converts_often = false, false
+  for _, case in ipairs(result.cases) do
+    for _, change in ipairs(case.changes or {}) do
+      was_tried, converts_often = true, converts_often or change.loses_to_conversions
+    end
+  end
+  if converts_often then
+    return "No change is recommended: the program changes its texels so often that converting them would take the gain."
+  elseif was_tried then
+    return "No change is recommended."
+  end
+  local number = (result.arch or ""):match("%d+")
+  for _, case in ipairs(number and result.cases or {}) do
+    if case.changes and case.cost_basis == "machine-code" then
+      local form =
+        "Nothing could be tried, as the program has no PTX that this GPU can use. Build it with -gencode arch=compute_%s,code=compute_%s."
+      return form:format(number, number)
+    end
+  end
+  return "Nothing could be tried."
+end
+
 ---@param result texcost.Result of `profile --tune`
 ---@return string
 function budget.gain_headline(result)
   local program = assert(result.program)
   local ratio = program.tuned and program.tuned.ratio
   if not survey.find(result.cases, "changes") then
-    return "Nothing was tuned, as no measured launch has 1% of the time to gain."
+    return "Nothing was tuned, as no measured kernel has 1% of the time to gain."
   elseif not (ratio and ratio.low > 0 and best_changes(result)[1]) then
-    return "No change is recommended."
+    return why_no_change(result)
   end
   return ("With these changes the program's kernels are %sx faster [%s, %s]: %s to %s."):format(
     figures.number(1 / ratio.value),
@@ -265,10 +357,12 @@ function budget.gain_table(result)
   })
   built.caption =
     "Each line has one change, which was checked and raced at every size that was measured."
-  local prepare_us = program.tuned and program.tuned.prepare_us or 0
-  if prepare_us > 0 then
-    local form = "%s The gain leaves out converting the texels: %s, if every launch has new ones."
-    built.caption = form:format(built.caption, figures.time(prepare_us))
+  local tuned = program.tuned or {}
+  if (tuned.prepare_us or 0) > 0 then
+    local form = tuned.includes_prepare
+        and "%s The savings allow for converting the texels as often as the program changes them: %s."
+      or "%s The gain leaves out converting the texels: %s, if every launch has new ones."
+    built.caption = form:format(built.caption, figures.time(tuned.prepare_us))
   end
   return built
 end

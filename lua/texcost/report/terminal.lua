@@ -16,7 +16,7 @@ local terminal = {}
 local MAX_ERRORS, MOST_LINES = 10, 6
 
 ---The findings that bear on a program's budget. The HTML report has all.
-local BUDGET_FINDINGS = { "replay-time", "noisy", "witness-differs", "no-ptx", "not-tuned" }
+local BUDGET_FINDINGS = { "replay-time", "noisy", "witness-differs", "no-ptx" }
 
 local function scoped(result, remark, label)
   local scope = remarks.scope(result, remark)
@@ -102,7 +102,7 @@ local function show_code(screen, code, options)
 end
 
 local function suggest_tuning(screen, result, options)
-  local case = not result.program.tuned and budget.worth_tuning(result)
+  local case = budget.worth_tuning(result)
   if case then
     local path = locate(case.capture, options)
     local where = path and "" or ", run this in the profile's folder"
@@ -142,34 +142,51 @@ local function show_kernels(screen, result)
   end
 end
 
-local function show_budget(screen, result, options)
-  local program = result.program
-  screen:say(budget.headline(program), "bold")
-  screen:gap()
-  screen:table(budget.kernel_table(program))
-  screen:table(budget.line_table(program, MOST_LINES))
-  if program.tuned then
-    screen:say(budget.gain_headline(result), "bold")
-    screen:gap()
-    screen:table(budget.gain_table(result))
-    show_code(screen, program.tuned.code, options)
-    screen:gap()
-  end
-  for _, gap in ipairs(budget.gaps(program)) do
-    screen:remark(gap.label, gap.message, "yellow")
-  end
+local function show_budget_findings(screen, result, codes)
   for _, finding in ipairs(remarks.findings(result)) do
-    for _, code in ipairs(BUDGET_FINDINGS) do
+    for _, code in ipairs(codes) do
       if finding.label:match("^%S*") == code then
         screen:remark(scoped(result, finding, finding.label), finding.message, "yellow")
       end
     end
   end
+end
+
+local function show_costs(screen, result)
+  local program = result.program
+  screen:say(budget.headline(program), "bold")
+  screen:gap()
+  screen:table(budget.part_table(program))
+  screen:table(budget.kernel_table(program))
+  screen:table(budget.line_table(program, MOST_LINES))
+  for _, gap in ipairs(budget.gaps(program)) do
+    screen:remark(gap.label, gap.message, "yellow")
+  end
+  show_budget_findings(screen, result, BUDGET_FINDINGS)
   for _, note in ipairs(budget.notes(result)) do
     screen:say(note)
   end
   screen:gap()
-  suggest_tuning(screen, result, options)
+end
+
+local function show_budget(screen, result, options)
+  local tuned = result.program.tuned
+  if options.section ~= "gain" then
+    show_costs(screen, result)
+  end
+  if tuned then
+    screen:say(budget.gain_headline(result), "bold")
+    screen:gap()
+    screen:table(budget.gain_table(result))
+    show_budget_findings(screen, result, { "not-tuned" })
+    for _, note in ipairs(tuned.notes or {}) do
+      screen:say(note)
+    end
+    show_code(screen, tuned.code, options)
+    screen:gap()
+  elseif options.section ~= "budget" then
+    suggest_tuning(screen, result, options)
+  end
 end
 
 local function show_cases(screen, result, options)
@@ -205,6 +222,7 @@ end
 ---@field colour boolean?
 ---@field html_path string? where the fuller report is
 ---@field find_file (fun(name: string): string?)? gives the path of one of the result's files
+---@field section "budget"|"gain"|nil of a profile: what is known before it tunes, or the rest
 ---@field recorded boolean? says that the figures come from an earlier run
 
 ---@param result texcost.Result
@@ -213,7 +231,9 @@ end
 function terminal.render(result, options)
   result, options = schema.complete(result), options or {}
   local screen = new_screen(options.colour)
-  screen:say(wording.title(result) .. "   " .. wording.setting(result))
+  if options.section ~= "gain" then
+    screen:say(wording.title(result) .. "   " .. wording.setting(result))
+  end
   if options.recorded then
     screen:say(wording.recorded(result), "yellow")
   end

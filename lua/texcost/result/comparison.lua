@@ -224,7 +224,9 @@ function comparison.counts(compared)
     counts[pair.outcome] = counts[pair.outcome] + 1
     counts.timed = counts.timed + (pair.ratio and 1 or 0)
     local is_present = pair.new and (pair.new.time_us or pair.new.error)
-    counts.missing = counts.missing + (pair.old and not is_present and 1 or 0)
+    -- A profile measures further launches of one size only as it finds the need.
+    local is_further = compared.total and pair.params and pair.params.skip
+    counts.missing = counts.missing + (pair.old and not is_present and not is_further and 1 or 0)
   end
   return counts
 end

@@ -125,7 +125,8 @@ local function join_cases(results)
   return cases, origins
 end
 
----Raises an input failure, with the cause, unless the results are parts of one run of one sweep.
+---Raises an input failure, with the cause, unless the results are parts of one run of one sweep,
+---or profiles.
 ---@param results texcost.Result[] as loaded
 ---@param paths string[] where each came from, for messages
 ---@return texcost.Result
@@ -133,12 +134,13 @@ function merge.shards(results, paths)
   if #results == 1 then
     return results[1]
   end
+  for _, result in ipairs(results) do
+    if result.program then
+      return require("texcost.result.ranks").join(results, paths)
+    end
+  end
   local agree = new_agreement()
   for place, result in ipairs(results) do
-    if result.program then
-      local form = "%s is a whole program's profile, which has no shards. Report it by itself"
-      failure.input(form, paths[place])
-    end
     check_shard(agree, paths[place], result)
   end
   local cases, origins = join_cases(results)

@@ -119,6 +119,7 @@ local CHANGE = record("Change", {
   { "registers", INTEGER },
   { "assumes", list(STRING), "always" },
   { "recommended", BOOLEAN, "written" },
+  { "loses_to_conversions", BOOLEAN, "rare" },
   { "best", BOOLEAN },
   { "reason", STRING },
   { "code", STRING },
@@ -135,7 +136,11 @@ local LAUNCH = record(nil, {
 local STATUS = { kind = "string", choices = { ok = true, failed = true, untimed = true } }
 local VERDICT =
   record("Verdict", { { "code", STRING, "required" }, { "message", STRING, "required" } }, true)
-local STANDS_FOR = record(nil, { { "launches", INTEGER }, { "time_us", NUMBER, "required" } }, true)
+local STANDS_FOR = record(
+  nil,
+  { { "launches", INTEGER }, { "time_us", NUMBER, "required" }, { "prepare_us", NUMBER, "rare" } },
+  true
+)
 
 ---@type texcost.Shape
 schema.CASE = record("Case", {
@@ -163,6 +168,7 @@ schema.CASE = record("Case", {
   { "seed", INTEGER, "rare" },
   { "fingerprint", STRING, "rare" },
   { "capture", STRING, "rare" },
+  { "launch_index", INTEGER, "rare" },
   { "warm_time_us", ESTIMATE, "rare" },
   { "stands_for", STANDS_FOR, "rare" },
   { "notes", list(STRING), "rare" },
@@ -199,6 +205,7 @@ local BUDGET_KERNEL = record("BudgetKernel", {
   { "saved_us", NUMBER },
   { "unsure", BOOLEAN, "rare" },
   { "reason", STRING },
+  { "left_out", BOOLEAN, "rare" },
   { "unmeasured_us", NUMBER },
   { "unmeasured_reason", STRING, "rare" },
   { "cases", list(INTEGER), "always" },
@@ -217,19 +224,32 @@ local GAIN = record("BudgetGain", {
   { "ratio", ESTIMATE },
   { "saved_us", NUMBER },
   { "prepare_us", NUMBER },
+  { "includes_prepare", BOOLEAN, "rare" },
+  { "notes", list(STRING), "rare" },
   { "code", STRING, "rare" },
   { "header", STRING, "rare" },
   { "record", STORED_CHANGE, "rare" },
 })
 
+local BUDGET_PART = record("BudgetPart", {
+  { "name", STRING, "required" },
+  { "gpu_us", NUMBER, "required" },
+  { "wall_us", NUMBER, "rare" },
+  { "launches", INTEGER },
+  { "cost", ESTIMATE },
+}, true)
+
 local PROGRAM = record("Budget", {
   { "gpu_us", NUMBER, "required" },
   { "launches", INTEGER },
+  { "wall_us", NUMBER, "rare" },
+  { "part", STRING, "rare" },
   { "runs", INTEGER },
   { "partial", BOOLEAN },
   { "cost", ESTIMATE },
   { "unmeasured", NUMBER },
   { "tuned", GAIN, "rare" },
+  { "parts", list(BUDGET_PART), "rare" },
   { "kernels", list(BUDGET_KERNEL), "always" },
   { "lines", list(BUDGET_LINE), "always" },
   { "notes", list(STRING), "always" },

@@ -19,7 +19,8 @@ end
 local case_texts = setmetatable({}, { __mode = "k" })
 
 ---The text of result.json. A sweep saves after every case, so each case's table is encoded only
----once: to change a case that has been saved, replace it with another table.
+---once: to change a case that has been saved, replace it with another table. A profile's cases
+---change as it tunes, so they are encoded each time.
 ---@param result texcost.Result
 ---@return string
 function store.encode(result)
@@ -32,7 +33,7 @@ function store.encode(result)
   local _, opened = frame:find('\n  "cases": [', 1, true)
   local pieces = { frame:sub(1, opened) }
   for place, case in ipairs(result.cases) do
-    case_texts[case] = case_texts[case] or write(case, schema.CASE, "    ")
+    case_texts[case] = not result.program and case_texts[case] or write(case, schema.CASE, "    ")
     pieces[2 * place] = place == 1 and "\n    " or ",\n    "
     pieces[2 * place + 1] = case_texts[case]
   end

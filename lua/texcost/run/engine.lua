@@ -29,7 +29,10 @@ local BUSY_POLL_SECONDS, IDLE_POLL_SECONDS = 0.005, 0.1
 ---@field step texcost.Step
 ---@field kernel string?
 
----@type { ordinal: integer, link: texcost.Channel, opened: table? }?
+---A GPU by its number or its UUID.
+---@alias texcost.Gpu integer|string
+
+---@type { gpu: texcost.Gpu, link: texcost.Channel, opened: table? }?
 local worker
 
 ---Ends the worker, which frees the GPU.
@@ -41,20 +44,20 @@ function engine.stop()
 end
 
 ---Starts a worker on that GPU, unless there is one. It opens the GPU while the caller goes on.
----@param ordinal integer
-function engine.start(ordinal)
-  if not (worker and worker.ordinal == ordinal) then
+---@param gpu texcost.Gpu
+function engine.start(gpu)
+  if not (worker and worker.gpu == gpu) then
     engine.stop()
-    worker = { ordinal = ordinal, link = channel.new(core.start_worker(ordinal)) }
+    worker = { gpu = gpu, link = channel.new(core.start_worker(gpu)) }
   end
 end
 
 ---Waits until the worker has opened that GPU.
----@param ordinal integer
+---@param gpu texcost.Gpu
 ---@return texcost.DeviceInfo
 ---@return texcost.Limits
-function engine.device(ordinal)
-  engine.start(ordinal)
+function engine.device(gpu)
+  engine.start(gpu)
   local own = assert(worker)
   local message = own.opened or own.link:receive(STARTING_SECONDS)
   if not message or message.problem then
@@ -82,7 +85,10 @@ local function listen(job, link)
   local last, since, limit, kernel_seconds = nil, core.now(), STARTING_SECONDS, 0
   while #job.orders.groups > 0 do
     local message = link:receive(job.poll(last) and BUSY_POLL_SECONDS or IDLE_POLL_SECONDS)
-    if message == nil then
+    if core.interrupt() then
+      engine.stop()
+      failure.raise("system", "texcost was interrupted")
+    elseif message == nil then
       local ending = ("the process that ran it ended (%s)"):format(engine.stop())
       return { kind = "fault", message = ending }, last
     elseif not message then
@@ -155,14 +161,14 @@ local function retry_elsewhere(job, last, problem, refused)
 end
 
 ---Runs all of the job's groups of cases.
----@param ordinal integer
+---@param gpu texcost.Gpu
 ---@param job texcost.Job
-function engine.run(ordinal, job)
+function engine.run(gpu, job)
   local orders, refused = job.orders, {}
   orders.skips, orders.timeout = {}, orders.timeout or DEFAULT_TIMEOUT
   while #orders.groups > 0 do
     local left = #orders.groups
-    engine.device(ordinal)
+    engine.device(gpu)
     local link = assert(worker).link
     link:send(orders)
     local problem, last = listen(job, link)
@@ -181,17 +187,17 @@ function engine.run(ordinal, job)
 end
 
 ---Runs a script that has no sweep, such as a capture's.
----@param ordinal integer
+---@param gpu texcost.Gpu
 ---@param orders texcost.Orders without `groups`, `seed` and what the GPU gives of `settings`
 ---@param index integer? what the lines on its progress call it
 ---@return texcost.Finished
 ---@return texcost.DeviceInfo
-function engine.run_case(ordinal, orders, index)
-  local device, limits = engine.device(ordinal)
+function engine.run_case(gpu, orders, index)
+  local device, limits = engine.device(gpu)
   orders.settings.arch, orders.settings.limits = device.arch, limits
   orders.groups, orders.seed = { { 1 } }, engine.new_seed()
   local bar, finished = require("texcost.report.progress").new(1, false), nil
-  engine.run(ordinal, {
+  engine.run(gpu, {
     orders = orders,
     points = { { index = 1, params = {}, group = 1, is_baseline = false } },
     deliver = function(done)

@@ -100,6 +100,9 @@ static void launch_by_mode(void)
         launch_around_reload();
     } else if (is("warm-up") || is("slow-start")) {
         launch_after_warm_up();
+    } else if (is("spike")) {
+        for (int i = 0; i < 9; i++)
+            launch("accumulate_counted", 32, i == 7 ? WORDS : 1, NULL);
     } else if (is("cooperative")) {
         launch_pyramid();
         launch_cooperatively();

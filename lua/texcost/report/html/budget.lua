@@ -55,11 +55,17 @@ function html_budget.render(result)
     return fill('<div class="remark"><b>{}</b><p>{}</p></div>\n', gap.label, gap.message)
   end)
   return {
-    section("Budget", { bars.kernels(program), markup.table(budget.kernel_table(program)), gaps }),
+    section("Budget", {
+      markup.table(budget.part_table(program)),
+      bars.kernels(program),
+      markup.table(budget.kernel_table(program)),
+      gaps,
+    }),
     section("Lines", markup.table(budget.line_table(program, MOST_LINES))),
     section("Changes", program.tuned and {
       fill("<p>{}</p>", budget.gain_headline(result)),
       markup.table(budget.gain_table(result)),
+      each(program.tuned.notes or {}, '<p class="note">{}</p>'),
       program.tuned.header and html_changes.instructions(program.tuned) or false,
     }),
     render_kernels(result),

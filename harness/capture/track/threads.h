@@ -1,0 +1,10 @@
+/* Threads of our own, inside the program. */
+#pragma once
+
+#include <stdbool.h>
+
+/* This thread is running our code. CUPTI reports our own calls to the driver too. */
+extern _Thread_local bool thread_is_ours;
+
+/* Starts a detached thread, which takes none of the program's signals. */
+bool thread_start(void *(*run)(void *), void *data);

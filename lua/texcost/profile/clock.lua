@@ -1,0 +1,5 @@
+local clock = {}
+function clock.true_us(us)
+  return us
+end
+return clock

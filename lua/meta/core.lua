@@ -305,7 +305,7 @@ function Peer:has_ended() end
 ---@return string how it ended
 function Peer:stop() end
 
----@param device integer
+---@param device integer|string its number or its UUID
 ---@return texcost.Peer
 function core.start_worker(device) end
 

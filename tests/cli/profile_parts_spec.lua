@@ -54,13 +54,10 @@ end)
 describe("profile", function()
   it("tells apart two kernels of one name", function()
     local run = habit "namesakes"
-    assert.same(
-      { 30, 10 },
-      {
-        profiled.kernel(run, "accumulate").launches,
-        profiled.kernel(run, "accumulate #2").launches,
-      }
-    )
+    assert.same({ 30, 10 }, {
+      profiled.kernel(run, "accumulate").launches,
+      profiled.kernel(run, "accumulate #2").launches,
+    })
     assert.near(0.75 * 0.75, run.result.program.cost.value, 0.005)
   end)
 
@@ -134,9 +131,7 @@ describe("the ranks of a job", function()
     local folder, processes = scratch.new(), {}
     local gpu = tostring(os.time()) .. folder.root:gsub("%D", ""):sub(-3)
     for rank = 0, 1 do
-      local env =
-        { FAKE_GPU_ID = gpu, OWN_SIGN = "ready" .. rank, OTHER_SIGN = "ready" .. 1 - rank }
-      env.PMI_RANK, env.PMI_SIZE = rank, 2
+      local env = { FAKE_GPU_ID = gpu, PMI_RANK = rank, PMI_SIZE = 2 }
       local out = rank == 0 and "job" or "job/rank-%q{PMI_RANK}"
       processes[rank] = profiled.start(folder, { "--out", out }, { HABITS, "rank" }, env)
     end

@@ -92,7 +92,9 @@ static bool is_worth_recording(struct tracker *tracker, struct series *series, u
     double since_s =
         fmax(process_clock_s() - series->clock_s, (double)(times.ns - series->times.ns) * 1e-9);
     bool is_brief = index <= 2 && series->pause_s < BRIEF_PAUSE_S;
-    bool is_late = index > 4 * series->turn.skip && since_s > 2 * series->pause_s;
+    /* Each further one must wait longer for the program to have run more than it pauses. */
+    bool is_late = index > 4 * series->turn.skip &&
+                   since_s > series->pause_s * series->recordings * series->recordings;
     return (series->is_chasing || is_brief || is_late || tracker->settings.checks_all) &&
            can_afford(tracker, series->pause_s);
 }

@@ -52,7 +52,8 @@ function profile.define(parser)
     .single(
       parser,
       "--out",
-      "Where results and captures go (default out/PROGRAM). %p is the number of this process, and %q{NAME} a variable."
+      "Where results and captures go (default out/PROGRAM). %p is the number of this "
+        .. "process, and %q{NAME} a variable."
     )
     :argname("DIR")
   local top = ("How many kernels to measure (default %d)."):format(DEFAULT_TOP)
@@ -61,13 +62,19 @@ function profile.define(parser)
   flags.define_tolerance(parser)
   define_part(parser)
   flags
-    .single(parser, "--time-limit", "Measure and tune what matters most in about so long.", flags.seconds)
+    .single(
+      parser,
+      "--time-limit",
+      "Measure and tune what matters most in " .. "about so long.",
+      flags.seconds
+    )
     :argname("SECONDS")
   parser:mutex(
     parser:flag("--once", "Run the program once (the default)."),
     parser:flag(
       "--twice",
-      "Run it again if launches that matter were not recorded. Whatever it does to files then happens twice."
+      "Run it again if launches that matter were not recorded. Whatever it does to "
+        .. "files then happens twice."
     )
   )
   local limit = "Record no further launch once so much is on disk (default %d)."
@@ -131,7 +138,7 @@ function profile.main(args)
   local name = name_of(args.program)
   local request = build_flags.read({ include = {}, defines = {}, options = args.options }, true)
   local out_name = require "texcost.profile.out_name"
-  local given_out = args.out or "out/" .. name
+  local given_out = args.out or ("out/" .. name)
   args.out = out_name.folder(given_out)
   args.json = args.json and out_name.expand(args.json, "--json")
   json_file.check(args.json, "profile", {})

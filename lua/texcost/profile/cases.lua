@@ -139,14 +139,16 @@ function Cases:measure(recorded, class, recording)
   case.kernel, case.notes = class.kernel.name, converted.notes
   -- `compare` pairs cases by these. Which launch of a class is recorded differs between profiles.
   case.params = { grid = wording.extent(class.grid), block = wording.extent(class.block) }
-  case.params.skip = class.has_case and recording.skip or nil
+  if class.has_case then
+    case.params.skip = recording.skip
+  end
   case.launch_index, class.has_case = recording.skip, true
   self:keep(finished)
   table.insert(class.kernel.cases, index)
   self.has_failure = self.has_failure or case.status == "failed"
   local reason, is_hopeless = replays.objection(case)
   class.reason, class.is_hopeless = reason, reason and is_hopeless
-  self.lacks_checks = self.lacks_checks or reason and is_hopeless and class.replays[1]
+  self.lacks_checks = self.lacks_checks or reason and is_hopeless and class.replays[1] ~= nil
   if not reason then
     local replay = { case = case, class = class, cost = cost, gpu = launch.uuid }
     replay.time_us, replay.has_display = case.variants.texture.time_us.value, launch.display
@@ -175,7 +177,7 @@ function Cases:add(class, recording)
     class.reason, class.is_hopeless =
       problem.reason or problem.message, not problem.later_launch_helps
     self.has_failure = self.has_failure or problem.kind ~= "input"
-    self.lacks_checks = self.lacks_checks or class.replays[1] and class.is_hopeless
+    self.lacks_checks = self.lacks_checks or class.replays[1] ~= nil and class.is_hopeless
     core.remove_tree(recorded.folder)
   end
 end

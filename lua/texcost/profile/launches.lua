@@ -31,7 +31,7 @@ local launches = {}
 ---@field bands texcost.Band[] as CUPTI timed them, the shortest launches first
 ---@field launches integer
 ---@field total_us number
----@field fresh table<string, integer> launches that met new texels, by "PARAMETER+OFFSET", and "any"
+---@field fresh table<string, integer> launches that met new texels, by "PARAMETER+OFFSET" or "any"
 ---@field recordings texcost.Recording[] the earliest first
 ---@field replays texcost.Replay[] those that gave a cost
 ---@field has_case boolean?

@@ -6,7 +6,7 @@ local spelling = require "texcost.spelling"
 
 local missing = {}
 
----If launches with no time would take less than this share, the budget is still the whole program's.
+---Launches with no time that would take less than this share do not make a budget partial.
 local LITTLE = 0.05
 
 ---@class texcost.LostLaunches those that the program was seen to make, and that got no time

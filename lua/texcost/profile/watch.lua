@@ -22,7 +22,7 @@ function watch.describe_part(args)
   words[#words + 1] = args.range and ("inside the NVTX range '%s'"):format(args.range)
   words[#words + 1] = args.profiler_api and "between cudaProfilerStart and cudaProfilerStop" or nil
   words[#words + 1] = args.delay and ("after the first %g s"):format(args.delay)
-  words[#words + 1] = args.duration and ("for at most %g s"):format(args.duration)
+  words[#words + 1] = args.duration and ("within %g s of counting"):format(args.duration)
   return words[1] and table.concat(words, ", ")
 end
 

@@ -54,11 +54,11 @@ end
 ---@param program texcost.Budget
 ---@return string
 local function by_the_clock(program)
-  local wall_us, ranks_us = program.wall_us, 0
+  local wall_us, ranks_us = program.wall_us or 0, 0
   for _, part in ipairs(program.parts or {}) do
     ranks_us = ranks_us + (part.wall_us or 0)
   end
-  local share = wall_us and wall_us > 0 and program.gpu_us / math.max(wall_us, ranks_us)
+  local share = wall_us > 0 and program.gpu_us / math.max(wall_us, ranks_us)
   if not share then
     return ""
   elseif share > 1 then
@@ -296,19 +296,20 @@ local function why_no_change(result)
   local was_tried, converts_often = false, false
   for _, case in ipairs(result.cases) do
     for _, change in ipairs(case.changes or {}) do
-      was_tried, converts_often = true, converts_often or change.loses_to_conversions
+      was_tried, converts_often = true, converts_often or change.loses_to_conversions == true
     end
   end
   if converts_often then
-    return "No change is recommended: the program changes its texels so often that converting them would take the gain."
+    return "No change is recommended: the program changes its texels so often that "
+      .. "converting them would take the gain."
   elseif was_tried then
     return "No change is recommended."
   end
   local number = (result.arch or ""):match("%d+")
   for _, case in ipairs(number and result.cases or {}) do
     if case.changes and case.cost_basis == "machine-code" then
-      local form =
-        "Nothing could be tried, as the program has no PTX that this GPU can use. Build it with -gencode arch=compute_%s,code=compute_%s."
+      local form = "Nothing could be tried, as the program has no PTX that this GPU can use. Build "
+        .. "it with -gencode arch=compute_%s,code=compute_%s."
       return form:format(number, number)
     end
   end
@@ -360,7 +361,7 @@ function budget.gain_table(result)
   local tuned = program.tuned or {}
   if (tuned.prepare_us or 0) > 0 then
     local form = tuned.includes_prepare
-        and "%s The savings allow for converting the texels as often as the program changes them: %s."
+        and "%s The savings allow for converting the texels as often as the program " .. "changes them: %s."
       or "%s The gain leaves out converting the texels: %s, if every launch has new ones."
     built.caption = form:format(built.caption, figures.time(tuned.prepare_us))
   end

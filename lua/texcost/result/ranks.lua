@@ -19,8 +19,8 @@ local function labels_of(paths)
   for depth = 1, 8 do
     local labels, is_taken, are_distinct = {}, {}, true
     for place, path in ipairs(paths) do
-      local name = path:gsub("/result%.json$", "")
-      labels[place] = ("/" .. name):match(("/[^/]*"):rep(depth) .. "$") or "/" .. name
+      local name = (path:gsub("/result%.json$", ""))
+      labels[place] = ("/" .. name):match(("/[^/]*"):rep(depth) .. "$") or ("/" .. name)
       labels[place] = labels[place]:sub(2)
       are_distinct, is_taken[labels[place]] = are_distinct and not is_taken[labels[place]], true
     end
@@ -63,8 +63,8 @@ end
 local function add_kernel(state, row, indices)
   local sum = state.kernels[row.name]
   if not sum then
-    sum = { name = row.name, launches = 0, time_us = 0, unmeasured_us = 0, fetches = false }
-    sum.cost, sum.cases, state.kernels[row.name] = zero(), {}, sum
+    sum = { name = row.name, launches = 0, time_us = 0, unmeasured_us = 0, cases = {} }
+    sum.cost, sum.fetches, state.kernels[row.name] = zero(), false, sum
     table.insert(state.joined.program.kernels, sum)
   end
   sum.launches, sum.time_us = sum.launches + (row.launches or 0), sum.time_us + row.time_us
@@ -130,7 +130,7 @@ local function add_totals(sum, results, labels)
     sum.wall_us = program.wall_us and math.max(sum.wall_us or 0, program.wall_us) or sum.wall_us
     add(cost, program.cost or { value = 0, low = 0, high = program.unmeasured or 1 }, share)
     has_cost, are_tuned =
-      has_cost or program.cost ~= nil, are_tuned and tuned and tuned.includes_prepare
+      has_cost or program.cost ~= nil, are_tuned and (tuned or {}).includes_prepare == true
     if tuned and are_tuned then
       add(ratio, assert(tuned.ratio), share)
       prepare_us = prepare_us + (tuned.prepare_us or 0)
@@ -162,7 +162,7 @@ function ranks.join(results, paths)
     end
     joined.device, sum.gpu_us = joined.device or result.device, sum.gpu_us + result.program.gpu_us
     has_several_models = has_several_models
-      or result.device and result.device.name ~= joined.device.name
+      or result.device ~= nil and result.device.name ~= joined.device.name
   end
   sum.part, joined.program, joined.cases, joined.sources = results[1].program.part, sum, {}, {}
   local state = { joined = joined, kernels = {}, lines = {}, sources = {} }

@@ -203,8 +203,8 @@ static void launch_by_mode(void)
     } else if (is("rank")) {
         /* With another rank there, each launch of 1 ms lasts three times as long. */
         launch("accumulate_other", 1);
-        (void)fclose(fopen(getenv("OWN_SIGN"), "w"));
-        while (access(getenv("OTHER_SIGN"), F_OK) != 0)
+        (void)fclose(fopen(fake_setting("PMI_RANK", 0) ? "ready-1" : "ready-0", "w"));
+        while (access(fake_setting("PMI_RANK", 0) ? "ready-0" : "ready-1", F_OK) != 0)
             usleep(10000);
         usleep(200000);
         fake_slowdown = 3;

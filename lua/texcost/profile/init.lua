@@ -183,10 +183,10 @@ local function tune_all(state, program, deadline)
   end, lacks_checks)
   local tuned = gain.of(measured.replays, program.gpu_us)
   if core.interrupt() then
-    notes[#notes + 1] = "Tuning was interrupted, so only changes that every launch had checked by then "
+    notes[#notes + 1] = "Tuning was interrupted. Only changes that were fully checked by then "
       .. "are recommended."
   elseif lacks_checks then
-    notes[#notes + 1] = "Some recorded launches were not replayed, so no change that needs --tolerance "
+    notes[#notes + 1] = "Some launches were not replayed, so no change that needs --tolerance "
       .. "is recommended."
   end
   tuned.notes = notes[1] and notes

@@ -361,7 +361,7 @@ function budget.gain_table(result)
   local tuned = program.tuned or {}
   if (tuned.prepare_us or 0) > 0 then
     local form = tuned.includes_prepare
-        and "%s The savings allow for converting the texels as often as the program " .. "changes them: %s."
+        and "%s The savings count converting the texels as often as the program " .. "changes them: %s."
       or "%s The gain leaves out converting the texels: %s, if every launch has new ones."
     built.caption = form:format(built.caption, figures.time(tuned.prepare_us))
   end

@@ -30,6 +30,8 @@
     X(cuMemUnmap)                                                                                  \
     X(cuMemSetAccess)                                                                              \
     X(cuMemFree)                                                                                   \
+    X(cuMemHostRegister)                                                                           \
+    X(cuMemHostUnregister)                                                                         \
     X(cuMemcpyHtoD)                                                                                \
     X(cuMemcpyDtoH)                                                                                \
     X(cuMemcpyDtoDAsync)                                                                           \

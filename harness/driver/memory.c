@@ -41,6 +41,17 @@ bool gpu_download(struct gpu *gpu, void *to, gpu_address from, size_t bytes, str
     return DRIVER_TRY(gpu, "copy from the GPU", err, cuMemcpyDtoH(to, from, bytes));
 }
 
+static void unpin(struct gpu *gpu, uint64_t memory)
+{
+    gpu->driver.cuMemHostUnregister((void *)memory);
+}
+
+void gpu_pin(struct arena *arena, struct gpu *gpu, void *memory, size_t bytes)
+{
+    if (gpu->driver.cuMemHostRegister(memory, bytes, 0) == CUDA_SUCCESS)
+        driver_defer(arena, gpu, unpin, (uintptr_t)memory);
+}
+
 bool gpu_gather(struct gpu *gpu, void *to, gpu_address from, size_t bytes, size_t stride,
                 size_t count, struct error *err)
 {

@@ -11,6 +11,9 @@ bool gpu_copy(struct gpu *gpu, gpu_address to, gpu_address from, size_t bytes, s
 bool gpu_upload(struct gpu *gpu, gpu_address to, const void *from, size_t bytes, struct error *err);
 bool gpu_download(struct gpu *gpu, void *to, gpu_address from, size_t bytes, struct error *err);
 
+/* Pins whole pages of the host until the arena ends, if it can. Copies are faster then. */
+void gpu_pin(struct arena *arena, struct gpu *gpu, void *memory, size_t bytes);
+
 /* Downloads `count` items of `bytes` each that lie `stride` apart, and packs them. */
 bool gpu_gather(struct gpu *gpu, void *to, gpu_address from, size_t bytes, size_t stride,
                 size_t count, struct error *err);

@@ -26,6 +26,8 @@
  *     FAKE_GPU_STUCK     a file to create when a kernel turns out to be endless
  *     FAKE_GPU_LOST_WITH a file: while it exists, the driver finds no device
  *     FAKE_GPU_MIB       the size of device memory
+ *     FAKE_DISK_MIB      the room that a program finds on any disk, whatever is written to it
+ *     FAKE_GPU_UNPINNED  if 1, host memory cannot be pinned
  *     FAKE_GPU_MHZ       the clock under load
  *     FAKE_GPU_COLD      the percentage by which a kernel that fetches is slower after an eviction
  *     FAKE_GPU_JITTER    the percentage by which times vary
@@ -43,7 +45,8 @@
  *     FAKE_GPU_USAGE     a file that gets "launch MICROSECONDS" for each but the tools', "memory
  *                        BYTES" for each allocation (negative as it is freed), "gather BYTES" for
  *                        each array with the flag for gathers, and "flat BYTES" for each array
- *                        that is freed with one word, not zero, throughout
+ *                        that is freed with one word, not zero, throughout; and "pinned 1" or
+ *                        "pinned -1" as host memory is pinned and released
  *     FAKE_GPU_WRITES    "OFFSET BYTES ...": each launch adds 1 to those bytes of the buffer that
  *                        is the kernel's second argument, which must start as zeros
  *     FAKE_GPU_STRAYS    after so many launches, each also changes a byte that none did before

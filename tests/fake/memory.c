@@ -54,6 +54,20 @@ CUresult cuMemcpyDtoH(void *dstHost, CUdeviceptr srcDevice, size_t ByteCount)
     return cuCtxSynchronize();
 }
 
+CUresult cuMemHostRegister(void *p, size_t bytesize, unsigned Flags)
+{
+    if (fake_setting("FAKE_GPU_UNPINNED", 0))
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    fake_log_usage("pinned", 1);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemHostUnregister(void *p)
+{
+    fake_log_usage("pinned", -1);
+    return CUDA_SUCCESS;
+}
+
 CUresult cuMemcpyDtoDAsync(CUdeviceptr dstDevice, CUdeviceptr srcDevice, size_t ByteCount,
                            CUstream hStream)
 {

@@ -26,6 +26,8 @@
     X(cuModuleGetGlobal)                                                                           \
     X(cuMemGetAddressRange)                                                                        \
     X(cuPointerGetAttribute)                                                                       \
+    X(cuMemHostRegister)                                                                           \
+    X(cuMemHostUnregister)                                                                         \
     X(cuMemcpyDtoH)                                                                                \
     X(cuMemcpy3D)                                                                                  \
     X(cuArray3DGetDescriptor)                                                                      \

@@ -105,6 +105,21 @@ function core.open_transposed(place, item_bytes, extents) end
 ---@return texcost.ImageFacts
 function core.open_image(path, format) end
 
+---`bytes` at `offset` of some contents lie in a file, at `position`. Between parts lie zeros.
+---@alias texcost.Part { path: string, position: integer, offset: integer, bytes: integer }
+
+---@param path string
+---@return string? nil if it is empty or cannot be read
+function core.hash_file(path) end
+
+---Makes a hard link to a file that begins with this header, or with zeros. Those it replaces with
+---the header, and makes the file read-only.
+---@param from string
+---@param to string
+---@param header string
+---@return integer? bytes on disk if the header is new, and else 0; nil if no link was made
+function core.link_with_header(from, to, header) end
+
 ---Wraps a function in a C function. `return f {}` erases its caller's line only if f is Lua.
 ---@generic F: function
 ---@param action F

@@ -24,6 +24,20 @@ describe("a raw file", function()
     refuses("found 0 after the offset", buffer, "a.raw", "abcd", SHORTS, "{ offset = 9 }")
   end)
 
+  it("may take ranges of its bytes from a patch", function()
+    local function patched(ranges, patch)
+      local text = "type = 'short', data = tc.file('a.raw', { patch = 'b.raw', ranges = 'c.txt' })"
+      local given = { ["a.raw"] = "abcdef", ["b.raw"] = patch or "ABCDEF", ["c.txt"] = ranges }
+      return bench.drain(bench.buffer(text, given))
+    end
+    assert.same({ "abcdef", "aBCdeF" }, { patched "", (patched "1 2\n5 1\n") })
+    for _, ranges in ipairs { "5 2", "2 2\n3 1", "1", "1 99999999999999999999" } do
+      refuses("c.txt: expected lines of an offset and a length", patched, ranges)
+    end
+    refuses("must each hold 6 bytes of short", patched, "", "ABCD")
+    refuses("'ranges' is missing", buffer, "a.raw", "abcd", SHORTS, "{ patch = 'a.raw' }")
+  end)
+
   it("may be gzipped, in one member or several", function()
     assert.equal("abcd", buffer("a.raw.gz", gzip "abcd", SHORTS))
     assert.equal("abcd", buffer("a.raw", gzip "abcd"))
@@ -131,7 +145,7 @@ describe("raw data that begins as another format does", function()
       "\x93NUMPY\1\0",
       "1,2\n3,4\n",
     } do
-      for _, name in ipairs { "a.raw", "param.bin", "buffer-1.before" } do
+      for _, name in ipairs { "a.raw", "param.bin" } do
         assert.equal(bytes, buffer(name, bytes, "type = 'uchar', count = " .. #bytes))
       end
       assert.equal(bytes, files.read("a.raw", bytes, "type = 'uchar', size = " .. #bytes)[2])

@@ -11,15 +11,33 @@ local TOLERANCE = { [16] = 2 ^ -8, [32] = 1e-5, [64] = 1e-12 }
 
 ---@param buffer texcost.NamedBuffer
 ---@param read texcost.Read
----@return boolean matches
----@return string detail
-local function compare_one(buffer, read)
-  local stored, take = buffer.element, stream.reader(save.stream(buffer, read))
-  local unequal, worst, magnitude = 0, 0, 0
+---@return integer unequal
+---@return number worst
+---@return number magnitude
+local function compare_stream(buffer, read)
+  local take, unequal, worst, magnitude = stream.reader(save.stream(buffer, read)), 0, 0, 0
   for piece in buffer.expect() do
-    local count, difference, largest = core.compare_scalars(stored, piece, take(#piece))
+    local count, difference, largest = core.compare_scalars(buffer.element, piece, take(#piece))
     unequal = unequal + count
     worst, magnitude = math.max(worst, difference), math.max(magnitude, largest)
+  end
+  return unequal, worst, magnitude
+end
+
+---@param buffer texcost.NamedBuffer
+---@param read texcost.Read
+---@param compare texcost.Compare
+---@return boolean matches
+---@return string detail
+local function compare_one(buffer, read, compare)
+  local stored = buffer.element
+  local unequal, worst, magnitude
+  if buffer.expected_parts and buffer.pitch == buffer.size[1] * stored.bytes then
+    local expected = { parts = buffer.expected_parts, kind = stored.kind, bits = stored.bits }
+    expected.bytes = stream.product(buffer.size) * stored.bytes
+    unequal, worst, magnitude = compare(buffer.index, expected)
+  else
+    unequal, worst, magnitude = compare_stream(buffer, read)
   end
   if unequal == 0 then
     return true, buffer.name .. " is bit-equal"
@@ -39,12 +57,13 @@ end
 
 ---@param buffers texcost.NamedBuffer[]
 ---@param read texcost.Read
+---@param compare texcost.Compare
 ---@return texcost.Comparison[] one for each buffer that expects something
-function expect.compare(buffers, read)
+function expect.compare(buffers, read, compare)
   local comparisons = {}
   for _, buffer in ipairs(buffers) do
     if buffer.expect then
-      local matches, detail = compare_one(buffer, read)
+      local matches, detail = compare_one(buffer, read, compare)
       table.insert(comparisons, { index = buffer.index, matches = matches, detail = detail })
     end
   end

@@ -14,9 +14,12 @@ local save = {}
 ---@field size integer[] x first
 ---@field pitch integer the bytes from one row to the next
 ---@field expect (fun(): texcost.Stream)? unpadded
+---@field expected_parts texcost.Part[]? the same, if it lies plainly in files
 
 ---@alias texcost.IsRacy fun(buffer: integer): boolean whether two runs left it different
 ---@alias texcost.Read fun(buffer: integer, offset: integer, bytes: integer): string
+---Gives what core.compare_scalars does, but a magnitude of 0 if all are equal.
+---@alias texcost.Compare fun(buffer: integer, expected: table): integer, number, number
 
 ---What the device holds, without row padding.
 ---@param buffer texcost.NamedBuffer

@@ -7,6 +7,7 @@ local execute = require "texcost.script.execute"
 local file = require "texcost.script.file"
 local file_shape = require "texcost.script.file_shape"
 local object = require "texcost.script.object"
+local parts = require "texcost.data.parts"
 local place = require "texcost.script.place"
 local stream = require "texcost.data.stream"
 
@@ -21,6 +22,7 @@ local contents = {}
 ---@class texcost.Contents
 ---@field open fun(key: integer): texcost.Stream `key` is each object's own seed for random data
 ---@field origin (fun(): string?)? equal only for equal contents; nil if that cannot be told
+---@field parts texcost.Part[]? the same, if they lie plainly in files or are zeros
 ---@field can_fail boolean? an input error may show only when they are read
 ---@field paths string[]? of the data files
 
@@ -58,9 +60,11 @@ function KINDS.number(value, target)
   local stored = target.element
   local scalar = core.pack_scalars(stored, { value }, 1)
     or target.fail("%s", range_problem(stored, value))
-  return generated(target, function(_, count)
+  local made = generated(target, function(_, count)
     return scalar:rep(count * stored.channels)
   end)
+  made.parts = not scalar:find("[^\0]") and {} or nil
+  return made
 end
 
 ---@param bytes string
@@ -95,8 +99,14 @@ function KINDS.bytes(raw, target)
 end
 
 function KINDS.file(source, target)
+  local stored, extents = target.element, target.extents
+  local open = file_shape.opener(source, stored, extents)
+  local list = file.parts(source, stored, stream.product(extents) * stored.bytes)
   return {
-    open = file_shape.opener(source, target.element, target.extents),
+    open = source.patch and function()
+      return parts.stream(assert(list), stored.bytes)
+    end or open,
+    parts = list,
     origin = function()
       local identity = file.identity(source)
       return identity and shape_of(target) .. " " .. identity
@@ -273,17 +283,17 @@ function contents.derive(base, name, change)
 end
 
 ---One after another, each with a key of its own.
----@param parts texcost.Contents[]
+---@param list texcost.Contents[]
 ---@return texcost.Contents
-function contents.chain(parts)
+function contents.chain(list)
   local whole = { paths = {} }
-  for _, part in ipairs(parts) do
+  for _, part in ipairs(list) do
     whole.can_fail = whole.can_fail or part.can_fail
     table.move(part.paths or {}, 1, #(part.paths or {}), #whole.paths + 1, whole.paths)
   end
   function whole.open(key)
-    return stream.chain(#parts, function(index)
-      return parts[index].open(key + ((index - 1) << 32))
+    return stream.chain(#list, function(index)
+      return list[index].open(key + ((index - 1) << 32))
     end)
   end
   return whole

@@ -5,10 +5,12 @@ local failure = require "texcost.failure"
 local field_reader = require "texcost.script.field_reader"
 local header = require "texcost.data.header"
 local object = require "texcost.script.object"
+local parts = require "texcost.data.parts"
 local place = require "texcost.script.place"
 
 local file = {}
 
+local OPTIONS = { "offset", "endian", "patch", "ranges" }
 local FORCE = ". To read its bytes as they are, give tc.file { offset = 0 }"
 
 ---@class texcost.File: texcost.FileIdentity
@@ -17,6 +19,8 @@ local FORCE = ". To read its bytes as they are, give tc.file { offset = 0 }"
 ---@field header texcost.FileHeader
 ---@field offset integer? as the script gives it
 ---@field big boolean? the script says that it is big-endian
+---@field patch texcost.File? some of its bytes take the place of this one's
+---@field ranges texcost.File? which those are
 
 ---@param self texcost.File
 ---@param format string
@@ -34,19 +38,43 @@ function file.check(self)
   end
 end
 
----A string that is equal only while the same bytes are read in the same way.
+---A string that is equal only while the same bytes are read in the same way. Of the path, only the
+---extension bears on that, so two links to one file have one identity.
 ---@param self texcost.File
 ---@return string?
 function file.identity(self)
-  local parts = { ("%q %s %s"):format(self.path, self.offset, self.big) }
+  local words = { ("%q %s %s"):format(self.path:match("%.[^/]*$") or "", self.offset, self.big) }
   for _, path in ipairs(self.paths) do
     local stamp = core.file_stamp(path)
     if not stamp then
       return nil
     end
-    parts[#parts + 1] = stamp
+    words[#words + 1] = stamp
   end
-  return table.concat(parts, " ")
+  return table.concat(words, " ")
+end
+
+---@param self texcost.File
+---@param stored texcost.Element
+---@param bytes integer that the contents have
+---@return texcost.Part[]? nil if its values need decoding or conversion
+function file.parts(self, stored, bytes)
+  local whole = not self.big and parts.of_file(self.header, stored, bytes) or nil
+  if not self.patch then
+    return whole and { whole }
+  end
+  local patch = parts.of_file(self.patch.header, stored, bytes)
+  if not (whole and patch) then
+    local problem = "it and its patch must each hold %d bytes of %s, uncompressed and little-endian"
+    return file.fail(self, problem, bytes, stored.scalar)
+  end
+  local ranges <close>, length = core.open_bytes { path = self.ranges.path }
+  return parts.patch(whole, patch, ranges:read(length))
+    or file.fail(
+      self.ranges,
+      "expected lines of an offset and a length, in order and within %d bytes",
+      bytes
+    )
 end
 
 ---@param path string
@@ -71,8 +99,7 @@ function file.describe(at, name, options)
   if type(name) ~= "string" then
     place.refuse(at, "tc.file", "a path", name)
   end
-  local spec =
-    field_reader.new(at, "tc.file", options == nil and {} or options, { "offset", "endian" })
+  local spec = field_reader.new(at, "tc.file", options == nil and {} or options, OPTIONS)
   local offset, endian = spec:integer("offset", 0), spec:choice("endian", { "little", "big" })
   local path = place.resolve(at, name)
   if not core.file_type(path) then
@@ -89,6 +116,12 @@ function file.describe(at, name, options)
     or { is_raw = true, path = path, skip = offset, is_compressed = is_compressed }
   if spec.values.endian and not self.header.is_raw then
     file.fail(self, "endian is for raw files, and this one has a header%s", FORCE)
+  end
+  if spec.values.patch ~= nil or spec.values.ranges ~= nil then
+    spec:require("patch", "ranges")
+    self.patch = file.describe(at, spec:typed("patch", "string"), { offset = offset })
+    self.ranges = file.describe(at, spec:typed("ranges", "string"), { offset = 0 })
+    table.move({ self.patch.path, self.ranges.path }, 1, 2, #self.paths + 1, self.paths)
   end
   return object.new("file", self)
 end

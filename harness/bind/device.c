@@ -2,6 +2,7 @@
 #include "bind/device.h"
 
 #include "bind/outcome.h"
+#include "bind/plain.h"
 #include "bind/plan.h"
 #include "bind/system.h"
 #include "bind/tuning.h"
@@ -127,6 +128,13 @@ static int read_buffer(lua_State *L)
     return 1;
 }
 
+static int compare_buffer(lua_State *L)
+{
+    const struct caller *caller = lua_touserdata(L, lua_upvalueindex(1));
+    const struct inspected *memory = check_memory(L, caller);
+    return bind_compare_parts(L, caller->gpu, memory->address, memory->bytes);
+}
+
 static bool inspect(void *context, const char *variant, const struct inspected *memory,
                     struct error *err)
 {
@@ -141,7 +149,9 @@ static bool inspect(void *context, const char *variant, const struct inspected *
     lua_pushcclosure(L, read_buffer, 1);
     lua_pushlightuserdata(L, caller);
     lua_pushcclosure(L, is_racy, 1);
-    return bind_call(L, 3, 0, err);
+    lua_pushlightuserdata(L, caller);
+    lua_pushcclosure(L, compare_buffer, 1);
+    return bind_call(L, 4, 0, err);
 }
 
 static bool tune(void *context, struct tuning *tuning, struct error *err)

@@ -86,12 +86,16 @@ static int file_access(lua_State *L)
 static int file_stamp(lua_State *L)
 {
     struct stat status;
-    if (stat(luaL_checkstring(L, 1), &status) != 0 || !S_ISREG(status.st_mode) ||
-        time(NULL) - status.st_ctime <= SETTLED_AFTER_S)
+    if (stat(luaL_checkstring(L, 1), &status) != 0 || !S_ISREG(status.st_mode))
         return 0;
-    lua_pushfstring(L, "%I:%I:%I:%I:%I", (lua_Integer)status.st_dev, (lua_Integer)status.st_ino,
-                    (lua_Integer)status.st_size, (lua_Integer)status.st_ctime,
-                    (lua_Integer)status.st_mtime);
+    /* A new link changes st_ctime too. The files that captures share by links are read-only. */
+    bool is_read_only = !(status.st_mode & (S_IWUSR | S_IWGRP | S_IWOTH));
+    struct timespec changed = is_read_only ? status.st_mtim : status.st_ctim;
+    if (time(NULL) - changed.tv_sec <= SETTLED_AFTER_S)
+        return 0;
+    lua_pushfstring(L, "%I:%I:%I:%I.%I:%I", (lua_Integer)status.st_dev, (lua_Integer)status.st_ino,
+                    (lua_Integer)status.st_size, (lua_Integer)changed.tv_sec,
+                    (lua_Integer)changed.tv_nsec, (lua_Integer)status.st_mtime);
     return 1;
 }
 

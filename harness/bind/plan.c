@@ -1,6 +1,7 @@
 /* Reads a texcost.Plan. Lua has validated it for the user; the checks here only keep C safe. */
 #include "bind/plan.h"
 
+#include "bind/plain.h"
 #include "bind/program.h"
 #include "bind/values.h"
 
@@ -73,7 +74,8 @@ static struct feed read_feed(const struct reader *reader)
     lua_pushboolean(L, false);
     stream->piece = luaL_ref(L, LUA_REGISTRYINDEX);
     arena_defer(reader->arena, release_stream, stream);
-    return (struct feed){next_piece, stream, bind_get_bytes(L, reader->arena, "identity").at};
+    return (struct feed){next_piece, stream, bind_get_bytes(L, reader->arena, "identity").at,
+                         bind_get_parts(L, reader->arena)};
 }
 
 static size_t get_size(lua_State *L, const char *key)

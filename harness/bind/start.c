@@ -6,6 +6,7 @@
 #include "bind/data.h"
 #include "bind/device.h"
 #include "bind/files.h"
+#include "bind/plain.h"
 #include "bind/program.h"
 #include "bind/system.h"
 #include "bind/values.h"
@@ -19,6 +20,7 @@ static int open_core(lua_State *L)
     bind_capture(L);
     bind_children(L);
     bind_data(L);
+    bind_plain(L);
     bind_device(L);
     bind_files(L);
     bind_program(L);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "compile/program.h"
+#include "data/plain.h"
 #include "driver/format.h"
 #include "driver/kernel.h"
 
@@ -11,7 +12,8 @@ struct feed {
     /* An empty piece is the end. A piece lasts until the next call. NULL: all zeros. */
     bool (*next)(void *context, struct span *piece, struct error *err);
     void *context;
-    const char *identity; /* unless NULL, equal identities mean equal contents */
+    const char *identity;  /* unless NULL, equal identities mean equal contents */
+    plain_part_list parts; /* unless empty, the same contents, which are faster to read so */
 };
 
 enum patch_kind { PATCH_BUFFER, PATCH_TEXTURE, PATCH_SURFACE };

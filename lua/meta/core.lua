@@ -140,6 +140,7 @@ function Program:survey(symbol, assembles) end
 ---@field bits integer
 ---@field open (fun(): texcost.Stream)? exactly `bytes` bytes; zeros if absent
 ---@field identity string? equal only for equal contents, which the device may then have kept
+---@field parts texcost.Part[]? the same contents as `open` gives, if they lie plainly in files
 ---@field patches texcost.Patch[]
 ---@field address integer? where it must lie
 
@@ -181,6 +182,7 @@ function Program:survey(symbol, assembles) end
 ---@field pitch integer? bytes
 ---@field open (fun(): texcost.Stream)? an array's texels: by level, layer, face, z, y and x, unpadded
 ---@field identity string? as for a buffer
+---@field parts texcost.Part[]? as for a buffer
 
 ---@class texcost.LaunchPlan
 ---@field kernel string a symbol
@@ -265,7 +267,7 @@ function Device:start() end
 ---@field plan texcost.Plan
 ---@field skip { step: string, reason: string }[] steps that ended an earlier worker, and how
 ---@field baseline boolean? the others get their time's ratio to this one
----@field inspect (fun(variant: string, read: texcost.Read, is_racy: texcost.IsRacy))? sees the buffers after one run of each variant, and of "probe"
+---@field inspect (fun(variant: string, read: texcost.Read, is_racy: texcost.IsRacy, compare: texcost.Compare))? sees the buffers after one run of each variant, and of "probe"
 ---@field once boolean? only run the kernel once, for `inspect`
 ---@field tune (fun(needs: texcost.Needs, try: fun(requests: texcost.ChangeRequest[]): texcost.ChangeOutcome[]))? is called after the race, if any fetch executes
 

@@ -139,7 +139,7 @@ end
 ---Data from a raw, .npy, TIFF, NIfTI, NRRD, MetaImage, PNG, PGM, PPM or PFM file, or from a folder
 ---of slices. With an `offset`, even 0, a file is raw whatever it looks like.
 ---@param path string relative to the script
----@param options { offset: integer?, endian: ("little"|"big")? }? for a raw file
+---@param options { offset: integer?, endian: ("little"|"big")?, patch: string?, ranges: string? }?
 ---@return texcost.File
 function tc.file(path, options)
   return file.describe(caller(), path, options)

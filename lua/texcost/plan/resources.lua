@@ -100,6 +100,7 @@ function Resources:name_buffer(buffer, index)
     size = buffer.size,
     pitch = buffer.pitch,
     expect = self:keyed(buffer.expect, 0),
+    expected_parts = buffer.expect and buffer.expect.parts,
   })
 end
 
@@ -118,6 +119,7 @@ function Resources:add_buffer(buffer)
       return stream.repitch(open(), rows, row_bytes, buffer.pitch)
     end,
     identity = identity and identity .. " " .. tostring(buffer.pitch),
+    parts = open and row_bytes == buffer.pitch and buffer.contents.parts or nil,
     patches = patches,
     address = buffer.address,
   })
@@ -151,6 +153,7 @@ function Resources:add_texture(source)
     handle = source.handle,
   }
   plan.open, plan.identity = self:keyed(source.contents)
+  plan.parts = source.contents and source.contents.parts
   for mode, value in pairs(source.sampling) do
     plan[mode] = value
   end

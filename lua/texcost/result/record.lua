@@ -7,10 +7,6 @@ local store = require "texcost.result.store"
 local record = {}
 
 local LONGEST_KEPT_SOURCE = 1 << 20
----Files are hashed in pieces of this size. A CUDA source fits in one, so its hash here equals the
----one that the harness computes.
-local HASHED_PIECE = 64 << 20
-
 ---@class texcost.Record
 ---@field result texcost.Result
 ---@field private prefix string paths below this are stored relative to it
@@ -30,15 +26,11 @@ function record.hash_file(path)
   if hashes[stamp] then
     return hashes[stamp]
   end
-  local file <close> = io.open(path, "rb")
-  local hash = core.hash(file and file:read(HASHED_PIECE) or "")
-  while file and file:read(0) do
-    hash = core.hash(hash .. core.hash(file:read(HASHED_PIECE) or ""))
-  end
-  if stamp and file then
+  local hash = core.hash_file(path)
+  if stamp then
     hashes[stamp] = hash
   end
-  return hash
+  return hash or core.hash("")
 end
 
 ---@private

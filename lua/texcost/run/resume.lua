@@ -9,7 +9,7 @@ local json = require "texcost.result.json"
 local resume = {}
 
 ---Fields that name a file or a line. A project may move, and its files have hashes of their own.
-local IS_PLACE = { identity = true, path = true, source = true, where = true }
+local IS_PLACE = { identity = true, parts = true, path = true, source = true, where = true }
 
 ---@param value any
 ---@return any copy without places, functions and objects, and with a hash for raw bytes

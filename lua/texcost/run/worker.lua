@@ -82,14 +82,14 @@ local function make_entry(work, point, shares_race)
   entry.files = case.data_files(extras)
   entry.inputs = inputs_of(work, entry.files)
   entry.once, entry.replay = orders.once, {}
-  function entry.inspect(variant, read, is_racy)
+  function entry.inspect(variant, read, is_racy, compare)
     if variant == "probe" then
       for _, comparison in ipairs(entry.replay) do
         comparison.is_racy = is_racy(comparison.index)
       end
       return
     elseif variant == "texture" then
-      entry.replay = require("texcost.data.expect").compare(extras.buffers, read)
+      entry.replay = require("texcost.data.expect").compare(extras.buffers, read, compare)
     end
     if orders.buffers_folder then
       local folder = ("%s/case-%d/%s"):format(orders.buffers_folder, point.index, variant)

@@ -35,15 +35,41 @@ static bool upload_pieces(struct gpu *gpu, struct feed feed, gpu_address to, siz
     return false;
 }
 
+struct destination {
+    struct gpu *gpu;
+    gpu_address start;
+};
+
+static bool upload_piece(void *context, size_t offset, const char *piece, size_t bytes,
+                         struct error *err)
+{
+    const struct destination *to = context;
+    return piece ? gpu_upload(to->gpu, to->start + offset, piece, bytes, err)
+                 : gpu_clear(to->gpu, to->start + offset, bytes, err);
+}
+
+static bool upload_parts(struct arena *scratch, plain_part_list parts, size_t bytes,
+                         struct destination to, struct error *err)
+{
+    struct plain *plain = plain_open(scratch, parts, bytes, err);
+    if (!plain)
+        return false;
+    if (bytes >= RELAY_LEAST_PINNED_BYTES)
+        gpu_pin(scratch, to.gpu, plain_relay(plain)->memory, plain_relay(plain)->memory_bytes);
+    return plain_send(plain, upload_piece, &to, err);
+}
+
 static bool upload(struct gpu *gpu, struct feed feed, size_t bytes, gpu_address to,
                    struct error *err)
 {
     if (!feed.next)
         return gpu_clear(gpu, to, bytes, err);
     struct arena *scratch = arena_create();
+    size_t staging_bytes = bytes < STAGING_BYTES ? bytes : STAGING_BYTES;
     bool ok =
-        upload_pieces(gpu, feed, to, bytes,
-                      arena_alloc(scratch, bytes < STAGING_BYTES ? bytes : STAGING_BYTES, 1), err);
+        feed.parts.count
+            ? upload_parts(scratch, feed.parts, bytes, (struct destination){gpu, to}, err)
+            : upload_pieces(gpu, feed, to, bytes, arena_alloc(scratch, staging_bytes, 1), err);
     arena_destroy(scratch);
     return ok;
 }

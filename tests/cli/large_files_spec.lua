@@ -91,6 +91,20 @@ describe("a data file that several cases use", function()
     assert.equal(100, uploaded(body:format "levels = 2", {}, {}, fetch))
   end)
 
+  it("is uploaded once if it is read-only, under any name that a new link gives it", function()
+    shell.run({ "sh", "-c", "chmod 400 b.raw && ln b.raw link.raw" }, { cwd = folder.root })
+    local body = "out = tc.buffer { data = tc.file(p.n < 3 and 'b.raw' or 'link.raw') }"
+    assert.equal(80, uploaded(body))
+  end)
+
+  it("has the hash that earlier results gave it", function()
+    local hashes = {}
+    for _, source in ipairs(run("out = tc.buffer { data = tc.file 'a.raw' }").result.sources) do
+      hashes[source.path] = source.hash
+    end
+    assert.equal("305b57b634d8a0daf0ccc58291ed2d1a", hashes["a.raw"])
+  end)
+
   it("makes room for the next one", function()
     local body =
       "out = tc.buffer { type = 'float', data = tc.file(p.n < 3 and 'a.raw' or 'b.raw') }"

@@ -1,5 +1,6 @@
 #include "capture/track/turns.h"
 
+#include "capture/recording/disk_use.h"
 #include "capture/track/launch_class.h"
 
 #include <fts.h>
@@ -100,12 +101,10 @@ bool turns_are_over(const struct tracker *tracker)
 static bool has_reached_limit(const struct tracker *tracker)
 {
     char *roots[] = {arena_format(tracker->arena, "%s/recordings", tracker->settings.folder), NULL};
-    size_t recordings = 0, bytes = 0;
+    size_t recordings = 0, bytes = disk_use_bytes(roots[0]);
     FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
-    for (const FTSENT *entry; walk && (entry = fts_read(walk));) {
+    for (const FTSENT *entry; walk && (entry = fts_read(walk));)
         recordings += entry->fts_info == FTS_D && entry->fts_level == 1;
-        bytes += entry->fts_info == FTS_F ? (size_t)entry->fts_statp->st_blocks * S_BLKSIZE : 0;
-    }
     if (walk)
         fts_close(walk);
     return recordings >= MOST_RECORDINGS || bytes >= tracker->settings.limit_bytes;

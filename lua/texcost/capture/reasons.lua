@@ -41,7 +41,8 @@ local TEXTS = {
   debug = "it is a debug build (-G), which is not the code that ships. "
     .. "Build without -G, or give the kernel's file with --source FILE.cu{flags}",
   descriptor = "{texture} has {detail}, which an experiment cannot describe{other_kernel}",
-  disk = "there is no room for {bytes} bytes on the disk of --out. Choose a folder on another",
+  disk = "there is no room for {bytes} bytes on the disk of --out, as the program keeps three "
+    .. "quarters of what is free. Choose a folder on another",
   ended = "the program ended during the launch",
   ["global-address"] = "it is handed the address of the global '{detail}', which it also uses by "
     .. "name, and an experiment cannot point at a global. Let it use the name alone, or a buffer",
@@ -83,6 +84,9 @@ local TEXTS = {
   ["unread-code"] = "cannot read the code of {kernels}: {detail}",
   unwatched = "cannot watch the program: {detail}. Run it without other profilers, and with a "
     .. "driver that is as new as the toolkit",
+  unsaved = "it uses an allocation of {mebibytes} MiB, of which only the parts near its pointers "
+    .. "were recorded, and {detail}. Raise --max-size to record more, or make the program's pool "
+    .. "smaller",
   unwritten = "cannot write the recording in {folder}: the disk is full, "
     .. "or files may not be so large",
 }

@@ -80,8 +80,10 @@ describe("capture of a pool", function()
       { numbers_of(script, "count"), numbers_of(script, "address") }
     )
     assert.equal("passed", (fake.replay(out)))
-    local run = fake.capture({ PROGRAM, "blind" }, { "--max-size", 16 })
-    assert.matches("past the limit of 16 MiB", run.stderr)
+    local run = fake.capture({ PROGRAM, "blind" }, { "--max-size", 100 })
+    assert.matches("past the limit of 100 MiB", run.stderr)
+    run = fake.capture({ PROGRAM, "blind" }, { "--max-size", 16 })
+    assert.matches("only the parts near its pointers .* cannot follow", run.stderr)
   end)
 
   it("stores all of it, and says why, if the marked replay faults", function()
@@ -98,12 +100,6 @@ describe("capture of a pool", function()
     assert.matches("past the limit of 16 MiB", run.stderr)
     assert.not_matches("finding what", run.stderr)
   end)
-
-  it("refuses at once one that is over sixteen times the limit", function()
-    local run = fake.capture({ PROGRAM, "pool" }, { "--max-size", 7 })
-    assert.matches("128 MiB or more, past the limit of 7 MiB", run.stderr)
-    assert.not_matches("finding what", run.stderr)
-  end)
 end)
 
 describe("a replay", function()
@@ -116,10 +112,10 @@ describe("a replay", function()
 
   it("is held to what the launch wrote to a surface", function()
     local before = recorded.read "kinds/array-1"
-    local unchanged = { "change[^\n]*\n", "" }
+    local changed = { "change[^\n]*\n", "change\tfile=array-1\toffset=0\tbytes=128\n" }
     local run, out = recorded.capture(
       "kinds",
-      { launch = unchanged, ["array-1.after"] = "\1" .. before:sub(2):reverse() }
+      { launch = changed, ["array-1.after"] = "\1" .. before:sub(2):reverse() }
     )
     assert.equal(0, run.status, run.stderr)
     local outcome, case = fake.replay(out)

@@ -60,6 +60,14 @@ describe("capture of references", function()
     )
   end)
 
+  gpu.it("does so for an array in JAX's pool, which is too large to record", function()
+    if shell.run({ "python3", "-c", "import cupy, jax" }).status ~= 0 then
+      return pending("no CuPy, or no JAX")
+    end
+    local script = captured.SOURCES .. "jax_array.py"
+    assert_small(select(3, captured.assert_replays("--", "python3", script)))
+  end)
+
   gpu.it("checks a kernel that writes only a surface", function()
     assert.matches("tc.surface%(.*expect = ", (assert_replays "paint"))
   end)

@@ -55,7 +55,13 @@ typedef LIST(unsigned) field_list;
     FACT(unread, F(text, symbol))                                                                  \
     /* A `pool` is large, and may be cut down to the parts that the launch touches. */             \
     FACT(buffer, F(text, file) F(number, bytes) F(flag, host) F(flag, pool) F(number, start))      \
-    FACT(change, F(number, buffer) F(number, offset) F(number, bytes))                             \
+    /* A pool that was too large to save whole has no file of its own, but these parts. */         \
+    FACT(window, F(number, buffer) F(text, file) F(number, start) F(number, bytes))                \
+    /* The launch changed these bytes of a buffer, window or array. FILE.after has them. */        \
+    FACT(change, F(text, file) F(number, offset) F(number, bytes))                                 \
+    /* A file whose `bytes` come after `room` for a header. Other recordings may share it. If it   \
+     * is `partial`, it has zeros in place of data that the launch did not change. */              \
+    FACT(large, F(text, file) F(number, room) F(number, bytes) F(flag, zeros) F(flag, partial))    \
     /* `type` and `reading` are what snapshot/formats.h says of the driver's `format`. */          \
     FACT(array, F(text, file) F(number, width) F(number, height) F(number, depth)                  \
          F(number, format) F(text, type) F(text, reading) F(flag, layered) F(flag, cubemap))       \

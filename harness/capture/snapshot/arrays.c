@@ -1,59 +1,71 @@
 #include "capture/snapshot/arrays.h"
 
-#include "base/file.h"
 #include "capture/snapshot/formats.h"
 
-enum { PIECE_BYTES = 1 << 24, BLOCK_SIDE = 4 };
+#include <sys/param.h>
 
-static bool save_texels(struct record *record, CUarray array, const CUDA_ARRAY3D_DESCRIPTOR *shape,
-                        const char *file, bool is_counted)
+enum { BLOCK_SIDE = 4 };
+
+/* One copy takes some rows of a slice, or some whole slices. */
+static bool read_rows(struct record *record, const void *source, size_t offset, size_t bytes,
+                      char *to)
 {
-    struct format format = format_of_memory(record->arena, shape->Format, shape->NumChannels);
-    size_t row_bytes = shape->Width * shape->NumChannels * format.channel_bytes;
-    size_t height = shape->Height ? shape->Height : 1, depth = shape->Depth ? shape->Depth : 1;
-    size_t block = format.block_bytes;
-    if (block) {
-        row_bytes = (shape->Width + BLOCK_SIDE - 1) / BLOCK_SIDE * block;
-        height = (height + BLOCK_SIDE - 1) / BLOCK_SIDE;
-    }
-    if (!row_bytes)
-        return true;
-    if (is_counted && !record_reserve(record, row_bytes * height * depth))
-        return false;
-    size_t rows = PIECE_BYTES / row_bytes + 1;
-    /* Blocks come a slice at a time, as nothing says whether srcY would count them or texels. */
-    rows = rows < height && !block ? rows : height;
-    char *piece = arena_alloc(record->arena, rows, row_bytes);
-    for (size_t z = 0; z < depth; z++) {
-        for (size_t y = 0; y < height; y += rows) {
-            CUDA_MEMCPY3D copy = {.srcMemoryType = CU_MEMORYTYPE_ARRAY,
-                                  .srcArray = array,
-                                  .srcY = y,
-                                  .srcZ = z,
-                                  .dstMemoryType = CU_MEMORYTYPE_HOST,
-                                  .dstHost = piece,
-                                  .dstPitch = row_bytes,
-                                  .dstHeight = rows,
-                                  .WidthInBytes = row_bytes,
-                                  .Height = rows < height - y ? rows : height - y,
-                                  .Depth = 1};
-            if (!RECORD_TRY(record, "read a texture's array", cuMemcpy3D(&copy)) ||
-                !record_write(record, file, (z * height + y) * row_bytes,
-                              (struct span){piece, copy.Height * row_bytes}))
-                return false;
-        }
+    const struct array *array = source;
+    size_t first = offset / array->row_bytes, end = first + bytes / array->row_bytes;
+    for (size_t row = first; row < end;) {
+        size_t y = row % array->rows, height = MIN(array->rows - y, end - row);
+        size_t depth = height < array->rows || array->has_blocks ? 1 : (end - row) / height;
+        void *place = to + (row - first) * array->row_bytes;
+        CUDA_MEMCPY3D copy = {.srcMemoryType = CU_MEMORYTYPE_ARRAY,
+                              .srcArray = array->handle,
+                              .srcY = y,
+                              .srcZ = row / array->rows,
+                              .dstMemoryType = CU_MEMORYTYPE_HOST,
+                              .dstHost = place,
+                              .dstPitch = array->row_bytes,
+                              .dstHeight = height,
+                              .WidthInBytes = array->row_bytes,
+                              .Height = height,
+                              .Depth = depth};
+        if (!RECORD_TRY(record, "read a texture's array", cuMemcpy3D(&copy)))
+            return false;
+        row += height * depth;
     }
     return true;
 }
 
-bool array_save(struct record *record, array_list *saved, CUarray array, size_t *number)
+static void describe_contents(struct arena *arena, struct array *array, const char *file,
+                              const CUDA_ARRAY3D_DESCRIPTOR *shape, struct format format)
 {
-    for (*number = 1; *number <= saved->count; ++*number)
-        if (saved->items[*number - 1] == array)
+    array->has_blocks = format.block_bytes > 0;
+    array->row_bytes = shape->Width * shape->NumChannels * format.channel_bytes;
+    array->rows = MAX(1, shape->Height);
+    if (array->has_blocks) {
+        array->row_bytes = howmany(shape->Width, BLOCK_SIDE) * format.block_bytes;
+        array->rows = howmany(array->rows, BLOCK_SIDE);
+    }
+    size_t slice_bytes = array->row_bytes * array->rows;
+    array->contents = (struct contents){
+        .name = file,
+        .before = file,
+        .layout = arena_format(arena, "%u %zu %zu", shape->Format, shape->Width, shape->Height),
+        .bytes = slice_bytes * MAX(1, shape->Depth),
+        /* Blocks come a slice at a time, as nothing says whether srcY counts them or texels. */
+        .unit_bytes = array->has_blocks ? slice_bytes : array->row_bytes,
+        .read = read_rows,
+        .source = array};
+}
+
+bool array_add(struct record *record, array_list *arrays, CUarray handle, size_t *number)
+{
+    for (*number = 1; *number <= arrays->count; ++*number)
+        if (arrays->items[*number - 1]->handle == handle)
             return true;
-    LIST_PUSH(record->arena, saved, array);
+    struct array *array = ARENA_NEW(record->arena, struct array, 1);
+    array->handle = handle;
+    LIST_PUSH(record->arena, arrays, array);
     CUDA_ARRAY3D_DESCRIPTOR shape;
-    if (!RECORD_TRY(record, "describe a texture's array", cuArray3DGetDescriptor(&shape, array)))
+    if (!RECORD_TRY(record, "describe a texture's array", cuArray3DGetDescriptor(&shape, handle)))
         return false;
     const char *file = arena_format(record->arena, "array-%zu", *number);
     struct format format = format_of_memory(record->arena, shape.Format, shape.NumChannels);
@@ -61,17 +73,6 @@ bool array_save(struct record *record, array_list *saved, CUarray array, size_t 
              .depth = shape.Depth, .format = shape.Format, .type = format.type,
              .reading = format.reading, .layered = shape.Flags & CUDA_ARRAY3D_LAYERED,
              .cubemap = shape.Flags & CUDA_ARRAY3D_CUBEMAP);
-    return save_texels(record, array, &shape, file, true);
-}
-
-bool array_save_again(struct record *record, array_list saved, CUarray array)
-{
-    size_t number = 0;
-    CUDA_ARRAY3D_DESCRIPTOR shape;
-    if (!array_save(record, &saved, array, &number) ||
-        !RECORD_TRY(record, "describe a surface's array", cuArray3DGetDescriptor(&shape, array)))
-        return false;
-    const char *file = arena_format(record->arena, "array-%zu.after", number);
-    return file_exists(record_path(record, file)) ||
-           save_texels(record, array, &shape, file, false);
+    describe_contents(record->arena, array, file, &shape, format);
+    return record_reserve(record, array->contents.bytes);
 }

@@ -1,12 +1,17 @@
 /* The CUDA arrays behind textures and surfaces. */
 #pragma once
 
-#include "capture/snapshot/record.h"
+#include "capture/snapshot/contents.h"
 
-typedef LIST(CUarray) array_list;
+struct array {
+    CUarray handle;
+    size_t row_bytes, rows; /* of a slice; with compressed texels, these are rows of blocks */
+    bool has_blocks;
+    bool has_surface;         /* so the launch may change it */
+    struct contents contents; /* of no bytes, in a format that cannot be saved */
+};
 
-/* Records the array's shape and texels, unless it is among `saved`. Its number counts from 1. */
-bool array_save(struct record *record, array_list *saved, CUarray array, size_t *number);
+typedef LIST(struct array *) array_list;
 
-/* Saves the texels of one that is among `saved` as array-N.after, unless that has been done. */
-bool array_save_again(struct record *record, array_list saved, CUarray array);
+/* Lists the array and records its shape, unless it is listed already. Its number counts from 1. */
+bool array_add(struct record *record, array_list *arrays, CUarray handle, size_t *number);

@@ -23,9 +23,11 @@ static bool add_array(struct record *record, struct fact_object *fact, CUarray a
                       array_list *arrays)
 {
     size_t number = 0;
-    bool is_saved = array_save(record, arrays, array, &number);
+    if (!array_add(record, arrays, array, &number))
+        return false;
+    arrays->items[number - 1]->has_surface |= fact->surface;
     LIST_PUSH(record->arena, &fact->arrays, (unsigned)number);
-    return is_saved;
+    return true;
 }
 
 static bool add_levels(struct record *record, struct fact_object *fact, CUmipmappedArray mipmaps,
@@ -52,7 +54,7 @@ static bool add_buffer(struct record *record, struct fact_object *fact, CUdevice
     fact->type = format.type;
     fact->reading = format.reading;
     fact->offset = address - buffer.start;
-    return buffer_add(record, buffers, buffer, &fact->buffer);
+    return buffer_add(record, buffers, buffer, address, fact->bytes, &fact->buffer);
 }
 
 static bool add_memory(struct record *record, struct fact_object *fact, const struct object *object,

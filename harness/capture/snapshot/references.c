@@ -2,14 +2,16 @@
 
 #include "capture/snapshot/host_map.h"
 
-#include <stdio.h>
 #include <string.h>
 
-enum { WORD = sizeof(uint64_t), HALF_WORD = sizeof(uint32_t), PIECE_BYTES = 1 << 20 };
+enum { WORD = sizeof(uint64_t), HALF_WORD = sizeof(uint32_t) };
 
 /* Below this lie the small numbers of a data set, sizes, and the code of some executables. The
  * driver gives out no address there. */
 static const uint64_t LOWEST_POINTER = 1ULL << 32;
+
+/* No processor has wider addresses. Nearly every pair of floats lies above. */
+static const uint64_t HIGHEST_POINTER = 1ULL << 57;
 
 /* The driver keeps these for itself as a rule, and any pair of small ints that ends in 2 or 3 looks
  * like one of them. */
@@ -20,6 +22,7 @@ enum { TEXTURES = 1, SURFACES = 2 };
 
 /* What to look for in the contents of a buffer or an array. */
 struct search {
+    struct references *references;
     bool pointers;
     unsigned kinds;
     size_t handle_bytes;
@@ -110,7 +113,7 @@ static bool save_pointers(struct references *references, const struct holder *ho
             continue;
         }
         if (!check_not_global(references, address) ||
-            !buffer_add(record, &references->buffers, buffer, &number))
+            !buffer_add(record, &references->buffers, buffer, address, 0, &number))
             return false;
         references->shares_drivers_range |= is_drivers_own(address);
         FACT_ADD(&record->facts, pointer, .holder = holder->file, .at = offset, .buffer = number,
@@ -123,12 +126,14 @@ static bool save_stored_pointer(struct references *references, uint64_t address)
 {
     struct buffer buffer;
     size_t number = 0;
-    bool is_listed = buffer_listed(&references->buffers, address) != NULL;
-    if (!is_listed && !buffer_find(references->record->tracker, address, &buffer))
+    const struct buffer *listed = buffer_listed(&references->buffers, address);
+    if (listed)
+        buffer = *listed;
+    else if (!buffer_find(references->record->tracker, address, &buffer))
         return true;
     references->record->complete.hides_pointers = true;
-    return is_listed || (check_not_global(references, address) &&
-                         buffer_add(references->record, &references->buffers, buffer, &number));
+    return (listed || check_not_global(references, address)) &&
+           buffer_add(references->record, &references->buffers, buffer, address, 0, &number);
 }
 
 /* Sets *number, from 1, or to 0 if there is no such object. */
@@ -162,39 +167,55 @@ static bool save_stored_handle(struct references *references, uint64_t handle, u
     return true;
 }
 
-static bool search_bytes(struct references *references, struct span bytes, struct search search)
+/* The offset of the first word from `at` on that may be a pointer, or else the length. */
+static size_t next_pointer(const struct search *search, struct span bytes, size_t at)
 {
-    for (size_t at = 0; search.pointers && at + WORD <= bytes.length; at += WORD) {
+    const struct references *references = search->references;
+    for (; search->pointers && at + WORD <= bytes.length; at += WORD) {
         uint64_t word = number_at(bytes, at, WORD);
-        if (may_be_pointer(references, word) && host_map_find(references->host_map, word) &&
-            !save_stored_pointer(references, word))
-            return false;
+        if (word < HIGHEST_POINTER && may_be_pointer(references, word) &&
+            host_map_find(references->host_map, word))
+            return at;
     }
-    for (size_t at = 0; search.kinds && at < bytes.length; at += search.handle_bytes) {
-        uint64_t word = search.handle_bytes == WORD ? number_at(bytes, at, WORD)
-                                                    : number_at(bytes, at, HALF_WORD);
-        if (word && word <= references->highest_handle &&
-            !save_stored_handle(references, word, search.kinds))
-            return false;
-    }
-    return true;
+    return bytes.length;
 }
 
-/* The file is missing for an array in a format that cannot be saved, which is refused later. */
-static bool search_file(struct references *references, const char *name, struct search search)
+static uint64_t handle_at(const struct search *search, struct span bytes, size_t at)
 {
-    if (!search.pointers && !search.kinds)
-        return true;
-    struct arena *scratch = arena_create();
-    char *piece = arena_alloc(scratch, 1, PIECE_BYTES);
-    FILE *file = fopen(record_path(references->record, name), "re");
-    bool ok = true;
-    for (size_t bytes; ok && file && (bytes = fread(piece, 1, PIECE_BYTES, file));)
-        ok = search_bytes(references, (struct span){piece, bytes}, search);
-    if (file)
-        (void)fclose(file);
-    arena_destroy(scratch);
-    return ok;
+    return search->handle_bytes == WORD ? number_at(bytes, at, WORD)
+                                        : number_at(bytes, at, HALF_WORD);
+}
+
+/* The same for a handle that has not been found in memory yet. */
+static size_t next_handle(const struct search *search, struct span bytes, size_t at)
+{
+    const struct references *references = search->references;
+    for (; search->kinds && at < bytes.length; at += search->handle_bytes) {
+        uint64_t word = handle_at(search, bytes, at);
+        if (word <= references->highest_handle && word &&
+            (search->kinds & references->live[word] & ~references->found_in_memory[word]))
+            return at;
+    }
+    return bytes.length;
+}
+
+static bool may_find(const void *search, struct span bytes)
+{
+    return next_pointer(search, bytes, 0) < bytes.length ||
+           next_handle(search, bytes, 0) < bytes.length;
+}
+
+static bool search_bytes(void *context, struct span bytes)
+{
+    const struct search *search = context;
+    for (size_t at = 0; (at = next_pointer(search, bytes, at)) < bytes.length; at += WORD)
+        if (!save_stored_pointer(search->references, number_at(bytes, at, WORD)))
+            return false;
+    for (size_t at = 0; (at = next_handle(search, bytes, at)) < bytes.length;
+         at += search->handle_bytes)
+        if (!save_stored_handle(search->references, handle_at(search, bytes, at), search->kinds))
+            return false;
+    return true;
 }
 
 static unsigned kind_of(const struct handle_use *use)
@@ -233,8 +254,8 @@ static bool save_handles(struct references *references, const struct holder *hol
             FACT_ADD(&references->record->facts, handle, .holder = holder->file, .at = offset,
                      .object = number, .guessed = !is_certain);
     }
-    struct search narrow = {.kinds = references->anywhere.kinds, .handle_bytes = HALF_WORD};
-    return search_bytes(references, holder->bytes, narrow);
+    struct search narrow = {references, false, references->anywhere.kinds, HALF_WORD};
+    return search_bytes(&narrow, holder->bytes);
 }
 
 /* A buffer is searched for handles if the kernel loads them through a pointer into it. */
@@ -251,31 +272,39 @@ static struct search search_for(const struct references *references, const struc
     return search;
 }
 
-/* What one holds may lead to more of both. */
+/* What one holds may lead to more of both, so this goes on until a round finds nothing to save. */
 static bool save_contents(struct references *references)
 {
     struct record *record = references->record;
-    for (size_t buffers = 0, arrays = 0;;) {
-        const char *file = NULL;
-        struct search search = references->anywhere;
-        if (buffers < references->buffers.listed.count) {
-            struct buffer *buffer = references->buffers.listed.items[buffers++];
+    struct search search;
+    const struct contents_search searching = {may_find, search_bytes, &search};
+    size_t arrays = 0;
+    for (bool has_saved = true; has_saved;) {
+        has_saved = false;
+        for (size_t i = 0; i < references->buffers.listed.count; i++) {
+            struct buffer *buffer = references->buffers.listed.items[i];
+            if (!buffer_is_unsaved(buffer))
+                continue;
+            has_saved = true;
             search = search_for(references, buffer);
-            file = buffer_save(record, &references->buffers, buffer);
-        } else if (arrays < references->arrays.count) {
-            file = arena_format(record->arena, "array-%zu", ++arrays);
-        } else {
-            return true;
+            if (!buffer_save(record, buffer, &searching))
+                return false;
         }
-        if (!file || !search_file(references, file, search))
-            return false;
+        search = references->anywhere;
+        for (; arrays < references->arrays.count; has_saved = true) {
+            /* One in a format that cannot be saved has no bytes, and is refused later. */
+            struct contents *contents = &references->arrays.items[arrays++]->contents;
+            if (contents->bytes && !contents_save(record, contents, &searching))
+                return false;
+        }
     }
+    return true;
 }
 
 static void plan_search(struct references *references)
 {
     struct record *record = references->record;
-    references->anywhere = (struct search){references->uses->loads_words, 0, WORD};
+    references->anywhere = (struct search){references, references->uses->loads_words, 0, WORD};
     LIST_EACH (use, &references->uses->handles) {
         if (use->extent == EXTENT_ANY) { /* it may even be kept as an int */
             references->anywhere.kinds |= kind_of(use);
@@ -316,10 +345,12 @@ struct references *references_save(struct record *record, CUcontext context,
 
 bool references_save_changes(struct references *references)
 {
-    LIST_EACH (object, &references->objects)
-        if ((*object)->is_surface && (*object)->resource.resType == CU_RESOURCE_TYPE_ARRAY &&
-            !array_save_again(references->record, references->arrays,
-                              (*object)->resource.res.array.hArray))
+    LIST_EACH (array, &references->arrays)
+        if ((*array)->has_surface && (*array)->contents.bytes &&
+            !contents_save_changes(references->record, &(*array)->contents))
             return false;
-    return buffers_save_changes(references->record, &references->buffers);
+    LIST_EACH (buffer, &references->buffers.listed)
+        if (!buffer_save_changes(references->record, *buffer))
+            return false;
+    return true;
 }

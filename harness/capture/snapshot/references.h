@@ -22,5 +22,5 @@ struct references;
 struct references *references_save(struct record *record, CUcontext context,
                                    const struct uses *uses, holder_list holders);
 
-/* Saves what has changed in the buffers since, and the arrays that have surfaces. */
+/* Saves what has changed since, in the buffers and in the arrays that have surfaces. */
 bool references_save_changes(struct references *references);

@@ -1,35 +1,74 @@
--- The contents of a recorded buffer, before and after the launch. The record holds all of the
--- first, and only the changed stretches of the second.
+-- The contents of a recorded buffer or array, before and after the launch. The recording holds all
+-- of the first, and only the changed stretches of the second.
 
 local memory = {}
 
 local PIECE = 1 << 20
 
----An allocation, or a part of one.
----@class texcost.RecordedBuffer
----@field file string
----@field start integer its address in the program
----@field offset integer where it begins in its files
+---Some bytes of a recorded buffer or array.
+---@class texcost.RecordedBytes
+---@field file string by which facts name the whole
+---@field before string the file with its first contents
+---@field offset integer where these bytes begin in the whole
 ---@field bytes integer
+---@field changes { offset: integer, bytes: integer }[] of the whole, in order
+
+---An allocation, or a part of one.
+---@class texcost.RecordedBuffer: texcost.RecordedBytes
+---@field start integer its address in the program
 ---@field host boolean it lay in the host's memory
 ---@field pool boolean it may be cut into parts
----@field changes { offset: integer, bytes: integer }[] of the whole allocation, in order
+---@field allocation texcost.RecordedBuffer? the pool, if this is one of its windows
+
+---@alias texcost.Moment "before"|"after"
+
+---Gives the facts of buffers, windows and arrays what makes them texcost.RecordedBytes.
+---@param capture texcost.RawCapture
+function memory.prepare(capture)
+  local changes = {}
+  for kind, suffix in pairs { buffer = ".before", window = ".before", array = "" } do
+    for _, fact in ipairs(capture[kind]) do
+      fact.before, fact.offset, fact.changes = fact.file .. suffix, 0, {}
+      changes[fact.file] = fact.changes
+    end
+  end
+  for _, change in ipairs(capture.change) do
+    table.insert(changes[change.file], change)
+  end
+end
+
+---@class texcost.RecordedFile
+---@field path string
+---@field room integer bytes before the data
+---@field bytes integer? of data, if the file is large
+---@field zeros boolean? it is known to hold nothing else
+---@field partial boolean? it lacks data that the launch did not change
 
 ---@param capture texcost.RawCapture
----@param buffer texcost.RecordedBuffer
----@param moment "before"|"after"
----@return string
-function memory.path(capture, buffer, moment)
-  return ("%s/%s.%s"):format(capture.folder, buffer.file, moment)
+---@param recorded texcost.RecordedBytes
+---@param moment texcost.Moment
+---@return texcost.RecordedFile
+function memory.file(capture, recorded, moment)
+  local name = moment == "before" and recorded.before or recorded.file .. ".after"
+  local file = { path = capture.folder .. "/" .. name }
+  for _, large in ipairs(capture.large) do
+    if large.file == name then
+      return setmetatable(file, { __index = large })
+    end
+  end
+  file.room = 0
+  return file
 end
 
 ---@param capture texcost.RawCapture
----@param buffer texcost.RecordedBuffer
----@param moment "before"|"after"
+---@param recorded texcost.RecordedBytes
+---@param moment texcost.Moment
 ---@return texcost.Stream
-function memory.stream(capture, buffer, moment)
-  local changes = moment == "after" and buffer.changes or {}
-  local at, stop, next_change = buffer.offset, buffer.offset + buffer.bytes, 1
+function memory.stream(capture, recorded, moment)
+  local changes = moment == "after" and recorded.changes or {}
+  local before, after =
+    memory.file(capture, recorded, "before"), memory.file(capture, recorded, "after")
+  local at, stop, next_change = recorded.offset, recorded.offset + recorded.bytes, 1
   return function()
     while changes[next_change] and changes[next_change].offset + changes[next_change].bytes <= at do
       next_change = next_change + 1
@@ -38,9 +77,9 @@ function memory.stream(capture, buffer, moment)
     local is_changed = change.offset <= at
     if at < stop then
       local last = is_changed and change.offset + change.bytes or change.offset
-      local path = memory.path(capture, buffer, is_changed and "after" or "before")
-      local file <close> = assert(io.open(path, "rb"))
-      assert(file:seek("set", at))
+      local from = is_changed and after or before
+      local file <close> = assert(io.open(from.path, "rb"))
+      assert(file:seek("set", from.room + at))
       local piece = assert(file:read(math.min(last, stop, at + PIECE) - at))
       at = at + #piece
       return piece
@@ -49,10 +88,14 @@ function memory.stream(capture, buffer, moment)
 end
 
 ---@param capture texcost.RawCapture
----@param buffer texcost.RecordedBuffer
+---@param recorded texcost.RecordedBytes
 ---@return boolean
-function memory.starts_as_zeros(capture, buffer)
-  for piece in memory.stream(capture, buffer, "before") do
+function memory.starts_as_zeros(capture, recorded)
+  local file = memory.file(capture, recorded, "before")
+  if file.zeros or file.bytes == recorded.bytes then
+    return file.zeros == true
+  end
+  for piece in memory.stream(capture, recorded, "before") do
     if piece ~= ("\0"):rep(#piece) then
       return false
     end
@@ -60,13 +103,13 @@ function memory.starts_as_zeros(capture, buffer)
   return true
 end
 
----@param buffer texcost.RecordedBuffer
+---@param recorded texcost.RecordedBytes
 ---@return boolean
-function memory.is_changed(buffer)
-  for _, change in ipairs(buffer.changes) do
+function memory.is_changed(recorded)
+  for _, change in ipairs(recorded.changes) do
     if
-      change.offset < buffer.offset + buffer.bytes
-      and buffer.offset < change.offset + change.bytes
+      change.offset < recorded.offset + recorded.bytes
+      and recorded.offset < change.offset + change.bytes
     then
       return true
     end

@@ -1,10 +1,16 @@
 -- Cuts large allocations, such as the blocks of PyTorch's and CuPy's pools, down to the parts that
 -- a launch uses. Each part becomes a buffer at the address that it had.
 
+local memory = require "texcost.capture.memory"
+local windows = require "texcost.capture.windows"
+
 local pools = {}
 
 -- Parts that lie nearer than this are joined, and further ones too while there are too many.
 local LEAST_GAP, MOST_PARTS = 1 << 20, 32
+
+-- A replay takes longer over this many zeros than it takes to find out that they can go.
+local MOST_KEPT_ZEROS = 1 << 30
 
 ---Offsets in an allocation: the first byte, and the one after the last.
 ---@alias texcost.Stretch { [1]: integer, [2]: integer }
@@ -12,7 +18,7 @@ local LEAST_GAP, MOST_PARTS = 1 << 20, 32
 ---What a launch touched.
 ---@class texcost.Touches
 ---@field chunk_bytes integer
----@field has fun(address: integer): boolean whether it touched the chunk that holds an address
+---@field any fun(address: integer, bytes: integer): boolean whether it touched a chunk of these
 
 ---@param stretches texcost.Stretch[]
 ---@param gap integer
@@ -49,33 +55,37 @@ end
 
 ---@param buffer texcost.RecordedBuffer
 ---@param touches texcost.Touches
----@param offset integer
----@param bytes integer
----@return texcost.Stretch[] chunks that were touched, among those around these bytes
-local function touched(buffer, touches, offset, bytes)
-  local chunks, unit = {}, touches.chunk_bytes
-  local at, past = table.unpack(around(buffer, unit, offset, bytes))
+---@return texcost.Stretch[] chunks that were touched
+local function touched(buffer, touches)
+  local chunks, unit, at, past = {}, touches.chunk_bytes, 0, buffer.bytes
   while at < past do
     local chunk = around(buffer, unit, at, 1)
-    chunks[#chunks + 1] = touches.has(buffer.start + at) and chunk or nil
+    chunks[#chunks + 1] = touches.any(buffer.start + at, 1) and chunk or nil
     at = chunk[2]
   end
   return chunks
 end
 
----@param capture texcost.RawCapture
----@param index integer
+---False if the launch changed something that has no mark, so that the marks miss something.
+---@param buffer texcost.RecordedBuffer
 ---@param touches texcost.Touches
----@return texcost.Stretch[]? parts nil if the allocation should stay whole
-local function choose_parts(capture, index, touches)
-  local buffer, unit = capture.buffer[index], touches.chunk_bytes
-  -- A change that no mark explains shows that the marks miss something.
+---@return boolean
+function pools.explain_changes(buffer, touches)
   for _, change in ipairs(buffer.changes) do
-    if #touched(buffer, touches, change.offset, change.bytes) == 0 then
-      return nil
+    if not touches.any(buffer.start + change.offset, change.bytes) then
+      return false
     end
   end
-  local used = touched(buffer, touches, 0, buffer.bytes)
+  return true
+end
+
+---@param capture texcost.RawCapture
+---@param index integer
+---@param unit integer
+---@param used texcost.Stretch[] by the launch's loads and stores; gets more
+---@return texcost.Stretch[]? parts nil if they are too much of the allocation
+local function choose_parts(capture, index, unit, used)
+  local buffer = capture.buffer[index]
   for _, pointer in ipairs(capture.pointer) do
     if pointer.buffer == index then
       used[#used + 1] = around(buffer, unit, math.min(pointer.offset, buffer.bytes - 1), 1)
@@ -93,28 +103,33 @@ local function choose_parts(capture, index, touches)
   return kept <= buffer.bytes // 2 and parts or nil
 end
 
----Points each fact that names an allocation and an offset at the part that holds the offset.
----@param facts texcost.Fact[]
----@param parts texcost.RecordedBuffer[]
----@param first_parts integer[] by allocation
-local function redirect(facts, parts, first_parts)
-  for _, fact in ipairs(facts) do
-    local index = first_parts[fact.buffer]
-    while index and fact.offset > parts[index].offset + parts[index].bytes do
-      index = index + 1
-    end
-    if index then
-      fact.buffer, fact.offset = index, fact.offset - parts[index].offset
-    end
+---Not if what the launch changed and what its textures show is too much already. Nor for zeros
+---that it left alone, which take no room, as in the first step of a solver.
+---@param capture texcost.RawCapture
+---@param index integer
+---@param is_needed boolean the capture is too large as it is
+---@return boolean
+local function is_worth_cutting(capture, index, is_needed)
+  local buffer, changed = capture.buffer[index], {}
+  for place, change in ipairs(buffer.changes) do
+    changed[place] = { change.offset, change.offset + change.bytes }
   end
+  local is_idle = not changed[1] and memory.file(capture, buffer, "before").zeros
+  if is_idle and not is_needed and buffer.bytes <= MOST_KEPT_ZEROS then
+    return false
+  end
+  return choose_parts(capture, index, 1, changed) ~= nil
 end
 
 ---@param capture texcost.RawCapture
----@return integer bytes of the allocations that are worth cutting
-function pools.bytes(capture)
+---@param is_needed boolean the capture is too large as it is
+---@return integer bytes of the allocations for which the launch should be replayed with marks
+function pools.bytes_to_cut(capture, is_needed)
   local bytes = 0
-  for _, buffer in ipairs(capture.buffer) do
-    bytes = bytes + (buffer.pool and buffer.bytes or 0)
+  for index, buffer in ipairs(capture.buffer) do
+    if buffer.allocation or buffer.pool and is_worth_cutting(capture, index, is_needed) then
+      bytes = bytes + buffer.bytes
+    end
   end
   return bytes
 end
@@ -124,19 +139,19 @@ end
 ---@param touches texcost.Touches
 ---@return integer dropped bytes
 function pools.cut(capture, touches)
-  local parts, first_parts, dropped = {}, {}, 0
+  local parts, dropped = {}, 0
   for index, buffer in ipairs(capture.buffer) do
-    local chosen = buffer.pool and choose_parts(capture, index, touches)
-    first_parts[index], dropped = #parts + 1, dropped + buffer.bytes
-    for _, part in ipairs(chosen or { { 0, buffer.bytes } }) do
+    local used = buffer.pool and pools.explain_changes(buffer, touches) and touched(buffer, touches)
+    local chosen = used and choose_parts(capture, index, touches.chunk_bytes, used)
+    parts[index], dropped = {}, dropped + buffer.bytes
+    for place, part in ipairs(chosen or { { 0, buffer.bytes } }) do
       local own = { start = buffer.start + part[1], offset = part[1], bytes = part[2] - part[1] }
-      parts[#parts + 1] = setmetatable(own, { __index = buffer })
+      parts[index][place] = setmetatable(own, { __index = buffer })
       dropped = dropped - own.bytes
     end
   end
-  redirect(capture.pointer, parts, first_parts)
-  redirect(capture.object, parts, first_parts)
-  capture.buffer, capture.is_cut = parts, dropped > 0
+  windows.replace_buffers(capture, parts)
+  capture.is_cut = capture.is_cut or dropped > 0
   return dropped
 end
 

@@ -77,12 +77,6 @@ function raw.read(folder)
       table.insert(capture.unwritten, file)
     end
   end
-  for _, buffer in ipairs(capture.buffer) do
-    buffer.offset, buffer.changes = 0, {}
-  end
-  for _, change in ipairs(capture.change) do
-    table.insert(capture.buffer[change.buffer].changes, change)
-  end
   return capture
 end
 

@@ -1,11 +1,11 @@
 -- The buffers, textures and surfaces of a captured launch, as the locals of its script.
 
-local core = require "texcost.core"
 local descriptor = require "texcost.capture.descriptor"
 local element = require "texcost.data.element"
 local files = require "texcost.capture.files"
 local memory = require "texcost.capture.memory"
 local numbers = require "texcost.capture.numbers"
+local stream = require "texcost.data.stream"
 local surface_fields = require("texcost.script.surface").FIELDS
 local syntax = require "texcost.codegen.syntax"
 local texture = require "texcost.script.texture"
@@ -24,11 +24,16 @@ local MOST_LOCALS = 150
 ---@field name string empty if it is not known
 ---@field type texcost.Type
 
----@alias texcost.ArrayOwner { variable: string, level: integer, part: texcost.CapturedLevel }
+---@class texcost.ArrayOwner
+---@field variable string
+---@field file string with its texels, without the extension
+---@field level integer
+---@field part texcost.CapturedLevel
 
 ---@class texcost.CapturedResources
 ---@field capture texcost.RawCapture
 ---@field out string the experiment's folder
+---@field files texcost.CaptureFiles
 ---@field holders table<string, texcost.Holder> by file
 ---@field lines string[]
 ---@field notes string[]
@@ -56,6 +61,7 @@ function resources.new(capture, out, holders)
   return setmetatable({
     capture = capture,
     out = out,
+    files = files.new(capture, out),
     holders = holders,
     changed = changed,
     numbers = numbers.choose(capture),
@@ -163,17 +169,17 @@ function Resources:buffer(index)
   local name, stored = self:name(wanted, "buffer"), self:buffer_element(index, declared)
   local size = { buffer.bytes // stored.bytes }
   local fields = { name = syntax.quote(name), type = syntax.quote(stored.name), count = size[1] }
-  local function save(moment, file)
-    return files.save(memory.stream(capture, buffer, moment), self.out, file, stored, size)
-  end
   fields.address = self.numbers:address(buffer)
   if self.in_place then
+    local file = memory.file(capture, buffer, "before")
     fields.name = nil
-    fields.data = ("tc.file(%s)"):format(syntax.quote(memory.path(capture, buffer, "before")))
+    fields.data = ("tc.file(%s, { offset = %d })"):format(syntax.quote(file.path), file.room)
   else
-    fields.data = not memory.starts_as_zeros(capture, buffer) and save("before", name) or nil
+    if not memory.starts_as_zeros(capture, buffer) then
+      fields.data = self.files:before(buffer, name, stored, size)
+    end
     if self.changed[index] then
-      fields.expect = save("after", name .. ".after")
+      fields.expect = self.files:after(buffer, name, stored, size, name)
     elseif declared and not next(self.changed) then
       -- The launch wrote what was there already, so a replay must do the same.
       fields.expect = fields.data or "0"
@@ -188,15 +194,28 @@ function Resources:buffer(index)
   return self.buffers[index]
 end
 
+---@param name string a texture's
+---@param level integer from 1
+---@return string
+local function level_file(name, level)
+  return level == 1 and name or ("%s.level%d"):format(name, level - 1)
+end
+
+---@param part texcost.CapturedLevel
+---@return texcost.RecordedBytes
+function Resources:level_bytes(part)
+  local own = { offset = part.offset, bytes = stream.product(part.size) * part.element.bytes }
+  return setmetatable(own, { __index = self.capture.array[part.array] })
+end
+
 ---@param parts texcost.CapturedLevel[]
 ---@param name string
 ---@return string source
 function Resources:array_data(parts, name)
   local levels = {}
   for level, part in ipairs(parts) do
-    local file = level == 1 and name or ("%s.level%d"):format(name, level - 1)
-    local from = self.capture.folder .. "/" .. self.capture.array[part.array].file
-    levels[level] = files.to_npy(from, self.out, file, part.element, part.size, part.offset)
+    levels[level] =
+      self.files:before(self:level_bytes(part), level_file(name, level), part.element, part.size)
   end
   return #levels == 1 and levels[1] or ("{ levels = %s }"):format(syntax.table(levels))
 end
@@ -223,8 +242,10 @@ function Resources:texture(object, name, handle)
     table.insert(self.notes, note:format(twin.variable, variable))
   end
   for level, part in ipairs(levels) do
-    local over = part.is_whole and { variable = variable, level = level - 1, part = part } or nil
-    self.arrays[part.array] = self.arrays[part.array] or over
+    if part.is_whole and not self.arrays[part.array] then
+      self.arrays[part.array] =
+        { variable = variable, file = level_file(name, level), level = level - 1, part = part }
+    end
   end
   return variable
 end
@@ -246,12 +267,10 @@ function Resources:surface(surface, name, handle)
     self:texture(surface, self:name(nil, "array"))
   end
   local over, fields = self.arrays[array], { handle = handle }
-  local before = self.capture.folder .. "/" .. self.capture.array[array].file
-  local after = before .. ".after"
-  if not self.in_place and core.file_type(after) and not files.are_equal(before, after) then
+  local recorded = self:level_bytes(over.part)
+  if not self.in_place and memory.is_changed(recorded) then
     fields.name = syntax.quote(name)
-    fields.expect =
-      files.to_npy(after, self.out, name .. ".after", over.part.element, over.part.size)
+    fields.expect = self.files:after(recorded, name, over.part.element, over.part.size, over.file)
   end
   local arguments = { over.variable, (over.level > 0 or next(fields)) and over.level or nil }
   arguments[3] = next(fields) and syntax.fields(surface_fields, fields)

@@ -52,8 +52,13 @@ function touches.find(capture)
   local marks = file:read("a")
   return {
     chunk_bytes = marked.chunk_bytes,
-    has = function(address)
-      return marks:byte(address // marked.chunk_bytes % marked.chunks + 1) ~= 0
+    any = function(address, bytes)
+      local chunk, last = address // marked.chunk_bytes, (address + bytes - 1) // marked.chunk_bytes
+      -- The marks go round, so the search may have to go on from their start.
+      local first = chunk % marked.chunks + 1
+      local past = bytes > 0 and first + last - chunk or 0
+      local among = marks:sub(first, past) .. marks:sub(1, math.max(0, past - marked.chunks))
+      return among:find("\1", 1, true) ~= nil
     end,
   }
 end

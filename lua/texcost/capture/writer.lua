@@ -3,12 +3,12 @@
 local code = require "texcost.capture.code"
 local core = require "texcost.core"
 local element = require "texcost.data.element"
-local files = require "texcost.capture.files"
 local names = require "texcost.plan.names"
 local notes = require "texcost.capture.notes"
 local raw = require "texcost.capture.raw"
 local resources = require "texcost.capture.resources"
 local signature = require "texcost.capture.signature"
+local stream = require "texcost.data.stream"
 local syntax = require "texcost.codegen.syntax"
 local values = require "texcost.capture.values"
 
@@ -31,9 +31,12 @@ local function spell(made, file)
   end
   local item = holder.type.kind == "array" and holder.type.element
   local stored = item and element.of(item.kind, 8 * item.size) or assert(element.named("uchar"))
-  local name, from = made:name(holder.name, "value"), made.capture.folder .. "/" .. file
+  local name = made:name(holder.name, "value")
   if stored.bytes > 1 or not (item and item.size > 0) and holder.type.kind == "opaque" then
-    return files.to_npy(from, made.out, name, stored, { #bytes // stored.bytes })
+    local source = stream.generate(#bytes, 1, function(first, count)
+      return bytes:sub(first + 1, first + count)
+    end)
+    return made.files:copy(source, name, stored, { #bytes // stored.bytes })
   end
   core.write_file(("%s/%s.bin"):format(made.out, name), bytes)
   return ("tc.file(%s)"):format(syntax.quote(name .. ".bin"))
@@ -111,6 +114,7 @@ end
 ---@param given texcost.GivenSource
 ---@return string kernel its name
 ---@return string[] notes
+---@return integer bytes that its data adds on disk
 function writer.write(capture, out, given)
   local launch = capture.launch[1]
   local kept = code.keep(capture, out, given)
@@ -130,7 +134,7 @@ function writer.write(capture, out, given)
   parts[#parts + 1] = '\nlocal tc = require "texcost"\n'
   parts[#parts + 1] = ("return tc.experiment %s\n"):format(syntax.fields(EXPERIMENT_FIELDS, fields))
   core.write_file(out .. "/experiment.lua", table.concat(parts, "\n"))
-  return names.spelt(kernel.name), made.notes
+  return names.spelt(kernel.name), made.notes, made.files.bytes
 end
 
 ---Writes an experiment that runs the launch at the program's addresses with marked code, and leaves

@@ -14,8 +14,8 @@ local formats = {}
 
 local HEAD_BYTES = 1 << 16
 
--- Extensions that say "raw". A capture's .before file has a buffer's bytes, which may be text.
-local RAW = { raw = true, bin = true, before = true }
+-- Extensions that say "raw".
+local RAW = { raw = true, bin = true }
 
 ---@param start texcost.FileStart
 ---@return texcost.FileHeader

@@ -64,8 +64,9 @@ end
 
 ---@param stored texcost.Element
 ---@param size integer[] x first
+---@param bytes integer? to pad it to; a multiple of 64
 ---@return string
-function npy.header(stored, size)
+function npy.header(stored, size, bytes)
   local shape = { stored.channels > 1 and stored.channels or nil }
   for _, extent in ipairs(size) do
     table.insert(shape, 1, extent)
@@ -78,7 +79,7 @@ function npy.header(stored, size)
     #shape == 1 and "," or ""
   )
   -- The data begins on a multiple of 64 bytes.
-  local padding = -(#npy.MAGIC + 4 + #text + 1) % 64
+  local padding = -(#npy.MAGIC + 4 + #text + 1) % (bytes or 64)
   return npy.MAGIC .. "\1\0" .. string.pack("<s2", text .. (" "):rep(padding) .. "\n")
 end
 

@@ -3,18 +3,20 @@
 #include "base/file.h"
 
 #include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 static const int ENDINGS[] = {SIGINT, SIGTERM, SIGHUP}, OTHERS[] = {SIGQUIT, SIGUSR1, SIGUSR2};
 
-/* A signal to our whole group has reached the program already, and some programs take a second one
- * as an order to skip their clean-up. So they have this long to end before we pass it on. */
-static const double GRACE_S = 0.5;
+/* How long the witness gets to report a signal that came to us. */
+static const double GRACE_S = 0.2;
 
 static volatile sig_atomic_t noted_signal;
 
@@ -81,28 +83,65 @@ static int spawn(struct foreground_request request, const sigset_t *mask, pid_t 
     return problem;
 }
 
-static void await(pid_t pid, const char *stop_file, const sigset_t *watched,
-                  struct foreground_ending *ending)
+/* Nothing tells whether a signal was sent to a process or to its group. So an idle child in our
+ * group writes each one that it gets to a pipe. It drops our name, so that pkill passes it by. */
+static pid_t start_witness(const sigset_t *watched, int pipe_end)
+{
+    pid_t parent = getpid(), pid = fork();
+    if (pid != 0)
+        return pid;
+    (void)prctl(PR_SET_PDEATHSIG, SIGKILL);
+    (void)prctl(PR_SET_NAME, "witness");
+    memset(program_invocation_name, ' ', strlen(program_invocation_name));
+    while (getppid() == parent) {
+        unsigned char signal = (unsigned char)sigwaitinfo(watched, NULL);
+        if (signal < NSIG && write(pipe_end, &signal, 1) != 1)
+            break;
+    }
+    _exit(0);
+}
+
+/* When each signal last came to us, unless it has been dealt with, and to the witness. */
+struct arrivals {
+    double ours_s[NSIG], groups_s[NSIG];
+};
+
+static void pass_on_signals(struct arrivals *arrivals, int pipe_end, pid_t pid)
+{
+    double now_s = process_clock_s();
+    for (unsigned char signal; read(pipe_end, &signal, 1) == 1;)
+        arrivals->groups_s[signal] = now_s;
+    for (int signal = 1; signal < NSIG; signal++) {
+        double ours_s = arrivals->ours_s[signal];
+        if (ours_s == 0 || now_s < ours_s + GRACE_S)
+            continue;
+        if (arrivals->groups_s[signal] < ours_s - GRACE_S || getpgid(pid) != getpgrp())
+            (void)kill(pid, signal);
+        arrivals->ours_s[signal] = 0;
+    }
+}
+
+static bool must_stop(struct foreground_request request)
+{
+    return (request.stop_file && file_exists(request.stop_file)) ||
+           (request.stop_at_s > 0 && process_clock_s() >= request.stop_at_s);
+}
+
+static void await(struct foreground_request request, pid_t pid, const sigset_t *watched,
+                  int pipe_end, struct foreground_ending *ending)
 {
     static const struct timespec TICK = {.tv_nsec = 50000000}, NOW = {0};
-    int pending = 0;
-    double due_s = 0;
+    struct arrivals arrivals = {0};
     for (bool has_ended = false, has_signals = true; !has_ended || has_signals;) {
-        siginfo_t info;
         has_ended = process_has_ended(pid);
-        int signal = sigtimedwait(watched, &info, has_ended ? &NOW : &TICK);
+        int signal = sigtimedwait(watched, NULL, has_ended ? &NOW : &TICK);
         has_signals = signal > 0;
         if (signal == SIGTERM || signal == SIGHUP)
             ending->told_to_end = signal;
-        if (pending && (process_clock_s() >= due_s || (signal > 0 && signal != pending))) {
-            (void)kill(pid, pending);
-            pending = 0;
-        }
-        if (signal > 0 && signal != SIGCHLD && info.si_code != SI_KERNEL && !pending) {
-            pending = signal;
-            due_s = process_clock_s() + GRACE_S;
-        }
-        if (stop_file && !ending->was_stopped && !has_ended && file_exists(stop_file)) {
+        if (signal > 0 && signal != SIGCHLD && arrivals.ours_s[signal] == 0)
+            arrivals.ours_s[signal] = process_clock_s();
+        pass_on_signals(&arrivals, pipe_end, pid);
+        if (!ending->was_stopped && !has_ended && must_stop(request)) {
             interrupt_family(pid);
             ending->was_stopped = true;
         }
@@ -121,11 +160,20 @@ bool foreground_run(struct foreground_request request, struct foreground_ending 
     for (size_t i = 0; i < COUNT_OF(OTHERS); i++)
         sigaddset(&watched, is_ignored(OTHERS[i]) ? SIGCHLD : OTHERS[i]);
     sigprocmask(SIG_BLOCK, &watched, &before);
-    pid_t pid = 0;
+    int ends[2] = {-1, -1};
+    pid_t pid = 0, witness = pipe2(ends, O_CLOEXEC | O_NONBLOCK) == 0
+                                 ? start_witness(&watched, ends[1])
+                                 : -1;
     int problem = spawn(request, &before, &pid);
     *ending = (struct foreground_ending){0};
     if (!problem)
-        await(pid, request.stop_file, &watched, ending);
+        await(request, pid, &watched, ends[0], ending);
+    if (witness > 0) {
+        (void)kill(witness, SIGKILL);
+        (void)process_wait(witness);
+    }
+    close(ends[0]);
+    close(ends[1]);
     sigprocmask(SIG_SETMASK, &before, NULL);
     return !problem ||
            error_set(err, ERROR_INPUT, "cannot start %s: %s", request.argv[0], strerror(problem));

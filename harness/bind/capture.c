@@ -70,6 +70,8 @@ static int run_program(lua_State *L)
     struct foreground_request request = {.diverts_output = bind_get_boolean(L, "diverts_output")};
     lua_getfield(L, 1, "stop_file");
     request.stop_file = lua_tostring(L, -1);
+    lua_getfield(L, 1, "stop_at");
+    request.stop_at_s = lua_tonumber(L, -1);
     if (!argv.count || !argv.items[0])
         return luaL_argerror(L, 1, "a program is needed");
     LIST_PUSH(arena, &argv, NULL);
@@ -131,9 +133,11 @@ static int claim_gpu(lua_State *L)
         return 0;
     }
     descriptor = descriptor < 0 ? gpu_lock_open() : descriptor;
-    const char *user = !gpu_lock_take(descriptor, uuid, GPU_USE_MEASURING)      ? "texcost"
-                       : gpu_lock_has_others(descriptor, uuid, GPU_USE_PROGRAM) ? "program"
-                                                                                : NULL;
+    const char *user = !gpu_lock_take(descriptor, uuid, GPU_USE_MEASURING)        ? "texcost"
+                       : gpu_lock_count_others(descriptor, uuid, GPU_USE_PROGRAM) ? "program"
+                                                                                  : NULL;
+    if (!user)
+        (void)gpu_lock_take(descriptor, uuid, GPU_USE_LAUNCHING);
     lua_pushstring(L, user);
     return 1;
 }

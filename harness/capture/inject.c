@@ -15,6 +15,7 @@
 #include "capture/track/kernels.h"
 #include "capture/track/other_tools.h"
 #include "capture/track/threads.h"
+#include "capture/track/wait.h"
 #include "capture/track/writes.h"
 
 #include <fcntl.h>
@@ -70,7 +71,7 @@ static struct snapshot *before_launch(struct watch *watch, CUpti_CallbackId id,
     struct tracker *tracker = &watch->tracker;
     struct launch launch = calls_read_launch(id, call);
     struct kernel *kernel = kernel_identify(tracker, launch.function);
-    if (!launch.function || (!kernel && !tracker->settings.is_profile))
+    if (!launch.function)
         return NULL;
     bool into_graph = calls_is_capturing(tracker, launch.stream);
     if (kernel) {
@@ -79,9 +80,9 @@ static struct snapshot *before_launch(struct watch *watch, CUpti_CallbackId id,
     }
     if (into_graph)
         return NULL;
-    watch->turn = tracker->settings.is_profile ? take_profiles_turn(watch, kernel, &launch, call)
-                  : kernel->fact.wanted        ? turns_count(tracker)
-                                               : NULL;
+    watch->turn = tracker->settings.is_profile    ? take_profiles_turn(watch, kernel, &launch, call)
+                  : kernel && kernel->fact.wanted ? turns_count(tracker)
+                                                  : NULL;
     struct snapshot *snapshot = NULL;
     struct obstacle obstacle =
         watch->turn ? turns_stream_obstacle(tracker, &launch) : (struct obstacle){0};
@@ -93,7 +94,7 @@ static struct snapshot *before_launch(struct watch *watch, CUpti_CallbackId id,
         if (!snapshot)
             schedule_end(tracker, watch->turn, false);
     }
-    tracker->may_be_polling |= kernel && kernel->polls;
+    wait_note_launch(tracker, kernel, &launch);
     return snapshot;
 }
 
@@ -212,7 +213,7 @@ static bool pass_idle_launch(struct watch *watch, CUpti_CallbackId id,
                    !(is_counted && schedule_may_be_due(known->class, known->class->fact.seen));
     if (is_idle) {
         (void)count_launch(tracker, known, &launch, call->correlationId, is_counted);
-        tracker->may_be_polling |= known->kernel && known->kernel->polls;
+        wait_note_launch(tracker, known->kernel, &launch);
     }
     pthread_mutex_unlock(&watch->lock);
     return is_idle;

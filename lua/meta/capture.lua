@@ -29,8 +29,8 @@ function core.mark_touches(program) end
 
 ---Runs a program with our streams and terminal, and waits for it. `environment` is NAME=VALUE.
 ---With `diverts_output`, its standard output goes to our standard error. Once `stop_file` exists,
----it gets Ctrl-C's signal.
----@param request { argv: string[], environment: string[], diverts_output: boolean?, stop_file: string? }
+---or core.now() reaches `stop_at`, it gets Ctrl-C's signal.
+---@param request { argv: string[], environment: string[], diverts_output: boolean?, stop_file: string?, stop_at: number? }
 ---@return integer status as a shell gives it
 ---@return texcost.ProgramEnding
 function core.run_program(request) end

@@ -58,6 +58,21 @@ describe("profile of a program that", function()
     assert.same({ "drawing", "out" }, files_in(folder))
   end)
 
+  it("is sent a signal gets it once, whether it goes to texcost or to the group", function()
+    for _, prefix in ipairs { "", "-" } do
+      local process = start_viewer "patient"
+      shell.run { "kill", "-s", "USR1", "--", prefix .. process.pid }
+      assert.matches("^1 signals", process:finish().stdout)
+    end
+  end)
+
+  it("is done with CUDA is ended by --duration too", function()
+    local command = { "sh", "-c", '"$0" many; sleep 1000', fake.program "pipeline" }
+    local run =
+      profiled.start(scratch.new(), { "--out", "out", "--duration", "2" }, command):finish()
+    assert.equal(0, run.status, run.stderr)
+  end)
+
   it("never ends is ended by --duration, with its children", function()
     local command = { "sh", "-c", '"$0" viewer | cat', HABITS }
     local run =
@@ -84,6 +99,15 @@ describe("profile of a program that", function()
     local folder = scratch.new()
     local line = 'mkdir out && "$0" many && rm -r out && mkdir out && echo 1 >out/image'
     local run = profiled.start(folder, {}, { "sh", "-c", line, fake.program "pipeline" }):finish()
+    assert.equal(0, run.status, run.stderr)
+    local absolute = scratch.new()
+    run = profiled
+      .start(
+        absolute,
+        { "--out", absolute:path "out/own" },
+        { "sh", "-c", line, fake.program "pipeline" }
+      )
+      :finish()
     assert.equal(0, run.status, run.stderr)
     assert.is_true(folder:exists "out/image" and folder:exists "out/sh/case-1/experiment.lua")
   end)

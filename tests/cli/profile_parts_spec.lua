@@ -117,6 +117,11 @@ describe("profile --tune", function()
     assert.matches("changes its texels so often", run.text)
   end)
 
+  it("recommends only exact changes if a recorded launch could not be replayed", function()
+    local options = { flags = { "--tune", "--tolerance", "0.001", "--top", "1" } }
+    assert.matches("no change that needs %-%-tolerance", profiled.run({ PIPELINE }, options).text)
+  end)
+
   it("checks every recorded launch where there is a tolerance", function()
     local run = profiled.run({ PIPELINE, "many" }, { flags = { "--tune", "--tolerance", "0.001" } })
     assert.equal(2, #run.result.cases)
@@ -139,7 +144,7 @@ describe("the ranks of a job", function()
     assert.equal(0, processes[1]:finish().status)
     local paths = { folder:path "job/rank-0/result.json", folder:path "job/rank-1/result.json" }
     local program = texcost.json({ "report", table.unpack(paths) }).program
-    assert.near(2 * 20100, program.gpu_us, 10)
+    assert.near(2 * 26100, program.gpu_us, 10)
     assert.near(0.75, program.cost.value, 0.005)
     assert.is_true(program.cost.high - program.cost.low < 0.03)
     assert.same({ 40, 0 }, { program.kernels[1].launches, program.unmeasured })
@@ -149,8 +154,20 @@ describe("the ranks of a job", function()
       0.01
     )
     local shown = texcost.run { "report", paths[1], paths[2], "--html", folder:path "job.html" }
-    assert.matches("\nrank%-1 +21 ", shown.stdout)
+    assert.matches("\nrank%-1 +81 ", shown.stdout)
     assert.matches("rank-1", folder:read "job.html", 1, true)
+  end)
+
+  it("get a folder each where the name is the job's, and one launcher starts another", function()
+    local folder = scratch.new()
+    local env = { JOB = 7, PMI_RANK = 0, PMI_SIZE = 2, RANK = 3, WORLD_SIZE = 8 }
+    profiled.start(folder, { "--out", "j%q{JOB}" }, { PIPELINE, "many" }, env):finish()
+    assert.is_true(folder:exists "j7/rank-3/result.json")
+    local part = habit("namesakes", "--duration", "100").out:path "result.json"
+    assert.matches(
+      "count different parts",
+      texcost.run({ "report", folder:path "j7/rank-3/result.json", part }).stderr
+    )
   end)
 
   it("need the variable that --out names", function()

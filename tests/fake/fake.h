@@ -35,6 +35,7 @@
  *     FAKE_GPU_COUNT     how many devices there are
  *     FAKE_GPU_MODEL     the start of its name
  *     FAKE_GPU_ID        the number in its UUID; unless it is given, each process has its own GPU
+ *     FAKE_GPU_PINNED    if 1, all memory seems to be the host's
  *     FAKE_GPU_STREAMS   "foreign" if all belong to another context, or "green" to a green one
  *     FAKE_GPU_REFUSES   if 1, counters need privileges
  *     FAKE_GPU_LACKS     the chip has no metric whose name has this text

@@ -41,7 +41,7 @@ local function read(...)
     for place = 2, #kernel do
       local count, us = table.unpack(kernel[place])
       local band = { id = name, example = first + 1, launches = count, ns = count * us * 1000 }
-      band.blocks, band.shared = count, kernel.shared or false
+      band.blocks, band.others = count, kernel.others or 0
       band.step, first = math.log(us, 2) * 8 // 1, first + count
       table.insert(facts.band, band)
     end
@@ -115,15 +115,17 @@ describe("a program's budget", function()
   end)
 
   it("leaves out other processes' turns only where there is evidence of them", function()
-    local function gpu_us(is_shared, fields)
-      local timed = read { "k", shared = is_shared, { 10, 2000 }, { 10, 8000 } }
+    local function gpu_us(others, fields, long)
+      local timed = read { "k", others = others, { 10, 2000 }, long or { 10, 8000 } }
       add_replay(timed, 2000, 0.5, fields)
       return budget.of(timed).gpu_us
     end
-    assert.near(40000, gpu_us(true), 100)
-    assert.near(40000, gpu_us(false, { has_display = true, own_us = 8100 }), 100)
-    assert.near(100000, gpu_us(false, { has_display = true, own_us = 2000 }), 100)
-    assert.near(100000, gpu_us(false, { own_us = 8100 }), 100)
+    assert.near(40000, gpu_us(3), 100)
+    assert.near(100000, gpu_us(1), 100)
+    assert.near(6520000, gpu_us(1, nil, { 1000, 6500 }), 5000)
+    assert.near(40000, gpu_us(0, { has_display = true, own_us = 8100 }), 100)
+    assert.near(100000, gpu_us(0, { has_display = true, own_us = 2000 }), 100)
+    assert.near(100000, gpu_us(0, { own_us = 8100 }), 100)
   end)
 
   it("says that it lacks the graphs that kernels launch", function()

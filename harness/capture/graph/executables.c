@@ -258,9 +258,8 @@ static struct turn *take_turn(struct tracker *tracker, struct graph_node *node, 
         return node->kernel->fact.wanted ? turns_count(tracker) : NULL;
     if (!node->class)
         node->class = counting_classify(tracker, node->kernel, NULL, &node->launch).class;
-    void *extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, node->arguments, CU_LAUNCH_PARAM_END};
-    struct seen_launch known = {node->launch, node->kernel, node->class};
-    known.launch.extra = node->has_arguments ? extra : NULL;
+    void *extra[3];
+    struct seen_launch known = {graph_launch_of(node, extra), node->kernel, node->class};
     bool is_counted = part_has_thread();
     counting_note_textures(tracker, &known, &known.launch, is_counted);
     if (!is_counted)
@@ -321,6 +320,6 @@ struct stages *executables_launch(struct executables *executables, CUgraphExec h
             stages = stages_create(tracker, handle, graph, context, stream);
         stages_record(stages, node, turn);
     }
-    tracker->may_be_polling |= graph_polls(graph);
+    graph_note_launch(tracker, graph);
     return stages;
 }

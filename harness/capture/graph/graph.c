@@ -1,6 +1,8 @@
 #include "capture/graph/graph.h"
 
+#include "capture/track/calls.h"
 #include "capture/track/kernels.h"
+#include "capture/track/wait.h"
 #include "capture/track/writes.h"
 
 #include <string.h>
@@ -43,7 +45,7 @@ static bool copy_arguments(const struct tracker *tracker, struct graph *graph,
                            struct graph_node *node, const CUDA_KERNEL_NODE_PARAMS *params)
 {
     CUfunction function = resolve(tracker, node->launch.function);
-    const char *packed = kernel_packed_arguments(params->extra);
+    const char *packed = calls_packed_arguments(params->extra);
     size_t count = 0, total = 0, offset = 0, bytes = 0;
     for (; function &&
            tracker->driver.cuFuncGetParamInfo(function, count, &offset, &bytes) == CUDA_SUCCESS;
@@ -296,10 +298,25 @@ index_list graph_order(struct graph *graph)
     return order;
 }
 
-bool graph_polls(const struct graph *graph)
+struct launch graph_launch_of(const struct graph_node *node, void *extra[3])
 {
-    LIST_EACH (node, &graph->nodes)
-        if (node->enabled && node->kernel && node->kernel->polls)
-            return true;
-    return false;
+    struct launch launch = node->launch;
+    extra[0] = CU_LAUNCH_PARAM_BUFFER_POINTER;
+    extra[1] = node->arguments;
+    extra[2] = CU_LAUNCH_PARAM_END;
+    launch.extra = node->has_arguments ? extra : NULL;
+    return launch;
+}
+
+void graph_note_launch(struct tracker *tracker, const struct graph *graph)
+{
+    LIST_EACH (node, &graph->nodes) {
+        void *extra[3];
+        struct launch launch = graph_launch_of(node, extra);
+        if (node->enabled && node->type == CU_GRAPH_NODE_TYPE_KERNEL)
+            wait_note_launch(tracker, node->kernel, &launch);
+        /* A host node may wait for the launching thread too. */
+        else if (node->type == CU_GRAPH_NODE_TYPE_HOST)
+            wait_note_launch(tracker, NULL, &launch);
+    }
 }

@@ -54,8 +54,11 @@ void graph_inherit(struct graph *graph, const struct graph *old);
 /* Whether one kernel is all that it runs or waits for, so that it can be recorded as a whole. */
 bool graph_is_lone_kernel(const struct graph *graph);
 
-/* Whether one of its kernels polls memory: see track/wait.h. */
-bool graph_polls(const struct graph *graph);
+/* A kernel node's launch, with its arguments. `extra` is room for them, and must last as long. */
+struct launch graph_launch_of(const struct graph_node *node, void *extra[3]);
+
+/* As wait_note_launch, for each node. */
+void graph_note_launch(struct tracker *tracker, const struct graph *graph);
 
 /* The nodes' indices, each after those that it needs, and otherwise in the order of the list. */
 index_list graph_order(struct graph *graph);

@@ -120,7 +120,7 @@ static CUresult run_stage(const struct stages *stages, enum stage stage)
         return result;
     for (size_t i = 0; i < stages->graph->nodes.count; i++)
         stages->stage_of[i] = stages->stage_of[i] == stage ? DONE : stages->stage_of[i];
-    stages->tracker->may_be_polling |= graph_polls(stages->graph);
+    graph_note_launch(stages->tracker, stages->graph);
     result = wait_for_device(stages->tracker, stages->context);
     /* A graph may run on several contexts. */
     return result == CUDA_SUCCESS ? driver->cuStreamSynchronize(stages->stream) : result;
@@ -129,10 +129,9 @@ static CUresult run_stage(const struct stages *stages, enum stage stage)
 static struct snapshot *begin_snapshot(const struct stages *stages, const struct graph_node *node,
                                        struct turn *turn)
 {
-    void *extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, node->arguments, CU_LAUNCH_PARAM_END};
-    struct launch launch = node->launch;
+    void *extra[3];
+    struct launch launch = graph_launch_of(node, extra);
     launch.context = stages->context;
-    launch.extra = node->has_arguments ? extra : NULL;
     struct snapshot *snapshot =
         snapshot_begin(stages->tracker, node->kernel, turn, &launch, node->attributes);
     if (!snapshot)

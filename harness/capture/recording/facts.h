@@ -46,9 +46,9 @@ typedef LIST(unsigned) field_list;
      * launches that the program was seen to make, whether or not they got a time. */              \
     FACT(class, F(text, id) F(text, symbol) F(text, name) F(text, code) F(text, model)             \
          F(flag, early) F(list, grid) F(list, block) F(count, seen))                               \
-    /* Launches of a class that took about as long. Another process was on the GPU for `shared`    \
-     * ones. `example` launches of the class came before the second or only one. */                \
-    FACT(band, F(text, id) F(number, step) F(flag, shared) F(count, example) F(count, launches)    \
+    /* Launches of a class that took about as long. So many `others` were launching on the GPU   \
+     * too. `example` launches of the class came before the second or only one. */                \
+    FACT(band, F(text, id) F(number, step) F(number, others) F(count, example) F(count, launches)   \
          F(count, ns) F(count, blocks))                                                            \
     /* Launches of a class that met new texels: in the texture at that offset of that parameter,   \
      * from 1, or with 0 in any. */                                                                \

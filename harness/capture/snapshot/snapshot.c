@@ -2,6 +2,7 @@
 
 #include "capture/snapshot/code.h"
 #include "capture/snapshot/references.h"
+#include "capture/track/calls.h"
 #include "capture/track/gpus.h"
 #include "capture/track/images.h"
 #include "capture/track/kernels.h"
@@ -55,7 +56,7 @@ static bool save_params(struct snapshot *snapshot, const struct launch *launch)
 {
     struct record *record = &snapshot->record;
     const struct function *code = snapshot->kernel->code;
-    const char *packed = kernel_packed_arguments(launch->extra);
+    const char *packed = calls_packed_arguments(launch->extra);
     for (size_t i = 0; i <= code->params.count; i++) {
         size_t offset = 0, bytes = 0;
         bool exists = record->tracker->driver.cuFuncGetParamInfo(snapshot->kernel->function, i,
@@ -167,7 +168,7 @@ struct snapshot *snapshot_begin(struct tracker *tracker, const struct kernel *ke
 
 bool snapshot_end(struct snapshot *snapshot, CUresult result)
 {
-    snapshot->tracker->may_be_polling |= snapshot->kernel->polls;
+
     struct record *record = &snapshot->record;
     bool is_complete = check_work(record, result, "launch the kernel") &&
                        finish_work(snapshot, "finish the kernel") &&

@@ -65,7 +65,8 @@ static struct {
     pid_t owner; /* a fork must leave CUPTI and the file alone */
     double start_s;
     pthread_mutex_t lock; /* one flush at a time, and none after the last */
-    bool has_ended;
+    atomic_bool has_ended;
+    atomic_uint_least64_t flushed_calls, buffers;
     _Atomic double flushing_s;
     atomic_uint_least64_t paused_ns, counted_pause_ns, untimed;
     atomic_uint doublings;
@@ -73,7 +74,8 @@ static struct {
     int gpu_locks;
     const char *gpus[MOST_GPUS];
     atomic_size_t gpu_count;
-    atomic_int shared_ticks; /* for so many more, records count as from a shared GPU */
+    atomic_uint others; /* processes that launch on them, as of late */
+    int idle_ticks, steady_ticks;
 } activity = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static void CUPTIAPI allocate_buffer(uint8_t **buffer, size_t *bytes, size_t *most_records)
@@ -90,6 +92,9 @@ static void CUPTIAPI read_buffer(CUcontext context, uint32_t stream, uint8_t *bu
                                  size_t valid_bytes)
 {
     (void)bytes;
+    if (activity.has_ended)
+        return;
+    activity.buffers += valid_bytes > 0;
     size_t dropped = 0;
     activity.cupti.cuptiActivityGetNumDroppedRecords(context, stream, &dropped);
     CUpti_Activity *record = NULL;
@@ -98,7 +103,7 @@ static void CUPTIAPI read_buffer(CUcontext context, uint32_t stream, uint8_t *bu
     while ((result = activity.cupti.cuptiActivityGetNextRecord(buffer, valid_bytes, &record)) ==
            CUPTI_SUCCESS)
         if (record->kind == KIND)
-            timeline_add((const CUpti_ActivityKernel9 *)record, activity.shared_ticks > 0);
+            timeline_add((const CUpti_ActivityKernel9 *)record, activity.others);
     /* An incomplete record hides the rest of its buffer. */
     activity.untimed += dropped + (valid_bytes && result != CUPTI_ERROR_MAX_LIMIT_REACHED);
     free(buffer);
@@ -131,7 +136,8 @@ static void flush(bool is_last)
             activity.cupti.cuptiActivityFlushAll(is_last ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
         save(is_last && result == CUPTI_SUCCESS);
     }
-    activity.has_ended |= is_last;
+    if (is_last)
+        activity.has_ended = true;
     pthread_mutex_unlock(&activity.lock);
 }
 
@@ -140,20 +146,45 @@ void activity_flush(void)
     flush(false);
 }
 
-static void finish(void)
+static void *flush_last(void *done)
 {
+    thread_is_ours = true;
     flush(true);
+    sem_post(done);
+    return NULL;
 }
 
-static void look_for_others(void)
+/* A signal's handler may call exit while its thread holds a lock of ours, CUPTI's or the driver's.
+ * So another thread flushes, and is not waited for long. */
+static void finish(void)
 {
-    enum { TICKS_OF_DELAY = 4 };
-    bool is_shared = false;
-    for (size_t i = 0; i < activity.gpu_count; i++)
-        is_shared |= gpu_lock_has_others(activity.gpu_locks, activity.gpus[i], GPU_USE_PROGRAM) ||
-                     gpu_lock_has_others(activity.gpu_locks, activity.gpus[i], GPU_USE_MEASURING);
-    int left = activity.shared_ticks;
-    activity.shared_ticks = is_shared ? TICKS_OF_DELAY : left > 0 ? left - 1 : 0;
+    enum { MOST_SECONDS = 5 };
+    static sem_t done;
+    sem_init(&done, 0, 0);
+    if (activity.owner == getpid() && !thread_is_ours && thread_start(flush_last, &done))
+        (void)thread_await(&done, MOST_SECONDS);
+    activity.has_ended = true;
+}
+
+/* Records come late, so a count of others stands for a while after they have gone. */
+static void look_for_others(bool is_launching)
+{
+    enum { LINGERING_TICKS = 4 };
+    unsigned others = 0;
+    activity.idle_ticks = is_launching ? 0 : activity.idle_ticks + 1;
+    for (size_t i = 0; i < activity.gpu_count; i++) {
+        const char *uuid = activity.gpus[i];
+        if (is_launching)
+            (void)gpu_lock_take(activity.gpu_locks, uuid, GPU_USE_LAUNCHING);
+        else if (activity.idle_ticks == LINGERING_TICKS)
+            gpu_lock_release(activity.gpu_locks, uuid, GPU_USE_LAUNCHING);
+        unsigned here = gpu_lock_count_others(activity.gpu_locks, uuid, GPU_USE_LAUNCHING);
+        others = here > others ? here : others;
+    }
+    if (others >= activity.others || ++activity.steady_ticks >= LINGERING_TICKS) {
+        activity.others = others;
+        activity.steady_ticks = 0;
+    }
 }
 
 /* The file tells texcost to interrupt the program. */
@@ -172,9 +203,11 @@ static void *tick(void *unused)
 {
     thread_is_ours = true;
     double duration_s = (double)activity.settings->duration_us * 1e-6;
-    for (;;) {
+    for (uint64_t before = 0; !activity.has_ended;) {
         (void)poll(NULL, 0, TICK_MS);
-        look_for_others();
+        uint64_t events = timeline_count_calls() + activity.buffers;
+        look_for_others(events != before);
+        before = events;
         activity.doublings = activity.doublings > MOST_DOUBLINGS ? MOST_DOUBLINGS - 1 : 0;
         activity_flush();
         if (duration_s > 0 && counted_seconds() >= duration_s) {
@@ -216,9 +249,11 @@ bool activity_start(const struct settings *settings, struct error *err)
 static void flush_after_wait(void)
 {
     double start_s = process_clock_s();
+    uint64_t calls = timeline_count_calls();
     if (activity.flushing_s > FLUSH_ALLOWANCE_S + FLUSH_SHARE * (start_s - activity.start_s) ||
-        !timeline_has_new_calls())
+        calls == activity.flushed_calls)
         return;
+    activity.flushed_calls = calls;
     activity_flush();
     activity.flushing_s = activity.flushing_s + process_clock_s() - start_s;
 }
@@ -249,7 +284,7 @@ void activity_note_gpu(const char *uuid)
         activity.gpus[activity.gpu_count] = uuid;
         activity.gpu_count++;
     }
-    look_for_others();
+    (void)gpu_lock_take(activity.gpu_locks, uuid, GPU_USE_LAUNCHING);
 }
 
 void activity_add_pause(double seconds)

@@ -168,7 +168,7 @@ void schedule_end(struct tracker *tracker, struct turn *turn, bool is_recorded)
     struct series *series = (struct series *)turn;
     series->is_open = false;
     if (!is_recorded) {
-        if (++series->failures >= MOST_FAILURES || tracker->abandoned_waiter)
+        if (++series->failures >= MOST_FAILURES)
             series->next = UINT64_MAX;
         return;
     }

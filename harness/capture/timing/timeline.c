@@ -35,7 +35,8 @@ static struct {
     SHRINKING_LIST(struct timed_class *) unsaved_classes;
     struct graph_names names;
     struct call *calls;
-    bool has_textures, has_new_calls;
+    bool has_textures;
+    uint64_t calls_made;
     const char *model; /* of the GPU that was used last */
     uint64_t wanted_ns;
 } timeline = {.lock = PTHREAD_MUTEX_INITIALIZER, .model = ""};
@@ -113,7 +114,7 @@ uint64_t timeline_note_call(uint32_t correlation, struct timed_class *class, boo
     uint64_t index = class && is_counted ? count_seen(class) : 0;
     *slot = (struct call){correlation, is_counted, !timeline.has_textures,
                           class,       index,      timeline.model};
-    timeline.has_new_calls |= is_counted;
+    timeline.calls_made++;
     pthread_mutex_unlock(&timeline.lock);
     return index;
 }
@@ -169,14 +170,14 @@ void timeline_add_fresh(struct timed_class *class, size_t parameter, size_t offs
     pthread_mutex_unlock(&timeline.lock);
 }
 
-static struct band *band_of(struct timed_class *timed, uint64_t elapsed_ns, bool is_shared)
+static struct band *band_of(struct timed_class *timed, uint64_t elapsed_ns, unsigned others)
 {
     unsigned step = (unsigned)(log2((double)elapsed_ns) * BANDS_PER_OCTAVE);
     LIST_EACH (each, &timed->bands)
-        if ((*each)->fact.step == step && (*each)->fact.shared == is_shared)
+        if ((*each)->fact.step == step && (*each)->fact.others == others)
             return *each;
     struct band *band = ARENA_NEW(timeline.arena, struct band, 1);
-    band->fact = (struct fact_band){.id = timed->fact.id, .step = step, .shared = is_shared};
+    band->fact = (struct fact_band){.id = timed->fact.id, .step = step, .others = others};
     LIST_PUSH(timeline.arena, &timed->bands, band);
     return band;
 }
@@ -201,10 +202,10 @@ static struct timed_class *class_by_name(const CUpti_ActivityKernel9 *kernel, st
 }
 
 static void add_time(struct timed_class *timed, uint64_t index, const CUpti_ActivityKernel9 *kernel,
-                     bool is_shared)
+                     unsigned others)
 {
     uint64_t elapsed_ns = kernel->end - kernel->start;
-    struct band *band = band_of(timed, elapsed_ns, is_shared);
+    struct band *band = band_of(timed, elapsed_ns, others);
     /* A band's first launch may lie in it only because it was recorded, or came first. */
     band->fact.example = band->fact.launches < 2 ? index : band->fact.example;
     band->fact.launches++;
@@ -225,7 +226,7 @@ static void add_time(struct timed_class *timed, uint64_t index, const CUpti_Acti
     }
 }
 
-static void add_record(const CUpti_ActivityKernel9 *kernel, bool is_shared)
+static void add_record(const CUpti_ActivityKernel9 *kernel, unsigned others)
 {
     struct call *found = find_call(kernel->correlationId);
     struct call call =
@@ -243,13 +244,13 @@ static void add_record(const CUpti_ActivityKernel9 *kernel, bool is_shared)
     }
     struct timed_class *timed = is_own ? call.class : class_by_name(kernel, call);
     if (timed)
-        add_time(timed, is_own ? call.index : timed->timed, kernel, is_shared);
+        add_time(timed, is_own ? call.index : timed->timed, kernel, others);
 }
 
-void timeline_add(const CUpti_ActivityKernel9 *kernel, bool is_shared)
+void timeline_add(const CUpti_ActivityKernel9 *kernel, unsigned others)
 {
     pthread_mutex_lock(&timeline.lock);
-    add_record(kernel, is_shared);
+    add_record(kernel, others);
     pthread_mutex_unlock(&timeline.lock);
 }
 
@@ -285,13 +286,12 @@ void timeline_save(struct fact_timing totals)
     pthread_mutex_unlock(&timeline.lock);
 }
 
-bool timeline_has_new_calls(void)
+uint64_t timeline_count_calls(void)
 {
     pthread_mutex_lock(&timeline.lock);
-    bool has_new_calls = timeline.has_new_calls;
-    timeline.has_new_calls = false;
+    uint64_t count = timeline.calls_made;
     pthread_mutex_unlock(&timeline.lock);
-    return has_new_calls;
+    return count;
 }
 
 bool timeline_are_alike(uint64_t one_ns, uint64_t other_ns)

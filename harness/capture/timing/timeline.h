@@ -55,14 +55,14 @@ void timeline_note_texture(void);
 /* Gives a class a count of fresh textures: see the fact `fresh`. */
 void timeline_add_fresh(struct timed_class *class, size_t parameter, size_t offset);
 
-/* Adds one of CUPTI's records. `is_shared` if another process was on the GPU. */
-void timeline_add(const CUpti_ActivityKernel9 *kernel, bool is_shared);
+/* Adds one of CUPTI's records. So many other processes were launching on the GPU. */
+void timeline_add(const CUpti_ActivityKernel9 *kernel, unsigned others);
 
 /* Writes what has changed, with these totals. */
 void timeline_save(struct fact_timing totals);
 
-/* Whether a launch was counted since this was last asked. */
-bool timeline_has_new_calls(void);
+/* How many calls have launched a kernel or a graph. */
+uint64_t timeline_count_calls(void);
 
 /* What a class's launches have taken so far. */
 struct class_times {

@@ -118,19 +118,23 @@ static void note_code(struct tracker *tracker, CUpti_CallbackId id, const CUpti_
                   *PARAMS(cuLibraryLoadFromFile)->library, true);
 }
 
+bool calls_is_host_memory(const struct tracker *tracker, CUdeviceptr address)
+{
+    unsigned type = CU_MEMORYTYPE_DEVICE, is_managed = 0;
+    tracker->driver.cuPointerGetAttribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, address);
+    tracker->driver.cuPointerGetAttribute(&is_managed, CU_POINTER_ATTRIBUTE_IS_MANAGED, address);
+    return is_managed || type == CU_MEMORYTYPE_HOST;
+}
+
 static void describe_memory(struct tracker *tracker, struct object *texture)
 {
-    const struct capture_driver *driver = &tracker->driver;
-    unsigned type = CU_MEMORYTYPE_DEVICE, is_managed = 0;
     CUdeviceptr start = texture->memory;
     size_t bytes = 0;
     if (!tracker->settings.counts_writes)
         return;
-    driver->cuMemGetAddressRange(&start, &bytes, texture->memory);
-    driver->cuPointerGetAttribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, texture->memory);
-    driver->cuPointerGetAttribute(&is_managed, CU_POINTER_ATTRIBUTE_IS_MANAGED, texture->memory);
+    tracker->driver.cuMemGetAddressRange(&start, &bytes, texture->memory);
     texture->allocation = start;
-    texture->host_may_write = is_managed || type == CU_MEMORYTYPE_HOST;
+    texture->host_may_write = calls_is_host_memory(tracker, texture->memory);
     tracker->has_writable_textures = true;
 }
 
@@ -269,4 +273,12 @@ struct attributes calls_read_attributes(const struct capture_driver *driver, CUp
         for (unsigned i = 0; i < PARAMS(cuLaunchKernelEx)->config->numAttrs; i++)
             attributes_add(&attributes, &PARAMS(cuLaunchKernelEx)->config->attrs[i]);
     return attributes;
+}
+
+const char *calls_packed_arguments(void **extra)
+{
+    for (; extra && extra[0] != CU_LAUNCH_PARAM_END; extra += 2)
+        if (extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER)
+            return extra[1];
+    return NULL;
 }

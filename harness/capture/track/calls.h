@@ -42,3 +42,9 @@ bool calls_is_capturing(const struct tracker *tracker, CUstream stream);
  * call that begins it until after the one that ends it. */
 void calls_note_stream_capture(struct tracker *tracker, CUpti_CallbackId id,
                                const CUpti_CallbackData *call);
+
+/* The one buffer of arguments that a launch's `extra` names, or NULL. */
+const char *calls_packed_arguments(void **extra);
+
+/* Whether the host can store to it: it is pinned or managed. */
+bool calls_is_host_memory(const struct tracker *tracker, CUdeviceptr address);

@@ -106,7 +106,7 @@ static void examine(struct tracker *tracker, struct kernel *kernel)
         return;
     find_code(tracker, kernel);
     kernel->fetches = kernel->code && fetches(arena, kernel);
-    kernel->polls = wait_kernel_polls(arena, kernel);
+    kernel->polling = wait_find_polling(arena, kernel);
     fact->code =
         kernel->code ? arena_format(arena, "%.16s", hash_of(kernel->unit->text).hex) : "unreadable";
     fact->wanted =
@@ -144,12 +144,4 @@ struct kernel *kernel_identify(struct tracker *tracker, CUfunction launched)
     examine(tracker, kernel);
     LIST_PUSH(tracker->arena, &tracker->kernels, kernel);
     return kernel;
-}
-
-const char *kernel_packed_arguments(void **extra)
-{
-    for (; extra && extra[0] != CU_LAUNCH_PARAM_END; extra += 2)
-        if (extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER)
-            return extra[1];
-    return NULL;
 }

@@ -11,6 +11,3 @@ int kernel_architecture(const struct tracker *tracker);
 
 /* Writes the kernel's fact, with its counts as they now are. */
 void kernel_save(struct tracker *tracker, struct kernel *kernel);
-
-/* The one buffer of arguments that a launch's `extra` names, or NULL. */
-const char *kernel_packed_arguments(void **extra);

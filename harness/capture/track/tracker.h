@@ -79,6 +79,10 @@ struct image {
     const char *problem; /* why some of its PTX could not be read */
 };
 
+/* Whether a kernel may wait for a store to memory: by loads that would see it, or in another way.
+ */
+enum polling { POLLING_UNKNOWN, POLLING_LOADS, POLLING_NONE };
+
 struct kernel {
     CUfunction function;
     CUmodule module;
@@ -87,7 +91,7 @@ struct kernel {
     const struct unit *unit; /* NULL if its code could not be read */
     const struct function *code;
     bool fetches;
-    bool polls;              /* see wait.h */
+    enum polling polling;
     size_t number;           /* in the order of identifying */
     struct uses *uses;       /* see writes_uses */
     struct fact_kernel fact; /* whether it is wanted, and how often it was launched */
@@ -155,7 +159,7 @@ struct tracker {
     bool has_writable_textures; /* it has had a surface, or a texture over linear memory */
 
     /* For wait.h. */
-    bool may_be_polling; /* such a kernel was launched since the device was last idle */
+    unsigned patience_s; /* for the kernels since the last wait; 0 if none may poll */
     struct waiter *abandoned_waiter;
     double start_s, waited_s;
 

@@ -1,15 +1,14 @@
 #include "capture/track/wait.h"
 
 #include "base/process.h"
+#include "capture/track/calls.h"
 #include "capture/track/threads.h"
 
-#include <errno.h>
-#include <semaphore.h>
-#include <time.h>
+#include <string.h>
 
-/* docs/capture.md gives these. The second is for code that was not read, or that polls by atomics.
- */
-enum { POLLER_SECONDS = 1, USUAL_SECONDS = 30 };
+/* docs/capture.md gives these: for a kernel that polls and is handed the host's memory, and for any
+ * other that may poll. */
+enum { HOST_POLLER_SECONDS = 1, POLLER_SECONDS = 30, FOREVER_SECONDS = 1 << 30 };
 
 struct waiter {
     const struct capture_driver *driver;
@@ -28,20 +27,9 @@ static void *synchronize(void *data)
     return NULL;
 }
 
-static bool ends_within(struct waiter *waiter, int seconds)
-{
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += seconds;
-    while (sem_timedwait(&waiter->done, &deadline) != 0)
-        if (errno != EINTR)
-            return false;
-    return true;
-}
-
 CUresult wait_for_device(struct tracker *tracker, CUcontext context)
 {
-    if (tracker->abandoned_waiter && !ends_within(tracker->abandoned_waiter, 0))
+    if (tracker->abandoned_waiter && !thread_await(&tracker->abandoned_waiter->done, 0))
         return CUDA_ERROR_NOT_READY;
     double start_s = process_clock_s();
     struct waiter *waiter = ARENA_NEW(tracker->arena, struct waiter, 1);
@@ -49,9 +37,10 @@ CUresult wait_for_device(struct tracker *tracker, CUcontext context)
     sem_init(&waiter->done, 0, 0);
     if (!thread_start(synchronize, waiter))
         return CUDA_ERROR_OUT_OF_MEMORY;
-    bool has_ended = ends_within(waiter, tracker->may_be_polling ? POLLER_SECONDS : USUAL_SECONDS);
+    bool has_ended =
+        thread_await(&waiter->done, tracker->patience_s ? tracker->patience_s : FOREVER_SECONDS);
     tracker->abandoned_waiter = has_ended ? NULL : waiter;
-    tracker->may_be_polling &= !has_ended;
+    tracker->patience_s = 0;
     tracker->waited_s += process_clock_s() - start_s;
     return has_ended ? waiter->result : CUDA_ERROR_NOT_READY;
 }
@@ -71,14 +60,46 @@ static bool function_polls(struct span body)
     return false;
 }
 
-bool wait_kernel_polls(struct arena *arena, const struct kernel *kernel)
+enum polling wait_find_polling(struct arena *arena, const struct kernel *kernel)
 {
     if (!kernel->code || kernel->unit->cubin)
-        return false;
+        return POLLING_UNKNOWN;
     const struct module *module = &kernel->unit->module;
     struct reach reach = module_reach(arena, module, &kernel->code, 1);
-    LIST_EACH (function, &module->functions)
-        if (reach.functions[function - module->functions.items] && function_polls(function->body))
-            return true;
+    enum polling polling = POLLING_NONE;
+    LIST_EACH (function, &module->functions) {
+        if (!reach.functions[function - module->functions.items])
+            continue;
+        if (function_polls(function->body))
+            return POLLING_LOADS;
+        polling = span_find(function->body, "atom.") ? POLLING_UNKNOWN : polling;
+    }
+    return polling;
+}
+
+static bool is_handed_host_memory(const struct tracker *tracker, const struct kernel *kernel,
+                                  const struct launch *launch)
+{
+    const char *packed = calls_packed_arguments(launch->extra);
+    for (size_t i = 0; (launch->params || packed) && i < kernel->code->params.count; i++) {
+        const struct variable *param = &kernel->code->params.items[i];
+        const char *value = launch->params ? launch->params[i] : packed + param->offset;
+        for (size_t at = 0; at + sizeof(CUdeviceptr) <= param->bytes; at += sizeof(CUdeviceptr)) {
+            CUdeviceptr address = 0;
+            memcpy(&address, value + at, sizeof address);
+            if (address >> 32 && calls_is_host_memory(tracker, address))
+                return true;
+        }
+    }
     return false;
+}
+
+void wait_note_launch(struct tracker *tracker, const struct kernel *kernel,
+                      const struct launch *launch)
+{
+    enum polling polling = kernel ? kernel->polling : POLLING_UNKNOWN;
+    if (polling == POLLING_LOADS && is_handed_host_memory(tracker, kernel, launch))
+        tracker->patience_s = HOST_POLLER_SECONDS;
+    else if (polling != POLLING_NONE && !tracker->patience_s)
+        tracker->patience_s = POLLER_SECONDS;
 }

@@ -1,7 +1,6 @@
 #include "capture/track/writes.h"
 
 #include "capture/track/calls.h"
-#include "capture/track/kernels.h"
 
 #include <string.h>
 
@@ -151,7 +150,7 @@ static bool read_word(const struct kernel *kernel, const struct launch *launch,
                       const struct handle_use *use, enum extent extent, uint64_t *word)
 {
     size_t number = use->extent == extent ? writes_parameter(kernel, use) : 0;
-    const char *packed = kernel_packed_arguments(launch->extra);
+    const char *packed = calls_packed_arguments(launch->extra);
     if (!number || (!launch->params && !packed) ||
         use->offset + sizeof *word > use->variable->bytes)
         return false;

@@ -5,6 +5,8 @@ local failure = require "texcost.failure"
 
 local injection = {}
 
+local ROOM_FOR_PAUSES_S = 2
+
 ---The settings of harness/capture/recording/settings.h.
 ---@class texcost.Injection
 ---@field FOLDER string
@@ -39,6 +41,14 @@ function injection.tools()
   return tools
 end
 
+---The library tells when the duration is over, but only while a process of the program uses CUDA.
+---@param settings texcost.Injection
+---@return number? seconds on core.now()
+local function stop_at(settings)
+  local follows_clock = settings.DURATION and not settings.RANGE and settings.PROFILER_API == 0
+  return follows_clock and (settings.START + settings.DURATION) / 1e6 + ROOM_FOR_PAUSES_S or nil
+end
+
 ---@param argv string[]
 ---@param settings texcost.Injection
 ---@param diverts_output boolean? its standard output goes to standard error
@@ -61,6 +71,7 @@ function injection.run(argv, settings, diverts_output)
     argv = argv,
     environment = environment,
     diverts_output = diverts_output,
+    stop_at = stop_at(settings),
     stop_file = settings.DURATION and settings.FOLDER .. "/" .. core.recording_model().time_up,
   }
 end

@@ -24,7 +24,9 @@ local PATIENCE_SECONDS = 120
 ---@field record texcost.Record
 ---@field replays texcost.Replay[] of the cases whose figures can be used, in their order
 ---@field has_failure boolean? something went wrong that is not the program's or the user's doing
----@field lacks_checks boolean? some whole recording has no replay to check a change on
+---@field checkable integer recordings on which a change can be checked, or that made no fetch
+---@field deadline number? for waiting
+---@field was_disturbed boolean? it measured while another profile used the GPU
 ---@field private gpu string? the one that this process has claimed
 ---@field private out texcost.ProfileFolder
 ---@field private args table
@@ -40,7 +42,7 @@ Cases.__index = Cases
 ---@param given texcost.GivenSource
 ---@return texcost.ProfileCases
 function cases.new(record, out, args, given)
-  local fields = { record = record, out = out, args = args, given = given }
+  local fields = { record = record, out = out, args = args, given = given, checkable = 0 }
   fields.bytes, fields.first_copies, fields.replays = 0, {}, {}
   return setmetatable(fields, Cases)
 end
@@ -65,11 +67,16 @@ function Cases:claim(uuid)
   if user then
     say("waiting for the GPU, which another profile is using")
   end
-  while (user == "texcost" or user and core.now() < give_up) and not core.interrupt() do
+  local deadline = self.deadline or math.huge
+  while
+    user
+    and core.now() < math.min(user == "program" and give_up or deadline, deadline)
+    and not core.interrupt()
+  do
     core.pause(0.05)
     user = core.claim_gpu(uuid)
   end
-  self.gpu = uuid
+  self.gpu, self.was_disturbed = uuid, self.was_disturbed or user ~= nil
 end
 
 ---Runs the capture `case-INDEX`.
@@ -148,7 +155,7 @@ function Cases:measure(recorded, class, recording)
   self.has_failure = self.has_failure or case.status == "failed"
   local reason, is_hopeless = replays.objection(case)
   class.reason, class.is_hopeless = reason, reason and is_hopeless
-  self.lacks_checks = self.lacks_checks or reason and is_hopeless and class.replays[1] ~= nil
+  self.checkable = self.checkable + (reason and is_hopeless and 0 or 1)
   if not reason then
     local replay = { case = case, class = class, cost = cost, gpu = launch.uuid }
     replay.time_us, replay.has_display = case.variants.texture.time_us.value, launch.display
@@ -166,7 +173,6 @@ function Cases:add(class, recording)
   recording.was_tried = true
   if self.bytes >= self.args.max_size << 20 then
     class.reason, class.is_hopeless = "the captures have reached --max-size. Raise it", true
-    self.lacks_checks = true
     return
   elseif not recorded.launch[1] and not recorded.unwritten[1] then
     class.reason = "the program ended as the launch was being recorded"
@@ -176,8 +182,8 @@ function Cases:add(class, recording)
   if not done then
     class.reason, class.is_hopeless =
       problem.reason or problem.message, not problem.later_launch_helps
+    self.checkable = self.checkable + (problem.later_launch_helps and 1 or 0)
     self.has_failure = self.has_failure or problem.kind ~= "input"
-    self.lacks_checks = self.lacks_checks or class.replays[1] ~= nil and class.is_hopeless
     core.remove_tree(recorded.folder)
   end
 end

@@ -70,7 +70,7 @@ function gain.conversions_us(replay, change)
     stood_for = stood_for + each.case.stands_for.launches
   end
   local share = replay.case.stands_for.launches / math.max(stood_for, 1)
-  return (change.prepare_us or 0) * math.min(count, class.launches) * share
+  return (change.prepare_us or 0) * count * share
 end
 
 ---@param replay texcost.Replay

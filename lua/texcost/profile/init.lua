@@ -91,7 +91,6 @@ local function measure_all(state, classes, absence)
   end
   for _, class in ipairs(queue) do
     class.reason, class.is_hopeless = core.interrupt() and INTERRUPTED or OUT_OF_TIME, true
-    state.measured.lacks_checks = true
   end
 end
 
@@ -154,7 +153,8 @@ local function tune_all(state, program, deadline)
   local measured, chosen = state.measured, gain.candidates(state.timed, program)
   -- Each change must still be raced on the other launches that it reaches.
   local steps = pace.new("tuning", deadline and core.now() + 0.7 * (deadline - core.now()))
-  local notes, lacks_checks = {}, state.takes_all and measured.lacks_checks
+  local notes, lacks_checks =
+    {}, state.takes_all and measured.checkable < state.timed.whole_recordings
   for place, replay in ipairs(chosen) do
     local left, index = #chosen - place + 1, replay.case.index
     if not steps:step(left, ("%s, case %d"):format(state.short(replay.case.kernel), index)) then
@@ -218,9 +218,16 @@ function profile.measure(job, run)
     takes_all = takes_all,
     short = names.of_kernels(timed.kernels, "name"),
   }
+  state.measured.deadline = state.pace.deadline
   local classes = selection.classes(timed, args.top, takes_all)
   measure_all(state, classes, NO_ROOM)
   local runs = run_again_if_needed(job, state, classes, run.status)
+  if state.measured.was_disturbed and not core.interrupt() then
+    table.insert(
+      timed.notes,
+      "Another profile was still using the GPU, which may have disturbed the replays."
+    )
+  end
   local program = budget.of(timed)
   program.runs, program.wall_us, program.part = runs, run.wall_us, watch.describe_part(args)
   result.program, result.total_cases = program, #result.cases

@@ -12,7 +12,7 @@ local launches = {}
 ---@field total_us number
 ---@field each_us number
 ---@field blocks number in each, on average
----@field is_shared boolean another process was on the GPU
+---@field others integer processes that were launching on the GPU too
 ---@field example integer how many launches of the class came before the one for a second run
 
 ---@class texcost.Recording
@@ -55,6 +55,7 @@ local launches = {}
 ---@class texcost.Launches
 ---@field kernels texcost.TimedKernel[] the most time first
 ---@field fetching_us number in kernels that fetch
+---@field whole_recordings integer of all its runs
 ---@field notes string[]
 ---@field is_partial boolean launches that may matter have no time, and the notes say which
 
@@ -119,10 +120,10 @@ end
 local function add_bands(class, facts)
   local known = {}
   for _, fact in ipairs(facts) do
-    local key = fact.step .. tostring(fact.shared)
+    local key = fact.step .. " " .. fact.others
     if not known[key] then
       known[key] = { launches = 0, total_us = 0, blocks = 0 }
-      known[key].example, known[key].is_shared = fact.example, fact.shared
+      known[key].example, known[key].others = fact.example, fact.others
       table.insert(class.bands, known[key])
     end
     local band, count = known[key], known[key].launches + fact.launches
@@ -221,7 +222,7 @@ end
 ---@param facts texcost.RawCapture
 ---@return texcost.Launches
 function launches.read(facts)
-  local found = { kernels = read_kernels(facts), fetching_us = 0 }
+  local found = { kernels = read_kernels(facts), fetching_us = 0, whole_recordings = 0 }
   found.notes, found.is_partial = missing.notes(facts)
   sort_by_time(found.kernels, "name")
   for _, kernel in ipairs(found.kernels) do
@@ -249,6 +250,7 @@ function launches.add_recordings(timed, facts, folders)
   for _, name in ipairs(folders) do
     local id, skip = name:match("^(%w+)%-(%d+)$")
     local ns = times_ns[name]
+    timed.whole_recordings = timed.whole_recordings + (ns and 1 or 0)
     table.insert(classes[id] and classes[id].recordings or {}, {
       skip = tonumber(skip),
       folder = facts.folder .. "/recordings/" .. name,

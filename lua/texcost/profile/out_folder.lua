@@ -23,29 +23,35 @@ local SCRATCH = ".texcost-recordings-"
 ---@param prefix string
 local function remove_leftovers(parent, prefix)
   for _, name in ipairs(core.list_folder(parent)) do
-    local process = name:sub(1, #prefix) == prefix and name:match("^%d+$", #prefix + 1)
+    local process = name:sub(1, #prefix) == prefix and name:match("^(%d+)%-", #prefix + 1)
     if process and not core.file_type("/proc/" .. process) then
       core.remove_tree(parent .. "/" .. name)
     end
   end
 end
 
----Recordings lie outside the folder if they can, since programs empty their `out/`. They must be on
----its file system, as their files move into it.
----@param path string as the user gave it
+---Recordings must lie on the folder's file system, as their files move into it. Programs empty
+---their `out/` and list their own folder, so those are the last choices.
 ---@param real string
+---@param above string the nearest folder above it that was there before
 ---@return string
-local function choose_scratch(path, real)
+local function choose_scratch(real, above)
   local process, host = core.own_process()
   local prefix = SCRATCH .. host .. "-"
-  local outside = path:find("^/") and real:match("^(.*)/") or core.real_path(".") or real
-  local scratch, probe =
-    ("%s/%s%d"):format(outside, prefix, process), ("%s/%s%d"):format(real, prefix, process)
-  remove_leftovers(outside, prefix)
+  local name = ("/%s%d-%08x"):format(prefix, process, math.random(0, 0xffffffff))
+  local here = core.real_path(".") or real
+  local beside = real:find(here .. "/", 1, true) == 1 and here or above
+  for _, parent in ipairs { core.real_path(os.getenv("TMPDIR") or "/tmp") or beside, beside } do
+    remove_leftovers(parent, prefix)
+    local can_move = failure.try(core.make_folder, parent .. name)
+      and os.rename(parent .. name, real .. name)
+    os.remove((can_move and real or parent) .. name)
+    if can_move then
+      return parent .. name
+    end
+  end
   remove_leftovers(real, prefix)
-  local can_move = failure.try(core.make_folder, scratch) and os.rename(scratch, probe)
-  os.remove(can_move and probe or scratch)
-  return can_move and scratch or probe
+  return real .. name
 end
 
 ---Checks that the folder can be used. It is left as it was, since the program may want to make it.
@@ -60,11 +66,12 @@ function out_folder.open(path, is_rank)
   while parent and not core.file_type(parent) do
     new_folders[#new_folders + 1], parent = parent, parent:match("^(.+)/")
   end
-  if not own:lock(0) then
+  if not own:lock(is_rank and 10 or 1) then
     failure.input("another run is writing to %s: give --out another folder", path)
   end
   local real = assert(core.real_path(path))
-  local self = { folder = own, path = real, scratch = choose_scratch(path, real) }
+  local above = new_folders[1] and core.real_path(parent or ".") or real:match("^(.+)/") or real
+  local self = { folder = own, path = real, scratch = choose_scratch(real, above) }
   own:unlock()
   for _, new in ipairs(is_rank and {} or new_folders) do
     os.remove(new)

@@ -5,11 +5,12 @@ local failure = require "texcost.failure"
 
 local out_name = {}
 
----The variables for a rank and for their number: Open MPI's, MPICH's, torchrun's and Slurm's.
+---The variables for a rank and for their number: torchrun's, Open MPI's, MPICH's and Slurm's.
+---One launcher may start another, and the innermost comes first.
 local LAUNCHERS = {
+  { "RANK", "WORLD_SIZE" },
   { "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE" },
   { "PMI_RANK", "PMI_SIZE" },
-  { "RANK", "WORLD_SIZE" },
   { "SLURM_PROCID", "SLURM_STEP_NUM_TASKS" },
 }
 
@@ -36,11 +37,15 @@ end
 ---@return string
 function out_name.folder(name)
   local expanded = out_name.expand(name, "--out")
-  for _, variables in ipairs(expanded == name and LAUNCHERS or {}) do
+  local is_distinct = name:gsub("%%%%", ""):find("%%p")
+  for variable in name:gmatch("%%q{([%w_]+)}") do
+    is_distinct = is_distinct or variable:find("RANK") or variable:find("^SLURM_[PL]%u+ID$")
+  end
+  for _, variables in ipairs(is_distinct and {} or LAUNCHERS) do
     local rank, count =
       tonumber(os.getenv(variables[1]) or ""), tonumber(os.getenv(variables[2]) or "")
     if rank and count and count > 1 then
-      return ("%s/rank-%s"):format(name:gsub("/+$", ""), rank)
+      return ("%s/rank-%s"):format(expanded:gsub("/+$", ""), rank)
     end
   end
   return expanded

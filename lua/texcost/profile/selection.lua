@@ -87,7 +87,7 @@ end
 local function is_mostly_shared(class)
   local us = 0
   for _, band in ipairs(class.bands) do
-    us = us + (band.is_shared and band.total_us or 0)
+    us = us + (band.others > 0 and band.total_us or 0)
   end
   return us > class.total_us / 2
 end
@@ -131,7 +131,10 @@ end
 ---@param least_us number
 ---@param picks texcost.Pick[] gets them
 local function add_picks(class, least_us, picks)
-  local open = open_bands(class)
+  local open, sliced = {}, bands.sliced(class)
+  for _, band in ipairs(open_bands(class)) do
+    open[#open + 1] = not sliced[band] and band or nil
+  end
   while not class.is_hopeless do
     local best, best_us = nil, least_us
     for _, band in ipairs(open) do
@@ -164,9 +167,7 @@ end
 function selection.second_run(timed, classes)
   local wanted = {}
   for _, class in ipairs(classes) do
-    if not (is_mostly_shared(class) and class.replays[1]) then
-      add_picks(class, NEGLIGIBLE * timed.fetching_us, wanted)
-    end
+    add_picks(class, NEGLIGIBLE * timed.fetching_us, wanted)
   end
   table.sort(wanted, function(a, b)
     return a.us > b.us or a.us == b.us and a.name < b.name

@@ -1,5 +1,6 @@
 -- Joins the profiles of a job's ranks into one budget.
 
+local core = require "texcost.core"
 local excerpt = require "texcost.result.excerpt"
 local failure = require "texcost.failure"
 local schema = require "texcost.result.schema"
@@ -19,7 +20,7 @@ local function labels_of(paths)
   for depth = 1, 8 do
     local labels, is_taken, are_distinct = {}, {}, true
     for place, path in ipairs(paths) do
-      local name = (path:gsub("/result%.json$", ""))
+      local name = ((core.real_path(path) or path):gsub("/result%.json$", ""))
       labels[place] = ("/" .. name):match(("/[^/]*"):rep(depth) .. "$") or ("/" .. name)
       labels[place] = labels[place]:sub(2)
       are_distinct, is_taken[labels[place]] = are_distinct and not is_taken[labels[place]], true
@@ -159,6 +160,14 @@ function ranks.join(results, paths)
   for place, result in ipairs(results) do
     if not result.program then
       failure.input("%s is not a profile, so it cannot be joined with one", paths[place])
+    end
+    if result.program.part ~= (results[1].program or {}).part then
+      failure.input("%s and %s count different parts of their programs", paths[1], paths[place])
+    elseif result.name ~= joined.name then
+      sum.notes[1] = ("These are profiles of different programs, such as %s and %s."):format(
+        joined.name,
+        result.name
+      )
     end
     joined.device, sum.gpu_us = joined.device or result.device, sum.gpu_us + result.program.gpu_us
     has_several_models = has_several_models

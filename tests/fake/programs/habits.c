@@ -77,6 +77,22 @@ static void view(void)
     }
 }
 
+static void count(int signal)
+{
+    (void)signal;
+    is_stopped++;
+}
+
+/* Takes a while to clean up after a signal, and prints how many came. */
+static void count_signals(void)
+{
+    (void)signal(SIGUSR1, count);
+    view();
+    for (int i = 0; i < 80; i++)
+        usleep(10000);
+    printf("%d signals\n", is_stopped);
+}
+
 static void work_in_forks(void)
 {
     for (int worker = 0; worker < 2; worker++) {
@@ -153,6 +169,24 @@ static void solve(void)
     }
 }
 
+/* With another rank there, each launch of 1 ms lasts twice as long. */
+static void share_gpu(void)
+{
+    bool is_first = !fake_setting("PMI_RANK", 0);
+    launch("accumulate_other", 1);
+    (void)fclose(fopen(is_first ? "ready-0" : "ready-1", "w"));
+    while (access(is_first ? "ready-1" : "ready-0", F_OK) != 0)
+        usleep(10000);
+    for (int i = 0; i < 60; i++) {
+        launch("accumulate_other", 1);
+        fake_slowdown = 2;
+        if (i >= 20 && i < 40)
+            launch_with(module, "repeat_counted", texture, 10 * WORDS);
+        fake_slowdown = 1;
+        usleep(25000);
+    }
+}
+
 static void CUPTIAPI lend(uint8_t **buffer, size_t *bytes, size_t *most_records)
 {
     *bytes = 1 << 16;
@@ -186,12 +220,15 @@ static void launch_by_mode(void)
         launch("accumulate", 1);
         cuptiActivityRegisterCallbacks(lend, take);
         launch("accumulate_other", 99);
+    } else if (is("patient")) {
+        count_signals();
     } else if (is("fatal")) {
         launch("accumulate", 1);
         fake_report(CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR,
                     &(CUpti_StateData){.notification.message = "out of memory"});
     } else if (is("polling")) {
         launch("accumulate", 1);
+        setenv("FAKE_GPU_PINNED", "1", 1);
         setenv("FAKE_GPU_FAULT", "texture endless", 1);
         launch_with(load(PTX_HEADING ACCUMULATE_KERNEL("poll", POLL)), "poll", texture, WORDS);
         puts("the host went on");
@@ -201,17 +238,7 @@ static void launch_by_mode(void)
             usleep(10000);
         launch("accumulate", 3);
     } else if (is("rank")) {
-        /* With another rank there, each launch of 1 ms lasts three times as long. */
-        launch("accumulate_other", 1);
-        (void)fclose(fopen(fake_setting("PMI_RANK", 0) ? "ready-1" : "ready-0", "w"));
-        while (access(fake_setting("PMI_RANK", 0) ? "ready-0" : "ready-1", F_OK) != 0)
-            usleep(10000);
-        usleep(200000);
-        fake_slowdown = 3;
-        for (int i = 0; i < 20; i++)
-            launch_with(module, "repeat_counted", texture, 10 * WORDS);
-        print_words("out", out);
-        usleep(500000);
+        share_gpu();
     } else if (is("kernels")) {
         for (int i = 0; i < 30; i++) {
             char name[16], code[2048];

@@ -41,6 +41,12 @@ long long module_target(const struct module *module)
     return span_integer(span_skip(module->target, strlen("sm_")));
 }
 
+bool module_is_debug(const struct module *module)
+{
+    struct span heading = span_between(module->target.at, span_end(module->text));
+    return span_find(span_take_until(&heading, '\n'), "debug") != NULL;
+}
+
 int module_line(const struct module *module, const char *at)
 {
     int line = 1;
@@ -83,15 +89,51 @@ static void follow(struct arena *arena, const struct module *module, struct span
     }
 }
 
-/* A call through a pointer may reach any function whose address a variable holds. */
+bool function_calls_pointer(const struct function *function)
+{
+    return span_find(function->body, ".callprototype") != NULL;
+}
+
+struct span variable_initializer(const struct variable *variable)
+{
+    struct span initializer = variable->text;
+    span_take_until(&initializer, '=');
+    return initializer;
+}
+
+/* Only a `mov` can take a function's address. */
+struct span statement_moved_name(const struct statement *statement)
+{
+    struct span operands = statement->operands;
+    if (statement->kind != STATEMENT_INSTRUCTION || !token_is_mnemonic(statement->opcode, "mov"))
+        return (struct span){0};
+    token_next_operand(&operands);
+    return token_next_name(&operands);
+}
+
+/* A call through a pointer may reach any function whose address a variable holds, or that any code
+ * takes: another kernel may have stored it. */
 static void follow_pointers(struct arena *arena, const struct module *module, struct reach reach,
                             span_list *pending)
 {
-    LIST_EACH (variable, &module->variables) {
-        struct span initializer = variable->text;
-        span_take_until(&initializer, '=');
-        follow(arena, module, initializer, reach, pending);
+    LIST_EACH (variable, &module->variables)
+        follow(arena, module, variable_initializer(variable), reach, pending);
+    LIST_EACH (function, &module->functions) {
+        LIST_EACH (statement, &function->statements) {
+            struct span name = statement_moved_name(statement);
+            const struct ptx_symbol *symbol = name.length ? module_find(module, name) : NULL;
+            if (symbol && symbol->function)
+                follow(arena, module, name, reach, pending);
+        }
     }
+}
+
+bool module_has_pointer_targets(struct arena *arena, const struct module *module)
+{
+    struct reach reach = {ARENA_NEW(arena, bool, module->functions.count),
+                          ARENA_NEW(arena, bool, module->variables.count)};
+    follow_pointers(arena, module, reach, &(span_list){0});
+    return memchr(reach.functions, true, module->functions.count) != NULL;
 }
 
 struct reach module_reach(struct arena *arena, const struct module *module,

@@ -86,6 +86,14 @@ struct module {
 bool statement_is_fetch(const struct statement *statement);
 size_t function_count_fetches(const struct function *function);
 
+bool function_calls_pointer(const struct function *function);
+
+/* What follows the `=`, or nothing. */
+struct span variable_initializer(const struct variable *variable);
+
+/* The register, variable or function that a `mov` reads. Empty for any other statement. */
+struct span statement_moved_name(const struct statement *statement);
+
 /* NULL if the module defines no such thing. */
 const struct ptx_symbol *module_find(const struct module *module, struct span name);
 
@@ -94,6 +102,9 @@ long long module_version(struct span version);
 
 /* 90 for sm_90. */
 long long module_target(const struct module *module);
+
+/* Whether it was built with -G. */
+bool module_is_debug(const struct module *module);
 
 /* The line of the PTX on which `at` stands, from 1. */
 int module_line(const struct module *module, const char *at);
@@ -109,5 +120,8 @@ struct reach {
 
 struct reach module_reach(struct arena *arena, const struct module *module,
                           const struct function *const *kernels, size_t count);
+
+/* Whether it takes the address of any of its functions. */
+bool module_has_pointer_targets(struct arena *arena, const struct module *module);
 
 size_t module_constant_bytes(const struct module *module, struct reach reach);

@@ -86,9 +86,9 @@ static int attribute(CUdevice_attribute which)
 {
     switch (which) {
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR:
-        return 9;
+        return (int)fake_setting("FAKE_GPU_ARCH", 90) / 10;
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR:
-        return 0;
+        return (int)fake_setting("FAKE_GPU_ARCH", 90) % 10;
     case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT:
         return 2;
     case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR:

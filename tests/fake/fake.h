@@ -30,6 +30,7 @@
  *     FAKE_GPU_COLD      the percentage by which a kernel that fetches is slower after an eviction
  *     FAKE_GPU_JITTER    the percentage by which times vary
  *     FAKE_GPU_DRIVER    the driver's version
+ *     FAKE_GPU_ARCH      the compute capability, as 90 for sm_90
  *     FAKE_GPU_COUNT     how many devices there are
  *     FAKE_GPU_REFUSES   if 1, counters need privileges
  *     FAKE_GPU_LACKS     the chip has no metric whose name has this text

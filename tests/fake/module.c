@@ -1,5 +1,5 @@
 /* Modules. tests/fake/compiler appends each cubin's PTX to it, and that tells the variant.
- * A program may also load PTX, or a fat binary whose PTX is not compressed. */
+ * A program may also load PTX, or a fat binary that is not compressed, in a wrapper or not. */
 #include "fake.h"
 
 #include "builds/overwrite.h"
@@ -9,6 +9,7 @@
 #include "variants/block.h"
 
 #include <elf.h>
+#include <fatbinary_section.h>
 #include <string.h>
 
 static const char *after_elf(const void *image)
@@ -70,16 +71,20 @@ static void recognise(struct CUmod_st *module, struct span cubin)
         name_variant(module, "converted", 0.6);
 }
 
-/* The header of a fat binary is 16 bytes, and ends with the size of the rest. */
-static const char *find_ptx(const char *image)
+/* A fat binary's first PTX, or else its first cubin. Its header is 16 bytes, and ends with the size
+ * of the rest. */
+static const char *unpack(struct arena *arena, const char *image)
 {
     static const char START[] = "\n.version";
     uint64_t bytes = 0;
+    if (strncmp(image, "\xb1\x43\x62\x46", 4) == 0)
+        image = (const char *)((const __fatBinC_Wrapper_t *)image)->data;
     if (strncmp(image, "\x50\xed\x55\xba", 4) != 0)
         return image;
     memcpy(&bytes, image + 8, sizeof bytes);
     const char *ptx = memmem(image + 16, bytes, START, strlen(START));
-    return ptx ? ptx : "";
+    const char *cubin = memmem(image + 16, bytes, ELFMAG, SELFMAG);
+    return ptx ? ptx : cubin ? span_copy(arena, span_between(cubin, after_elf(cubin))) : "";
 }
 
 /* A cubin with no PTX after it. One without a fetch is taken for an overwritten one. */
@@ -100,8 +105,9 @@ static bool read_machine_code(struct CUmod_st *module, struct span image)
 static CUresult load(struct CUmod_st *module, const void *image)
 {
     struct error err;
+    image = unpack(module->arena, image);
     bool is_cubin = strncmp(image, ELFMAG, SELFMAG) == 0;
-    const char *ptx = is_cubin ? after_elf(image) : find_ptx(image);
+    const char *ptx = is_cubin ? after_elf(image) : image;
     bool is_bare = module->is_bare = is_cubin && !*ptx;
     if (is_bare ? !read_machine_code(module, span_between(image, ptx))
                 : !module_parse(module->arena, span_of(ptx), &module->ptx, &err))

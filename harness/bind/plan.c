@@ -280,6 +280,7 @@ const struct plan *bind_read_plan(lua_State *L, struct arena *arena)
     }
     BIND_EACH (L, "sites")
         LIST_PUSH(arena, &plan->sites, read_setting(L, arena));
+    plan->is_unsteered = bind_get_boolean(L, "is_unsteered");
     plan->all_sites = bind_get_boolean(L, "all_sites");
     plan->counters = bind_get_boolean(L, "counters");
     plan->cold = bind_get_choice(L, "cache", CACHES);

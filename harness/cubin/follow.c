@@ -74,7 +74,7 @@ static bool can_be_followed(const struct call *call, const struct instruction *i
         return call->depth > 0;
     if (action == ACTION_CALL)
         return span_starts(instruction->operands, "`(") && instruction->targets.count == 1 &&
-               token_has_part(instruction->opcode, "REL") && call->depth < DEEPEST_CALLS;
+               call->depth < DEEPEST_CALLS;
     return action != ACTION_JUMP || instruction->targets.count;
 }
 

@@ -92,4 +92,5 @@ struct plan {
     LIST(struct variant_plan) variants;
     site_setting_list sites;
     bool all_sites, cold, counters;
+    bool is_unsteered; /* of machine code: its PTX has shown that fetched values steer nothing */
 };

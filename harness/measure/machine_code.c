@@ -69,7 +69,7 @@ bool machine_code_enter(struct measurement *measurement, struct builder *builder
         return skipped || err->kind != ERROR_FAULT;
     }
     *entered = (struct machine_code){measurement_enter(measurement, runner, STEP_WITNESS),
-                                     dummy.indexes_constants};
+                                     dummy.indexes_constants, dummy.has_handle_loop};
     return true;
 }
 
@@ -86,4 +86,8 @@ void machine_code_judge(struct measurement *measurement, const struct machine_co
         outcome_find(outcome, "no-cost", (struct about){0}, FACTS(.cause = "slower"));
     else if (entered->indexes_constants)
         outcome_find(outcome, "constant-table", (struct about){0}, FACTS(0));
+    if (entered->has_handle_loop && !isnan(outcome->cost.share.value)) {
+        outcome->cost.share.high = 1;
+        outcome_find(outcome, "handle-loop", (struct about){0}, FACTS(0));
+    }
 }

@@ -6,7 +6,7 @@
 
 struct machine_code {
     const struct timing *dummy; /* NULL if there is none */
-    bool indexes_constants;
+    bool indexes_constants, has_handle_loop;
 };
 
 /* Enters the kernel in the race, and its dummy if that does the same work. */

@@ -59,7 +59,7 @@ bool witness_enter(struct measurement *measurement, const struct ablation *whole
         return err->kind != ERROR_FAULT;
     }
     witness->timing = measurement_enter(measurement, runner, STEP_WITNESS);
-    witness->may_be_slowed = steers(measurement, true);
+    witness->may_be_slowed = overwritten.has_handle_loop || steers(measurement, true);
     return true;
 }
 

@@ -200,6 +200,7 @@ function Program:survey(symbol, assembles) end
 ---@field variants { name: string, source: string? }[] besides `texture`; `source` is a user's file
 ---@field sites texcost.SiteSetting[]
 ---@field all_sites boolean measure every site, not only the busiest eight
+---@field is_unsteered boolean? of machine code: its PTX has shown that fetched values steer nothing
 ---@field cache "warm"|"cold"
 ---@field counters boolean
 

@@ -22,6 +22,7 @@ local MANY_FETCHES = 1000
 ---@field cache ("warm"|"cold")?
 ---@field counters boolean?
 ---@field all_sites boolean?
+---@field is_unsteered boolean? as in texcost.Plan
 
 ---@class texcost.PlanExtras
 ---@field kernel string the first timed kernel, for display
@@ -197,6 +198,7 @@ function plan.make(experiment, point, settings)
     launches = bound,
     variants = chosen,
     sites = experiment.sites,
+    is_unsteered = settings.is_unsteered,
     all_sites = settings.all_sites or experiment.all_sites,
     cache = settings.cache or experiment.cache,
     counters = settings.counters or experiment.counters,

@@ -7,6 +7,7 @@
 struct machine_dummy {
     struct span cubin;      /* empty if there is none */
     bool indexes_constants; /* a kernel reads a table in constant memory */
+    bool has_handle_loop;   /* see overwrite_leaves_handle_loop */
 };
 
 /* Where a cost is asked for and there can be none, adds the finding `no-cost`. */

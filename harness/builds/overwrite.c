@@ -9,14 +9,14 @@
 static const struct bits OPCODE_AND_FORM = {0, 12}, GUARD = {12, 4}, DESTINATION = {16, 8};
 static const struct bits MOV_VALUE = {32, 32}, MOV_BYTES = {72, 4};
 static const struct bits DEPBAR_COUNT = {38, 6}, DEPBAR_BARRIER = {44, 3};
-static const struct bits RESIDENCY_PREDICATE = {81, 3};
+static const struct bits RESULT_PREDICATE = {81, 3};
 /* Scheduling. An instruction of variable latency holds one barrier until it has read its operands,
  * and one until it has written its results. Later instructions wait for those in their masks. */
 static const struct bits STALL = {105, 4}, YIELD = {109, 1}, WRITE_BARRIER = {110, 3},
                          READ_BARRIER = {113, 3}, WAIT_MASK = {116, 6};
 
-enum { MOV_IMMEDIATE = 0x802, NOP = 0x918, DEPBAR = 0x91a, EXIT = 0x94d };
-enum { ZERO_REGISTER = 255, TRUE_PREDICATE = 7, NO_BARRIER = 7, ALL_BYTES = 0xf };
+enum { MOV_IMMEDIATE = 0x802, NOP = 0x918, DEPBAR = 0x91a, EXIT = 0x94d, R2UR = 0x2ca };
+enum { ZERO_REGISTER = 255, TRUE_PREDICATE = 7, NO_BARRIER = 7, ALL_BYTES = 0xf, NEGATED = 8 };
 
 /* No barrier protects a move's result, so it must be ready when the next instruction issues. */
 enum { MOV_LATENCY = 5 };
@@ -61,7 +61,7 @@ static bool has_sparse_fetch(struct code code)
     for (size_t i = 0; i < code.count; i++) {
         struct encoded each = encoding_at(code.bytes, i);
         if (encoding_request(each) == REQUEST_FETCH &&
-            encoding_get(each, RESIDENCY_PREDICATE) != TRUE_PREDICATE)
+            encoding_get(each, RESULT_PREDICATE) != TRUE_PREDICATE)
             return true;
     }
     return false;
@@ -110,6 +110,26 @@ static bool fetch_covers_another(struct code code)
         bool has_write_barrier = encoding_get(each, WRITE_BARRIER) != NO_BARRIER;
         operands_open = !has_write_barrier && encoding_get(each, READ_BARRIER) == NO_BARRIER;
         results_open = !has_write_barrier && (results_open || request == REQUEST_LOAD);
+    }
+    return false;
+}
+
+/* Such a loop has `R2UR P0, UR4, R4`, which sets P0 in the lanes that have another handle than the
+ * first, and soon after it `@!P0 TEX`. */
+bool overwrite_leaves_handle_loop(struct span code)
+{
+    enum { REACH = 16 };
+    size_t count = code.length / sizeof(struct encoded);
+    for (size_t i = 0; i < count; i++) {
+        struct encoded copy = encoding_at(code.at, i);
+        if (encoding_get(copy, OPCODE_AND_FORM) != R2UR)
+            continue;
+        for (size_t next = i + 1; next < count && next <= i + REACH; next++) {
+            struct encoded fetch = encoding_at(code.at, next);
+            if (encoding_request(fetch) == REQUEST_FETCH &&
+                encoding_get(fetch, GUARD) == (NEGATED | encoding_get(copy, RESULT_PREDICATE)))
+                return true;
+        }
     }
     return false;
 }
@@ -180,6 +200,8 @@ struct overwritten overwrite_fetches(struct arena *arena, struct span cubin, con
         if (counts_fetches_with_others(*code) || fetch_covers_another(*code))
             return refuse("The machine code waits for a texture query or a surface access by "
                           "waiting for a fetch, so the fetch cannot be taken out.");
+        result.has_handle_loop |= overwrite_leaves_handle_loop(
+            (struct span){code->bytes, code->count * sizeof(struct encoded)});
         overwrite_section(*code, &result.fetches);
     }
     return result;

@@ -5,9 +5,10 @@
 #include "base/span.h"
 
 struct overwritten {
-    struct span cubin;   /* a patched copy; empty after a refusal */
-    size_t fetches;      /* how many instructions were overwritten */
-    const char *refusal; /* a sentence that says why nothing was, or NULL */
+    struct span cubin;    /* a patched copy; empty after a refusal */
+    size_t fetches;       /* how many instructions were overwritten */
+    const char *refusal;  /* a sentence that says why nothing was, or NULL */
+    bool has_handle_loop; /* anywhere in the cubin */
 };
 
 /* Turns every TEX, TLD, TLD4 and TXD into a move of a float between 0.25 and 1 to its first
@@ -18,3 +19,8 @@ struct overwritten {
  * another device, the driver may translate the code with the help of sections that are not patched.
  * Bytes that follow the ELF image are kept. */
 struct overwritten overwrite_fetches(struct arena *arena, struct span cubin, const char *arch);
+
+/* From sm_90 on, a fetch whose handle may differ between lanes, as a function's argument may, runs
+ * in a loop over the warp's handles. That loop is part of the fetch's cost, and overwriting leaves
+ * it, so the figure may be far too low. Gives whether a function's code has one. */
+bool overwrite_leaves_handle_loop(struct span code);

@@ -1,6 +1,7 @@
 #include "cubin/cubin.h"
 
 #include "cubin/encoding.h"
+#include "ptx/needs.h"
 
 #include <elf.h>
 #include <string.h>
@@ -26,7 +27,7 @@ enum {
 
 /* The call graph is pairs of symbols, in parts that each start with a pair of 0 and one of these.
  */
-enum { PART_CALLS = -1, PART_POINTER_CALLS = -3 };
+enum { PART_CALLS = -1, PART_POINTER_TARGETS = -2, PART_POINTER_CALLS = -3 };
 
 /* From sm_90 on, a kernel's section of shared memory starts with what the system reserves. */
 enum { RESERVED_SHARED_BYTES = 1024, FIRST_ARCH_THAT_RESERVES = 90 };
@@ -236,6 +237,16 @@ static bool read_info(struct reader *reader, const struct section *section)
     return true;
 }
 
+/* Of a function that the driver has yet to supply, unless it is one that texcost knows. */
+static const char *unknown_name(const struct reader *reader, size_t symbol_index)
+{
+    Elf64_Sym symbol;
+    if (!read_item(reader->symbols, symbol_index, &symbol, sizeof symbol) || symbol.st_shndx)
+        return NULL;
+    struct span name = string_at(reader->names, symbol.st_name);
+    return needs_is_system_call(name) ? NULL : name.at;
+}
+
 static void read_calls(struct reader *reader, struct span graph)
 {
     int32_t pair[2], part = PART_CALLS;
@@ -244,11 +255,15 @@ static void read_calls(struct reader *reader, struct span graph)
         const struct cubin_function *callee = function_of(reader, (uint32_t)pair[1]);
         if (!pair[0])
             part = pair[1];
+        else if (part == PART_POINTER_TARGETS)
+            reader->cubin->has_pointer_targets = true;
         else if (caller && part == PART_POINTER_CALLS)
             caller->calls_pointers = true;
         else if (caller && callee && part == PART_CALLS)
             LIST_PUSH(reader->arena, &caller->callees,
                       (size_t)(callee - reader->cubin->functions.items));
+        else if (caller && part == PART_CALLS && !caller->unknown_callee)
+            caller->unknown_callee = unknown_name(reader, (uint32_t)pair[1]);
     }
 }
 
@@ -314,30 +329,39 @@ const struct cubin_function *cubin_kernel(const struct cubin *cubin, struct span
     return NULL;
 }
 
-long cubin_count_fetches(const struct cubin *cubin, const struct cubin_function *kernel)
+index_list cubin_reach(struct arena *arena, const struct cubin *cubin,
+                       const struct cubin_function *kernel)
 {
-    if (!encoding_is_known(cubin->arch))
-        return -1;
-    struct arena *scratch = arena_create();
-    bool *counted = ARENA_NEW(scratch, bool, cubin->functions.count), all_are_pending = false;
-    index_list pending = {0};
-    LIST_PUSH(scratch, &pending, (size_t)(kernel - cubin->functions.items));
-    size_t fetches = 0;
+    bool *is_listed = ARENA_NEW(arena, bool, cubin->functions.count), all_are_pending = false;
+    index_list pending = {0}, reached = {0};
+    LIST_PUSH(arena, &pending, (size_t)(kernel - cubin->functions.items));
     for (size_t next = 0; next < pending.count; next++) {
         const struct cubin_function *function = &cubin->functions.items[pending.items[next]];
-        if (counted[pending.items[next]])
+        if (is_listed[pending.items[next]])
             continue;
-        counted[pending.items[next]] = true;
-        fetches += encoding_count_fetches(function->code);
+        is_listed[pending.items[next]] = true;
+        LIST_PUSH(arena, &reached, pending.items[next]);
         LIST_EACH (callee, &function->callees)
-            LIST_PUSH(scratch, &pending, *callee);
+            LIST_PUSH(arena, &pending, *callee);
         if (!function->calls_pointers || all_are_pending)
             continue;
         all_are_pending = true;
         for (size_t i = 0; i < cubin->functions.count; i++)
             if (!cubin->functions.items[i].is_kernel)
-                LIST_PUSH(scratch, &pending, i);
+                LIST_PUSH(arena, &pending, i);
     }
+    return reached;
+}
+
+long cubin_count_fetches(const struct cubin *cubin, const struct cubin_function *kernel)
+{
+    if (!encoding_is_known(cubin->arch))
+        return -1;
+    struct arena *scratch = arena_create();
+    index_list reached = cubin_reach(scratch, cubin, kernel);
+    size_t fetches = 0;
+    LIST_EACH (index, &reached)
+        fetches += encoding_count_fetches(cubin->functions.items[*index].code);
     arena_destroy(scratch);
     return (long)fetches;
 }

@@ -15,7 +15,8 @@ struct cubin_function {
     /* Functions that were compiled with a kernel lie within its code. Only separately linked ones
      * are listed by themselves. */
     struct span code;
-    index_list callees; /* among the cubin's functions */
+    index_list callees;         /* among the cubin's functions */
+    const char *unknown_callee; /* one that the driver supplies, and that may do anything */
     bool calls_pointers;
     bool is_kernel;
     LIST(struct cubin_param) params;
@@ -39,6 +40,7 @@ struct cubin {
     int arch; /* 90 for sm_90 and sm_90a */
     /* It has a second form of its code, from which the driver may make code for another GPU. */
     bool is_translatable;
+    bool has_pointer_targets; /* it takes the address of a separately linked function */
     LIST(struct cubin_function) functions;
     LIST(struct cubin_variable) variables;
 };
@@ -49,6 +51,10 @@ bool cubin_read(struct arena *arena, struct span image, struct cubin *cubin, str
 
 /* NULL if there is no such kernel. */
 const struct cubin_function *cubin_kernel(const struct cubin *cubin, struct span symbol);
+
+/* The kernel, and then all of the cubin's functions that it may call. */
+index_list cubin_reach(struct arena *arena, const struct cubin *cubin,
+                       const struct cubin_function *kernel);
 
 /* The fetch instructions of a kernel and of all that it may call. -1 if texcost does not know the
  * machine code of the architecture. */

@@ -168,6 +168,22 @@ static float check_move(const struct listed *fetch, const struct listed *move)
     return value;
 }
 
+/* A loop over handles ends with a BRA.U.ANY. Gives whether the fetch at that index is in one. */
+static bool check_handle_loop(listing code, size_t fetch)
+{
+    enum { NEAR = 16 };
+    uint64_t words[NEAR + 1][2] = {0};
+    bool is_in_loop = false;
+    for (size_t i = 0; i <= NEAR && i <= fetch && (!i || fetch_kind(&code.items[fetch - i]) < 0);
+         i++)
+        memcpy(words[NEAR - i], code.items[fetch - i].words, sizeof *words);
+    for (size_t i = fetch + 1; i < code.count && fetch_kind(&code.items[i]) < 0; i++)
+        is_in_loop |= span_is(code.items[i].opcode, "BRA.U.ANY");
+    assert_int_equal(overwrite_leaves_handle_loop((struct span){(char *)words, sizeof words}),
+                     is_in_loop);
+    return is_in_loop;
+}
+
 static void check_architecture(const struct fixture *fixture, const char *arch)
 {
     struct span cubin = assemble(fixture, "forms.ptx", arch);
@@ -179,6 +195,7 @@ static void check_architecture(const struct fixture *fixture, const char *arch)
     size_t fetches = 0, guarded = 0, changed_bytes = 0;
     unsigned kinds = 0;
     float previous = 0;
+    bool has_loop = false;
     for (size_t i = 0; i < before.count && i < after.count; i++) {
         const struct listed *old = &before.items[i], *new = &after.items[i];
         if (fetch_kind(old) < 0) {
@@ -188,6 +205,7 @@ static void check_architecture(const struct fixture *fixture, const char *arch)
         float value = check_move(old, new);
         assert_true(fabsf(value - previous) > 0.1F);
         previous = value;
+        has_loop |= check_handle_loop(before, i);
         fetches++;
         guarded += old->guard.length > 0;
         kinds |= 1U << fetch_kind(old);
@@ -197,6 +215,8 @@ static void check_architecture(const struct fixture *fixture, const char *arch)
     assert_int_equal(result.fetches, fetches);
     assert_int_equal(kinds, 0xf);
     assert_true(guarded > 0);
+    assert_int_equal(result.has_handle_loop, has_loop);
+    assert_int_equal(has_loop, span_integer(span_skip(span_of(arch), strlen("sm_"))) >= 90);
     assert_int_equal(result.cubin.length, cubin.length);
     for (size_t byte = 0; byte < cubin.length; byte++)
         changed_bytes -= cubin.at[byte] != result.cubin.at[byte];

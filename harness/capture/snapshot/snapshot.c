@@ -2,7 +2,6 @@
 
 #include "capture/snapshot/code.h"
 #include "capture/snapshot/references.h"
-#include "capture/track/images.h"
 #include "capture/track/kernels.h"
 #include "capture/track/turns.h"
 
@@ -44,10 +43,7 @@ static bool save_launch(struct snapshot *snapshot, struct launch launch,
              .stored = span_copy(record->arena, snapshot->uses.stored));
     if (attributes.special)
         return record_refuse(record, attributes.special, "");
-    if (!kernel->unit->cubin)
-        return code_save(record, &kernel->unit->module, snapshot->uses.reach);
-    FACT_ADD(&record->facts, cubin, .ptx = image_ptx_architecture(kernel->image, kernel->symbol));
-    return record_write(record, "kernel.cubin", 0, kernel->unit->cubin->image);
+    return code_save(record, kernel);
 }
 
 static bool save_params(struct snapshot *snapshot, const struct launch *launch)
@@ -77,15 +73,6 @@ static bool save_params(struct snapshot *snapshot, const struct launch *launch)
     return true;
 }
 
-/* The driver fills such a variable in again as it loads the replay's code. */
-static bool holds_own_addresses(const struct unit *unit, const char *symbol)
-{
-    for (size_t i = 0; unit->cubin && i < unit->cubin->variables.count; i++)
-        if (span_is(span_of(unit->cubin->variables.items[i].symbol), symbol))
-            return unit->cubin->variables.items[i].holds_addresses;
-    return false;
-}
-
 static bool save_global(struct snapshot *snapshot, const struct variable *variable)
 {
     struct record *record = &snapshot->record;
@@ -97,7 +84,7 @@ static bool save_global(struct snapshot *snapshot, const struct variable *variab
         FACT_ADD(&record->facts, unread, .symbol = symbol);
         return true;
     }
-    if (holds_own_addresses(snapshot->kernel->unit, symbol))
+    if (code_fills_in(snapshot->kernel->unit, variable))
         return true;
     if (value.length != variable->bytes)
         return record_refuse(record, "other-source", symbol);

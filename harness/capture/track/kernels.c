@@ -2,8 +2,7 @@
 
 #include "base/demangle.h"
 #include "base/text.h"
-#include "capture/track/images.h"
-#include "ptx/fetch.h"
+#include "capture/track/code_search.h"
 
 #include <string.h>
 
@@ -53,34 +52,6 @@ static bool is_named(struct arena *arena, const char *symbol, const char *wanted
            span_ends(squeeze(arena, signature, true), suffix);
 }
 
-static bool fetches(struct arena *arena, const struct kernel *kernel)
-{
-    const struct cubin *cubin = kernel->unit->cubin;
-    if (cubin)
-        return cubin_count_fetches(cubin, cubin_kernel(cubin, kernel->code->name)) > 0;
-    const struct module *module = &kernel->unit->module;
-    struct reach reach = module_reach(arena, module, &kernel->code, 1);
-    LIST_EACH (function, &module->functions)
-        if (reach.functions[function - module->functions.items] && function_count_fetches(function))
-            return true;
-    return false;
-}
-
-static void find_code(struct tracker *tracker, struct kernel *kernel)
-{
-    int architecture = kernel_architecture(tracker);
-    kernel->image = image_of(tracker, kernel->module, kernel->symbol);
-    kernel->code =
-        image_find(tracker, &tracker->source, kernel->symbol, architecture, &kernel->unit);
-    if (!kernel->code && kernel->image)
-        kernel->code =
-            image_find(tracker, kernel->image, kernel->symbol, architecture, &kernel->unit);
-    /* With --source the user wants sites, which machine code cannot give. */
-    if (!kernel->code && kernel->image && !tracker->settings.source && !kernel->image->problem)
-        kernel->code =
-            image_find_cubin(tracker, kernel->image, kernel->symbol, architecture, &kernel->unit);
-}
-
 static void examine(struct tracker *tracker, struct kernel *kernel)
 {
     struct arena *arena = tracker->arena;
@@ -91,11 +62,9 @@ static void examine(struct tracker *tracker, struct kernel *kernel)
     const char *name = tracker->settings.kernel;
     if (name && !is_named(arena, kernel->symbol, name))
         return;
-    find_code(tracker, kernel);
-    kernel->fetches = kernel->code && fetches(arena, kernel);
+    fact->problem = code_search(tracker, kernel, kernel_architecture(tracker));
     fact->wanted = kernel->code && (name || kernel->fetches);
     fact->ptx = !kernel->code ? "absent" : kernel->fetches ? "fetches" : "plain";
-    fact->problem = !kernel->code && kernel->image ? kernel->image->problem : NULL;
 }
 
 static bool describe(const struct tracker *tracker, struct kernel *kernel)

@@ -57,7 +57,9 @@ struct unit {
     struct span text;
     const char *assembler_options;
     int architecture; /* 90 for sm_90 */
-    bool is_specific; /* as sm_90a is: no other GPU runs it */
+    char suffix;      /* the 'a' of sm_90a or the 'f' of sm_100f, which fewer GPUs run */
+    size_t object;    /* which of its image's fat binaries it is from */
+    bool is_joined;   /* made for one kernel, of the PTX of several objects */
     struct module module;
 };
 
@@ -67,6 +69,7 @@ struct image {
     bool is_library;
     span_list packed; /* fat binaries */
     bool has_read_ptx, has_read_cubins;
+    bool has_lto; /* its objects were compiled with -dlto */
     LIST(struct unit *) units, cubins;
     const char *problem; /* why some of its PTX could not be read */
 };

@@ -9,6 +9,7 @@ local notes = require "texcost.capture.notes"
 local raw = require "texcost.capture.raw"
 local resources = require "texcost.capture.resources"
 local signature = require "texcost.capture.signature"
+local stand_in = require "texcost.capture.stand_in"
 local syntax = require "texcost.codegen.syntax"
 local values = require "texcost.capture.values"
 
@@ -130,6 +131,12 @@ function writer.write(capture, out, given)
   parts[#parts + 1] = '\nlocal tc = require "texcost"\n'
   parts[#parts + 1] = ("return tc.experiment %s\n"):format(syntax.fields(EXPERIMENT_FIELDS, fields))
   core.write_file(out .. "/experiment.lua", table.concat(parts, "\n"))
+  if kept.stand_in then
+    kept.stand_in.fields.launch = fields.launch
+    local other = syntax.fields(EXPERIMENT_FIELDS, kept.stand_in.fields)
+    parts[#parts] = ("%s\nreturn tc.experiment %s\n"):format(comment(kept.stand_in.note), other)
+    core.write_file(out .. "/" .. stand_in.SCRIPT, table.concat(parts, "\n"))
+  end
   return names.spelt(kernel.name), made.notes
 end
 

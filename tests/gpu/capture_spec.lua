@@ -65,9 +65,9 @@ describe("capture", function()
     assert.matches("out = out:at%(64%).*0%.25,%s*7", script)
   end)
 
-  gpu.it("replays relocatable code, unless the kernel needs another object", function()
+  gpu.it("replays relocatable code, also where the kernel needs another object", function()
     assert_replays("--", program "linked", "shade")
-    assert_refused("relocatable device code that needs 'elsewhere'", "linked", "linked")
+    assert_replays("--", program "linked", "linked")
   end)
 
   gpu.it("refuses what it cannot record", function()

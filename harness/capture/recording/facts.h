@@ -47,8 +47,9 @@ typedef LIST(unsigned) field_list;
     FACT(refusal, F(text, cause) F(text, detail) F(number, bytes))                                 \
     /* Memory may hide references, which no argument of a replay can name. */                      \
     FACT(complete, F(number, bytes) F(flag, hides_pointers) F(flag, hides_handles))                \
-    /* The kernel has only machine code. `ptx` is the architecture of its unfit PTX, or 0. */      \
-    FACT(cubin, F(number, ptx))                                                                    \
+    /* The kernel is kernel.cubin. With a `target`, as sm_120, kernel.ptx may stand in for it: PTX \
+     * for another GPU, or from before an `lto`. Or the PTX `lacks` something that it uses. */     \
+    FACT(cubin, F(text, target) F(text, options) F(flag, lto) F(text, lacks))                      \
     FACT(param, F(text, file))                                                                     \
     FACT(global, F(text, symbol) F(text, file))                                                    \
     /* A global that the driver would not find by name. */                                         \

@@ -30,16 +30,17 @@ static struct span fat_binary(const void *code)
     return (struct span){code, header.header_bytes + header.body_bytes};
 }
 
-static void add_unit(struct arena *arena, struct image *image, struct span text,
+static void add_unit(struct arena *arena, struct image *image, size_t object, struct span text,
                      struct span options)
 {
     struct unit *unit = ARENA_NEW(arena, struct unit, 1);
-    *unit = (struct unit){.text = text, .assembler_options = span_copy(arena, options)};
+    *unit = (struct unit){
+        .text = text, .assembler_options = span_copy(arena, options), .object = object};
     const char *target = span_find(text, ".target sm_");
     if (target) {
         char *suffix = NULL;
         unit->architecture = (int)strtol(target + strlen(".target sm_"), &suffix, 10);
-        unit->is_specific = *suffix == 'a';
+        unit->suffix = *suffix;
     }
     LIST_PUSH(arena, &image->units, unit);
 }
@@ -86,7 +87,7 @@ struct image *image_create(struct arena *arena, const void *code)
         size_t bytes = elf_file(code).length;
         add_cubin(arena, image, (struct span){arena_copy(arena, code, bytes), bytes});
     } else {
-        add_unit(arena, image, span_of(span_copy(arena, span_of(code))), (struct span){0});
+        add_unit(arena, image, 0, span_of(span_copy(arena, span_of(code))), (struct span){0});
     }
     return image;
 }
@@ -125,9 +126,11 @@ struct image *image_of(const struct tracker *tracker, CUmodule module, const cha
 }
 
 /* cuobjdump prints a heading and some settings before each part of a fat binary. */
-static void add_listing(struct arena *arena, struct image *image, struct span listing)
+static void add_listing(struct arena *arena, struct image *image, size_t object,
+                        struct span listing)
 {
     static const char OPTIONS[] = "\nptxasOptions =";
+    image->has_lto |= span_find(listing, "Fatbin nvvm code:") != NULL;
     for (const char *start; (start = span_find(listing, "Fatbin ptx code:"));) {
         listing = span_between(start, span_end(listing));
         const char *end = span_find(listing, "\nFatbin ");
@@ -138,7 +141,7 @@ static void add_listing(struct arena *arena, struct image *image, struct span li
         if (text && setting && setting < text)
             options = span_between(setting + strlen(OPTIONS), text);
         if (text)
-            add_unit(arena, image, span_between(text + 1, span_end(part)),
+            add_unit(arena, image, object, span_between(text + 1, span_end(part)),
                      span_trim(span_take_until(&options, '\n')));
     }
 }
@@ -179,7 +182,7 @@ static void read_ptx(const struct tracker *tracker, struct image *image)
     struct span listing = {0};
     LIST_EACH (packed, &image->packed) {
         if (run_cuobjdump(tracker, work_folder(tracker), "--dump-ptx", *packed, &listing, &err))
-            add_listing(tracker->arena, image, listing);
+            add_listing(tracker->arena, image, (size_t)(packed - image->packed.items), listing);
         else
             image->problem = arena_format(tracker->arena, "%s", err.text);
     }
@@ -225,33 +228,73 @@ static const struct function *find_kernel(struct arena *arena, const struct modu
     return NULL;
 }
 
-const struct function *image_find(const struct tracker *tracker, struct image *image,
-                                  const char *symbol, int architecture, const struct unit **unit)
+/* By the table of CUDA's programming guide. 10.1 was later renamed 11.0. */
+static int family_of(int architecture)
 {
-    struct arena *arena = tracker->arena;
+    return architecture == 101 ? 11 : architecture / 10;
+}
+
+static bool suits(const struct unit *unit, int architecture)
+{
+    if (unit->suffix == 'a')
+        return unit->architecture == architecture;
+    return unit->architecture <= architecture &&
+           (unit->suffix != 'f' || family_of(unit->architecture) == family_of(architecture));
+}
+
+/* Higher is better, and 0 will not do. Of PTX that suits the GPU, the driver takes the newest and
+ * most specific. Of the rest, the oldest and plainest is the likeliest to assemble for it. */
+static int rank(const struct unit *unit, struct ptx_choice choice)
+{
+    enum { SUITS = 1 << 20 };
+    int specificity = unit->suffix == 'a' ? 2 : unit->suffix == 'f';
+    if (suits(unit, choice.architecture))
+        return SUITS + 3 * unit->architecture + specificity;
+    return choice.takes_unfit ? SUITS - 1 - 3 * unit->architecture - specificity : 0;
+}
+
+static bool parse_unit(struct arena *arena, struct image *image, struct unit *unit)
+{
     struct error err;
+    if (unit->module.text.at || module_parse(arena, unit->text, &unit->module, &err))
+        return true;
+    image->problem = arena_format(arena, "%s", err.text);
+    return false;
+}
+
+const struct function *image_find(const struct tracker *tracker, struct image *image,
+                                  const char *symbol, struct ptx_choice choice,
+                                  const struct unit **unit)
+{
     if (!image->has_read_ptx)
         read_ptx(tracker, image);
-
     bool is_source = image == &tracker->source;
     const struct function *best = NULL;
     LIST_EACH (each, &image->units) {
         struct unit *candidate = *each;
-        if (!is_source && (candidate->architecture > architecture ||
-                           (candidate->is_specific && candidate->architecture != architecture) ||
-                           (best && candidate->architecture <= (*unit)->architecture) ||
+        if (!is_source && (rank(candidate, choice) <= (best ? rank(*unit, choice) : 0) ||
                            !span_find(candidate->text, symbol)))
             continue;
-        if (!candidate->module.text.at &&
-            !module_parse(arena, candidate->text, &candidate->module, &err))
-            image->problem = arena_format(arena, "%s", err.text);
-        const struct function *kernel = find_kernel(arena, &candidate->module, symbol, is_source);
+        const struct function *kernel =
+            parse_unit(tracker->arena, image, candidate)
+                ? find_kernel(tracker->arena, &candidate->module, symbol, is_source)
+                : NULL;
         if (kernel) {
             best = kernel;
             *unit = candidate;
         }
     }
     return best;
+}
+
+const struct unit *image_object(const struct tracker *tracker, struct image *image, size_t object,
+                                struct ptx_choice choice)
+{
+    struct unit *best = NULL;
+    LIST_EACH (each, &image->units)
+        if ((*each)->object == object && rank(*each, choice) > (best ? rank(best, choice) : 0))
+            best = *each;
+    return best && parse_unit(tracker->arena, image, best) ? best : NULL;
 }
 
 static bool open_cubin(struct arena *arena, struct unit *unit, struct error *err)
@@ -287,13 +330,4 @@ const struct function *image_find_cubin(const struct tracker *tracker, struct im
         }
     }
     return best;
-}
-
-int image_ptx_architecture(const struct image *image, const char *symbol)
-{
-    int oldest = 0;
-    LIST_EACH (unit, &image->units)
-        if (span_find((*unit)->text, symbol) && (!oldest || (*unit)->architecture < oldest))
-            oldest = (*unit)->architecture;
-    return oldest;
 }

@@ -10,14 +10,23 @@ struct image *image_from_file(struct arena *arena, const char *path);
 /* The image that a module came from, or NULL. `symbol` is one of the module's kernels. */
 struct image *image_of(const struct tracker *tracker, CUmodule module, const char *symbol);
 
-/* The kernel's PTX for the newest architecture up to the given one, or NULL. */
-const struct function *image_find(const struct tracker *tracker, struct image *image,
-                                  const char *symbol, int architecture, const struct unit **unit);
+/* Which PTX will do. */
+struct ptx_choice {
+    int architecture; /* of the GPU: 90 for sm_90 */
+    bool takes_unfit; /* where none suits that GPU, PTX for another will do */
+};
 
-/* The same among its cubins that run on that architecture. */
+/* The kernel in the best of its PTX, or NULL. */
+const struct function *image_find(const struct tracker *tracker, struct image *image,
+                                  const char *symbol, struct ptx_choice choice,
+                                  const struct unit **unit);
+
+/* The kernel among the cubins that run on that architecture, or NULL. */
 const struct function *image_find_cubin(const struct tracker *tracker, struct image *image,
                                         const char *symbol, int architecture,
                                         const struct unit **unit);
 
-/* The oldest architecture for which image_find came across the kernel's PTX, or 0. */
-int image_ptx_architecture(const struct image *image, const char *symbol);
+/* After image_find: the best PTX in one of image->packed, or NULL. In an image of linked code, the
+ * first of those is the result of the link, and the others are the objects that went into it. */
+const struct unit *image_object(const struct tracker *tracker, struct image *image, size_t object,
+                                struct ptx_choice choice);

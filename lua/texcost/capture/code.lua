@@ -8,6 +8,7 @@ local instructions = require "texcost.capture.instructions"
 local lines = require "texcost.capture.lines"
 local names = require "texcost.plan.names"
 local raw = require "texcost.capture.raw"
+local stand_in = require "texcost.capture.stand_in"
 local syntax = require "texcost.codegen.syntax"
 
 local code = {}
@@ -22,6 +23,7 @@ local code = {}
 ---@field kernel texcost.Kernel
 ---@field fields table<string, string> of tc.experiment, as Lua source
 ---@field notes string[] where the replay's code may differ from the program's
+---@field stand_in { fields: table<string, string>, note: string }? of a second experiment, with PTX
 
 ---@param request texcost.CompileRequest
 ---@param changes table
@@ -35,16 +37,16 @@ end
 
 ---Puts the program's own options for ptxas before those of the command line.
 ---@param request texcost.CompileRequest
----@param launch texcost.Fact
+---@param line string those options, as cuobjdump prints them
 ---@param notes string[]
 ---@return texcost.CompileRequest
-local function with_own_options(request, launch, notes)
+local function with_own_options(request, line, notes)
   local function with(own)
     local options = table.move(own, 1, #own, 1, {})
     table.move(request.options, 1, #request.options, #own + 1, options)
     return changed(request, { options = options })
   end
-  local own, note = assembler.options(launch.options, function(options)
+  local own, note = assembler.options(line, function(options)
     return (
       failure.try(function()
         local program = core.compile(with(options))
@@ -154,29 +156,55 @@ local function compare_registers(launch, registers)
     or nil
 end
 
----For a kernel that has no PTX for its GPU: keeps the cubin that the program loaded.
+---Keeps the PTX that was recorded beside the machine code. Raises unless it assembles for this GPU.
+---@param capture texcost.RawCapture
+---@param out string
+---@param given texcost.GivenSource
+---@param kept texcost.KeptCode the machine code
+---@return table<string, string> fields of tc.experiment
+local function keep_stand_in(capture, out, given, kept)
+  local arch, source = capture.launch[1].arch, out .. "/kernel.ptx"
+  local request = { source = source, arch = arch, defines = {}, include = {} }
+  request.options = given.request.options
+  local ptx = stand_in.retarget(raw.contents(capture, "kernel.ptx"):gsub("\n%s*\n", "\n\n"), arch)
+  ptx, kept.notes[#kept.notes + 1] = lines.keep(ptx, out)
+  core.write_file(source, ptx)
+  core.write_file(source, stand_in.fit(ptx, core.compile(request):info(), kept.info, kept.kernel))
+  core.compile(request):survey(kept.kernel.symbol)
+  local fields = spell(with_own_options(request, capture.cubin[1].options, {}), out)
+  fields.kernel = kept.fields.kernel
+  return fields
+end
+
+---For a kernel that has no PTX of its own for its GPU: keeps the cubin that the program loaded.
 ---@param capture texcost.RawCapture
 ---@param out string
 ---@param given texcost.GivenSource
 ---@return texcost.KeptCode
 local function keep_cubin(capture, out, given)
-  local launch, source = capture.launch[1], out .. "/kernel.cubin"
-  local newer, arch = capture.cubin[1].ptx, launch.arch:match("%d+")
-  local unfit = "the program's PTX for this kernel is for compute_%d"
-    .. (newer > tonumber(arch) and ", which is newer than this GPU" or "a, and no other GPU")
-  local cause = newer > 0 and unfit:format(newer) or "the program has no PTX for this kernel"
-  local format = "%s, so its machine code is used. That can give its time and a whole cost. "
-    .. "For sites, gmem and tune, give --source FILE.cu, "
-    .. "or add -gencode arch=compute_%s,code=compute_%s"
-  local notes = { format:format(cause, arch, arch) }
-  notes[2] = given.request.options[1] and "machine code is not compiled, so --option does nothing"
+  local launch, cubin, source = capture.launch[1], capture.cubin[1], out .. "/kernel.cubin"
   core.write_file(source, raw.contents(capture, "kernel.cubin"))
   local request = { source = source, arch = launch.arch, defines = {}, options = {}, include = {} }
   local info = core.compile(request):info()
   local kernel = assert(names.with_symbol(info.kernels, launch.entry)) --[[@as texcost.Kernel]]
   local fields =
     { source = '"kernel.cubin"', kernel = syntax.quote(names.shortest(info.kernels, kernel)) }
-  return { info = info, kernel = kernel, fields = fields, notes = notes }
+  local kept, problem = { info = info, kernel = kernel, fields = fields, notes = {} }, nil
+  if cubin.target ~= "" then
+    local is_kept, got = failure.try(keep_stand_in, capture, out, given, kept)
+    if is_kept then
+      kept.stand_in = { fields = got, note = stand_in.warning(cubin, launch.arch) }
+    else
+      problem, kept.notes = got.message, {}
+      core.remove_tree(out .. "/kernel.ptx")
+      core.remove_tree(out .. "/source")
+    end
+  end
+  table.insert(kept.notes, 1, stand_in.explain(cubin, launch.arch, problem))
+  if given.request.options[1] and not kept.stand_in then
+    table.insert(kept.notes, "machine code is not compiled, so --option does nothing")
+  end
+  return kept
 end
 
 ---Writes the kernel's code into the capture.
@@ -193,7 +221,7 @@ function code.keep(capture, out, given)
   local info = launch.from_source and given.program:info() or nil
   local request = info and info.compiler ~= "ptx" and keep_source(given, out, notes)
     or keep_ptx(capture, out, given, notes)
-  request = with_own_options(request, launch, notes)
+  request = with_own_options(request, launch.options, notes)
   local program, fields = core.compile(request), spell(request, out)
   info = info or program:info()
   local kernel = assert(names.with_symbol(info.kernels, launch.entry)) --[[@as texcost.Kernel]]

@@ -7,6 +7,7 @@ local engine = require "texcost.run.engine"
 local failure = require "texcost.failure"
 local findings = require "texcost.result.findings"
 local likeness = require "texcost.profile.likeness"
+local newer_ptx = require "texcost.profile.newer_ptx"
 local raw = require "texcost.capture.raw"
 local replays = require "texcost.profile.replays"
 local review = require "texcost.result.review"
@@ -48,10 +49,11 @@ end
 ---@param ordinal integer its GPU
 ---@param settings texcost.PlanSettings
 ---@param tuning texcost.TuningOrders?
+---@param name string? of its script, unless that is experiment.lua
 ---@return texcost.Finished
-function Cases:run(index, ordinal, settings, tuning)
+function Cases:run(index, ordinal, settings, tuning, name)
   local result, timeout = self.record.result, self.args.timeout
-  local script = ("%s/case-%d/experiment.lua"):format(self.out.path, index)
+  local script = ("%s/case-%d/%s"):format(self.out.path, index, name or "experiment.lua")
   local orders = { script = script, settings = settings, timeout = timeout, tuning = tuning }
   local ran, finished, device = failure.try(engine.run_case, ordinal, orders, index)
   finished = ran and finished or require("texcost.run.case").failed({}, finished)
@@ -95,10 +97,13 @@ function Cases:measure(recorded, pick)
     if cache == "cold" then
       say("it is slower in the program, so trying a cold cache")
     end
-    return self:run(index, launch.ordinal, { variants = VARIANTS, cache = cache })
+    return newer_ptx.measure(folder, function(script, is_unsteered)
+      local settings = { variants = VARIANTS, cache = cache, is_unsteered = is_unsteered }
+      return self:run(index, launch.ordinal, settings, nil, script)
+    end, self.record.result)
   end)
   local case = finished.case
-  case.index, case.capture = index, ("case-%d/experiment.lua"):format(index)
+  case.index, case.capture = index, ("case-%d/%s"):format(index, newer_ptx.script(case))
   case.kernel, case.notes = class.kernel.name, converted.notes
   -- `compare` pairs cases by these.
   case.params = { grid = wording.extent(launch.grid), block = wording.extent(launch.block) }
@@ -152,7 +157,9 @@ end
 function Cases:run_tune(replay, records)
   local settings = { variants = records and { "texture" } or VARIANTS, cache = replay.case.cache }
   local tuning = { tolerance = self.args.tolerance, records = records }
-  return self:run(replay.case.index, replay.device, settings, tuning).case
+  return newer_ptx.tune(replay.case, function(script)
+    return self:run(replay.case.index, replay.device, settings, tuning, script).case
+  end)
 end
 
 ---Gives a replay's case its changes. Its other figures stay those that the budget has.

@@ -2,6 +2,7 @@
 
 local changes = require "texcost.report.changes"
 local difference = require "texcost.result.difference"
+local evidence = require "texcost.result.evidence"
 local figures = require "texcost.report.figures"
 local names = require "texcost.report.names"
 local survey = require "texcost.report.survey"
@@ -196,7 +197,7 @@ function budget.worth_tuning(result)
   end
   local found, most_us = nil, 0
   for _, case in ipairs(result.cases) do
-    local is_fit = case.capture and case.stands_for and case.cost_basis ~= "machine-code"
+    local is_fit = case.capture and case.stands_for and not evidence.finding(case, "no-ptx")
     if is_fit and case.cost and case.cost.low > difference.HIDDEN_COST then
       local us = case.stands_for.time_us * case.cost.value
       found, most_us = us > most_us and case or found, math.max(us, most_us)

@@ -50,7 +50,7 @@ local checks = {
     compared = "the kernel's own machine code, with its fetches overwritten, gives a cost of "
       .. "{witness:%.1f}%, and the dummy {dummy:%.1f}%",
     slow_paths = "overwritten fetches give arbitrary values, which may send a division or a square "
-      .. "root down its slow path",
+      .. "root down its slow path, or they leave a loop over the lanes' handles in place",
     refused = "{reason}",
   },
   occupancy = by_cause {
@@ -98,6 +98,19 @@ local findings = {
       .. "code=compute_{arch:%.0f} to the program's nvcc flags and capture it again, or give the "
       .. "kernel's .cu file as the source.",
   },
+  ["other-ptx"] = {
+    "{cause}",
+    cause = {
+      lines = "The whole cost is that of the program's machine code. Lines and changes come from "
+        .. "PTX that it was not made from, which writes the same in {ratio:%.2f} times the time. "
+        .. "Gains are over the machine code.",
+      cost = "The program's machine code gives no cost to rely on. The cost, lines and changes "
+        .. "come from PTX that it was not made from, which writes the same in {ratio:%.2f} times "
+        .. "the time, so the interval is wide. Gains are over the machine code.",
+      unused = "The program has PTX that its machine code was not made from. That gives no lines "
+        .. "or changes, as {reason}.",
+    },
+  },
   ["no-cost"] = {
     "The machine code gives no cost: {cause}. With PTX, texcost has other ways to find one.",
     cause = {
@@ -106,6 +119,11 @@ local findings = {
       slower = "the kernel runs slower with its fetches overwritten, so something else sets its "
         .. "time, such as a table in constant memory",
     },
+  },
+  ["handle-loop"] = {
+    "The cost may be far higher than its figure. Where a texture's handle may differ between lanes, "
+      .. "as in a function of another object, each fetch runs in a loop, and overwriting the fetch "
+      .. "leaves that loop. With PTX, texcost removes both.",
   },
   ["constant-table"] = {
     "The kernel indexes a table in constant memory. Such loads can take longer once the fetches no "

@@ -2,6 +2,8 @@
 
 #include "ptx/tokens.h"
 
+#include <string.h>
+
 bool needs_is_system_call(struct span name)
 {
     return span_is(name, "vprintf") || span_is(name, "malloc") || span_is(name, "free") ||
@@ -12,7 +14,9 @@ static void add_calls(struct needs *needs, const struct module *module, struct s
 {
     LIST_EACH (declared, &module->functions) {
         if (declared->body.at || needs_is_system_call(declared->name) ||
-            module_find(module, declared->name))
+            module_find(module, declared->name) ||
+            !(text.length &&
+              memmem(text.at, text.length, declared->name.at, declared->name.length)))
             continue;
         struct span rest = text;
         for (struct span name; !needs->function.length && (name = token_next_name(&rest)).length;)

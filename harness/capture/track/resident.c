@@ -27,21 +27,32 @@ static bool read_header(struct span file, size_t offset, void *header, size_t by
     return true;
 }
 
-/* The section that lists a file's fat binaries. All zeros if there is none. */
-static Elf64_Shdr find_section(struct span file)
+/* All zeros if there is none. */
+static Elf64_Shdr find_section(struct span file, const char *name)
 {
     Elf64_Ehdr elf;
     Elf64_Shdr names, section;
-    char name[sizeof FATBIN_CONTROL_SECTION_NAME];
     if (!read_header(file, 0, &elf, sizeof elf) ||
         !read_header(file, elf.e_shoff + elf.e_shstrndx * sizeof names, &names, sizeof names))
         return (Elf64_Shdr){0};
-    for (size_t i = 0; i < elf.e_shnum; i++)
-        if (read_header(file, elf.e_shoff + i * sizeof section, &section, sizeof section) &&
-            read_header(file, names.sh_offset + section.sh_name, name, sizeof name) &&
-            memcmp(name, FATBIN_CONTROL_SECTION_NAME, sizeof name) == 0)
+    for (size_t i = 0; i < elf.e_shnum; i++) {
+        if (!read_header(file, elf.e_shoff + i * sizeof section, &section, sizeof section))
+            break;
+        struct span rest = span_skip(span_skip(file, names.sh_offset), section.sh_name);
+        if (span_starts(rest, name) && span_is(span_take_until(&rest, '\0'), name))
             return section;
+    }
     return (Elf64_Shdr){0};
+}
+
+/* A file registers each kernel by a string. One that has a newer runtime inside it, as NVIDIA's
+ * libraries do, is passed over: callbacks show what that loads. */
+static bool may_have_kernel(struct span file, const char *symbol)
+{
+    Elf64_Shdr section = find_section(file, ".rodata");
+    struct span strings = span_skip(file, section.sh_offset);
+    strings.length = strings.length < section.sh_size ? strings.length : section.sh_size;
+    return span_find(strings, symbol) && !span_find(strings, "cuLibraryUnload");
 }
 
 /* The file may have been replaced since it was loaded, so its word is not enough. */
@@ -74,8 +85,8 @@ static int search_file(struct dl_phdr_info *object, size_t size, void *data)
     (void)size;
     struct search *search = data;
     struct span file = map_file(*object->dlpi_name ? object->dlpi_name : "/proc/self/exe");
-    Elf64_Shdr section = find_section(file);
-    if (section.sh_size && is_loaded(object, &section) && span_find(file, search->symbol)) {
+    Elf64_Shdr section = find_section(file, FATBIN_CONTROL_SECTION_NAME);
+    if (section.sh_size && is_loaded(object, &section) && may_have_kernel(file, search->symbol)) {
         const __fatBinC_Wrapper_t *wrappers = (const void *)(object->dlpi_addr + section.sh_addr);
         for (size_t i = 0; i < section.sh_size / sizeof *wrappers; i++)
             if (wrappers[i].magic == FATBINC_MAGIC)

@@ -12,11 +12,12 @@ bool needs_is_system_call(struct span name)
 
 static void add_calls(struct needs *needs, const struct module *module, struct span text)
 {
+    if (!text.at)
+        return;
     LIST_EACH (declared, &module->functions) {
         if (declared->body.at || needs_is_system_call(declared->name) ||
             module_find(module, declared->name) ||
-            !(text.length &&
-              memmem(text.at, text.length, declared->name.at, declared->name.length)))
+            !memmem(text.at, text.length, declared->name.at, declared->name.length))
             continue;
         struct span rest = text;
         for (struct span name; !needs->function.length && (name = token_next_name(&rest)).length;)

@@ -121,9 +121,9 @@ local findings = {
     },
   },
   ["handle-loop"] = {
-    "The cost may be far higher than its figure. Where a texture's handle may differ between lanes, "
-      .. "as in a function of another object, each fetch runs in a loop, and overwriting the fetch "
-      .. "leaves that loop. With PTX, texcost removes both.",
+    "The cost may be far higher than its figure. Where a texture's handle may differ between "
+      .. "lanes, as in a function of another object, each fetch runs in a loop, and overwriting "
+      .. "the fetch leaves that loop. With PTX, texcost removes both.",
   },
   ["constant-table"] = {
     "The kernel indexes a table in constant memory. Such loads can take longer once the fetches no "

@@ -19,7 +19,10 @@ local NEWEST_PTX = "-gencode=arch=compute_120,code=compute_120"
 local function try_build(...)
   local program = scratch.new():path "blur"
   local run = shell.run { nvcc.PATH, "-lineinfo", "-o", program, BLUR, ... }
-  return run.status == 0 and program or nil, run.stderr
+  if run.status ~= 0 then
+    return nil, run.stderr
+  end
+  return program
 end
 
 -- Gives the program's budget, and its one case.

@@ -32,6 +32,7 @@
  *     FAKE_GPU_COLD      the percentage by which a kernel that fetches is slower after an eviction
  *     FAKE_GPU_JITTER    the percentage by which times vary
  *     FAKE_GPU_DRIVER    the driver's version
+ *     FAKE_GPU_ARCH      the compute capability, as 90 for sm_90
  *     FAKE_GPU_COUNT     how many devices there are
  *     FAKE_GPU_MODEL     the start of its name
  *     FAKE_GPU_ID        the number in its UUID; unless it is given, each process has its own GPU

@@ -6,6 +6,7 @@ local destination = require "texcost.output.destination"
 local engine = require "texcost.run.engine"
 local failure = require "texcost.failure"
 local findings = require "texcost.result.findings"
+local newer_ptx = require "texcost.profile.newer_ptx"
 local raw = require "texcost.capture.raw"
 local replays = require "texcost.profile.replays"
 local review = require "texcost.result.review"
@@ -85,10 +86,11 @@ end
 ---@param gpu string its UUID
 ---@param settings texcost.PlanSettings
 ---@param tuning texcost.TuningOrders?
+---@param name string? of its script, unless that is experiment.lua
 ---@return texcost.Finished
-function Cases:run(index, gpu, settings, tuning)
+function Cases:run(index, gpu, settings, tuning, name)
   local result, timeout = self.record.result, self.args.timeout
-  local script = ("%s/case-%d/experiment.lua"):format(self.out.path, index)
+  local script = ("%s/case-%d/%s"):format(self.out.path, index, name or "experiment.lua")
   local orders = { script = script, settings = settings, timeout = timeout, tuning = tuning }
   self:claim(gpu)
   local ran, finished, device = failure.try(engine.run_case, gpu, orders, index)
@@ -136,13 +138,16 @@ function Cases:measure(recorded, class, recording)
     if cache == "cold" then
       say("it is slower in the program, so trying a cold cache")
     end
-    return self:run(index, launch.uuid, { variants = VARIANTS, cache = cache })
+    return newer_ptx.measure(folder, function(script, is_unsteered)
+      local settings = { variants = VARIANTS, cache = cache, is_unsteered = is_unsteered }
+      return self:run(index, launch.uuid, settings, nil, script)
+    end, self.record.result)
   end)
   local case = finished.case
   if case.error and core.interrupt() then
     return core.remove_tree(folder)
   end
-  case.index, case.capture = index, ("case-%d/experiment.lua"):format(index)
+  case.index, case.capture = index, ("case-%d/%s"):format(index, newer_ptx.script(case))
   case.kernel, case.notes = class.kernel.name, converted.notes
   -- `compare` pairs cases by these. Which launch of a class is recorded differs between profiles.
   case.params = { grid = wording.extent(class.grid), block = wording.extent(class.block) }
@@ -195,7 +200,9 @@ end
 function Cases:run_tune(replay, records, deadline)
   local settings = { variants = records and { "texture" } or VARIANTS, cache = replay.case.cache }
   local tuning = { tolerance = self.args.tolerance, records = records, deadline = deadline }
-  return self:run(replay.case.index, replay.gpu, settings, tuning).case
+  return newer_ptx.tune(replay.case, function(script)
+    return self:run(replay.case.index, replay.gpu, settings, tuning, script).case
+  end)
 end
 
 ---Gives a replay's case its changes. Its other figures stay those that the budget has.

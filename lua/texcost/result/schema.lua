@@ -105,12 +105,20 @@ local OUTPUT_ERROR = record(
   true
 )
 
+local SCREENED = record(nil, {
+  { "rough_ratio", NUMBER, "required" },
+  { "share_of_blocks", NUMBER },
+  { "share_of_fetches", NUMBER },
+}, true)
+
 local CHANGE = record("Change", {
   { "name", STRING, "required" },
   { "sites", list(STRING), "always" },
   { "description", STRING, "written" },
   { "ratio", ESTIMATE },
   { "time_us", ESTIMATE },
+  { "screened", SCREENED, "rare" },
+  { "untried", BOOLEAN, "rare" },
   { "error", typed(OUTPUT_ERROR, "texcost.OutputError") },
   { "matches", BOOLEAN },
   { "precise", BOOLEAN, "rare" },

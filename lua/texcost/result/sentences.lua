@@ -210,6 +210,8 @@ local findings = {
     obstacle = "No change was tried here: {reason}.",
     unsuited = "No change was tried here: its texture is too large for every layout, or has texels "
       .. "that are infinite, NaN or huge, which only the texture unit blends as it does now.",
+    late = "The time limit cut the search short, with {count:%d} of its changes untried, so a "
+      .. "faster change may exist.",
     failed = "Tuning failed: {reason}.",
   },
   ["ignored-setting"] = {

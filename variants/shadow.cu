@@ -33,8 +33,10 @@ TC_BODY
     const tc::Value value = tc::hardware();
     const float error = judge(tc::record(), f.x, f.y, f.z, f.layer, f.level, f.gradients,
                               {value.bits[0], value.bits[1], value.bits[2], value.bits[3]});
+#ifndef TC_COUNTS_ONLY_MISMATCHES // `tune` needs no more, and atomics at every fetch are slow
     atomicAdd(tc::counter(TC_EXECUTIONS), 1);
     atomicMax(tc::counter(TC_WORST_ERROR), __float_as_uint(error));
+#endif
     if (!(error <= 1.0f))
         atomicAdd(tc::counter(TC_MISMATCHES), 1);
 }

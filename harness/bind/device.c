@@ -175,6 +175,8 @@ static struct case_request read_entry(lua_State *L, struct arena *arena, lua_Int
     struct case_request entry = {.plan = caller->plan,
                                  .is_baseline = bind_get_boolean(L, "baseline"),
                                  .once = bind_get_boolean(L, "once"),
+                                 .only_tunes = bind_get_boolean(L, "only_tunes"),
+                                 .will_tune = bind_get_boolean(L, "will_tune"),
                                  .log = {.announce = announce, .context = caller},
                                  .inspect = bind_get_boolean(L, "inspect") ? inspect : NULL,
                                  .tune = bind_get_boolean(L, "tune") ? tune : NULL};

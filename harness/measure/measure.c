@@ -36,6 +36,8 @@ static bool prepare(struct prepared_case *prepared, struct gpu *gpu, struct erro
     struct builder *builder = prepared->builder = builder_create(arena, workload);
     if (workload->plan->program->cubin)
         return machine_code_enter(measurement, builder, gpu, &prepared->machine_code, err);
+    if (measurement->request->will_tune)
+        tuning_anticipate(builder);
     if (!observe_case(measurement, builder, gpu, err))
         return false;
     if (!measurement->probe.real)
@@ -149,8 +151,8 @@ bool measure_race(struct arena *arena, struct gpu *gpu, const struct case_reques
             outcome_find(&outcomes[i], "timer-unavailable", (struct about){0}, FACTS(0));
         }
     }
-    return !ready.count ||
-           (race_cases(arena, gpu, ready, seed, err) && tune_cases(ready, seed, err));
+    return !ready.count || ((requests->only_tunes || race_cases(arena, gpu, ready, seed, err)) &&
+                            tune_cases(ready, seed, err));
 }
 
 bool measure_dry(struct arena *arena, const struct plan *plan, struct outcome *outcome,

@@ -267,7 +267,9 @@ function Device:start() end
 ---@field baseline boolean? the others get their time's ratio to this one
 ---@field inspect (fun(variant: string, read: texcost.Read, is_racy: texcost.IsRacy))? sees the buffers after one run of each variant, and of "probe"
 ---@field once boolean? only run the kernel once, for `inspect`
----@field tune (fun(needs: texcost.Needs, try: fun(requests: texcost.ChangeRequest[]): texcost.ChangeOutcome[]))? is called after the race, if any fetch executes
+---@field will_tune boolean? build what tuning needs first beside the probe
+---@field only_tunes boolean? skip the race
+---@field tune (fun(needs: texcost.Needs, try: texcost.Try))? is called after the race, if any fetch executes
 
 ---Measures cases in one race. `announce` hears of each step before it runs.
 ---@param entries texcost.Entry[]

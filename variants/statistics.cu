@@ -13,8 +13,11 @@ template <class Signed, class Unsigned> __device__ double integer(tc_u64 address
 
 __device__ double load(const tc_scalars &scalars, tc_u64 index)
 {
-    const tc_u64 at = scalars.address + index / scalars.per_row * scalars.row_bytes +
-                      index % scalars.per_row * scalars.bytes;
+    // Dividing is slow, and only rows with padding need it.
+    const tc_u64 padding = scalars.row_bytes - scalars.per_row * scalars.bytes;
+    tc_u64 at = scalars.address + index * scalars.bytes;
+    if (padding)
+        at += index / scalars.per_row * padding;
     if (scalars.is_float && scalars.bytes == 2) {
         float value;
         asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(*(const unsigned short *)at));
@@ -87,8 +90,10 @@ extern "C" __global__ void texcost_difference(tc_scalars expected, tc_scalars fo
                                               tc_difference *parts)
 {
     tc_difference difference = {};
-    EACH_INDEX (i, expected.count)
-        difference = tc_join_differences(
-            difference, tc_difference_of(load(expected, i), load(found, i), scale));
+    EACH_INDEX (i, expected.count) {
+        const double wanted = load(expected, i), got = load(found, i);
+        if (wanted != got)
+            difference = tc_join_differences(difference, tc_difference_of(wanted, got, scale));
+    }
     leave(difference, parts, tc_join_differences);
 }

@@ -135,6 +135,7 @@ static struct change_part read_part(lua_State *L, struct arena *arena, bool *all
                                 .users_file = bind_get_bytes(L, arena, "users_file").at,
                                 .code = bind_get_bytes(L, arena, "code").at,
                                 .setup = bind_get_bytes(L, arena, "setup").at,
+                                .converts = bind_get_boolean(L, "converts"),
                                 .asks_once = bind_get_boolean(L, "asks_once")};
 }
 
@@ -143,20 +144,33 @@ static struct change read_change(lua_State *L, const struct device_case *device)
     size_t count = device->workload->code.sites.count;
     bool *sites = ARENA_NEW(device->arena, bool, count);
     struct change change = {bind_get_bytes(L, device->arena, "name").at, .sites = sites};
+    change.most_instructions = (size_t)bind_get_integer(L, "most_instructions");
     BIND_EACH (L, "parts")
         LIST_PUSH(device->arena, &change.parts, read_part(L, device->arena, sites, count));
     return change;
 }
 
-static void push_change_outcome(lua_State *L, const struct change_outcome *outcome)
+static void push_change_outcome(lua_State *L, enum trial trial,
+                                const struct change_outcome *outcome)
 {
     lua_newtable(L);
     bind_set_string(L, "failure", outcome->failure);
-    if (outcome->failure)
+    if (outcome->is_late)
+        bind_set_boolean(L, "is_late", true);
+    if (outcome->failure || outcome->is_late)
         return;
-    bind_set_estimate(L, "ratio", outcome->ratio);
-    bind_set_estimate(L, "time_us", outcome->time_us);
-    bind_set_boolean(L, "matches", outcome->values.mismatches == 0);
+    if (trial == TRIAL_CHECK) {
+        bind_set_boolean(L, "matches", outcome->values.mismatches == 0);
+        return;
+    }
+    if (trial == TRIAL_SCREEN) {
+        bind_set_number(L, "rough_ratio", outcome->rough_ratio);
+        bind_set_number(L, "share_of_blocks", outcome->share_of_blocks);
+        bind_set_number(L, "share_of_fetches", outcome->share_of_fetches);
+    } else {
+        bind_set_estimate(L, "ratio", outcome->ratio);
+        bind_set_estimate(L, "time_us", outcome->time_us);
+    }
     set_output_error(L, "error", outcome->error);
     bind_set_resources(L, outcome->resources);
     bind_set_integer(L, "bytes", (lua_Integer)outcome->copies.bytes);
@@ -165,9 +179,13 @@ static void push_change_outcome(lua_State *L, const struct change_outcome *outco
 
 static int try_changes(lua_State *L)
 {
+    static const char *const TRIALS[] = {
+        [TRIAL_SCREEN] = "screen", [TRIAL_RACE] = "race", [TRIAL_CHECK] = "check", NULL};
     struct tuning *tuning = lua_touserdata(L, lua_upvalueindex(1));
     const struct device_case *device = &tuning->measurement->device;
     luaL_checktype(L, 1, LUA_TTABLE);
+    enum trial trial = (enum trial)luaL_checkoption(L, 2, NULL, TRIALS);
+    double deadline_s = luaL_optnumber(L, 3, INFINITY);
     change_list changes = {0};
     for (size_t i = 0; i < lua_rawlen(L, 1); i++) {
         lua_rawgeti(L, 1, (lua_Integer)i + 1);
@@ -175,12 +193,12 @@ static int try_changes(lua_State *L)
         lua_pop(L, 1);
     }
     struct error err;
-    const struct change_outcome *outcomes = tuning_try(tuning, changes, &err);
+    const struct change_outcome *outcomes = tuning_try(tuning, changes, trial, deadline_s, &err);
     if (!outcomes)
         return bind_raise(L, &err);
     lua_newtable(L);
     for (size_t i = 0; i < changes.count; i++) {
-        push_change_outcome(L, &outcomes[i]);
+        push_change_outcome(L, trial, &outcomes[i]);
         bind_append(L);
     }
     return 1;
@@ -191,6 +209,7 @@ void bind_push_tuning(lua_State *L, struct tuning *tuning)
     lua_newtable(L);
     set_sites(L, tuning);
     set_textures(L, tuning);
+    bind_set_number(L, "kernel_us", tuning->kernel_us);
     set_output_error(L, "noise", tuning->noise);
     bind_set_estimate(L, "cost", tuning->measurement->outcome->cost.share);
     lua_pushlightuserdata(L, tuning);

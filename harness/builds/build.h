@@ -3,6 +3,7 @@
 
 #include "builds/change.h"
 #include "builds/kind.h"
+#include "builds/sample.h"
 
 /* Differences of equal constants are zero, which sends a gradient's square root and division down
  * their slow paths. Constants are then spread: fetch instructions take turns among this many. */
@@ -22,6 +23,7 @@ struct build_request {
     const struct guard_form *form;  /* NULL unless it is a dummy */
     const struct tape_format *tape; /* that it writes or follows, or NULL */
     bool spreads;                   /* its constants are spread */
+    const struct sample *sample;    /* of the blocks, which is all that it runs; or NULL */
 };
 
 /* The user's file with the tc_fetch for a site, or NULL. */

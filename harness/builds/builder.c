@@ -11,11 +11,20 @@
 
 typedef LIST(struct build *) build_list;
 
+/* A source that has kernels of its own. */
+struct helper {
+    const char *source;
+    struct job *job;
+};
+
+typedef LIST(struct helper) helper_list;
+
 struct builder {
     struct arena *arena;
     const struct workload *workload;
     struct build baseline;
     build_list requested; /* since the last builder_make */
+    helper_list helpers;  /* likewise */
 };
 
 /* A body that some of a batch's builds need. */
@@ -50,6 +59,19 @@ const struct build *builder_request(struct builder *builder, struct build_reques
     build->request = request;
     LIST_PUSH(builder->arena, &builder->requested, build);
     return build;
+}
+
+const struct job *builder_request_kernels(struct builder *builder, const char *source,
+                                          struct error *err)
+{
+    LIST_EACH (helper, &builder->helpers)
+        if (strcmp(helper->source, source) == 0)
+            return helper->job;
+    struct job *job =
+        source_job(builder->arena, builder->workload->plan->program, NULL, source, err);
+    if (job)
+        LIST_PUSH(builder->arena, &builder->helpers, (struct helper){source, job});
+    return job;
 }
 
 static void give_up(const struct builder *builder, struct build *build, enum build_state state,
@@ -231,16 +253,19 @@ static struct span labelled(struct arena *arena, const struct build *build, stru
         arena_format(arena, "%.*s// kind: %s\n", SPAN_ARGS(ptx), build->request.kind->name));
 }
 
-static bool assemble(const struct builder *builder, build_list builds, struct error *err)
+/* `jobs` are others to run at the same time. */
+static bool assemble(const struct builder *builder, build_list builds, job_list jobs,
+                     struct error *err)
 {
     struct arena *arena = builder->arena;
-    job_list jobs = {0};
     LIST_EACH (each, &builds) {
         struct span ptx;
         struct error failure;
         if ((*each)->state != BUILD_READY)
             continue;
-        if (rewrite_apply(arena, &(*each)->rewrite, &ptx, &failure))
+        const struct sample *sample = (*each)->request.sample;
+        if (rewrite_apply(arena, &(*each)->rewrite, &ptx, &failure) &&
+            (!sample || sample_apply(arena, sample, &ptx, &failure)))
             LIST_PUSH(arena, &jobs,
                       (*each)->job = assembly_of(builder, labelled(arena, *each, ptx),
                                                  builder->workload->code.kernels));
@@ -257,6 +282,21 @@ static bool assemble(const struct builder *builder, build_list builds, struct er
     return true;
 }
 
+static bool request_bodies(struct batch *batch, struct build *build, struct pending_body **wanted,
+                           struct error *err)
+{
+    const struct change *change = build->request.change;
+    size_t left = change && change->most_instructions ? change->most_instructions : SIZE_MAX;
+    for (size_t i = 0; left && i < batch->builder->workload->code.fetches.count; i++) {
+        if (!replaces(batch->builder, build, i))
+            continue;
+        if (!(wanted[i] = request_body(batch, build, i, err)))
+            return false;
+        left--;
+    }
+    return true;
+}
+
 static bool compile_bodies(struct batch *batch, build_list builds, struct error *err)
 {
     const struct builder *builder = batch->builder;
@@ -264,10 +304,8 @@ static bool compile_bodies(struct batch *batch, build_list builds, struct error 
     struct pending_body **wanted =
         ARENA_NEW(builder->arena, struct pending_body *, builds.count * fetches);
     for (size_t b = 0; b < builds.count; b++)
-        for (size_t i = 0; i < fetches; i++)
-            if (replaces(builder, builds.items[b], i) &&
-                !(wanted[b * fetches + i] = request_body(batch, builds.items[b], i, err)))
-                return false;
+        if (!request_bodies(batch, builds.items[b], &wanted[b * fetches], err))
+            return false;
     if (!jobs_run(builder->arena, builder->workload->plan->program->toolkit, batch->jobs, err))
         return false;
     for (size_t b = 0; b < builds.count; b++)
@@ -278,7 +316,9 @@ static bool compile_bodies(struct batch *batch, build_list builds, struct error 
 bool builder_make(struct builder *builder, struct error *err)
 {
     build_list builds = builder->requested;
+    helper_list helpers = builder->helpers;
     builder->requested = (build_list){0};
+    builder->helpers = (helper_list){0};
     struct arena *arena = builder->arena;
     const struct program *program = builder->workload->plan->program;
     struct batch batch = {.builder = builder};
@@ -291,11 +331,17 @@ bool builder_make(struct builder *builder, struct error *err)
                                     kernel_code_launched(arena, builder->workload->plan, true));
         LIST_PUSH(arena, &batch.jobs, baseline->job);
     }
+    LIST_EACH (helper, &helpers)
+        LIST_PUSH(arena, &batch.jobs, helper->job);
     if (!compile_bodies(&batch, builds, err))
         return false;
     if (!baseline->job->succeeded)
         return assemble_fail(arena, baseline->job, program->sources.files.items[0].path, err);
-    if (!assemble(builder, builds, err))
+    job_list others = {0};
+    LIST_EACH (helper, &helpers)
+        if (source_next_job(arena, program, helper->job))
+            LIST_PUSH(arena, &others, helper->job);
+    if (!assemble(builder, builds, others, err))
         return false;
     build_list again = {0};
     /* A change gets no limit, since the user's own build of it would have none. */
@@ -304,5 +350,5 @@ bool builder_make(struct builder *builder, struct error *err)
             !((*each)->request.change && (*each)->request.kind->timed) &&
             register_limits_choose(builder->workload->plan, baseline, *each))
             LIST_PUSH(arena, &again, *each);
-    return assemble(builder, again, err);
+    return assemble(builder, again, (job_list){0}, err);
 }

@@ -15,6 +15,7 @@ struct change_part {
      * too. The first says what copy a texture needs, and the second fills it
      * (variants/header/table.h). */
     const char *setup;
+    bool converts;  /* its fill reads the texels */
     bool asks_once; /* see rewrite/ask_once.h; every handle is then a kernel's parameter */
 };
 
@@ -22,6 +23,8 @@ struct change {
     const char *name; /* no other change of the case has it */
     LIST(struct change_part) parts;
     const bool *sites; /* of all its parts */
+    size_t
+        most_instructions; /* unless 0, only so many fetches are rewritten, the first in the text */
 };
 
 typedef LIST(struct change) change_list;

@@ -65,6 +65,8 @@ static void add_use(struct text *text, const struct build_request *request,
 static void add_fetch(struct text *text, const struct build_request *request, size_t site)
 {
     const struct change_part *part = change_part_at(request->change, site);
+    if (part)
+        text_format(text, "#define TC_COUNTS_ONLY_MISMATCHES\n");
     if (part && part->code)
         text_format(text, "constexpr bool IS_ASKED_ONCE = %d;\n%s\n",
                     part->asks_once && request->kind->timed, part->code);
@@ -143,27 +145,20 @@ struct job *source_job(struct arena *arena, const struct program *program, const
     return job;
 }
 
-bool source_assemble_all(struct arena *arena, const struct program *program, job_list jobs,
-                         struct error *err)
+bool source_next_job(struct arena *arena, const struct program *program, struct job *job)
 {
-    job_list assemblies = {0};
-    if (!jobs_run(arena, program->toolkit, jobs, err))
+    if (!job->succeeded)
         return false;
-    LIST_EACH (job, &jobs) {
-        if (!(*job)->succeeded)
-            continue;
-        **job =
-            *assemble_job(arena, program->toolkit, (*job)->output, program->arch, (span_list){0});
-        LIST_PUSH(arena, &assemblies, *job);
-    }
-    return jobs_run(arena, program->toolkit, assemblies, err);
+    *job = *assemble_job(arena, program->toolkit, job->output, program->arch, (span_list){0});
+    return true;
 }
 
 bool source_assemble(struct arena *arena, const struct program *program, const char *users_file,
                      const char *source, struct span *cubin, struct error *err)
 {
     struct job *job = source_job(arena, program, users_file, source, err);
-    if (!job || !source_assemble_all(arena, program, (job_list){&job, 1}, err))
+    if (!job || !job_run(arena, program->toolkit, job, err) ||
+        (source_next_job(arena, program, job) && !job_run(arena, program->toolkit, job, err)))
         return false;
     *cubin = job->output;
     return job->succeeded || error_set(err, ERROR_SYSTEM, "%s", assemble_complaint(arena, job));

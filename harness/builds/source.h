@@ -12,10 +12,8 @@ const char *source_of_body(struct arena *arena, const struct workload *workload,
 struct job *source_job(struct arena *arena, const struct program *program, const char *users_file,
                        const char *source, struct error *err);
 
-/* Runs such jobs side by side, and assembles their output. Each job is overwritten with the last
- * one for its source, which has the cubin or the failure. */
-bool source_assemble_all(struct arena *arena, const struct program *program, job_list jobs,
-                         struct error *err);
+/* Overwrites such a job, once it has succeeded, with the one that assembles its output. */
+bool source_next_job(struct arena *arena, const struct program *program, struct job *job);
 
 /* Compiles and assembles a source that has kernels of its own. */
 bool source_assemble(struct arena *arena, const struct program *program, const char *users_file,

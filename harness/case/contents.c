@@ -42,33 +42,44 @@ const struct texture_contents *contents_of_textures(const struct device_case *de
     return all;
 }
 
-static bool add_region(const struct statistics *statistics, const struct region *region,
-                       gpu_address found, struct scalar_format scalar, struct output_error *error,
-                       struct error *err)
+static struct tc_scalars expected_of(const struct region *region, struct scalar_format scalar)
 {
-    struct tc_scalars expected = statistics_rows(region->saved ? region->saved : region->start,
-                                                 scalar, 1, region->bytes, region->bytes);
-    const struct tc_magnitudes *magnitudes = statistics_magnitudes(statistics, expected, err);
-    if (magnitudes && output_error_needs_bytes(scalar, magnitudes))
-        return add_region(statistics, region, found, BYTES, error, err);
-    struct tc_difference difference;
-    if (!magnitudes || !statistics_difference(statistics, expected, found,
-                                              output_error_scale(magnitudes), &difference, err))
+    return statistics_rows(region->saved ? region->saved : region->start, scalar, 1, region->bytes,
+                           region->bytes);
+}
+
+static bool find_scale(const struct statistics *statistics, const struct region *region,
+                       struct scalar_format scalar, struct output_scale *found, struct error *err)
+{
+    const struct tc_magnitudes *magnitudes =
+        statistics_magnitudes(statistics, expected_of(region, scalar), err);
+    if (!magnitudes)
         return false;
-    *error = output_error_add(*error, difference, (double)expected.count);
+    if (output_error_needs_bytes(scalar, magnitudes))
+        return find_scale(statistics, region, BYTES, found, err);
+    *found = (struct output_scale){scalar, output_error_scale(magnitudes)};
     return true;
 }
 
 bool contents_compare(const struct device_case *device, const struct statistics *statistics,
-                      struct view view, struct output_error *error, struct error *err)
+                      struct output_scale *scales, struct view view, struct output_error *error,
+                      struct error *err)
 {
     *error = NO_OUTPUT_ERROR;
     for (size_t i = 0; i < device->state.regions.count; i++) {
         const struct region *region = &device->state.regions.items[i];
-        if (region->dirty && !region->constant && view.addresses[i] &&
-            !add_region(statistics, region, view.addresses[i],
-                        region->scalar.bytes ? region->scalar : BYTES, error, err))
+        if (!region->dirty || region->constant || !view.addresses[i])
+            continue;
+        if (!scales[i].scalar.bytes &&
+            !find_scale(statistics, region, region->scalar.bytes ? region->scalar : BYTES,
+                        &scales[i], err))
             return false;
+        struct tc_scalars expected = expected_of(region, scales[i].scalar);
+        struct tc_difference difference;
+        if (!statistics_difference(statistics, expected, view.addresses[i], scales[i].scale,
+                                   &difference, err))
+            return false;
+        *error = output_error_add(*error, difference, (double)expected.count);
     }
     return true;
 }

@@ -15,6 +15,14 @@ const struct texture_contents *contents_of_textures(const struct device_case *de
                                                     const struct statistics *statistics,
                                                     struct error *err);
 
-/* Compares what a run has left with what state_save kept. It follows state_watch. */
+/* How one region of the state is compared. All zeros until that is known. */
+struct output_scale {
+    struct scalar_format scalar;
+    double scale;
+};
+
+/* Compares what a run has left with what state_save kept. It follows state_watch. `scales` has an
+ * item for each region. The first call fills it in, so it must follow a whole launch. */
 bool contents_compare(const struct device_case *device, const struct statistics *statistics,
-                      struct view view, struct output_error *error, struct error *err);
+                      struct output_scale *scales, struct view view, struct output_error *error,
+                      struct error *err);

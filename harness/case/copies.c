@@ -2,13 +2,18 @@
 
 #include "driver/memory.h"
 #include "driver/timer.h"
+#include "judge/stats.h"
 #include "variants/header/table.h"
 
 #include <string.h>
 
+/* The first filling loads the kernel and maps the memory. The median of so many more is timed. */
+enum { TIMED_FILLS = 3 };
+
 /* The copies for one part of a change. */
 struct copier {
-    struct runner *timed, *shadow;
+    struct runner *runner;
+    bool is_timed;
     const struct change_part *part;
     struct copies *copies;
     struct gpu_kernel *plan, *fill;
@@ -74,16 +79,18 @@ static struct texture_format format_of(const struct tc_description *copy)
     return format;
 }
 
-/* Adds the time of all launches since the timer was last read. */
+/* Adds the time of one filling, after TIMED_FILLS have been the only launches since the timer was
+ * last read. */
 static bool add_time(struct copier copier, struct error *err)
 {
-    struct gpu *gpu = copier.timed->device->resources.gpu;
+    struct gpu *gpu = copier.runner->device->resources.gpu;
     size_t launches = timer_next_launch(gpu);
-    double *durations_us = NULL;
-    if (!timer_read(copier.timed->device->arena, gpu, &durations_us, err))
+    double *durations_us = NULL, fills_us[TIMED_FILLS] = {0};
+    if (!timer_read(copier.runner->device->arena, gpu, &durations_us, err))
         return false;
     for (size_t i = 0; i < launches; i++)
-        copier.copies->prepare_us += durations_us[i];
+        fills_us[i * TIMED_FILLS / launches] += durations_us[i];
+    copier.copies->prepare_us += stats_median(fills_us, TIMED_FILLS).value;
     return true;
 }
 
@@ -96,8 +103,8 @@ struct fill_arguments {
 static bool allocate(struct copier copier, const struct tc_description *copy,
                      struct fill_arguments *args, struct error *err)
 {
-    struct arena *arena = copier.timed->device->arena;
-    struct gpu *gpu = copier.timed->device->resources.gpu;
+    struct arena *arena = copier.runner->device->arena;
+    struct gpu *gpu = copier.runner->device->resources.gpu;
     bool is_array = copy->memory == IN_ARRAY;
     size_t row_bytes = is_array ? copy->width * copy->channels * copy->bits / 8 : copy->row_bytes;
     size_t bytes = row_bytes * (copy->height ? copy->height : 1) * (copy->depth ? copy->depth : 1);
@@ -131,17 +138,28 @@ static bool fill(struct copier copier, struct exchange *host, struct fill_argume
                           &host->original.height,
                           &host->original.depth,
                           &host->copy.row_bytes};
-        if (!gpu_launch(copier.timed->device->resources.gpu, copier.fill, &SHAPE, params, err))
+        if (!gpu_launch(copier.runner->device->resources.gpu, copier.fill, &SHAPE, params, err))
             return false;
     }
     return true;
+}
+
+static bool time_fill(struct copier copier, struct exchange *host, struct fill_arguments args,
+                      struct error *err)
+{
+    if (!copier.is_timed || !copier.part->converts)
+        return true;
+    bool ok = timer_discard(copier.runner->device->resources.gpu, err);
+    for (int i = 0; ok && i < TIMED_FILLS; i++)
+        ok = fill(copier, host, args, err);
+    return ok && add_time(copier, err);
 }
 
 /* Leaves the key 0 if the change does not suit the texture. */
 static bool make_entry(struct copier copier, const struct case_texture *texture,
                        struct tc_entry *entry, struct error *err)
 {
-    struct gpu *gpu = copier.timed->device->resources.gpu;
+    struct gpu *gpu = copier.runner->device->resources.gpu;
     struct exchange host = {.original = describe(&texture->object.format)};
     gpu_address copy = copier.exchange + offsetof(struct exchange, copy);
     *entry = (struct tc_entry){0};
@@ -154,27 +172,25 @@ static bool make_entry(struct copier copier, const struct case_texture *texture,
     struct texture_format raw = texture->object.format;
     raw.linear = raw.normalized = raw.read_normalized = false;
     struct fill_arguments args = {texture->object.handle, .source = texture->record.data};
-    /* The first filling loads the kernel and maps the memory, so the second is timed. */
-    return gpu_view_texture(copier.timed->device->arena, gpu, &texture->object,
+    return gpu_view_texture(copier.runner->device->arena, gpu, &texture->object,
                             texture->record.data, &raw, &args.reader, err) &&
            (host.copy.memory == IN_PLACE || allocate(copier, &host.copy, &args, err)) &&
-           fill(copier, &host, args, err) && timer_discard(gpu, err) &&
-           fill(copier, &host, args, err) && add_time(copier, err) &&
+           fill(copier, &host, args, err) && time_fill(copier, &host, args, err) &&
            gpu_download(gpu, entry, copier.exchange + offsetof(struct exchange, work),
                         sizeof *entry, err);
 }
 
 static bool is_in_part(struct copier copier, size_t fetch)
 {
-    return copier.timed->build->rewrite.pastes[fetch].body &&
-           copier.part->sites[copier.timed->device->workload->code.site_of[fetch]];
+    return copier.runner->build->rewrite.pastes[fetch].body &&
+           copier.part->sites[copier.runner->device->workload->code.site_of[fetch]];
 }
 
 /* Each body has a table of its own. Parts whose code is the same share it, so only the slots that
  * are in use are written. */
-static bool upload_table(struct copier copier, const struct runner *runner,
-                         const struct tc_entry *table, struct error *err)
+static bool upload_table(struct copier copier, const struct tc_entry *table, struct error *err)
 {
+    const struct runner *runner = copier.runner;
     struct gpu *gpu = runner->device->resources.gpu;
     const struct rewrite *rewrite = &runner->build->rewrite;
     const struct body *done = NULL;
@@ -194,8 +210,8 @@ static bool upload_table(struct copier copier, const struct runner *runner,
 
 static bool load_setup(struct copier *copier, const struct job *job, struct error *err)
 {
-    struct arena *arena = copier->timed->device->arena;
-    struct gpu *gpu = copier->timed->device->resources.gpu;
+    struct arena *arena = copier->runner->device->arena;
+    struct gpu *gpu = copier->runner->device->resources.gpu;
     if (!job->succeeded)
         return error_set(err, ERROR_SYSTEM, "its converter did not compile:\n%.1500s", job->log);
     struct gpu_module *module = gpu_load(arena, gpu, job->output, err);
@@ -207,7 +223,7 @@ static bool load_setup(struct copier *copier, const struct job *job, struct erro
 
 static bool make_copies(struct copier copier, struct error *err)
 {
-    const struct device_case *device = copier.timed->device;
+    const struct device_case *device = copier.runner->device;
     struct tc_entry table[TABLE_SLOTS] = {0};
     bool *is_done = ARENA_NEW(device->arena, bool, device->resources.plan->textures.count);
     for (size_t i = 0; i < device->workload->code.fetches.count; i++) {
@@ -221,28 +237,35 @@ static bool make_copies(struct copier copier, struct error *err)
                 return false;
         }
     }
-    return upload_table(copier, copier.timed, table, err) &&
-           upload_table(copier, copier.shadow, table, err);
+    return upload_table(copier, table, err);
 }
 
-bool copies_create(struct runner *timed, struct runner *shadow, struct job *const *setups,
-                   struct copies *copies, struct error *err)
+static bool time_storage(struct copier copier, struct error *err)
 {
-    struct device_case *device = timed->device;
-    const struct change *change = timed->build->request.change;
-    *copies = (struct copies){0};
-    struct copier copier = {timed, shadow, .copies = copies};
+    const struct runner *runner = copier.runner;
+    if (!copier.is_timed || !runner->storage.count)
+        return true;
+    bool ok = timer_discard(runner->device->resources.gpu, err);
+    for (int i = 0; ok && i < TIMED_FILLS; i++)
+        ok = storage_fill(runner->device, runner->storage, false, err);
+    return ok && add_time(copier, err);
+}
+
+bool copies_create(struct runner *runner, struct copy_request request, struct copies *copies,
+                   struct error *err)
+{
+    const struct change *change = request.timed->request.change;
+    *copies = (struct copies){.prepare_us = request.is_timed ? 0 : NAN};
+    struct copier copier = {runner, request.is_timed, .copies = copies};
     for (size_t i = 0; i < change->parts.count; i++) {
         copier.part = &change->parts.items[i];
         if (copier.part->users_file
-                ? !storage_create(device, timed->build, copier.part->sites, &timed->storage, err)
-                : !load_setup(&copier, setups[i], err) || !make_copies(copier, err))
+                ? !storage_create(runner->device, request.timed, copier.part->sites,
+                                  &runner->storage, err)
+                : !load_setup(&copier, request.setups[i], err) || !make_copies(copier, err))
             return false;
     }
-    shadow->storage = timed->storage;
-    LIST_EACH (storage, &timed->storage)
+    LIST_EACH (storage, &runner->storage)
         copies->bytes += storage->bytes;
-    return !timed->storage.count ||
-           (timer_discard(device->resources.gpu, err) &&
-            storage_fill(device, timed->storage, false, err) && add_time(copier, err));
+    return time_storage(copier, err);
 }

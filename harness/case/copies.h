@@ -6,10 +6,15 @@
 
 struct copies {
     size_t bytes;      /* of new memory */
-    double prepare_us; /* to fill it all once */
+    double prepare_us; /* to fill it all once more, as a later `update` does; NaN if not timed */
 };
 
-/* Makes the copies, and enters them in the tables of the change's two runners. `setups` has a
- * finished job for each part of the change, or NULL for a user's variant. */
-bool copies_create(struct runner *timed, struct runner *shadow, struct job *const *setups,
-                   struct copies *copies, struct error *err);
+struct copy_request {
+    const struct build *timed;       /* the change's build for the race */
+    const struct job *const *setups; /* finished, for each part; NULL for a user's variant */
+    bool is_timed;
+};
+
+/* Makes the copies, and enters them in the tables of a runner of the change. */
+bool copies_create(struct runner *runner, struct copy_request request, struct copies *copies,
+                   struct error *err);

@@ -1,6 +1,6 @@
 #include "measure/tuning.h"
 
-#include "builds/source.h"
+#include "base/process.h"
 
 static const bool *find_integer_uses(struct arena *arena, const struct kernel_code *code)
 {
@@ -18,25 +18,43 @@ static const bool *find_integer_uses(struct arena *arena, const struct kernel_co
     return found;
 }
 
-static bool survey(struct tuning *tuning, const struct build *build, struct span statistics,
+static bool compare_outputs(const struct tuning *tuning, const struct runner *runner,
+                            struct output_error *error, struct error *err)
+{
+    return contents_compare(runner->device, tuning->statistics, tuning->scales, runner->view, error,
+                            err);
+}
+
+static bool survey(struct tuning *tuning, const struct build *build, const struct job *statistics,
                    struct error *err)
 {
     struct measurement *measurement = tuning->measurement;
     struct device_case *device = &measurement->device;
-    const struct runner *kernel = measurement->baseline->runner;
+    const struct runner *kernel = tuning->saved = measurement->baseline->runner;
+    if (!statistics->succeeded)
+        return error_set(err, ERROR_SYSTEM, "%s", assemble_complaint(device->arena, statistics));
     struct runner *runner = runner_load(device, build, err);
     const uint32_t *usage = NULL;
+    tuning->scales = ARENA_NEW(device->arena, struct output_scale, device->state.regions.count);
     bool ok = runner &&
-              (tuning->statistics =
-                   statistics_load(device->arena, device->resources.gpu, statistics, err)) &&
-              runner_try(kernel, NULL, err) && state_save(&device->state, kernel->view, err) &&
+              (tuning->statistics = statistics_load(device->arena, device->resources.gpu,
+                                                    statistics->output, err)) &&
+              screen_first_run(kernel, &tuning->kernel_us, err) &&
+              state_save(&device->state, kernel->view, err) &&
               (tuning->textures = contents_of_textures(device, tuning->statistics, err)) &&
               (tuning->lines = fetch_lines_find(device->arena, &device->workload->code, err)) &&
               (usage = probe_usage(&measurement->probe, runner, err)) &&
-              contents_compare(device, tuning->statistics, runner->view, &tuning->noise, err);
+              compare_outputs(tuning, runner, &tuning->noise, err);
     tuning->gives_bits = find_integer_uses(device->arena, &device->workload->code);
     tuning->usage = ok ? usage : NULL;
     return ok;
+}
+
+void tuning_anticipate(struct builder *builder)
+{
+    struct error ignored;
+    builder_request(builder, (struct build_request){.kind = &KINDS[KIND_USAGE]});
+    builder_request_kernels(builder, STATISTICS_SOURCE, &ignored);
 }
 
 bool tuning_start(struct tuning *tuning, struct error *err)
@@ -45,44 +63,43 @@ bool tuning_start(struct tuning *tuning, struct error *err)
     const struct about about = {NULL, TUNING_NAME};
     const struct build *build =
         builder_request(tuning->builder, (struct build_request){.kind = &KINDS[KIND_USAGE]});
-    struct span statistics;
+    const struct job *statistics = builder_request_kernels(tuning->builder, STATISTICS_SOURCE, err);
     measurement_announce(measurement, STEP_COMPILE);
-    if (!builder_make(tuning->builder, err) ||
-        !source_assemble(measurement->device.arena, measurement->request->plan->program, NULL,
-                         STATISTICS_SOURCE, &statistics, err))
+    if (!statistics || !builder_make(tuning->builder, err))
         return measurement_note_failure(measurement, about, err);
     return !measurement_begin(measurement, STEP_USAGE, about) ||
            survey(tuning, build, statistics, err) ||
            measurement_note_failure(measurement, about, err);
 }
 
-/* A change, with all that was compiled for it. */
+/* One trial of a change, with all that is compiled for it. */
 struct attempt {
+    enum trial trial;
     struct step step;
     const struct build *timed, *shadow;
-    struct job **setups; /* for each part, or NULL */
+    const struct job **setups; /* for each part, or NULL */
 };
 
-static bool compile_setups(const struct tuning *tuning, change_list changes,
-                           struct attempt *attempts, struct error *err)
+/* A race builds the shadow too, beside its own code. A check then finds that in the cache. */
+static bool request_builds(const struct tuning *tuning, const struct change *change,
+                           struct attempt *attempt, struct error *err)
 {
-    struct arena *arena = tuning->measurement->device.arena;
-    const struct program *program = tuning->measurement->request->plan->program;
-    job_list jobs = {0};
-    for (size_t i = 0; i < changes.count; i++) {
-        attempts[i].setups = ARENA_NEW(arena, struct job *, changes.items[i].parts.count);
-        for (size_t part = 0; part < changes.items[i].parts.count; part++) {
-            const char *source = changes.items[i].parts.items[part].setup;
-            if (!source)
-                continue;
-            struct job *job = source_job(arena, program, NULL, source, err);
-            if (!job)
-                return false;
-            LIST_PUSH(arena, &jobs, job);
-            attempts[i].setups[part] = job;
-        }
+    struct build_request request = {&KINDS[KIND_SHADOW], change->sites, .change = change};
+    if (attempt->trial == TRIAL_SCREEN)
+        request.sample = tuning->screen->sample;
+    else
+        attempt->shadow = builder_request(tuning->builder, request);
+    request.kind = &KINDS[KIND_GMEM];
+    attempt->timed = builder_request(tuning->builder, request);
+    attempt->setups =
+        ARENA_NEW(tuning->measurement->device.arena, const struct job *, change->parts.count);
+    for (size_t part = 0; part < change->parts.count; part++) {
+        const char *source = change->parts.items[part].setup;
+        if (source &&
+            !(attempt->setups[part] = builder_request_kernels(tuning->builder, source, err)))
+            return false;
     }
-    return source_assemble_all(arena, program, jobs, err);
+    return true;
 }
 
 static bool race_kernel(struct tuning *tuning, const struct runner *runner, struct step step,
@@ -92,6 +109,7 @@ static bool race_kernel(struct tuning *tuning, const struct runner *runner, stru
     struct timing kernel = *measurement->baseline;
     struct timing changed = {runner, &kernel, .log = kernel.log, .step = step};
     kernel.baseline = &kernel;
+    kernel.first_run_us = tuning->kernel_us;
     struct timing *timings[] = {&kernel, &changed};
     struct race race = {.arena = runner->device->arena,
                         .gpu = runner->device->resources.gpu,
@@ -110,17 +128,25 @@ static bool race_kernel(struct tuning *tuning, const struct runner *runner, stru
 /* Other values may keep a loop from ending. That shows in the first run, which need not be given
  * the whole of --timeout. */
 static bool run_first(const struct measurement *measurement, const struct runner *runner,
-                      struct step step, struct error *err)
+                      struct step step, double *time_us, struct error *err)
 {
-    enum { LEAST_SECONDS = 2, KERNEL_TIMES = 50 };
-    struct step limited = step;
-    limited.seconds =
-        ceil(LEAST_SECONDS + KERNEL_TIMES * measurement->baseline->first_run_us / 1e6);
-    measurement_announce(measurement, limited);
-    if (!runner_try(runner, NULL, err))
+    measurement_announce(measurement, screen_limit(measurement, step));
+    if (!screen_first_run(runner, time_us, err))
         return false;
     measurement_announce(measurement, step);
     return true;
+}
+
+static double share_rewritten(const struct measurement *measurement, const struct build *build)
+{
+    const struct kernel_code *code = &measurement->device.workload->code;
+    double rewritten = 0, all = 0;
+    for (size_t i = 0; i < code->fetches.count; i++) {
+        double executions = (double)measurement->probe.real->fetches[i].executions;
+        rewritten += build->rewrite.pastes[i].body ? executions : 0;
+        all += build->request.sites[code->site_of[i]] ? executions : 0;
+    }
+    return rewritten / all;
 }
 
 static bool measure_change(struct tuning *tuning, struct device_case *device,
@@ -129,17 +155,37 @@ static bool measure_change(struct tuning *tuning, struct device_case *device,
 {
     if (attempt->timed->state == BUILD_UNSUPPORTED)
         return error_set(err, ERROR_INPUT, "%s", attempt->timed->reason);
-    struct runner *runner = runner_load(device, attempt->timed, err);
-    struct runner *shadow = runner ? runner_load(device, attempt->shadow, err) : NULL;
-    if (!shadow || !runner_restore(runner, err) ||
-        !copies_create(runner, shadow, attempt->setups, &outcome->copies, err))
+    struct runner *runner =
+        runner_load(device, attempt->trial == TRIAL_CHECK ? attempt->shadow : attempt->timed, err);
+    struct copy_request request = {attempt->timed, attempt->setups, attempt->trial == TRIAL_RACE};
+    if (!runner || !runner_restore(runner, err) ||
+        !copies_create(runner, request, &outcome->copies, err))
         return false;
+    if (attempt->trial == TRIAL_CHECK)
+        return probe_shadow(&tuning->measurement->probe, runner, &outcome->values, err);
     outcome->resources = kernel_code_resources(&device->workload->code, attempt->timed->job);
-    return probe_shadow(&tuning->measurement->probe, shadow, &outcome->values, err) &&
-           block_set(runner, &(struct block_values){0}, err) &&
-           run_first(tuning->measurement, runner, attempt->step, err) &&
-           contents_compare(device, tuning->statistics, runner->view, &outcome->error, err) &&
-           race_kernel(tuning, runner, attempt->step, outcome, err);
+    double first_us = 0;
+    if (!block_set(runner, &(struct block_values){0}, err) ||
+        !run_first(tuning->measurement, runner, attempt->step, &first_us, err) ||
+        !compare_outputs(tuning, runner, &outcome->error, err))
+        return false;
+    if (attempt->trial == TRIAL_RACE)
+        return race_kernel(tuning, runner, attempt->step, outcome, err);
+    outcome->share_of_blocks = tuning->screen->sample ? sample_share(tuning->screen->sample) : 1;
+    outcome->share_of_fetches = share_rewritten(tuning->measurement, attempt->timed);
+    return screen_ratio(tuning->screen, runner, first_us, &outcome->rough_ratio, err);
+}
+
+/* A sample's outputs are held to those of the same sample of the user's kernel. */
+static bool save_outputs(struct tuning *tuning, const struct runner *kernel, struct error *err)
+{
+    if (tuning->saved == kernel)
+        return true;
+    tuning->saved = NULL;
+    if (!runner_try(kernel, NULL, err) || !state_save(&kernel->device->state, kernel->view, err))
+        return false;
+    tuning->saved = kernel;
+    return true;
 }
 
 static bool try_change(struct tuning *tuning, const struct attempt *attempt,
@@ -149,35 +195,51 @@ static bool try_change(struct tuning *tuning, const struct attempt *attempt,
     outcome->failure = step_begin(&measurement->request->log, attempt->step);
     if (outcome->failure)
         return true;
+    const struct runner *kernel =
+        attempt->trial == TRIAL_SCREEN ? tuning->screen->kernel : measurement->baseline->runner;
     /* The same case in an arena of its own, so that the change's storage is freed afterwards. */
-    struct device_case device = measurement->device;
+    struct device_case device = *kernel->device;
     device.arena = arena_create();
-    bool measured = measure_change(tuning, &device, attempt, outcome, err);
+    bool measured =
+        save_outputs(tuning, kernel, err) && measure_change(tuning, &device, attempt, outcome, err);
     arena_destroy(device.arena);
     if (!measured)
         outcome->failure = span_copy(measurement->device.arena, span_trim(span_of(err->text)));
     return measured || err->kind != ERROR_FAULT;
 }
 
-const struct change_outcome *tuning_try(struct tuning *tuning, change_list changes,
-                                        struct error *err)
+/* NULL on failure. */
+static const struct attempt *build_all(struct tuning *tuning, change_list changes, enum trial trial,
+                                       struct error *err)
 {
-    struct arena *arena = tuning->measurement->device.arena;
+    struct measurement *measurement = tuning->measurement;
+    struct arena *arena = measurement->device.arena;
+    if (trial == TRIAL_SCREEN && !tuning->screen &&
+        !(tuning->screen = screen_create(measurement, tuning->builder, tuning->kernel_us, err)))
+        return NULL;
     struct attempt *attempts = ARENA_NEW(arena, struct attempt, changes.count);
     for (size_t i = 0; i < changes.count; i++) {
-        const struct change *change = &changes.items[i];
-        struct build_request request = {&KINDS[KIND_GMEM], change->sites, .change = change};
-        attempts[i].step = step_named(arena, "change", change->name);
-        attempts[i].timed = builder_request(tuning->builder, request);
-        request.kind = &KINDS[KIND_SHADOW];
-        attempts[i].shadow = builder_request(tuning->builder, request);
-    }
-    measurement_announce(tuning->measurement, STEP_COMPILE);
-    if (!builder_make(tuning->builder, err) || !compile_setups(tuning, changes, attempts, err))
-        return NULL;
-    struct change_outcome *outcomes = ARENA_NEW(arena, struct change_outcome, changes.count);
-    for (size_t i = 0; i < changes.count; i++)
-        if (!try_change(tuning, &attempts[i], &outcomes[i], err))
+        attempts[i] =
+            (struct attempt){trial, .step = step_named(arena, "change", changes.items[i].name)};
+        if (!request_builds(tuning, &changes.items[i], &attempts[i], err))
             return NULL;
+    }
+    measurement_announce(measurement, STEP_COMPILE);
+    return builder_make(tuning->builder, err) ? attempts : NULL;
+}
+
+const struct change_outcome *tuning_try(struct tuning *tuning, change_list changes,
+                                        enum trial trial, double deadline_s, struct error *err)
+{
+    struct change_outcome *outcomes =
+        ARENA_NEW(tuning->measurement->device.arena, struct change_outcome, changes.count);
+    const struct attempt *attempts = NULL;
+    if (process_clock_s() < deadline_s && !(attempts = build_all(tuning, changes, trial, err)))
+        return NULL;
+    for (size_t i = 0; i < changes.count; i++) {
+        outcomes[i].is_late = !attempts || process_clock_s() >= deadline_s;
+        if (!outcomes[i].is_late && !try_change(tuning, &attempts[i], &outcomes[i], err))
+            return NULL;
+    }
     return outcomes;
 }

@@ -37,6 +37,7 @@
 ---@class texcost.Needs what one launch needs of its textures
 ---@field sites texcost.SiteNeeds[]
 ---@field textures texcost.TextureValues[] for each of the plan's
+---@field kernel_us number? the time of one run
 ---@field noise texcost.OutputError? between two runs; nil if the kernel writes nothing
 ---@field cost texcost.Estimate?
 
@@ -45,18 +46,29 @@
 ---@field users_file string?
 ---@field code string?
 ---@field setup string?
+---@field converts boolean?
 ---@field asks_once boolean?
 
 ---@class texcost.ChangeRequest
 ---@field name string
 ---@field parts texcost.ChangePart[]
+---@field most_instructions integer? only so many fetches are rewritten
 
----@class texcost.ChangeOutcome
+---@class texcost.ChangeOutcome what its trials have shown
 ---@field failure string? if this is set, nothing else is
----@field ratio texcost.Estimate?
----@field time_us texcost.Estimate?
----@field matches boolean? each fetch is within the hardware filter's precision
----@field error texcost.OutputError?
----@field registers integer?
----@field bytes integer? of its own storage
----@field prepare_us number?
+---@field is_late boolean? the deadline had passed, so it was not tried; likewise
+---@field rough_ratio number? from screening
+---@field share_of_blocks number? that screening ran; under 1, the true error may be larger
+---@field share_of_fetches number? that screening rewrote, of those that its sites execute
+---@field ratio texcost.Estimate? from a race
+---@field time_us texcost.Estimate? likewise
+---@field prepare_us number? likewise
+---@field error texcost.OutputError? from screening or a race
+---@field registers integer? likewise
+---@field bytes integer? of its own storage; likewise
+---@field matches boolean? from a check: each fetch is within the hardware filter's precision
+
+---@alias texcost.Trial "screen"|"race"|"check" as in harness/measure/tuning.h
+
+---Gives an outcome for each request. None is started after `deadline`, a time of core.now().
+---@alias texcost.Try fun(requests: texcost.ChangeRequest[], trial: texcost.Trial, deadline: number?): texcost.ChangeOutcome[]

@@ -46,7 +46,7 @@ local function changes_of(source)
   assert.equal(0, run.status, run.stderr)
   local by_name = {}
   for _, change in ipairs(run.result.cases[1].changes) do
-    assert.is_truthy(change.ratio, change.reason)
+    assert.is_truthy(change.ratio or change.screened, change.reason)
     by_name[change.name] = change
   end
   return by_name

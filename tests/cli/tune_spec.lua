@@ -55,11 +55,14 @@ describe("tune, on one case,", function()
       local change = named(case, name)
       assert.near(0.6, change.ratio.value, 1e-6)
       assert.same({ true, true, 0 }, { change.recommended, change.matches, change.error.max })
-      assert.same({ 60, { "read" } }, { change.time_us.value, change.sites })
+      assert.same({ 60, 6, { "read" } }, { change.time_us.value, change.prepare_us, change.sites })
     end
     for _, name in ipairs(LOADS) do
       local change = named(case, name)
-      assert.same({ false, "slower" }, { change.recommended, change.reason })
+      assert.same(
+        { false, "not raced: seems slower", 2 },
+        { change.recommended, change.reason, change.screened.rough_ratio, change.ratio }
+      )
     end
   end)
 
@@ -90,6 +93,7 @@ describe("tune, on one case,", function()
     local chart = assert(page:match(CHART), "the page has no chart")
     assert.equal(#case.changes, select(2, chart:gsub("<circle", "")))
     assert.matches("tuned_lookup::update(texture, stream);", page, 1, true)
+    assert.matches("~0.5x", page, 1, true)
   end)
 
   it("is shown again by `report`, which writes no headers", function()
@@ -121,6 +125,12 @@ describe("tune", function()
     assert.matches("out/best-2.cuh", run.stdout, 1, true)
   end)
 
+  it("races every change under TEXCOST_RACE_ALL, and loads in place convert nothing", function()
+    local run = fake.tune(fake.project(), ONE_CASE, { TEXCOST_RACE_ALL = "1" })
+    local loads = named(run.result.cases[1], "plain loads")
+    assert.same({ "slower", true, 0 }, { loads.reason, loads.matches, loads.prepare_us })
+  end)
+
   it("gives each case of a sweep its own changes and folder", function()
     local folder = fake.project()
     local cases = tune(folder).result.cases
@@ -132,6 +142,36 @@ describe("tune", function()
     assert.is_false(folder:exists("out/best.cuh"))
     assert.equal(3, select(2, folder:read("out/report.html"):gsub(CHART, "")))
   end)
+end)
+
+describe("tune, on a launch of many blocks,", function()
+  -- A sample has 16 runs of 4 blocks, which take 6.4 ms.
+  local BLOCKS, SAMPLED_BLOCKS = 2560, 64
+
+  local function tune_long(fault)
+    local folder = fake.project()
+    folder:write("lookup.lua", (fake.experiment():gsub("block = 32", "block = 1024")))
+    local flags = { "--set", "n=" .. BLOCKS, "--variants", "texture" }
+    return tune(folder, flags, fault).result.cases[1]
+  end
+
+  it("screens a sample of them, and races and checks them all", function()
+    local case = tune_long(("shadow mismatch %d"):format(BLOCKS))
+    local loads, narrow = named(case, "plain loads"), named(case, "half texels")
+    assert.same(
+      { 2, 0.025 },
+      { loads.screened.rough_ratio, loads.screened.share_of_blocks, loads.error }
+    )
+    assert.same({ 60 * BLOCKS, false }, { narrow.time_us.value, narrow.matches })
+  end)
+
+  for kind, what in pairs { slow = "takes more than its share", address = "faults" } do
+    it("screens them all if the sample " .. what, function()
+      local case = tune_long(("texture %s %d"):format(kind, SAMPLED_BLOCKS))
+      assert.equal(1, named(case, "plain loads").screened.share_of_blocks)
+      assert.is_true(named(case, "half texels").recommended)
+    end)
+  end
 end)
 
 describe("tune --tolerance", function()
@@ -149,10 +189,7 @@ describe("tune --tolerance", function()
   it("is needed for narrower texels, however exact they look", function()
     local folder = fake.project()
     local narrow = named(tune(folder, ONE_CASE, nil, {}).result.cases[1], "8-bit texels")
-    assert.same(
-      { true, 0, "needs --tolerance 0" },
-      { narrow.matches, narrow.error.max, narrow.reason }
-    )
+    assert.same({ 0, "needs --tolerance 0" }, { narrow.error.max, narrow.reason })
     assert.same({}, dir.getallfiles(folder.root, "*.cuh"))
   end)
 
@@ -192,7 +229,7 @@ describe("a fault under tune", function()
     local cases = tune(folder, { "--set", "n=1,2" }, "converted address 1").result.cases
     assert.same(fake.usual_times(1), fake.times(cases[1]))
     assert.matches("^failed: ", named(cases[1], "half texels").reason)
-    assert.equal("slower", named(cases[1], "plain loads").reason)
+    assert.equal("not raced: seems slower", named(cases[1], "plain loads").reason)
     assert.is_false(folder:exists("out/case-1"))
     check_headers(folder, cases[2], "case-2/best.cuh")
   end)

@@ -6,11 +6,29 @@ local texcost = require "support.texcost"
 
 local SCRIPT = "tests/gpu/tune/experiment.lua"
 
+describe("screening a long launch", function()
+  local LONG = "tests/gpu/tune/long.lua"
+
+  it("passes a dry run", function()
+    assert.equal(1, #texcost.json({ "tune", LONG, "--dry-run", "--out", scratch.new().root }).cases)
+  end)
+
+  gpu.it("runs a sample of the real grid's blocks, and races no wrong variant", function()
+    local case, screened = texcost.json({ "tune", LONG, "--out", scratch.new().root }).cases[1], {}
+    for _, change in ipairs(case.changes) do
+      assert.is_truthy(change.ratio or change.screened.share_of_blocks < 1, change.name)
+      screened[change.name] = change.screened and change
+    end
+    assert.is_false(screened["variant shifted"].recommended)
+  end)
+end)
+
 describe("tune", function()
   local cases
 
   local function case_of(name)
-    cases = cases or texcost.json({ "tune", SCRIPT, "--out", scratch.new().root }).cases
+    local options = { env = { TEXCOST_RACE_ALL = "1" } }
+    cases = cases or texcost.json({ "tune", SCRIPT, "--out", scratch.new().root }, options).cases
     for _, case in ipairs(cases) do
       if case.params.name == name then
         assert.equal("ok", case.status, case.error)

@@ -26,24 +26,55 @@ local function measured(ratio, fields)
 end
 
 -- `script` gives, by a request's name, the outcome or the ratio of each race; the last one repeats.
--- All other changes are a little slower than the kernel.
--- Returns the changes, how often each request was raced, and the findings.
+-- Screening sees the first, or `screened`. All other changes are a little slower than the kernel.
+-- The clock is the number of trials so far, for `request.deadline`.
+-- Returns the changes, how often each request was raced, the findings, and all trials' counts.
 local function run(script, plan, found, request)
   if not plan then
     plan, found = two_textures()
   end
-  local races = {}
-  local function race(each)
-    races[each.name] = (races[each.name] or 0) + 1
+  local counts, clock = { screen = {}, race = {}, check = {} }, 0
+  local function try(each, trial, deadline)
+    if clock >= (deadline or math.huge) then
+      return { is_late = true }
+    end
+    clock, counts[trial][each.name] = clock + 1, (counts[trial][each.name] or 0) + 1
     local outcomes = script[each.name] or { 1.1 }
-    local outcome = outcomes[math.min(races[each.name], #outcomes)]
-    return type(outcome) == "number" and measured(outcome) or outcome
+    local outcome = outcomes[math.min(counts.race[each.name] or 1, #outcomes)]
+    outcome = type(outcome) == "number" and measured(outcome) or tablex.copy(outcome)
+    if outcome.failure then
+      return outcome
+    elseif trial == "check" then
+      return outcomes.checked or { matches = outcome.matches }
+    elseif trial == "screen" then
+      local few = each.most_instructions
+      local rough = outcomes.in_part and outcomes.in_part[few] or outcomes.screened
+      outcome.share_of_fetches = few and few / (outcomes.instructions or 256) or 1
+      outcome.rough_ratio, outcome.ratio = rough or outcome.ratio.value, nil
+      outcome.share_of_blocks = script.share_of_blocks or 1
+    end
+    outcome.matches = nil
+    return outcome
   end
   request = tablex.update({ plan = plan, kernel = "k", folder = "" }, request or {})
-  local changes, findings = tune.case(request, found, function(requests)
-    return tablex.imap(race, requests)
+  local changes, findings = tune.case(request, found, function(requests, trial, deadline)
+    return tablex.imap(try, requests, trial, deadline)
   end)
-  return changes, races, findings
+  return changes, counts.race, findings, counts
+end
+
+-- How often each request was screened.
+local function screens(...)
+  return select(4, run(...)).screen
+end
+
+local function find(changes, name, site)
+  for _, change in ipairs(changes) do
+    if change.name == name and table.concat(change.sites, " ") == site then
+      return change
+    end
+  end
+  error(("no change is %s at %s"):format(name, site), 2)
 end
 
 -- The recommended changes in their order, as `name at sites: ratio`.
@@ -72,17 +103,19 @@ describe("the search", function()
 
   it("keeps the single change where two together are slower", function()
     local changes, races = run { [LOADS_A] = { 0.7 }, [PITCHED_B] = { 0.8 }, [BOTH] = { 1.3 } }
-    assert.equal(1, races[BOTH])
+    assert.is_nil(races[BOTH])
+    assert.equal(
+      "not raced: seems slower",
+      find(changes, "plain loads + pitched memory", "a b").reason
+    )
     assert.same({ "plain loads at a: 0.7", "pitched memory at b: 0.8" }, recommended(changes))
   end)
 
-  it("prefers the simpler change within 2% of the fastest, and races that again", function()
+  it("prefers the simpler change within 2% of the fastest", function()
     for together, best in pairs { [0.69] = 2, [0.68] = 1 } do
-      local changes, races =
-        run { [LOADS_A] = { 0.7 }, [PITCHED_B] = { 0.8 }, [BOTH] = { together } }
+      local changes = run { [LOADS_A] = { 0.7 }, [PITCHED_B] = { 0.8 }, [BOTH] = { together } }
       assert.same({ true, "best.cuh" }, { changes[best].best, changes[best].code })
       assert.is_nil(changes[3 - best].best)
-      assert.same({ best, 3 - best }, { races[LOADS_A], races[BOTH] })
     end
   end)
 
@@ -92,53 +125,108 @@ describe("the search", function()
   end)
 
   it("builds on an imprecise change only where the tolerance admits it", function()
-    local rough = measured(0.8, { matches = false, error = { max = 0.01, rms = 0.001 } })
+    local rough = measured(0.8, { matches = false, error = { max = 0.02, rms = 0.001 } })
     local script = { [LOADS_A] = { 0.7 }, [PITCHED_B] = { rough } }
     local plan, found = two_textures()
-    assert.is_nil(select(2, run(script))[BOTH])
-    assert.equal(1, select(2, run(script, plan, found, { tolerance = 0.01 }))[BOTH])
+    assert.is_nil(screens(script)[BOTH])
+    assert.equal(1, screens(script, plan, found, { tolerance = 0.02 })[BOTH])
   end)
 
   it("narrows the texels of a layout that gains, but not of one that is much slower", function()
-    local _, races = run { [LOADS_A] = { 0.7 }, [LOADS_B] = { 3 } }
-    assert.equal(1, races["plain loads, half at 1"])
-    assert.is_nil(races["plain loads, half at 2"])
+    local screened = screens { [LOADS_A] = { 0.7 }, [LOADS_B] = { 3 } }
+    assert.equal(1, screened["plain loads, half at 1"])
+    assert.is_nil(screened["plain loads, half at 2"])
   end)
 
-  it("races only the winner again, and the second figure stands", function()
-    for _, second in ipairs { 0.4, 0.6 } do
-      local changes, races = run { [LOADS_A] = { 0.5, second }, [PITCHED_B] = { 0.8 } }
-      assert.equal("plain loads at a: " .. second, recommended(changes)[1])
-      for name, count in pairs(races) do
-        assert.equal(name == LOADS_A and 2 or 1, count, name)
-      end
+  it("narrows those of a layout that is a little slower only if there is a tolerance", function()
+    local plan, found = two_textures()
+    local script = { [LOADS_A] = { 1.05 } }
+    assert.is_nil(screens(script)["plain loads, half at 1"])
+    assert.equal(1, screens(script, plan, found, { tolerance = 0.1 })["plain loads, half at 1"])
+  end)
+
+  it("races and checks only what gains, and the race's figure stands", function()
+    for _, raced in ipairs { 0.4, 0.6 } do
+      local changes, races, _, counts =
+        run { [LOADS_A] = { raced, screened = 0.5 }, [PITCHED_B] = { 0.8 } }
+      assert.same(
+        { "plain loads at a: " .. raced, "pitched memory at b: 0.8" },
+        recommended(changes)
+      )
+      assert.same({ [LOADS_A] = 1, [PITCHED_B] = 1 }, races)
+      assert.same(races, counts.check)
     end
   end)
 
-  it("races the next one again if that then leads", function()
-    local changes = run { [LOADS_A] = { 0.5, 0.9 }, [PITCHED_B] = { 0.7, 0.75 } }
+  it("races a runner-up again if that then leads, and the second figure stands", function()
+    local changes = run { [LOADS_A] = { 0.9, screened = 0.5 }, [PITCHED_B] = { 0.7, 0.75 } }
     assert.same({ "pitched memory at b: 0.75", "plain loads at a: 0.9" }, recommended(changes))
     assert.equal("best.cuh", changes[1].code)
   end)
 
   it("recommends nothing if the only gain was luck", function()
-    local changes = run { [LOADS_A] = { 0.9, 1 } }
+    local changes = run { [LOADS_A] = { 1, screened = 0.9 } }
     assert.same({}, recommended(changes))
     assert.same({ "gains under 3%" }, { changes[1].reason, changes[1].code, changes[1].header })
   end)
 
+  it("races a change that screening finds just short of a gain", function()
+    local changes = run { [LOADS_A] = { 0.96, screened = 0.985 } }
+    assert.same({ "plain loads at a: 0.96" }, recommended(changes))
+  end)
+
+  it("does not recommend the fastest if its fetches differ, and races the next", function()
+    local plan, found = two_textures()
+    found.kernel_us = 50000
+    local wrong = { 0.5, checked = { matches = false } }
+    local changes = run({ [LOADS_A] = wrong, [PITCHED_B] = { 0.9 } }, plan, found)
+    assert.same({ "pitched memory at b: 0.9" }, recommended(changes))
+    assert.same({ false, "needs --tolerance 0" }, { changes[1].precise, changes[1].reason })
+  end)
+
+  it("comes to an exact change after any number whose fetches differ", function()
+    local plan, found = two_textures()
+    found.kernel_us = 50000
+    local wrong = { 0.5, checked = { matches = false } }
+    local script = setmetatable({ [PITCHED_B] = { 0.9 }, share_of_blocks = 1 }, {
+      __index = function()
+        return wrong
+      end,
+    })
+    assert.same({ "pitched memory at b: 0.9" }, recommended(run(script, plan, found)))
+  end)
+
+  it("spares a long kernel the race of a distant runner-up", function()
+    for ratio, count in pairs { [0.6] = 1, [0.9] = 0 } do
+      local plan, found = two_textures()
+      found.kernel_us = 50000
+      local _, races = run({ [LOADS_A] = { 0.5 }, [PITCHED_B] = { ratio } }, plan, found)
+      assert.equal(count, races[PITCHED_B] or 0)
+    end
+  end)
+
   for when, outcomes in pairs {
     ["at once"] = { { failure = "out of memory" } },
-    ["in its second race"] = { 0.5, { failure = "out of memory" } },
+    ["in its check"] = { 0.5, checked = { failure = "out of memory" } },
   } do
     it("loses only the change that fails " .. when, function()
       local changes, races = run { [LOADS_A] = outcomes, [PITCHED_B] = { 0.8 } }
       assert.same({ "pitched memory at b: 0.8" }, recommended(changes))
-      assert.same({ "best.cuh", 2 }, { changes[1].code, races[PITCHED_B] })
+      assert.equal("best.cuh", changes[1].code)
+      assert.is_true(races[PITCHED_B] > 0)
       local last = changes[#changes]
       assert.same({ "plain loads", "failed: out of memory" }, { last.name, last.reason, last.code })
     end)
   end
+
+  it("races and checks every change if it is told to", function()
+    local plan, found = two_textures()
+    local changes, _, _, counts = run({ [LOADS_A] = { 0.7 } }, plan, found, { races_all = true })
+    assert.same({ {}, 2 }, { counts.screen, counts.race[LOADS_A] })
+    for _, change in ipairs(changes) do
+      assert.is_true(change.ratio ~= nil and change.matches, change.name)
+    end
+  end)
 
   it("gives changes of one name a header each, in the case's folder", function()
     local plan, found = two_textures()
@@ -148,6 +236,87 @@ describe("the search", function()
       { "case-2/best.cuh", "case-2/other1.cuh", "case-2/other2.cuh" },
       { changes[1].code, changes[2].code, changes[3].code }
     )
+  end)
+end)
+
+describe("a change that is screened out", function()
+  it("has a ratio of two digits, no interval and no check", function()
+    local slow = find(run { [LOADS_A] = { 1.2345 } }, "plain loads", "a")
+    assert.same({ rough_ratio = 1.2, share_of_blocks = 1, share_of_fetches = 1 }, slow.screened)
+    assert.same({ false, false }, { slow.recommended, slow.precise, slow.ratio, slow.matches })
+  end)
+
+  it("has no error if only a sample of the blocks ran, and may need more tolerance", function()
+    local lossy = { measured(0.5, { error = { max = 0.002, rms = 0 } }) }
+    for share, expected in pairs {
+      [1] = { "needs --tolerance 0.002", { max = 0.002, rms = 0 } },
+      [0.1] = { "needs --tolerance 0.002 or more" },
+    } do
+      local narrow = run({ ["half texels at 1"] = lossy, share_of_blocks = share })[1]
+      assert.same(expected, { narrow.reason, narrow.error })
+    end
+  end)
+
+  describe("for a part of its many instructions", function()
+    local function loads(outcomes, others)
+      local plan, found = two_textures()
+      found.sites[1].executed = tablex.new(256, found.sites[1].executed[1])
+      local script = tablex.update({ [LOADS_A] = outcomes }, others or {})
+      return find(run(script, plan, found), "plain loads", "a")
+    end
+
+    it("says so, and gives that part's ratio", function()
+      local change = loads { 3, in_part = { [16] = 1, [48] = 1.02 } }
+      assert.same(
+        { rough_ratio = 1, share_of_blocks = 1, share_of_fetches = 0.19 },
+        change.screened
+      )
+      assert.same(
+        { "not raced: a few of its fetches showed too little gain" },
+        { change.reason, change.error }
+      )
+    end)
+
+    it("is not one whose fetches each gain, though the part as a whole is slower", function()
+      assert.is_true(loads({ 0.5, in_part = { [16] = 1.2, [48] = 1.15 } }).recommended)
+    end)
+
+    it("is one that cannot beat the best so far", function()
+      local outcomes = { 0.9, in_part = { [16] = 0.99, [48] = 0.98 } }
+      assert.is_true(loads(outcomes).recommended)
+      assert.equal(0.19, loads(outcomes, { [PITCHED_B] = { 0.5 } }).screened.share_of_fetches)
+    end)
+
+    it("is not one whose part hardly runs", function()
+      local outcomes = { 0.5, in_part = { [16] = 1, [48] = 1.02 }, instructions = 4000 }
+      assert.is_true(loads(outcomes).recommended)
+    end)
+  end)
+end)
+
+describe("a deadline", function()
+  local function run_until(deadline, records)
+    local plan, found = two_textures()
+    local script = { [LOADS_A] = { 0.7 }, [LOADS_B] = { 0.8 }, [PITCHED_B] = { 0.5 } }
+    return run(script, plan, found, { deadline = deadline, records = records })
+  end
+
+  it("leaves changes untried and says so, but the best so far is raced and checked", function()
+    local changes, races, findings, counts = run_until(2)
+    assert.same({ "plain loads at a: 0.7" }, recommended(changes))
+    assert.same({ { [LOADS_A] = 1 }, { [LOADS_A] = 1 } }, { races, counts.check })
+    local missed = find(changes, "pitched memory", "b")
+    assert.same(
+      { true, "not tried: the time limit was reached" },
+      { missed.untried, missed.reason }
+    )
+    assert.matches(("with %d of its changes untried"):format(#changes - 2), findings[1].message)
+  end)
+
+  it("that has passed starts nothing, not even a given change", function()
+    local changes, races, findings = run_until(0, { run_until(nil)[1].record })
+    assert.same({ {}, true, false }, { races, changes[1].untried, changes[1].precise })
+    assert.equal("late", findings[1].facts.cause)
   end)
 end)
 
@@ -172,6 +341,12 @@ describe("a change's conditions", function()
     local edit =
       best_edit({ [ASKED] = { 0.5 }, [PROVEN] = { 0.5 }, [LAYERS] = { 0.504 } }, volume())
     assert.same({ false, "fetch" }, { edit.asks_once, edit.conditions[1].by })
+  end)
+
+  it("keep no guard whose own fetches differ", function()
+    local guarded = { 0.5, checked = { matches = false } }
+    local edit = best_edit({ [ASKED] = { 0.5 }, [PROVEN] = { 0.5 }, [LAYERS] = guarded }, volume())
+    assert.equal("proof", edit.conditions[1].by)
   end)
 
   it("rest on the proof, and ask once, only where that gains", function()
@@ -207,20 +382,15 @@ describe("a change's conditions", function()
     },
   } do
     it("guard a coordinate that " .. what, function()
-      local _, races = run({}, case[1], case[2], { compiler = "nvrtc" })
-      assert.same({ 1 }, { races[LAYERS], races[PROVEN], races[ASKED] })
+      local tried = screens({}, case[1], case[2], { compiler = "nvrtc" })
+      assert.same({ 1 }, { tried[LAYERS], tried[PROVEN], tried[ASKED] })
     end)
   end
 
   it("keep layers within their limit, with one more for a border", function()
     for address, most in pairs { clamp = 2048, border = 2047 } do
-      assert.equal(
-        1,
-        select(2, run({}, volume { size = { 2, 2, most }, address = address }))[ASKED]
-      )
-      assert.is_nil(
-        select(2, run({}, volume { size = { 2, 2, most + 1 }, address = address }))[ASKED]
-      )
+      assert.equal(1, screens({}, volume { size = { 2, 2, most }, address = address })[ASKED])
+      assert.is_nil(screens({}, volume { size = { 2, 2, most + 1 }, address = address })[ASKED])
     end
   end)
 
@@ -267,6 +437,17 @@ describe("a change's conditions", function()
     it("are raced as they are, at any size", function()
       local change = adopted(volume { size = { 9, 9, 3000 } })
       assert.same({ 0.6, true, stored }, { change.ratio.value, change.precise, change.record })
+    end)
+
+    it("are checked though they gain nothing, and the cost from before still counts", function()
+      local plan, found = volume()
+      local request = { records = { stored }, cost = { low = 0, value = 0.01, high = 0.02 } }
+      local function given(outcomes)
+        return run({ [ASKED] = outcomes }, plan, found, request)[1]
+      end
+      assert.is_true(given({ 1 }).precise)
+      assert.is_false(given({ 1, checked = { matches = false } }).precise)
+      assert.matches("exceeds the fetches' whole cost", given({ 0.6 }).reason)
     end)
 
     it("fail where the proof does not hold, or the launch writes the texture", function()

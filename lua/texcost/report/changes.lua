@@ -12,6 +12,8 @@ local changes = {}
 local MOST_RECOMMENDED_ROWS, MOST_IMPRECISE_ROWS = 5, 3
 ---With precise fetches, an output error past this needs explaining.
 local SURPRISING_ERROR = 0.01
+local ROUGH_NOTE =
+  "A gain with ~ is rough: that change was screened, and neither raced nor checked."
 
 ---@param case texcost.Case
 ---@return texcost.Change?
@@ -23,7 +25,7 @@ end
 ---@param change texcost.Change
 ---@return boolean whether only its error stands in its way
 local function needs_tolerance(change)
-  return change.ratio ~= nil and (change.reason or ""):find("^needs ") ~= nil
+  return (change.ratio or change.screened) ~= nil and (change.reason or ""):find("^needs ") ~= nil
     or change.reason == "wrong outputs" and change.matches == true
 end
 
@@ -31,6 +33,17 @@ end
 ---@return string `2.89x`
 function changes.speed_up(ratio)
   return figures.number(1 / ratio.value) .. "x"
+end
+
+---@param change texcost.Change
+---@return string? `2.89x`, or `~2.9x` if it was only screened
+function changes.gain(change)
+  if change.ratio then
+    return changes.speed_up(change.ratio)
+  end
+  local screened = change.screened
+  local is_whole = screened and (screened.share_of_fetches or 1) == 1
+  return screened and is_whole and ("~%.1fx"):format(1 / screened.rough_ratio) or nil
 end
 
 ---@param error number
@@ -51,7 +64,10 @@ end
 ---@param case texcost.Case
 ---@return string
 local function headline_of_case(case)
-  local best, time, count = changes.best(case), survey.time(case), #(case.changes or {})
+  local best, time, count = changes.best(case), survey.time(case), 0
+  for _, change in ipairs(case.changes or {}) do
+    count = count + (change.untried and 0 or 1)
+  end
   if best and time then
     local form = "%s: %s faster, from %s to %s."
     return form:format(
@@ -119,7 +135,7 @@ end
 local COLUMNS = {
   { "change", cell(tostring, "change", "name"), left = true },
   { "sites", describe_sites, left = true },
-  { "gain", cell(changes.speed_up, "change", "ratio") },
+  { "gain", cell(changes.gain, "change") },
   { "error", cell(changes.error, "change", "error", "max") },
   { "differ", cell(describe_differing, "change", "error", "differing") },
   { "memory", cell(describe_memory, "change", "extra_bytes") },
@@ -135,32 +151,42 @@ local function notable(case)
     if change.recommended then
       recommended = recommended + 1
       shown[#shown + 1] = (recommended <= MOST_RECOMMENDED_ROWS or change.best) and change or nil
-    elseif recommended == 0 and needs_tolerance(change) and change.error then
-      -- A slower one is of interest only if it is more precise.
-      imprecise[#imprecise + 1] = change.error.max < least_error / 2 and change or nil
-      least_error = imprecise[#imprecise].error.max
+    elseif recommended == 0 and needs_tolerance(change) then
+      -- A slower one is of interest only if it is known to be more precise.
+      local error = change.error and change.error.max or math.huge
+      if not imprecise[1] or error < least_error / 2 then
+        imprecise[#imprecise + 1], least_error = change, error
+      end
     end
   end
   local faster = { table.unpack(imprecise, 1, math.min(#imprecise, MOST_IMPRECISE_ROWS)) }
   return table.move(shown, 1, #shown, #faster + 1, faster)
 end
 
+local OTHERS =
+  { "that gain less", "not worth making", "screened out", "that failed", "left untried" }
+
+---@param change texcost.Change
+---@return string one of OTHERS
+local function kind_of(change)
+  return (change.recommended or needs_tolerance(change)) and "that gain less"
+    or change.ratio and "not worth making"
+    or change.screened and "screened out"
+    or change.untried and "left untried"
+    or "that failed"
+end
+
 ---@param case texcost.Case
 ---@param shown integer
 ---@return string?
 local function describe_rest(case, shown)
-  local gain, failed = -shown, 0
+  local counts, parts = { ["that gain less"] = -shown }, {}
   for _, change in ipairs(case.changes or {}) do
-    gain = gain + ((change.recommended or needs_tolerance(change)) and 1 or 0)
-    failed = failed + (change.ratio and 0 or 1)
+    counts[kind_of(change)] = (counts[kind_of(change)] or 0) + 1
   end
-  local parts = {}
-  local function add(count, words)
-    parts[#parts + 1] = count > 0 and count .. " " .. words or nil
+  for _, kind in ipairs(OTHERS) do
+    parts[#parts + 1] = (counts[kind] or 0) > 0 and counts[kind] .. " " .. kind or nil
   end
-  add(gain, "that gain less")
-  add(#case.changes - shown - gain - failed, "not worth making")
-  add(failed, "that failed")
   return parts[1] and ("The report also has %s."):format(table.concat(parts, ", "))
 end
 
@@ -174,12 +200,14 @@ end
 ---@param is_whole boolean? every change, and not only the notable ones
 ---@return texcost.Table
 function changes.table(case, is_whole)
-  local rows = {}
+  local rows, is_rough = {}, false
   for place, change in ipairs(is_whole and case.changes or notable(case)) do
-    rows[place] = { case = case, change = change }
+    rows[place], is_rough = { case = case, change = change }, is_rough or change.screened ~= nil
   end
   local built = tables.build(rows, COLUMNS, note_of)
-  built.caption = not is_whole and describe_rest(case, #rows) or nil
+  local sentences = { not is_whole and describe_rest(case, #rows) or nil }
+  sentences[#sentences + 1] = is_rough and ROUGH_NOTE or nil
+  built.caption = sentences[1] and table.concat(sentences, " ")
   return built
 end
 

@@ -17,6 +17,8 @@ local PLANNING = { name = "plan", on_host = true, vital = true }
 ---@class texcost.TuningOrders
 ---@field tolerance number?
 ---@field records texcost.StoredChange[]? to race, in place of a search
+---@field deadline number? a time of core.now(), after which no new change is started
+---@field measured { cost: texcost.Estimate? }? by an earlier job; the case is then left `untimed`
 
 ---@class texcost.Orders
 ---@field script string
@@ -30,6 +32,7 @@ local PLANNING = { name = "plan", on_host = true, vital = true }
 ---@field buffers_folder string? where to save named buffers
 ---@field once boolean? only run the kernel once, to save its buffers
 ---@field tuning texcost.TuningOrders? for `texcost tune`
+---@field will_tune boolean? a later job tunes the case, so what that needs first is compiled now
 
 ---@class texcost.Work the orders that are being carried out
 ---@field link texcost.Channel
@@ -79,7 +82,8 @@ local function make_entry(work, point, shares_race)
   end
   local entry = { point = point, plan = plan, extras = extras, baseline = point.is_baseline }
   entry.skip = orders.skips[tostring(point.index)]
-  entry.files = case.data_files(extras)
+  local measured = orders.tuning and orders.tuning.measured
+  entry.files = measured and {} or case.data_files(extras)
   entry.inputs = inputs_of(work, entry.files)
   entry.once, entry.replay = orders.once, {}
   function entry.inspect(variant, read, is_racy)
@@ -97,6 +101,10 @@ local function make_entry(work, point, shares_race)
       require("texcost.data.save").buffers(extras.buffers, folder, read, mode)
     end
   end
+  if measured then
+    entry.only_tunes, entry.inspect = true, nil
+  end
+  entry.will_tune = orders.will_tune or orders.tuning ~= nil
   entry.tune = orders.tuning
     and function(needs, try)
       entry.changes, entry.findings = require("texcost.tune").case({
@@ -105,6 +113,9 @@ local function make_entry(work, point, shares_race)
         compiler = extras.info.compiler,
         tolerance = orders.tuning.tolerance,
         records = orders.tuning.records,
+        deadline = orders.tuning.deadline,
+        cost = measured and measured.cost,
+        races_all = os.getenv("TEXCOST_RACE_ALL") == "1",
         folder = #work.points > 1 and ("case-%d/"):format(point.index) or "",
       }, needs, try)
     end
@@ -138,7 +149,7 @@ local function measure_group(work, group)
     if entry.replay[1] then
       add_replay(done.case, entry.replay)
     end
-    if work.orders.tuning and done.case.status == "ok" then
+    if work.orders.tuning and done.case.status == (entry.only_tunes and "untimed" or "ok") then
       local findings, more = done.case.findings, entry.findings or {}
       done.case.changes = entry.changes or {}
       table.move(more, 1, #more, #findings + 1, findings)

@@ -8,6 +8,8 @@ local targets = require "texcost.tune.targets"
 
 local change = {}
 
+local MANY_INSTRUCTIONS = 128
+
 ---@class texcost.Recipe how to rewrite: a layout and perhaps narrower texels, or a user's variant
 ---@field layout texcost.Layout?
 ---@field narrowing texcost.Narrowing?
@@ -23,7 +25,8 @@ local change = {}
 ---@field record texcost.StoredChange
 ---@field key string the same only for the same change
 ---@field outcome texcost.ChangeOutcome?
----@field is_raced_again boolean?
+---@field plainer texcost.Candidate[]? its plainer forms, once they are wanted; the plainest last
+---@field is_final boolean? it was raced after it was found to be the best
 
 ---@generic T: table
 ---@param fields T
@@ -154,6 +157,19 @@ function change.site_indices(edits)
   end
   table.sort(indices)
   return indices
+end
+
+---Whether it rewrites so many instructions, as of unrolled loops, that ptxas takes seconds over it.
+---@param candidate texcost.Candidate
+---@return boolean
+function change.is_slow_to_build(candidate)
+  local count = 0
+  for _, edit in ipairs(candidate.edits) do
+    for _, site in ipairs(edit.target.sites) do
+      count = count + #site.executed
+    end
+  end
+  return count >= MANY_INSTRUCTIONS
 end
 
 ---@param edits texcost.Edit[]

@@ -8,6 +8,7 @@ local record = require "texcost.tune.record"
 local search = require "texcost.tune.search"
 local source = require "texcost.tune.source"
 local targets = require "texcost.tune.targets"
+local trials = require "texcost.tune.trials"
 
 local tune = {}
 
@@ -17,7 +18,16 @@ local tune = {}
 ---@field compiler string
 ---@field tolerance number?
 ---@field records texcost.StoredChange[]? to race, in place of a search
+---@field cost texcost.Estimate? if an earlier job measured it
+---@field deadline number? a time of core.now(), after which no new change is started
+---@field races_all boolean? and screens none, to see what screening misses
 ---@field folder string for the headers, from the result's: empty, or ending in a slash
+
+---@param figure number from screening
+---@return number to two digits, which is all that it is good for
+local function rounded(figure)
+  return tonumber(("%.1e"):format(figure)) or figure
+end
 
 ---@param candidate texcost.Candidate
 ---@param needs texcost.Needs
@@ -36,7 +46,13 @@ local function describe(candidate, needs, standards)
     description = sites[1] and record.describe(candidate.record),
     ratio = outcome.ratio,
     time_us = outcome.time_us,
-    error = judge.error(outcome, standards),
+    screened = outcome.rough_ratio and {
+      rough_ratio = rounded(outcome.rough_ratio),
+      share_of_blocks = rounded(outcome.share_of_blocks or 1),
+      share_of_fetches = rounded(outcome.share_of_fetches or 1),
+    },
+    untried = outcome.is_late,
+    error = not judge.is_partial(outcome) and judge.error(outcome, standards) or nil,
     matches = outcome.matches,
     precise = judge.is_precise(candidate, standards),
     extra_bytes = outcome.bytes,
@@ -72,27 +88,45 @@ local function find_untried(wholes, tried, left_out)
   return found
 end
 
+---@param changes texcost.Change[]
+---@return texcost.Finding? nil unless the deadline left some untried
+local function find_late(changes)
+  local count = 0
+  for _, listed in ipairs(changes) do
+    count = count + (listed.untried and 1 or 0)
+  end
+  return count > 0 and findings.new("not-tuned", { cause = "late", count = count }) or nil
+end
+
 ---@param request texcost.TuneRequest
 ---@param needs texcost.Needs
----@param try fun(requests: texcost.ChangeRequest[]): texcost.ChangeOutcome[]
+---@param try texcost.Try
 ---@return texcost.Change[] changes the fastest first; or one for each of the request's records
 ---@return texcost.Finding[]
 function tune.case(request, needs, try)
-  local standards = { tolerance = request.tolerance, noise = needs.noise, cost = needs.cost }
+  local standards =
+    { tolerance = request.tolerance, noise = needs.noise, cost = needs.cost or request.cost }
+  local tested = trials.new {
+    try = try,
+    standards = standards,
+    kernel_us = needs.kernel_us or 0,
+    deadline = request.deadline,
+    races_all = request.races_all,
+  }
   local launch = setmetatable({ needs = needs, files = source.new() }, { __index = request })
   ---@cast launch texcost.TunedCase
   local changes, others = {}, 0
   if request.records then
-    for place, candidate in ipairs(search.given(launch, request.records, try)) do
+    for place, candidate in ipairs(search.given(launch, request.records, tested)) do
       changes[place] = describe(candidate, needs, standards)
       changes[place].record = candidate.record
     end
-    return changes, {}
+    return changes, { find_late(changes) }
   end
   local wholes, left_out = targets.find(launch)
-  local tried = search.run(launch, wholes, standards, try)
-  local winner = judge.winner(tried, standards)
-  for place, candidate in ipairs(tried) do
+  search.run(launch, wholes, tested)
+  local winner = judge.winner(tested.all, standards)
+  for place, candidate in ipairs(tested.all) do
     local listed = describe(candidate, needs, standards)
     listed.best = candidate == winner or nil
     if listed.recommended then
@@ -102,7 +136,9 @@ function tune.case(request, needs, try)
     end
     changes[place] = listed
   end
-  return changes, find_untried(wholes, tried, left_out)
+  local found = find_untried(wholes, tested.all, left_out)
+  found[#found + 1] = find_late(changes)
+  return changes, found
 end
 
 return tune

@@ -13,6 +13,9 @@ local MOST_ERROR = 0.01
 ---A simpler change wins if it takes no more than this many times as long as the fastest.
 local NEARLY_THE_FASTEST = 1.02
 
+---Screening may be off by so much of the kernel's time.
+judge.SCREENING_SLACK = 0.02
+
 ---@class texcost.Standards
 ---@field tolerance number? as `--tolerance` gave it
 ---@field noise texcost.OutputError? between two runs of the user's kernel
@@ -39,30 +42,119 @@ function judge.tolerance_for(error)
   return rounded >= error and rounded or tonumber(("%.0e"):format((digits + 1) * unit)) or error
 end
 
----@param candidate texcost.Candidate one that was measured
+---@param outcome texcost.ChangeOutcome
+---@return boolean
+local function is_rewritten_in_part(outcome)
+  return (outcome.share_of_fetches or 1) < 1
+end
+
+---Its time over the kernel's, as well as that is known. Infinite if it is not.
+---@param candidate texcost.Candidate
+---@return number
+function judge.ratio(candidate)
+  local outcome = assert(candidate.outcome)
+  if is_rewritten_in_part(outcome) then
+    return math.huge
+  end
+  return outcome.ratio and outcome.ratio.value or outcome.rough_ratio or math.huge
+end
+
+---Whether only a part of the launch or of the change has run, so that its error may be larger.
+---@param outcome texcost.ChangeOutcome
+---@return boolean
+function judge.is_partial(outcome)
+  return (outcome.share_of_blocks or 1) < 1 or is_rewritten_in_part(outcome)
+end
+
+---Whether it gains 3%: across the whole interval of its race, or else as far as screening shows.
+---@param candidate texcost.Candidate
+---@return boolean
+function judge.gains(candidate)
+  local ratio = candidate.outcome.ratio
+  return (ratio and ratio.high or judge.ratio(candidate)) <= WORTHWHILE_RATIO
+end
+
+---Fetches that have not been checked get the benefit of the doubt.
+---@param candidate texcost.Candidate one that has run
 ---@param standards texcost.Standards
 ---@return string? reason why it is not precise enough
 local function imprecision(candidate, standards)
   local outcome = assert(candidate.outcome)
   local error, tolerance = judge.error(outcome, standards), standards.tolerance
-  if not error and not outcome.matches then
+  if not error and outcome.matches == false then
     return "less precise than the hardware, and the outputs cannot show by how much"
   elseif not tolerance and not error then
     return record.needs_tolerance(candidate.record) and "needs --tolerance" or nil
   end
-  local is_exact = outcome.matches and not record.needs_tolerance(candidate.record)
+  local is_exact = outcome.matches ~= false and not record.needs_tolerance(candidate.record)
   if not error or error.max <= (tolerance or is_exact and MOST_ERROR or -1) then
     return nil
   end
   local least = judge.tolerance_for(error.max)
-  return least < 1 and ("needs --tolerance %g"):format(least) or "wrong outputs"
+  local more = judge.is_partial(outcome) and " or more" or ""
+  return least < 1 and ("needs --tolerance %g%s"):format(least, more) or "wrong outputs"
+end
+
+---Whether it has run, and no trial so far has shown it to be imprecise.
+---@param candidate texcost.Candidate
+---@param standards texcost.Standards
+---@return boolean
+function judge.may_be_precise(candidate, standards)
+  return judge.ratio(candidate) < math.huge and not imprecision(candidate, standards)
 end
 
 ---@param candidate texcost.Candidate
 ---@param standards texcost.Standards
 ---@return boolean
 function judge.is_precise(candidate, standards)
-  return not candidate.outcome.failure and not imprecision(candidate, standards)
+  return candidate.outcome.matches ~= nil and judge.may_be_precise(candidate, standards)
+end
+
+---Whether screening leaves a change a chance of being recommended.
+---@param candidate texcost.Candidate
+---@param standards texcost.Standards
+---@return boolean
+function judge.is_promising(candidate, standards)
+  return not candidate.outcome.ratio
+    and judge.ratio(candidate) <= WORTHWHILE_RATIO + judge.SCREENING_SLACK
+    and not imprecision(candidate, standards)
+end
+
+---@param candidate texcost.Candidate one that was screened, and not raced
+---@param standards texcost.Standards
+---@return string
+local function why_not_raced(candidate, standards)
+  local ratio = judge.ratio(candidate)
+  if is_rewritten_in_part(assert(candidate.outcome)) then
+    return "not raced: a few of its fetches showed too little gain"
+  elseif ratio > 1 + judge.SCREENING_SLACK then
+    return "not raced: seems slower"
+  elseif not judge.gains(candidate) then
+    return "not raced: seems to gain under 3%"
+  end
+  return imprecision(candidate, standards) or "not raced: others seemed better"
+end
+
+---What a race has shown to be against a change, or nil. Its fetches may still need their check.
+---@param candidate texcost.Candidate
+---@param standards texcost.Standards
+---@return string?
+function judge.objection_to_race(candidate, standards)
+  local outcome, cost = assert(candidate.outcome), standards.cost
+  local ratio = outcome.ratio
+  if outcome.failure then
+    return "failed: " .. outcome.failure
+  elseif outcome.is_late then
+    return "not tried: the time limit was reached"
+  elseif not ratio then
+    return why_not_raced(candidate, standards)
+  elseif not judge.gains(candidate) then
+    return ratio.low > 1 and "slower" or "gains under 3%"
+  elseif cost and cost.high <= HIDDEN_COST and 1 - ratio.high > cost.high then
+    return "the gain exceeds the fetches' whole cost, so it comes from different compiler output "
+      .. "and may not last"
+  end
+  return imprecision(candidate, standards)
 end
 
 ---Nil if it is recommended.
@@ -70,16 +162,9 @@ end
 ---@param standards texcost.Standards
 ---@return string?
 function judge.objection(candidate, standards)
-  local ratio, cost = candidate.outcome.ratio, standards.cost
-  if not ratio then
-    return "failed: " .. candidate.outcome.failure
-  elseif ratio.high > WORTHWHILE_RATIO then
-    return ratio.low > 1 and "slower" or "gains under 3%"
-  elseif cost and cost.high <= HIDDEN_COST and 1 - ratio.high > cost.high then
-    return "the gain exceeds the fetches' whole cost, so it comes from different compiler output "
-      .. "and may not last"
-  end
-  return imprecision(candidate, standards)
+  return judge.objection_to_race(candidate, standards)
+    or candidate.outcome.matches == nil and "its fetches were not checked"
+    or nil
 end
 
 ---Lower is simpler: the edits count most, then narrower texels, then conditions.
@@ -93,22 +178,28 @@ local function complexity(candidate)
   return sum
 end
 
+---The simplest of those that are nearly the fastest.
+---@param candidates texcost.Candidate[] the fastest first
+---@return texcost.Candidate?
+function judge.simplest(candidates)
+  local found = candidates[1]
+  for _, candidate in ipairs(candidates) do
+    local is_fast = judge.ratio(candidate) <= judge.ratio(candidates[1]) * NEARLY_THE_FASTEST
+    found = is_fast and complexity(candidate) < complexity(found) and candidate or found
+  end
+  return found
+end
+
 ---The simplest of the recommended changes that are nearly the fastest.
 ---@param tried texcost.Candidate[] the fastest first
 ---@param standards texcost.Standards
 ---@return texcost.Candidate?
 function judge.winner(tried, standards)
-  local winner, limit
+  local recommended = {}
   for _, candidate in ipairs(tried) do
-    if not judge.objection(candidate, standards) then
-      local ratio = candidate.outcome.ratio.value
-      limit = limit or ratio * NEARLY_THE_FASTEST
-      if ratio <= limit and (not winner or complexity(candidate) < complexity(winner)) then
-        winner = candidate
-      end
-    end
+    recommended[#recommended + 1] = not judge.objection(candidate, standards) and candidate or nil
   end
-  return winner
+  return judge.simplest(recommended)
 end
 
 return judge

@@ -1,6 +1,7 @@
--- Which changes are tried, and in what order: each alone, then the best together.
+-- Which changes are screened, and in what order: each alone, then the best together.
 
 local change = require "texcost.tune.change"
+local finals = require "texcost.tune.finals"
 local judge = require "texcost.tune.judge"
 local layouts = require "texcost.tune.layouts"
 local record = require "texcost.tune.record"
@@ -14,60 +15,30 @@ local BUSIEST = 8
 local NARROWED_LAYOUTS, NEARLY_AS_FAST = 2, 1.5
 ---How many changes a round adds to the best; how many rounds; the ratio that a round must reach.
 local ADDITIONS, MOST_ADDING_ROUNDS, GAINS = 6, 4, 0.99
----A plainer form of the best change takes its place if it takes at most this many times as long.
-local PLAINER_LIMIT = 1.01
+---A given change that is surely slower than this will not be made, and needs no check.
+local TOO_SLOW = 1.05
+
+local ratio_of = judge.ratio
 
 ---@class texcost.Search
 ---@field launch texcost.TunedCase
----@field standards texcost.Standards
----@field try fun(requests: texcost.ChangeRequest[]): texcost.ChangeOutcome[]
----@field tried texcost.Candidate[] the fastest first
----@field known table<string, boolean> their keys
+---@field trials texcost.Trials
+---@field known table<string, boolean> the keys of the changes so far
 
----@param candidate texcost.Candidate
----@return number
-local function ratio_of(candidate)
-  local ratio = candidate.outcome.ratio
-  return ratio and ratio.value or math.huge
-end
-
----@param try fun(requests: texcost.ChangeRequest[]): texcost.ChangeOutcome[]
----@param candidates texcost.Candidate[]
-local function measure(try, candidates)
-  local requests = {}
-  for place, candidate in ipairs(candidates) do
-    requests[place] = change.request(candidate)
-  end
-  for place, outcome in ipairs(requests[1] and try(requests) or {}) do
-    candidates[place].outcome = outcome
-  end
-end
-
----@param state texcost.Search
-local function rank(state)
-  table.sort(state.tried, function(a, b)
-    if ratio_of(a) ~= ratio_of(b) then
-      return ratio_of(a) < ratio_of(b)
-    end
-    return a.key < b.key
-  end)
-end
-
----Tries those lists of edits that are not empty, and have not been tried.
+---Screens those lists of edits that are not empty, and have not been tried.
 ---@param state texcost.Search
 ---@param proposals texcost.Edit[][]
-local function try_new(state, proposals)
+---@param leader texcost.Candidate? whose plainer forms are compiled and screened with them
+local function try_new(state, proposals, leader)
   local fresh = {}
   for _, edits in ipairs(proposals) do
     local candidate = edits[1] and change.new(edits)
     if candidate and not state.known[candidate.key] then
       state.known[candidate.key] = true
       table.insert(fresh, candidate)
-      table.insert(state.tried, candidate)
     end
   end
-  measure(state.try, fresh)
-  rank(state)
+  state.trials:add(fresh, leader)
 end
 
 ---@param plan texcost.Plan
@@ -103,12 +74,13 @@ local function single_sites(state, wholes)
   return { table.unpack(singles, 1, math.min(#singles, BUSIEST)) }, whole_of
 end
 
----Each recipe for each texture, for all of them, and for single sites.
+---Each recipe for each texture, for all of them, and then for single sites. Those gain least, so
+---a deadline should fall on them.
 ---@param state texcost.Search
 ---@param wholes texcost.Target[]
 ---@return texcost.Edit[][]
 local function propose_singles(state, wholes)
-  local proposals = {}
+  local proposals, for_sites = {}, {}
   local singles, whole_of = single_sites(state, wholes)
   for _, recipe in ipairs(single_recipes(state.launch.plan)) do
     local everywhere = {}
@@ -121,23 +93,28 @@ local function propose_singles(state, wholes)
     for _, single in ipairs(singles) do
       local suits = recipe.variant or recipe.layout.suits_one_site
       if suits or not change.edit(state.launch, recipe, whole_of[single]) then
-        proposals[#proposals + 1] = { change.edit(state.launch, recipe, single) }
+        for_sites[#for_sites + 1] = { change.edit(state.launch, recipe, single) }
       end
     end
   end
-  return proposals
+  return table.move(for_sites, 1, #for_sites, #proposals + 1, proposals)
 end
 
 ---The best layouts, narrowed. A paired layout doubles the bytes, and may need them to gain.
+---Without a tolerance these only show what one would bring, so other layouts must gain first,
+---and none that is slow to build gets them.
 ---@param state texcost.Search
 ---@return texcost.Edit[][]
 local function propose_narrowed(state)
   local proposals, taken = {}, {}
-  for _, candidate in ipairs(state.tried) do
+  for _, candidate in ipairs(state.trials.all) do
     local first = candidate.edits[1]
     local layout, sites =
       first.recipe.layout, table.concat(change.site_indices(candidate.edits), " ")
-    local is_promising = ratio_of(candidate) < (first.target.is_whole and NEARLY_AS_FAST or GAINS)
+    local tolerance = state.trials.standards.tolerance
+    local may_lose = first.target.is_whole and (tolerance or layout and layout.is_paired)
+    local is_promising = ratio_of(candidate) < (may_lose and NEARLY_AS_FAST or GAINS)
+      and (tolerance or not change.is_slow_to_build(candidate))
     if
       layout
       and layout ~= layouts.UNCHANGED
@@ -202,16 +179,6 @@ local function combine(state, edits, more)
   return combined
 end
 
----@param state texcost.Search
----@return texcost.Candidate[] the fastest first
-local function precise_ones(state)
-  local precise = {}
-  for _, candidate in ipairs(state.tried) do
-    precise[#precise + 1] = judge.is_precise(candidate, state.standards) and candidate or nil
-  end
-  return precise
-end
-
 ---The best change with each of several others, and with all that gain. One that gained nothing
 ---alone may gain once the costliest fetches are out of the way.
 ---@param state texcost.Search
@@ -230,70 +197,57 @@ local function propose_additions(state, precise)
 end
 
 ---@param state texcost.Search
-local function add_to_best(state)
+---@param others texcost.Edit[][] to screen with the first additions
+local function add_to_best(state, others)
   local reached = 1
   for _ = 1, MOST_ADDING_ROUNDS do
-    local precise = precise_ones(state)
+    local precise = state.trials:select(judge.may_be_precise)
     if not precise[1] or ratio_of(precise[1]) > reached * GAINS then
-      return
+      break
     end
     reached = ratio_of(precise[1])
-    try_new(state, propose_additions(state, precise))
+    local additions = propose_additions(state, precise)
+    table.move(others, 1, #others, #additions + 1, additions)
+    try_new(state, additions, finals.leader(state.trials))
   end
+  try_new(state, others)
 end
 
----Races a change again, beside its plainer forms, and makes it the plainest that is as fast.
----@param state texcost.Search
----@param candidate texcost.Candidate
-local function race_again(state, candidate)
-  local forms = { candidate }
-  for _, keeps_guards in ipairs { false, true } do
-    local form = change.plainer(candidate, keeps_guards)
-    forms[#forms + 1] = form.key ~= forms[#forms].key and form or nil
-  end
-  measure(state.try, forms)
-  local limit = ratio_of(candidate) * PLAINER_LIMIT
-  for _, form in ipairs(forms) do
-    if ratio_of(form) <= limit and not judge.objection(form, state.standards) then
-      candidate.edits, candidate.record = form.edits, form.record
-      candidate.key, candidate.outcome = form.key, form.outcome
-    end
-  end
-  candidate.is_raced_again = true
-  rank(state)
-end
-
+---Leaves all that was tried in `trials`.
 ---@param launch texcost.TunedCase
 ---@param wholes texcost.Target[]
----@param standards texcost.Standards
----@param try fun(requests: texcost.ChangeRequest[]): texcost.ChangeOutcome[]
----@return texcost.Candidate[] tried the fastest first
-function search.run(launch, wholes, standards, try)
-  local state = { launch = launch, standards = standards, try = try, tried = {}, known = {} }
+---@param trials texcost.Trials
+function search.run(launch, wholes, trials)
+  local state = { launch = launch, trials = trials, known = {} }
   try_new(state, propose_singles(state, wholes))
-  try_new(state, propose_narrowed(state))
-  add_to_best(state)
-  -- Noise biases the best of many, so it is timed again. Another may then be the best.
-  local winner = judge.winner(state.tried, standards)
-  while winner and not winner.is_raced_again do
-    race_again(state, winner)
-    winner = judge.winner(state.tried, standards)
+  local narrowed = propose_narrowed(state)
+  -- Without a tolerance nothing is added to these, so they need no round of compiling of their own.
+  if trials.standards.tolerance then
+    try_new(state, narrowed)
   end
-  return state.tried
+  add_to_best(state, narrowed)
+  finals.run(trials)
 end
 
 ---Races changes that were found for other launches, and searches for none.
 ---@param launch texcost.TunedCase
 ---@param records texcost.StoredChange[]
----@param try fun(requests: texcost.ChangeRequest[]): texcost.ChangeOutcome[]
+---@param trials texcost.Trials
 ---@return texcost.Candidate[] one for each, in their order
-function search.given(launch, records, try)
-  local all, raced = {}, {}
+function search.given(launch, records, trials)
+  local all, raced, checked = {}, {}, {}
   for place, stored in ipairs(records) do
     all[place] = change.adopt(launch, stored)
     raced[#raced + 1] = not all[place].outcome and all[place] or nil
   end
-  measure(try, raced)
+  trials:race(raced)
+  -- One that gains nothing here may still be made for another launch's sake, so it is checked too.
+  for _, candidate in ipairs(raced) do
+    local is_usable = judge.may_be_precise(candidate, trials.standards)
+      and candidate.outcome.ratio.low <= TOO_SLOW
+    checked[#checked + 1] = is_usable and candidate or nil
+  end
+  trials:check(checked)
   return all
 end
 

@@ -82,3 +82,18 @@ __global__ void proven(Texture texels, float *out, float scale)
 {
     OUT = tex2D<float>(texels, threadIdx.x + 0.5f, blockIdx.x + scale);
 }
+
+// It traps unless it sees the grid of long.lua, and each block's index only once.
+__global__ void counted(Texture texels, float *out, unsigned *visits, int steps)
+{
+    if (gridDim.x != 50 || gridDim.y != 30 || gridDim.z != 32 || blockIdx.x >= 50 ||
+        blockIdx.y >= 30 || blockIdx.z >= 32)
+        __trap();
+    const unsigned block = (blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
+    if (threadIdx.x == 0 && atomicAdd(&visits[block], 1) != 0)
+        __trap();
+    float sum = 0;
+    for (int step = 0; step < steps; step++)
+        sum += tex2D<float>(texels, blockIdx.x + threadIdx.x % 8 + 0.3f, blockIdx.y + step * 0.01f);
+    out[block * blockDim.x + threadIdx.x] = sum;
+}

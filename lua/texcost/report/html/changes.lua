@@ -17,8 +17,8 @@ local LEAST_EXPONENT = -8
 local MOST_DETAILED_CASES = 64
 
 local GREY, ORANGE, GREEN = 0, 2, 3
-local CAPTION = "Green is recommended; orange gains, but too little or too imprecisely. Point at "
-  .. "one for its name."
+local CAPTION = "Green is recommended; orange gains, but too little or too imprecisely. Grey is no "
+  .. "faster, or was only screened. Point at one for its name."
 
 ---@param error number
 ---@return number x from 0 to 1
@@ -42,14 +42,16 @@ end
 local function draw(case)
   local series, most = {}, 1
   for _, change in ipairs(case.changes) do
-    local ratio, error = change.ratio, change.error and change.error.max
-    if ratio and ratio.value > 0 and error then
+    local rough = change.screened and change.screened.rough_ratio
+    local ratio = change.ratio or rough and { value = rough, low = rough, high = rough }
+    local error = change.error and change.error.max
+    if ratio and ratio.value > 0 and error and changes.gain(change) then
       local gain =
         { value = 1 / ratio.value, low = 1 / ratio.high, high = 1 / math.max(ratio.low, 1e-9) }
       local point = { x = across(error), estimate = gain, name = change.best and change.name }
       local form, title = "%s: %s, error %s", change.description or change.name
-      point.label = form:format(title, changes.speed_up(ratio), changes.error(error))
-      local colour = change.recommended and GREEN or ratio.high < 1 and ORANGE or GREY
+      point.label = form:format(title, changes.gain(change), changes.error(error))
+      local colour = change.recommended and GREEN or not rough and ratio.high < 1 and ORANGE or GREY
       -- The fastest come first, and are drawn on top.
       table.insert(series, 1, { colour = colour, points = { point } })
       most = math.max(most, gain.value)

@@ -218,12 +218,18 @@ local function convert(made)
   })
 end
 
+---False for a change that loads from the original's own memory, whatever that holds.
+---@param made texcost.Design
+---@return boolean
+function fill.reads_texels(made)
+  return made.memory ~= "original" or conditions.find(made.conditions, "magnitude") ~= nil
+end
+
 ---@param made texcost.Design
 ---@param symbol string the start of the kernels' names
 ---@return string
 function fill.code(made, symbol)
-  local is_copied = made.memory ~= "original"
-  local is_read = is_copied or conditions.find(made.conditions, "magnitude")
+  local is_copied, is_read = made.memory ~= "original", fill.reads_texels(made)
   return cuda.fill(KERNELS, {
     plan = symbol .. "_plan",
     fill = symbol .. "_fill",

@@ -7,6 +7,7 @@ local fetch = require "texcost.tune.code.fetch"
 local fill = require "texcost.tune.code.fill"
 local library = require "texcost.tune.code.library"
 local plan = require "texcost.tune.code.plan"
+local record = require "texcost.tune.record"
 local values = require "texcost.tune.code.values"
 
 local part = {}
@@ -46,9 +47,9 @@ local function source_of(made, code)
   })
 end
 
----@param edit texcost.StoredEdit one with a layout
----@return texcost.ChangePart without its sites
-function part.of(edit)
+---@param edit texcost.StoredEdit
+---@return texcost.ChangePart
+local function write(edit)
   local made = design.of(edit)
   local adapter = cuda.fill(ADAPTER, {
     wide = descriptor.gives_floats(edit.texture) and "float4" or "uint4",
@@ -59,8 +60,22 @@ function part.of(edit)
       .. "\n"
       .. adapter,
     setup = source_of(made, plan.code(made) .. "\n" .. fill.code(made, SYMBOL)),
-    asks_once = edit.asks_once and edit.parameters[1] ~= nil,
+    converts = fill.reads_texels(made),
   }
+end
+
+---By record.code_key. One edit is tried at many sites, and in several trials.
+---@type table<string, texcost.ChangePart>
+local written = setmetatable({}, { __mode = "v" })
+
+---@param edit texcost.StoredEdit one with a layout
+---@return texcost.ChangePart without its sites
+function part.of(edit)
+  local key = record.code_key(edit)
+  local shared = written[key] or write(edit)
+  written[key] = shared
+  local asks_once = edit.asks_once and edit.parameters[1] ~= nil
+  return setmetatable({ asks_once = asks_once }, { __index = shared })
 end
 
 return part

@@ -53,6 +53,7 @@ function Cases:run(index, ordinal, settings, tuning)
   local result, timeout = self.record.result, self.args.timeout
   local script = ("%s/case-%d/experiment.lua"):format(self.out.path, index)
   local orders = { script = script, settings = settings, timeout = timeout, tuning = tuning }
+  orders.will_tune = self.args.tune
   local ran, finished, device = failure.try(engine.run_case, ordinal, orders, index)
   finished = ran and finished or require("texcost.run.case").failed({}, finished)
   result.device, result.arch = result.device or device, result.arch or settings.arch
@@ -148,10 +149,11 @@ end
 
 ---@param replay texcost.Replay
 ---@param records texcost.StoredChange[]? to race, in place of a search
----@return texcost.Case measured anew, with changes unless it failed
+---@return texcost.Case with only its changes and findings, unless it failed
 function Cases:run_tune(replay, records)
-  local settings = { variants = records and { "texture" } or VARIANTS, cache = replay.case.cache }
+  local settings = { variants = { "texture" }, cache = replay.case.cache }
   local tuning = { tolerance = self.args.tolerance, records = records }
+  tuning.measured = { cost = replay.case.cost }
   return self:run(replay.case.index, replay.device, settings, tuning).case
 end
 

@@ -9,9 +9,13 @@ end
 ---@param script string
 ---@param flags string[] more for `texcost run`
 ---@param command string? in place of `run`
+---@param setting string? for its environment, as NAME=VALUE
 ---@return texcost.Result
-return function(script, flags, command)
+return function(script, flags, command, setting)
   local words = { os.getenv("TEXCOST") or "build/texcost", command or "run", script, "--json", "-" }
+  if setting then
+    words = { "env", setting, table.unpack(words) }
+  end
   table.move(flags, 1, #flags, #words + 1, words)
   for index, word in ipairs(words) do
     words[index] = quote(word)

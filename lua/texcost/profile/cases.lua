@@ -92,6 +92,7 @@ function Cases:run(index, gpu, settings, tuning, name)
   local result, timeout = self.record.result, self.args.timeout
   local script = ("%s/case-%d/%s"):format(self.out.path, index, name or "experiment.lua")
   local orders = { script = script, settings = settings, timeout = timeout, tuning = tuning }
+  orders.will_tune = self.args.tune
   self:claim(gpu)
   local ran, finished, device = failure.try(engine.run_case, gpu, orders, index)
   finished = ran and finished or require("texcost.run.case").failed({}, finished)
@@ -196,10 +197,11 @@ end
 ---@param replay texcost.Replay
 ---@param records texcost.StoredChange[]? to race, in place of a search
 ---@param deadline number? for a search
----@return texcost.Case measured anew, with changes unless it failed
+---@return texcost.Case with only its changes and findings, unless it failed
 function Cases:run_tune(replay, records, deadline)
-  local settings = { variants = records and { "texture" } or VARIANTS, cache = replay.case.cache }
+  local settings = { variants = { "texture" }, cache = replay.case.cache }
   local tuning = { tolerance = self.args.tolerance, records = records, deadline = deadline }
+  tuning.measured = { cost = replay.case.cost }
   return newer_ptx.tune(replay.case, function(script)
     return self:run(replay.case.index, replay.gpu, settings, tuning, script).case
   end)

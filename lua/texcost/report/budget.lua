@@ -3,6 +3,7 @@
 local changes = require "texcost.report.changes"
 local difference = require "texcost.result.difference"
 local evidence = require "texcost.result.evidence"
+local evidence = require "texcost.result.evidence"
 local figures = require "texcost.report.figures"
 local names = require "texcost.report.names"
 local survey = require "texcost.report.survey"
@@ -308,7 +309,7 @@ local function why_no_change(result)
   end
   local number = (result.arch or ""):match("%d+")
   for _, case in ipairs(number and result.cases or {}) do
-    if case.changes and case.cost_basis == "machine-code" then
+    if evidence.finding(case, "no-ptx") then
       local form = "Nothing could be tried, as the program has no PTX that this GPU can use. Build "
         .. "it with -gencode arch=compute_%s,code=compute_%s."
       return form:format(number, number)
@@ -322,7 +323,7 @@ end
 function budget.gain_headline(result)
   local program = assert(result.program)
   local ratio = program.tuned and program.tuned.ratio
-  if not survey.find(result.cases, "changes") then
+  if not (survey.find(result.cases, "changes") or (program.tuned or {}).notes) then
     return "Nothing was tuned, as no measured kernel has 1% of the time to gain."
   elseif not (ratio and ratio.low > 0 and best_changes(result)[1]) then
     return why_no_change(result)

@@ -3,7 +3,6 @@
 local changes = require "texcost.report.changes"
 local difference = require "texcost.result.difference"
 local evidence = require "texcost.result.evidence"
-local evidence = require "texcost.result.evidence"
 local figures = require "texcost.report.figures"
 local names = require "texcost.report.names"
 local survey = require "texcost.report.survey"

@@ -49,7 +49,9 @@ static void write_register(const struct step *step, size_t number, origins value
     struct run *run = step->run;
     uint8_t opposite = condition_of(instruction->guard, !instruction->is_negated);
     value |= step->of_guard;
-    if (!instruction->is_guarded || (opposite && run->condition[number] == opposite)) {
+    if (number == UNLISTED_UNIFORMS) { /* the others of them keep what they had */
+        run->values.of[number] |= value | INTO_ANYTHING;
+    } else if (!instruction->is_guarded || (opposite && run->condition[number] == opposite)) {
         run->values.of[number] = value | (instruction->is_guarded ? run->if_met[number] : 0);
         run->condition[number] = 0;
     } else {
@@ -224,6 +226,7 @@ static enum steer access_memory(const struct step *step, struct operation operat
     }
     bool is_fetched = (in_shared && around->in_shared) || in_global & around->in_global ||
                       (is_anywhere && any_local(step) & FROM_FETCH);
+    around->in_shared |= space == SPACE_GLOBAL_TO_SHARED && is_fetched;
     write_all(step, (is_fetched ? FROM_FETCH : 0) | loaded_pointer(step));
     return STEER_NOTHING;
 }

@@ -107,8 +107,10 @@ static bool may_go_on(const struct instruction *instruction, enum action action)
         return true;
     if (action == ACTION_JUMP && token_is_mnemonic(instruction->opcode, "BRA"))
         return !span_is(instruction->opcode, "BRA") || !span_starts(instruction->operands, "`");
-    return action != ACTION_CALL && instruction->reads.count &&
-           instruction->reads.items[instruction->reads.count - 1] >= FIRST_PREDICATE;
+    bool reads_predicate = false;
+    LIST_EACH (number, &instruction->reads)
+        reads_predicate |= *number >= FIRST_PREDICATE;
+    return action != ACTION_CALL && reads_predicate;
 }
 
 static bool follow_run(struct kernel *kernel, struct call *call, size_t index)

@@ -41,7 +41,7 @@ struct reader {
     instruction_list instructions;
 };
 
-size_t listing_next_register(struct span *operands)
+static size_t next_register(struct span *operands)
 {
     for (struct span name; (name = token_next_name(operands)).length;) {
         for (size_t i = 0; i < COUNT_OF(FILES); i++) {
@@ -52,6 +52,17 @@ size_t listing_next_register(struct span *operands)
         }
     }
     return NO_REGISTER;
+}
+
+static bool is_unlisted(size_t number)
+{
+    return number >= UNLISTED_UNIFORMS && number < FIRST_PREDICATE;
+}
+
+size_t listing_next_register(struct span *operands)
+{
+    size_t number = next_register(operands);
+    return is_unlisted(number) ? UNLISTED_UNIFORMS : number;
 }
 
 static size_t register_of_column(span_list heading, size_t column)
@@ -65,7 +76,8 @@ static size_t register_of_column(span_list heading, size_t column)
         title = span_trim(span_take_until(&titles, '|'));
     for (size_t i = 0; i < COUNT_OF(FILES); i++)
         if (span_is(title, FILES[i].heading) && number < FILES[i].count)
-            return FILES[i].first + number;
+            return is_unlisted(FILES[i].first + number) ? UNLISTED_UNIFORMS
+                                                        : FILES[i].first + number;
     return NO_REGISTER;
 }
 
@@ -140,6 +152,26 @@ static bool add_packed_predicates(struct arena *arena, struct instruction *instr
     return span_starts(mask, "0x");
 }
 
+/* An operand of up to four registers may reach those that the table leaves out. It is taken to read
+ * them, and to write them too if it stands where a result does. */
+static void add_unlisted_uniforms(struct arena *arena, struct instruction *instruction)
+{
+    size_t widest = token_has_part(instruction->opcode, "128") ? 4 : 2;
+    struct span rest = instruction->operands;
+    rest = span_take_until(&rest, '`');
+    for (bool may_be_result = true; rest.length;) {
+        struct span operand = token_next_operand(&rest);
+        may_be_result &= !span_find(operand, "[");
+        for (size_t named; (named = listing_next_register(&operand)) < FIRST_PREDICATE;) {
+            if (named + widest > UNLISTED_UNIFORMS)
+                LIST_PUSH(arena, &instruction->reads, UNLISTED_UNIFORMS);
+            if (named + widest > UNLISTED_UNIFORMS && may_be_result)
+                LIST_PUSH(arena, &instruction->writes, UNLISTED_UNIFORMS);
+            may_be_result = false;
+        }
+    }
+}
+
 static struct instruction read_instruction(struct reader *reader, struct span text, struct span row)
 {
     struct instruction instruction = {.text = text, .guard = NO_REGISTER};
@@ -155,6 +187,7 @@ static struct instruction read_instruction(struct reader *reader, struct span te
     instruction.is_complete = row.length && read_marks(reader, row, &instruction) &&
                               add_packed_predicates(reader->arena, &instruction);
     add_fourth_channel(reader->arena, &instruction);
+    add_unlisted_uniforms(reader->arena, &instruction);
     instruction.is_complete &=
         instruction.guard == NO_REGISTER || has(instruction.reads, instruction.guard);
     struct span names = span_take_until(&rest, '`');

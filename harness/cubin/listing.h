@@ -7,6 +7,8 @@
 /* Registers of all four kinds are numbered in one range. RZ, PT and their like are left out. */
 enum {
     FIRST_UNIFORM = 256,
+    /* nvdisasm's table ends at UR62, though there are more from sm_100 on. This is all of those. */
+    UNLISTED_UNIFORMS = FIRST_UNIFORM + 63,
     FIRST_PREDICATE = 512,
     FIRST_UNIFORM_PREDICATE = 520,
     REGISTER_COUNT = 528,

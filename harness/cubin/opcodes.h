@@ -28,6 +28,7 @@ enum space {
     SPACE_LOCAL,
     SPACE_SHARED,
     SPACE_GLOBAL,
+    SPACE_GLOBAL_TO_SHARED, /* of a load that leaves its result in shared memory */
     SPACE_GENERIC,
     SPACE_SURFACE,
 };

@@ -145,10 +145,13 @@ static void add_arithmetic(struct graph_builder *builder, const struct statement
                            struct span operands, size_t node)
 {
     static const char *const READ_CARRY[] = {"addc", "subc", "madc", NULL};
+    static const char *const MATRIX[] = {"mma", "wmma", "wgmma", "movmatrix", NULL};
     while (operands.length) {
         struct span operand = token_next_operand(&operands);
-        /* The last operand of a warp's shuffle or vote says which lanes must arrive. */
-        bool is_mask = !operands.length && token_has_part(statement->opcode, "sync");
+        /* The last operand of a warp's shuffle or vote says which lanes must arrive. Matrix
+         * instructions are `.sync` too, but they take the whole warp, and end with data. */
+        bool is_mask = !operands.length && token_has_part(statement->opcode, "sync") &&
+                       !token_is_any_mnemonic(statement->opcode, MATRIX);
         connect_operands(builder, operand, is_mask ? CUT_SINK : node);
     }
     if (token_has_part(statement->opcode, "cc"))

@@ -101,6 +101,15 @@ static void the_lanes_of_a_shuffle_are_steered_too(void **state)
                          "shfl.sync.down.b32 %r3, %r4, 1, 31, %r2;", );
 }
 
+static void a_matrix_product_passes_values_on_and_has_no_mask_of_lanes(void **state)
+{
+#define PRODUCT                                                                                    \
+    "mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 {%f5, %f6}, {%r2, %r3}, {%r4}, {%f1, "       \
+    "%f2};\n"
+    assert_decided("", FETCH PRODUCT "st.global.f32 [%rd2], %f5;", );
+    assert_decided("%p1", FETCH PRODUCT BRANCH_ON("%f5"), );
+}
+
 static void slow_paths_count_only_if_asked(void **state)
 {
     assert_decided("", FETCH "sqrt.rn.f32 %f5, %f1;", );
@@ -171,6 +180,7 @@ int main(void)
         ARENA_TEST(a_kept_fetch_gets_its_coordinate_and_then_decides_for_itself),
         ARENA_TEST(values_are_followed_through_memory),
         ARENA_TEST(the_lanes_of_a_shuffle_are_steered_too),
+        ARENA_TEST(a_matrix_product_passes_values_on_and_has_no_mask_of_lanes),
         ARENA_TEST(slow_paths_count_only_if_asked),
         ARENA_TEST(code_that_never_runs_needs_no_decision),
         ARENA_TEST(a_called_function_is_cut_at_its_argument),

@@ -1,13 +1,14 @@
 // For follow_test.c. A kernel's name starts with what its fetched values decide. Each parameter of
 // eight bytes is taken to point into a buffer of its own.
 #include <cstdio>
+#include <cuda_pipeline.h>
 
 #define KERNEL(name)                                                                               \
     extern "C" __global__ void name(cudaTextureObject_t image, float *out, int *table, int count)
 #define X threadIdx.x
 #define FETCH(n) tex2D<float>(image, X, n)
 
-__constant__ float weights[64];
+__constant__ float weights[72];
 
 __device__ float loop(int rounds, float value)
 {
@@ -28,6 +29,45 @@ KERNEL(nothing_in_a_sum)
     for (int n = 0; n < count; n++)
         sum += weights[n] * FETCH(n);
     out[X] += sum;
+}
+
+// From sm_100 on, the weights take more uniform registers than nvdisasm's table has.
+KERNEL(nothing_with_many_uniform_registers)
+{
+    float sum = 0;
+    for (int row = 0; row < count; row++)
+#pragma unroll
+        for (int n = 0; n < 72; n++)
+            sum += weights[n] * tex2D<float>(image, X + n, row);
+    out[X] = sum;
+}
+
+// From sm_80 on, this is LDGSTS.
+__device__ int copy_to_shared(const int *from)
+{
+    __shared__ int tile[32];
+    __pipeline_memcpy_async(&tile[X], from, sizeof(int));
+    __pipeline_commit();
+    __pipeline_wait_prior(0);
+    __syncthreads();
+    return tile[X ^ 1];
+}
+
+KERNEL(nothing_beside_an_asynchronous_copy)
+{
+    out[X] = loop(copy_to_shared(&table[X]), FETCH(0));
+}
+
+KERNEL(address_of_an_asynchronous_copy)
+{
+    out[X] = copy_to_shared(&table[int(FETCH(0))]);
+}
+
+KERNEL(branch_by_an_asynchronous_copy)
+{
+    table[X] = FETCH(0);
+    __syncthreads();
+    out[X] = loop(copy_to_shared(&table[X ^ 2]), 1);
 }
 
 KERNEL(nothing_by_selection)

@@ -164,6 +164,33 @@ static void finds_values_in_handles_and_waits(void **state)
     assert_int_equal(steer_of(arena, "NANOSLEEP R0", "v  |   "), STEER_WAIT);
 }
 
+/* A fetch into R0, the instructions of `middle`, and a wait for as long as UR70 says. */
+static enum steer steer_by_unlisted(struct arena *arena, const char *middle)
+{
+    const char *listing = arena_format(arena,
+                                       ".section .text.k\n"
+                                       "// | GPR |\n"
+                                       "// |# 012|\n"
+                                       "k:\n"
+                                       "/*0000*/ TEX RZ, R0, R1, 2D, 0x1; // |  ^v |\n"
+                                       "/*0010*/ %s\n"
+                                       "/*0020*/ UMOV UR64, URZ; // |     |\n"
+                                       "/*0030*/ NANOSLEEP UR70; // |     |\n"
+                                       "/*0040*/ EXIT; // |     |\n",
+                                       middle);
+    struct followed_launch launch = {.code = listing_read(arena, span_of(listing), "k")};
+    assert_int_equal(launch.code.count, 5);
+    return follow_values(&launch, 1).steer;
+}
+
+static void follows_values_through_registers_that_the_table_leaves_out(void **state)
+{
+    struct arena *arena = ((struct fixture *)*state)->arena;
+    assert_int_equal(steer_by_unlisted(arena, "R2UR UR70, R0; // |  v  |"), STEER_WAIT);
+    assert_int_equal(steer_by_unlisted(arena, "FADD R2, R0, UR70; // |  v ^|"), STEER_NOTHING);
+    assert_int_equal(steer_by_unlisted(arena, "STS [UR70], R0; // |  v  |"), STEER_NOTHING);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -172,6 +199,7 @@ int main(void)
         cmocka_unit_test(sees_two_parameters_that_point_into_one_buffer),
         cmocka_unit_test(refuses_what_it_does_not_understand),
         cmocka_unit_test(finds_values_in_handles_and_waits),
+        cmocka_unit_test(follows_values_through_registers_that_the_table_leaves_out),
     };
     return cmocka_run_group_tests(tests, open_fixture, close_fixture);
 }

@@ -137,11 +137,14 @@ TC_INLINE Fetch fetch()
             handle()};
 }
 
-// This thread's cell of one of the instruction's counters.
+// This warp's cell of one of the instruction's counters. ptxas sees that the lanes share it, and
+// makes one atomic operation of theirs.
 TC_INLINE u32 *counter(int which)
 {
-    const u32 thread = threadIdx.x + 32 * (threadIdx.y + blockIdx.x + blockIdx.y + blockIdx.z);
-    u32 *cell = (u32 *)TC_OWN(counters) + which * TC_CELLS + thread % TC_CELLS;
+    u32 warp;
+    asm("mov.u32 %0, %%warpid;" : "=r"(warp));
+    warp += 37 * blockIdx.x + 101 * blockIdx.y + 211 * blockIdx.z;
+    u32 *cell = (u32 *)TC_OWN(counters) + which * TC_CELLS + warp % TC_CELLS;
     __builtin_assume(__isGlobal(cell));
     return cell;
 }

@@ -52,9 +52,10 @@ TC_INLINE bool lanes_read_different_textures()
 
 TC_BODY
 {
+    tc::u32 *const cell = tc::counter(0);
     // First, since the branches below may part the lanes.
     if (lanes_read_different_textures())
-        atomicAdd(tc::counter(TC_DIVERGENT), 1);
+        atomicAdd(cell + TC_DIVERGENT * TC_CELLS, 1);
 
     const bool known = TC_RECORD(handle) == tc::handle();
     unsigned char *seen =
@@ -62,20 +63,22 @@ TC_BODY
     __builtin_assume(__isGlobal(seen));
     if (!*seen)
         *seen = 1;
-    atomicAdd(tc::counter(TC_EXECUTIONS), 1);
-    atomicAdd(tc::counter(TC_COORDINATE_SUM), hash_of_place());
+    atomicAdd(cell + TC_EXECUTIONS * TC_CELLS, 1);
+    atomicAdd(cell + TC_COORDINATE_SUM * TC_CELLS, hash_of_place());
     if (is_outside())
-        atomicAdd(tc::counter(TC_OUTSIDE), 1);
+        atomicAdd(cell + TC_OUTSIDE * TC_CELLS, 1);
 
     const bool redirected = known && TC_OWN(redirect);
     if (redirected)
         tc::redirect_to_flat();
     const tc::Value value = tc::hardware();
 
+    if (!redirected)
+        return;
     uint4 *read_back = (uint4 *)TC_OWN(read_back);
     __builtin_assume(__isGlobal(read_back));
     const uint4 held = *read_back;
-    if (redirected && ((held.x ^ value.bits[0]) | (held.y ^ value.bits[1]) |
-                       (held.z ^ value.bits[2]) | (held.w ^ value.bits[3])))
+    if ((held.x ^ value.bits[0]) | (held.y ^ value.bits[1]) | (held.z ^ value.bits[2]) |
+        (held.w ^ value.bits[3]))
         *read_back = {value.bits[0], value.bits[1], value.bits[2], value.bits[3]};
 }

@@ -120,7 +120,8 @@ void block_layout_choose(struct arena *arena, const struct workload *workload, s
     bool timed = build->request.kind->timed;
     if (timed && in_kernels)
         build->rewrite.space = BLOCK_PARAM;
-    else if (timed && fits_constant_memory(&code->program->module, bytes))
+    else if ((timed || build->request.kind->finds_texture) &&
+             fits_constant_memory(&code->program->module, bytes))
         build->rewrite.space = BLOCK_CONSTANT;
     else
         build->rewrite.space = BLOCK_GLOBAL;

@@ -128,6 +128,8 @@ static struct tc_own own_of(const struct runner *runner, size_t fetch,
             own.tile_keep = linear_tile_mask(&device->resources, binding);
         else
             choose_tile(instruction, &own);
+    } else if (textures) {
+        own.first = record_of(runner, values, table, 0); /* for the probe of a lone texture */
     }
     return own;
 }

@@ -143,7 +143,7 @@ bool tape_measure(struct tape *tape, struct runner *recorder, uint64_t *hash, st
     for (enum tape_stream stream = 0; stream < STREAM_COUNT; stream++)
         tape->format.longest[stream] = tally_of(counters, stream).largest;
     tape->bytes = (size_t)fmin(lay_out(tape, &recorder->device->resources), 0x1p62);
-    *hash = tally_of(counters, RECORD_HASH).sum;
+    *hash = (uint32_t)tally_of(counters, RECORD_HASH).sum;
     return true;
 }
 
@@ -174,7 +174,7 @@ bool tape_record(struct tape *tape, struct runner *recorder, uint64_t *hash, str
     const char *counters = run(tape, recorder, err);
     if (!counters)
         return false;
-    *hash = tally_of(counters, RECORD_HASH).sum;
+    *hash = (uint32_t)tally_of(counters, RECORD_HASH).sum;
     return copy_streams(tape, &recorder->device->resources, err);
 }
 

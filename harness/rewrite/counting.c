@@ -3,22 +3,30 @@
 #include "ptx/tokens.h"
 #include "variants/block.h"
 
-/* Each thread finds its own cell in every counter, so that counting needs no cooperation. */
-static const char *prologue(struct arena *arena)
+const char *counting_find_cell(struct arena *arena, const char *result)
 {
     return arena_format(
         arena,
-        "\n.reg .b64 %%tc_cells; .reg .b32 %%tc_a, %%tc_b, %%tc_limit; .reg .pred %%tc_p;\n"
-        "mov.u32 %%tc_a, %%tid.x; shr.u32 %%tc_a, %%tc_a, 5;\n"
-        "mov.u32 %%tc_b, %%ctaid.x; add.u32 %%tc_a, %%tc_a, %%tc_b;\n"
-        "mov.u32 %%tc_b, %%ctaid.y; add.u32 %%tc_a, %%tc_a, %%tc_b;\n"
-        "mov.u32 %%tc_b, %%ctaid.z; add.u32 %%tc_a, %%tc_a, %%tc_b;\n"
-        "mov.u32 %%tc_b, %%laneid; mad.lo.u32 %%tc_a, %%tc_a, 32, %%tc_b;\n"
-        "and.b32 %%tc_a, %%tc_a, %d;\n"
-        "ld.global.nc.u64 %%tc_cells, [texcost_block+%zu];\n"
+        "{ .reg .b32 %%tc_warp, %%tc_at; mov.u32 %%tc_warp, %%warpid;\n"
+        "mov.u32 %%tc_at, %%ctaid.x; mad.lo.u32 %%tc_warp, %%tc_at, 37, %%tc_warp;\n"
+        "mov.u32 %%tc_at, %%ctaid.y; mad.lo.u32 %%tc_warp, %%tc_at, 101, %%tc_warp;\n"
+        "mov.u32 %%tc_at, %%ctaid.z; mad.lo.u32 %%tc_warp, %%tc_at, 211, %%tc_warp;\n"
+        "and.b32 %s, %%tc_warp, %d; }\n",
+        result, TC_CELLS - 1);
+}
+
+static const char *prologue(struct arena *arena, const struct rewrite *rewrite)
+{
+    const char *space = rewrite_space_name(rewrite);
+    return arena_format(
+        arena,
+        "\n.reg .b64 %%tc_cells; .reg .b32 %%tc_a, %%tc_b, %%tc_count, %%tc_limit;\n"
+        ".reg .pred %%tc_p; mov.u32 %%tc_count, 0;\n%s"
+        "ld.%s.u64 %%tc_cells, [texcost_block+%zu];\n"
         "mad.wide.u32 %%tc_cells, %%tc_a, 4, %%tc_cells;\n"
-        "ld.global.nc.u32 %%tc_limit, [texcost_block+%zu];\n",
-        TC_CELLS - 1, offsetof(struct tc_common, cells), offsetof(struct tc_common, loop_limit));
+        "ld.%s.u32 %%tc_limit, [texcost_block+%zu];\n",
+        counting_find_cell(arena, "%tc_a"), space, offsetof(struct tc_common, cells), space,
+        offsetof(struct tc_common, loop_limit));
 }
 
 static const char *counting_code(struct arena *arena, const struct point *point, size_t number)
@@ -38,11 +46,14 @@ static const char *counting_code(struct arena *arena, const struct point *point,
         "setp.eq.u32 %%tc_p, %%tc_a, 0; selp.u32 %%tc_a, 1, 0, %%tc_p;\n"
         "red.global.add.u32 [%%tc_cells+-%zu], %%tc_a;\n",
         offset + TC_CELLS * sizeof(tc_u32));
-    if (point->heads_loop) /* a constant can make a loop endless: exit, and the count shows it */
+    /* A constant can make a loop endless: exit, and the count shows it. The count is that of the
+     * turn before, so that no turn waits for memory. */
+    if (point->heads_loop)
         return arena_format(arena,
-                            "%satom.global.add.u32 %%tc_a, [%%tc_cells+%zu], 1;\n"
-                            "setp.gt.u32 %%tc_p, %%tc_a, %%tc_limit; @%%tc_p exit;\n",
-                            warp, offset);
+                            "%sred.global.add.u32 [%%tc_cells+%zu], 1;\n"
+                            "setp.gt.u32 %%tc_p, %%tc_count, %%tc_limit; @%%tc_p exit;\n"
+                            "ld.volatile.global.u32 %%tc_count, [%%tc_cells+%zu];\n",
+                            warp, offset, offset);
     return arena_format(arena, "%sred.global.add.u32 [%%tc_cells+%zu], 1;\n", warp, offset);
 }
 
@@ -61,7 +72,7 @@ static const char *if_near_zero(struct arena *arena, const struct point *point, 
 void counting_add(struct edits *edits, const struct rewrite *rewrite)
 {
     const struct points *points = rewrite->points;
-    const char *start = prologue(edits->arena);
+    const char *start = prologue(edits->arena, rewrite);
     LIST_EACH (function, &rewrite->module->functions)
         if (rewrite_can_edit(rewrite, function))
             edits_insert(edits, function->body.at, start);

@@ -1,5 +1,6 @@
 #include "rewrite/tape_access.h"
 
+#include "rewrite/counting.h"
 #include "variants/block.h"
 
 #define FIELD(name) tape_access_field(out->arena, copy, offsetof(struct tape_parameter, name))
@@ -60,9 +61,8 @@ void tape_access_find_cell(struct text *out)
     const int copy = 0;
     text_format(out,
                 ".reg .b64 %%tape_cell; .reg .b32 %%tape_lane; ld.param.u64 %%tape_cell, %s;\n"
-                "and.b32 %%tape_lane, %%tape_thread0, %d;\n"
-                "mad.wide.u32 %%tape_cell, %%tape_lane, 4, %%tape_cell;\n",
-                FIELD(counters), TC_CELLS - 1);
+                "%smad.wide.u32 %%tape_cell, %%tape_lane, 4, %%tape_cell;\n",
+                FIELD(counters), counting_find_cell(out->arena, "%tape_lane"));
 }
 
 const char *tape_access_counter(struct arena *arena, size_t counter)

@@ -93,7 +93,9 @@ describe("the probe and the shadow", function()
     folder:write("lookup.cu", (kernel:gsub("threadIdx.x", "threadIdx.x + i")))
     local run = fake.run(folder, { "--set", "n=1" }, { TEXCOST_CACHE_DIR = folder:path "cache" })
     assert.same(fake.usual_times(1), fake.times(run.result.cases[1]), run.stderr)
-    return entries_with(".global .align 8 .b8 texcost_block", folder), folder
+    local builds = entries_with("// kind: probe", folder)
+    builds[#builds + 1] = entries_with("// kind: shadow", folder)[1]
+    return builds, folder
   end
 
   it("are pasted in a kernel of ordinary size", function()

@@ -75,7 +75,7 @@ static void request_ablation(struct builder *builder, struct ablation_plan *abla
 {
     struct build_request request = {
         .sites = ablation->sites, .tape = ablation->tape, .spreads = spreads};
-    if (ablation->needs_flat)
+    if (ablation->needs_flat || (ablation->is_lean && !ablation->tape))
         ablation->flat = request_as(builder, KIND_FLAT, request);
     if (ablation->tape)
         ablation->taped_kernel = request_as(builder, KIND_TAPED_KERNEL, request);
@@ -83,7 +83,8 @@ static void request_ablation(struct builder *builder, struct ablation_plan *abla
     for (size_t form = 0; form < forms; form++) {
         request.form = &GUARD_FORMS[form];
         ablation->once[form] = request_as(builder, KIND_DUMMY, request);
-        ablation->twice[form] = request_as(builder, KIND_DOUBLED_GUARD, request);
+        if (!ablation->is_lean)
+            ablation->twice[form] = request_as(builder, KIND_DOUBLED_GUARD, request);
         if (ablation->tape)
             ablation->doubled_tape[form] = request_as(builder, KIND_DOUBLED_TAPE, request);
     }

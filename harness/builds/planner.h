@@ -18,6 +18,9 @@ struct ablation_plan {
     bool dropped;
     const struct tape_format *tape; /* values steer the work, and the dummies follow this */
     bool needs_flat; /* they steer it, and there is no tape: the baseline is the flat run */
+    /* Launches are dear. There are no doubled guards, and the flat build stands in for the probe.
+     */
+    bool is_lean;
 
     size_t forms; /* of the guard; each is built with the guard applied once, and twice */
     const struct build *once[GUARD_FORM_COUNT], *twice[GUARD_FORM_COUNT];

@@ -137,3 +137,8 @@ extern "C" __global__ void texcost_spin(long long cycles)
     while (clock64() - start < cycles)
         continue;
 }
+
+extern "C" __global__ void texcost_stamp(u64 *started_ns)
+{
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(*started_ns));
+}

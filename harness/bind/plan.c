@@ -282,6 +282,8 @@ const struct plan *bind_read_plan(lua_State *L, struct arena *arena)
         LIST_PUSH(arena, &plan->sites, read_setting(L, arena));
     plan->all_sites = bind_get_boolean(L, "all_sites");
     plan->counters = bind_get_boolean(L, "counters");
+    plan->events = bind_get_boolean(L, "events");
+    plan->record_bias = bind_get_boolean(L, "record_bias");
     plan->cold = bind_get_choice(L, "cache", CACHES);
     return plan;
 }

@@ -92,4 +92,5 @@ struct plan {
     LIST(struct variant_plan) variants;
     site_setting_list sites;
     bool all_sites, cold, counters;
+    bool events, record_bias; /* see measure/other_clocks.h */
 };

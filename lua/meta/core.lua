@@ -202,6 +202,8 @@ function Program:survey(symbol, assembles) end
 ---@field all_sites boolean measure every site, not only the busiest eight
 ---@field cache "warm"|"cold"
 ---@field counters boolean
+---@field events boolean also give the case `events_us` and `events_ratio`
+---@field record_bias boolean also give it `recorded_us`
 
 ---Checks a plan and finds its sites, with no GPU: the static part of a case.
 ---@param plan texcost.Plan

@@ -57,6 +57,7 @@ local tc = {}
 ---@field all_sites boolean? measure every site, not only the busiest eight
 ---@field cache ("warm"|"cold")?
 ---@field counters boolean?
+---@field events boolean? also time the kernel by CUDA events, with CUPTI off
 
 ---@class tc.TextureSpec
 ---@field type string? the stored texel: "float", "uchar4", "half2", "bc1"...

@@ -22,6 +22,7 @@ local MANY_FETCHES = 1000
 ---@field cache ("warm"|"cold")?
 ---@field counters boolean?
 ---@field all_sites boolean?
+---@field record_bias boolean? also time the kernel as a profile does, for profile/clock.lua
 
 ---@class texcost.PlanExtras
 ---@field kernel string the first timed kernel, for display
@@ -200,6 +201,8 @@ function plan.make(experiment, point, settings)
     all_sites = settings.all_sites or experiment.all_sites,
     cache = settings.cache or experiment.cache,
     counters = settings.counters or experiment.counters,
+    events = experiment.events,
+    record_bias = settings.record_bias or false,
   },
     extras
 end

@@ -12,7 +12,7 @@ local experiment = {}
 -- stylua: ignore
 local FIELDS = {
   "source", "kernel", "launch", "defines", "options", "include", "compiler", "sweep", "where",
-  "baseline", "variants", "sites", "all_sites", "cache", "counters",
+  "baseline", "variants", "sites", "all_sites", "cache", "counters", "events",
 }
 
 ---@alias texcost.Param number|string|boolean
@@ -39,6 +39,7 @@ local FIELDS = {
 ---@field all_sites boolean
 ---@field cache "warm"|"cold"
 ---@field counters boolean
+---@field events boolean
 
 ---@param spec texcost.FieldReader
 ---@param name string
@@ -156,6 +157,7 @@ function experiment.new(at, values)
     all_sites = spec:typed("all_sites", "boolean") or false,
     cache = spec:choice("cache", { "warm", "cold" }),
     counters = spec:typed("counters", "boolean") or false,
+    events = spec:typed("events", "boolean") or false,
   }) --[[@as texcost.Experiment]]
 end
 

@@ -15,8 +15,13 @@ static struct {
     CUpti_ActivityKind kind; /* invalid while off */
     uint8_t *buffer;
     size_t bytes, used;
-    uint64_t now_ns;
+    long records;
 } activity;
+
+/* What a serial record adds to a launch. */
+enum { SERIAL_NS = 1500 };
+
+uint64_t fake_now_ns = 1;
 
 CUptiResult cuptiGetResultString(CUptiResult result, const char **str)
 {
@@ -79,8 +84,17 @@ const char *fake_cupti_name(CUfunction function)
 
 void fake_record_launch(CUpti_ActivityKernel9 launch, double duration_us)
 {
+    launch.start = fake_now_ns;
+    fake_now_ns += (uint64_t)(duration_us * 1000);
     if (activity.kind == CUPTI_ACTIVITY_KIND_INVALID)
         return;
+    fake_now_ns += activity.kind == CUPTI_ACTIVITY_KIND_KERNEL
+                       ? SERIAL_NS
+                       : (uint64_t)(fake_setting("FAKE_GPU_BLOCK_NS", 0) * launch.gridX);
+    launch.end = fake_now_ns;
+    long period = fake_setting("FAKE_GPU_NO_END", 0);
+    if (period && ++activity.records % period == 0)
+        launch.end = launch.start;
     if (activity.used + sizeof(CUpti_ActivityKernel9) > activity.bytes) {
         size_t most_records = 0;
         cuptiActivityFlushAll(0);
@@ -88,8 +102,6 @@ void fake_record_launch(CUpti_ActivityKernel9 launch, double duration_us)
     }
     launch.kind = activity.kind;
     launch.correlationId = fake_correlation;
-    launch.start = ++activity.now_ns;
-    launch.end = activity.now_ns += (uint64_t)(duration_us * 1000);
     *(CUpti_ActivityKernel9 *)(activity.buffer + activity.used) = launch;
     activity.used += sizeof(CUpti_ActivityKernel9);
 }

@@ -99,6 +99,8 @@ static int attribute(CUdevice_attribute which)
         return 512;
     case CU_DEVICE_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT:
         return 32;
+    case CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT:
+        return (int)fake_setting("FAKE_GPU_WATCHDOG", 0);
     default: /* sizes and extents */
         return 1 << 16;
     }

@@ -29,6 +29,10 @@
  *     FAKE_GPU_MHZ       the clock under load
  *     FAKE_GPU_COLD      the percentage by which a kernel that fetches is slower after an eviction
  *     FAKE_GPU_JITTER    the percentage by which times vary
+ *     FAKE_GPU_BLOCK_NS  what a concurrent record adds for each block in x
+ *     FAKE_GPU_NO_END    one record in so many ends when it starts
+ *     FAKE_GPU_WATCHDOG  if 1, the GPU drives a display
+ *     FAKE_GPU_SPILLS    if 1, allocations past FAKE_GPU_MIB succeed, as under Windows
  *     FAKE_GPU_DRIVER    the driver's version
  *     FAKE_GPU_COUNT     how many devices there are
  *     FAKE_GPU_REFUSES   if 1, counters need privileges
@@ -82,6 +86,9 @@ struct CUmod_st {
 
 /* Whether FAKE_GPU_FAULT asks for this now. Before a launch, `blocks` is 0. */
 bool fake_goes_wrong(const struct CUmod_st *module, const char *kind, unsigned blocks);
+
+/* The GPU's clock, which launches and events move on. */
+extern uint64_t fake_now_ns;
 
 /* Adds an activity record, if the timer is on. `launch` has the kernel's name, grid and block. */
 void fake_record_launch(CUpti_ActivityKernel9 launch, double duration_us);

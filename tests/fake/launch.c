@@ -45,6 +45,8 @@ static double run_tool(struct span name, size_t warps, void **params)
     if (span_is(name, "texcost_spin"))
         return TOOL_US +
                (double)PARAM(long long, 0) / (double)fake_setting("FAKE_GPU_MHZ", FAKE_CLOCK_MHZ);
+    if (span_is(name, "texcost_stamp"))
+        *PARAM(uint64_t *, 0) = fake_now_ns;
     if (span_is(name, "texcost_compare") &&
         memcmp(PARAM(void *, 0), PARAM(void *, 1), PARAM(size_t, 2)) != 0)
         *PARAM(uint32_t *, 4) |= DIFFERS | DIFFERS_BEYOND_ROUNDING | DIFFERS_IN_NUMBERS;

@@ -8,10 +8,18 @@
 
 static size_t bytes_in_use;
 
+CUresult cuMemGetInfo(size_t *free, size_t *total)
+{
+    *total = (size_t)fake_setting("FAKE_GPU_MIB", 1024) << 20;
+    *free = *total > bytes_in_use ? *total - bytes_in_use : 0;
+    return CUDA_SUCCESS;
+}
+
 CUresult cuMemAlloc(CUdeviceptr *dptr, size_t bytesize)
 {
     void *memory = NULL;
-    if (bytes_in_use + bytesize > (size_t)fake_setting("FAKE_GPU_MIB", 1024) << 20 ||
+    bool is_full = bytes_in_use + bytesize > (size_t)fake_setting("FAKE_GPU_MIB", 1024) << 20;
+    if ((is_full && !fake_setting("FAKE_GPU_SPILLS", 0)) ||
         posix_memalign(&memory, 512, bytesize) != 0)
         return CUDA_ERROR_OUT_OF_MEMORY;
     bytes_in_use += malloc_usable_size(memory);

@@ -20,6 +20,23 @@ bool probe_load(struct device_case *device, const struct build *build, struct pr
            gpu_alloc(device->arena, device->resources.gpu, probe->bytes, &probe->counters, err);
 }
 
+/* A watchdog that ends a launch also freezes the display until then, and ruins the context. The
+ * probe has been seen to take 3.3 times as long as its kernel, and a shadow 9.4 times. */
+static bool check_watchdog(const struct runner *runner, struct error *err)
+{
+    enum { PROBE_TIMES = 5, SHADOW_TIMES = 12 };
+    const struct device_case *device = runner->device;
+    double limit_s = gpu_info(device->resources.gpu)->watchdog_s;
+    double times = runner->build->request.kind->fetch ? SHADOW_TIMES : PROBE_TIMES;
+    if (!(device->longest_launch_us * times > limit_s * 1e6))
+        return true;
+    return error_set(err, ERROR_INPUT,
+                     "this GPU drives a display, whose watchdog ends a launch after about %.0f s, "
+                     "and checking every fetch may take %.1f s. Make the launch shorter than %.0f "
+                     "ms, or use a GPU with no display",
+                     limit_s, device->longest_launch_us * times / 1e6, limit_s * 1e3 / times);
+}
+
 /* Gives the counters' contents afterwards. */
 static const char *count(struct arena *arena, struct runner *runner, const struct probe *probe,
                          struct probe_run run, uint32_t loop_limit, struct error *err)
@@ -34,7 +51,7 @@ static const char *count(struct arena *arena, struct runner *runner, const struc
                                   .redirected = run.redirected,
                                   .loop_limit = loop_limit};
     char *contents = arena_alloc(arena, probe->bytes, 1);
-    bool ok = gpu_clear(gpu, probe->counters, probe->bytes, err) &&
+    bool ok = check_watchdog(runner, err) && gpu_clear(gpu, probe->counters, probe->bytes, err) &&
               block_set(runner, &values, err) &&
               (run.skips_restore || runner_restore(runner, err)) && runner_run(runner, NULL, err) &&
               state_watch(&device->state, runner->view, run.changes, err) &&

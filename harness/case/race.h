@@ -13,6 +13,10 @@ struct timing {
     const struct step_log *log;
     struct step step;   /* that is blamed if it faults */
     double *samples_us; /* one for each round, after the race */
+    /* One launch is enough for it, if the race shows that times repeat. Its samples are then all
+     * that one, which may be off by `lone_error_us`. That is 0 if it was raced after all. */
+    bool is_minor;
+    double lone_error_us;
 };
 
 typedef LIST(struct timing *) timing_list;
@@ -28,8 +32,8 @@ struct race {
     bool one_by_one;
 };
 
-/* By the host's clock, which may overstate it by far. */
+/* Whether the kernel is so long that each launch of it is worth saving. */
 bool race_seems_long(const struct timing *baseline);
 
-/* Fills each timing's samples. A pilot, which is thrown away, fixes the number of rounds. */
+/* Fills each timing's samples, in as few rounds as the noise allows. */
 bool race_run(const struct race *race, size_t *rounds, struct error *err);

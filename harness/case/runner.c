@@ -23,7 +23,9 @@ static struct runner *load_module(struct device_case *device, const struct build
                         .build = build,
                         .module = gpu_load(arena, resources->gpu, build->job->output, err),
                         .kernels = ARENA_NEW(arena, struct gpu_kernel *, resources->launches.count),
-                        .block = arena_alloc(arena, build->rewrite.block_bytes, 1)};
+                        .block = arena_alloc(arena, build->rewrite.block_bytes, 1),
+                        .last_try = ARENA_NEW(arena, struct run_time, 1)};
+    *runner->last_try = (struct run_time){NAN, NAN};
     return runner->module ? runner : NULL;
 }
 
@@ -101,23 +103,43 @@ bool runner_run(const struct runner *runner, index_list *launches, struct error 
         *added = runner->tape ? &runner->tape[i * TAPE_COPIES] : NULL;
         if (launches)
             LIST_PUSH(runner->device->arena, launches, timer_next_launch(resources->gpu));
-        if (!gpu_launch(resources->gpu, runner->kernels[i], &launch->plan->shape, launch->params,
-                        err))
+        if ((launches && !gpu_finish(resources->gpu, err)) ||
+            !gpu_launch(resources->gpu, runner->kernels[i], &launch->plan->shape, launch->params,
+                        err) ||
+            (launches && !gpu_finish(resources->gpu, err)))
             return false;
     }
     return true;
 }
 
+static bool note_time(const struct runner *runner, index_list launches, struct error *err)
+{
+    struct arena *scratch = arena_create();
+    double *durations_us = NULL;
+    struct run_time time = {0};
+    bool ok = timer_peek(scratch, runner->device->resources.gpu, &durations_us, err);
+    for (size_t i = 0; ok && i < launches.count; i++) {
+        time.total_us += durations_us[launches.items[i]];
+        time.longest_launch_us = fmax(time.longest_launch_us, durations_us[launches.items[i]]);
+    }
+    *runner->last_try = time;
+    arena_destroy(scratch);
+    return ok;
+}
+
 bool runner_try(const struct runner *runner, uint32_t *changes, struct error *err)
 {
-    return runner_restore(runner, err) && runner_run(runner, NULL, err) &&
+    index_list launches = {0};
+    return runner_restore(runner, err) && runner_run(runner, &launches, err) &&
+           (!timer_runs(runner->device->resources.gpu) || note_time(runner, launches, err)) &&
            state_watch(&runner->device->state, runner->view, changes, err);
 }
 
 bool runner_get_ready(const struct runner *runner, bool warm_up, struct error *err)
 {
-    const struct device_case *device = runner->device;
-    if (!runner_restore(runner, err))
+    struct device_case *device = runner->device;
+    device->last_probe = NULL;
+    if (!restore(runner, device->trusts_marks ? RESTORE_MARKED : RESTORE_ALL, err))
         return false;
     if (device->resources.plan->cold)
         return tools_evict(device->resources.gpu, err);

@@ -3,6 +3,11 @@
 
 #include "case/storage.h"
 
+/* By the GPU's clock. NaN where that is not known. */
+struct run_time {
+    double total_us, longest_launch_us;
+};
+
 struct runner {
     struct device_case *device;
     const struct build *build;
@@ -13,6 +18,7 @@ struct runner {
     gpu_address tables;          /* of texture records, if the block needs them */
     struct tape_parameter *tape; /* TAPE_COPIES for each launch, if the build has a tape */
     storage_list storage;        /* that the user's own variants keep */
+    struct run_time *last_try;   /* what runner_try took */
 };
 
 /* The user's own code comes first: this runs the setup launches in it, and takes what they leave as
@@ -27,10 +33,13 @@ struct runner *runner_load(struct device_case *device, const struct build *build
 /* Queues the return to the starting state. */
 bool runner_restore(const struct runner *runner, struct error *err);
 
-/* Queues the timed launches. `launches`, unless NULL, gets their numbers for the timer. */
+/* Queues the timed launches. `launches`, unless NULL, gets their numbers for the timer. Each is
+ * then waited for, and starts on an idle GPU: work that the host queues meanwhile adds up to 1 us.
+ */
 bool runner_run(const struct runner *runner, index_list *launches, struct error *err);
 
-/* Runs once from the starting state, waits, and notes what changed (see state_watch). */
+/* Runs once from the starting state, waits, and notes its time and what changed (see state_watch).
+ */
 bool runner_try(const struct runner *runner, uint32_t *changes, struct error *err);
 
 /* Queues what comes before a measured run: restoring, then warming or emptying the caches. */

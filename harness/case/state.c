@@ -132,6 +132,22 @@ bool state_restore(const struct state *state, struct view view, enum restore_sco
     return true;
 }
 
+bool state_check_marks(struct state *state, bool *have_held, struct error *err)
+{
+    struct gpu *gpu = state->resources->gpu;
+    LIST_EACH (region, &state->regions) {
+        struct chunk_map map = region->chunks;
+        uint8_t is_distrusted = 0;
+        if (region->changes_in_part &&
+            (!tools_restore(gpu, map, RESTORE_ALL, err) ||
+             !gpu_download(gpu, &is_distrusted, map.marks + map.chunks, 1, err)))
+            return false;
+        region->changes_in_part &= !is_distrusted;
+        *have_held &= !is_distrusted;
+    }
+    return true;
+}
+
 /* A set of flags for each region, against its start or against what was saved. */
 static uint32_t *compare(struct arena *arena, const struct state *state, struct view view,
                          bool with_saved, struct error *err)

@@ -47,6 +47,10 @@ bool state_add_module(struct state *state, struct gpu_module *module, struct vie
 bool state_restore(const struct state *state, struct view view, enum restore_scope scope,
                    struct error *err);
 
+/* Finds out whether launches have changed only the chunks that RESTORE_MARKED puts back. Clears
+ * *have_held if not, and such a buffer is copied whole from then on. */
+bool state_check_marks(struct state *state, bool *have_held, struct error *err);
+
 /* Notes what a run has changed. `changes`, unless NULL, gets all the `enum difference` flags. */
 bool state_watch(struct state *state, struct view view, uint32_t *changes, struct error *err);
 

@@ -55,6 +55,7 @@ struct counters {
     size_t metrics[METRIC_COUNT], count; /* which each is */
     uint8_t *config;
     size_t config_bytes;
+    bool is_under_windows;
 };
 
 /* Every call takes one struct, which starts with its own size. */
@@ -67,9 +68,12 @@ static bool check(const struct counters *counters, CUptiResult result, struct er
         return true;
     if (result == CUPTI_ERROR_INSUFFICIENT_PRIVILEGES ||
         result == CUPTI_ERROR_VIRTUALIZED_DEVICE_INSUFFICIENT_PRIVILEGES)
-        return error_set(err, ERROR_SYSTEM,
-                         "counters need privileges: run as root, or load the nvidia module with "
-                         "NVreg_RestrictProfilingToAdminUsers=0");
+        return error_set(err, ERROR_SYSTEM, "counters need privileges: %s",
+                         counters->is_under_windows
+                             ? "in Windows, open the NVIDIA Control Panel, and allow all users "
+                               "access under Developer, Manage GPU Performance Counters"
+                             : "run as root, or load the nvidia module with "
+                               "NVreg_RestrictProfilingToAdminUsers=0");
     if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED ||
         result == CUPTI_ERROR_HARDWARE_BUSY)
         return error_set(err, ERROR_SYSTEM,
@@ -122,6 +126,7 @@ static bool configure(struct gpu *gpu, struct error *err)
 {
     static const char *const NAMES[] = {PROFILER_CALLS(LIBRARY_NAME)};
     struct counters *counters = ARENA_NEW(gpu->arena, struct counters, 1);
+    counters->is_under_windows = gpu->is_under_windows;
     if (!library_load(gpu->cupti, NAMES, COUNT_OF(NAMES), &counters->cupti, err)) {
         error_set(err, ERROR_SYSTEM, "counters need CUDA 12.6 or later: %s", err->text);
         return false;
@@ -223,10 +228,10 @@ bool counters_read(struct gpu *gpu, const struct counted_work *work, struct coun
 {
     double read[METRIC_COUNT] = {0}, metrics[METRIC_COUNT];
     struct error resuming;
-    if (!timer_pause(gpu, true, err))
+    if (!timer_switch(gpu, TIMER_OFF, err))
         return false;
     bool ok = profile(gpu, work, read, err);
-    if (!timer_pause(gpu, false, ok ? err : &resuming) || !ok)
+    if (!timer_switch(gpu, TIMER_SERIAL, ok ? err : &resuming) || !ok)
         return false;
     for (size_t i = 0; i < METRIC_COUNT; i++)
         metrics[i] = NAN;

@@ -39,6 +39,15 @@ bool driver_check_allocation(const struct gpu *gpu, CUresult result, size_t byte
     return driver_check(gpu, result, "allocate device memory", err);
 }
 
+bool driver_check_room(const struct gpu *gpu, size_t bytes, struct error *err)
+{
+    size_t free_bytes = 0, total_bytes = 0;
+    bool is_full = gpu->is_under_windows &&
+                   gpu->driver.cuMemGetInfo(&free_bytes, &total_bytes) == CUDA_SUCCESS &&
+                   bytes > free_bytes;
+    return !is_full || driver_check_allocation(gpu, CUDA_ERROR_OUT_OF_MEMORY, bytes, err);
+}
+
 struct owned {
     struct gpu *gpu;
     void (*release)(struct gpu *, uint64_t);

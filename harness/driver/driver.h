@@ -7,6 +7,8 @@
 #include <cuda.h>
 #include <stdint.h>
 
+#define DRIVER_LIBRARY "libcuda.so.1"
+
 #define DRIVER_CALLS(X)                                                                            \
     X(cuInit)                                                                                      \
     X(cuDriverGetVersion)                                                                          \
@@ -20,6 +22,7 @@
     X(cuDevicePrimaryCtxRetain)                                                                    \
     X(cuCtxSetCurrent)                                                                             \
     X(cuCtxSynchronize)                                                                            \
+    X(cuMemGetInfo)                                                                                \
     X(cuMemAlloc)                                                                                  \
     X(cuMemGetAllocationGranularity)                                                               \
     X(cuMemAddressReserve)                                                                         \
@@ -51,6 +54,9 @@
     X(cuModuleGetGlobal)                                                                           \
     X(cuFuncSetAttribute)                                                                          \
     X(cuOccupancyMaxActiveBlocksPerMultiprocessor)                                                 \
+    X(cuEventCreate)                                                                               \
+    X(cuEventRecord)                                                                               \
+    X(cuEventDestroy)                                                                              \
     X(cuLaunchKernel)
 
 struct driver {
@@ -64,8 +70,9 @@ struct gpu {
     CUdevice device;
     CUcontext context;
     struct gpu_info info;
-    const char *cupti; /* the library's path */
-    size_t launches;   /* since the timer was last read */
+    bool is_under_windows; /* in WSL 2 */
+    const char *cupti;     /* the library's path */
+    size_t launches;       /* since the timer was last read */
     struct timer *timer;
     struct tools *tools;
     struct counters *counters;
@@ -78,6 +85,10 @@ bool driver_check(const struct gpu *gpu, CUresult result, const char *doing, str
 /* The same for an allocation, with advice if the device is full. */
 bool driver_check_allocation(const struct gpu *gpu, CUresult result, size_t bytes,
                              struct error *err);
+
+/* To be called before any allocation. Windows does not refuse one that the GPU has no room for: it
+ * moves memory to the host, and kernels would then be timed over PCIe. */
+bool driver_check_room(const struct gpu *gpu, size_t bytes, struct error *err);
 
 #define DRIVER_TRY(gpu, doing, err, call) driver_check(gpu, (gpu)->driver.call, doing, err)
 

@@ -3,8 +3,10 @@
 #include "driver/driver.h"
 #include "driver/timer.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static int attribute(const struct gpu *gpu, CUdevice_attribute which)
 {
@@ -50,6 +52,14 @@ static void read_limits(struct gpu *gpu)
               (struct gpu_limit){"linear", {(long long)linear}, 1, false});
 }
 
+/* The driver says only whether there is a limit. These are the defaults of Windows and of X. */
+static double read_watchdog_s(const struct gpu *gpu)
+{
+    if (!attribute(gpu, CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT))
+        return INFINITY;
+    return gpu->is_under_windows ? 2 : 5;
+}
+
 static void read_info(struct gpu *gpu)
 {
     struct gpu_info *info = &gpu->info;
@@ -64,13 +74,15 @@ static void read_info(struct gpu *gpu)
     info->l2_bytes = (size_t)attribute(gpu, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE);
     info->clock_mhz = attribute(gpu, CU_DEVICE_ATTRIBUTE_CLOCK_RATE) / 1e3;
     info->memory_clock_mhz = attribute(gpu, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE) / 1e3;
+    gpu->is_under_windows = getenv("WSL_DISTRO_NAME") || access("/dev/dxg", F_OK) == 0;
+    info->watchdog_s = read_watchdog_s(gpu);
     read_limits(gpu);
 }
 
 static bool find_device(struct gpu *gpu, struct error *err)
 {
     static const char *const NAMES[] = {DRIVER_CALLS(LIBRARY_NAME)};
-    if (!library_load("libcuda.so.1", NAMES, COUNT_OF(NAMES), &gpu->driver, err))
+    if (!library_load(DRIVER_LIBRARY, NAMES, COUNT_OF(NAMES), &gpu->driver, err))
         return error_set(err, ERROR_NO_GPU,
                          "no NVIDIA driver was found (%s). Install the driver, or use --dry-run or "
                          "`texcost stats`, which need no GPU",

@@ -18,5 +18,6 @@ struct gpu_info {
     int multiprocessors, threads_per_multiprocessor;
     size_t l2_bytes;
     double clock_mhz, memory_clock_mhz;
+    double watchdog_s; /* how long a launch may run on a GPU that drives a display; else INFINITY */
     LIST(struct gpu_limit) limits;
 };

@@ -80,7 +80,8 @@ static bool map(struct arena *arena, struct gpu *gpu, const CUmemAllocationProp 
 {
     static const char DOING[] = "map device memory";
     CUmemGenericAllocationHandle memory = 0;
-    if (!driver_check_allocation(gpu, gpu->driver.cuMemCreate(&memory, run->bytes, kind, 0),
+    if (!driver_check_room(gpu, run->bytes, err) ||
+        !driver_check_allocation(gpu, gpu->driver.cuMemCreate(&memory, run->bytes, kind, 0),
                                  run->bytes, err))
         return false;
     bool mapped = DRIVER_TRY(gpu, DOING, err, cuMemMap(run->start, run->bytes, 0, memory, 0));

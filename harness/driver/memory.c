@@ -11,6 +11,8 @@ bool gpu_alloc(struct arena *arena, struct gpu *gpu, size_t bytes, gpu_address *
                struct error *err)
 {
     CUdeviceptr pointer = 0;
+    if (!driver_check_room(gpu, bytes, err))
+        return false;
     /* Whole 16-byte words, so that the tools' kernels need no tail. */
     CUresult result =
         gpu->driver.cuMemAlloc(&pointer, bytes / 16 * 16 + 16 * (bytes % 16 || !bytes));

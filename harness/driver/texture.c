@@ -81,6 +81,8 @@ static bool create_array(struct arena *arena, struct gpu *gpu, struct gpu_textur
     static const char DOING[] = "allocate the texture's array";
     CUDA_ARRAY3D_DESCRIPTOR shape = describe_array(&texture->format, for_surfaces);
     CUarray array = NULL;
+    if (!driver_check_room(gpu, format_bytes(&texture->format), err))
+        return false;
     if (!texture->format.levels) {
         CUresult result = gpu->driver.cuArray3DCreate(&array, &shape);
         /* Gathers have been seen to work without their flag, should a driver refuse it. */

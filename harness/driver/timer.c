@@ -3,6 +3,7 @@
 #include "driver/driver.h"
 
 #include <cupti_activity.h>
+#include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -14,8 +15,9 @@
     X(cuptiActivityFlushAll)                                                                       \
     X(cuptiActivityGetNextRecord)
 
-/* The other kind of record serialises launches, and adds 2 us to each as events do. */
-static const CUpti_ActivityKind KIND = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
+static const CUpti_ActivityKind KINDS[] = {[TIMER_SERIAL] = CUPTI_ACTIVITY_KIND_KERNEL,
+                                           [TIMER_CONCURRENT] =
+                                               CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL};
 enum { BUFFER_BYTES = 1 << 18 };
 
 struct stamp {
@@ -29,6 +31,8 @@ struct timer {
     pthread_mutex_t lock; /* CUPTI delivers on a thread of its own */
     struct arena *arena;
     LIST(struct stamp) stamps;
+    enum timer_mode mode;
+    double offset_ns;
 };
 
 /* CUPTI's callbacks take no context, and outlive everything else: a process has one timer. */
@@ -51,7 +55,7 @@ static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *bu
     while (timer->cupti.cuptiActivityGetNextRecord(buffer, valid_bytes, &record) == CUPTI_SUCCESS) {
         /* Later versions of the record only add fields. */
         const CUpti_ActivityKernel9 *kernel = (const CUpti_ActivityKernel9 *)record;
-        if (record->kind == KIND)
+        if (record->kind == KINDS[TIMER_SERIAL] || record->kind == KINDS[TIMER_CONCURRENT])
             LIST_PUSH(timer->arena, &timer->stamps, (struct stamp){kernel->start, kernel->end});
     }
     pthread_mutex_unlock(&timer->lock);
@@ -82,7 +86,7 @@ bool timer_start(struct gpu *gpu, struct error *err)
         return false;
     CUptiResult result = timer->cupti.cuptiActivityRegisterCallbacks(lend_buffer, take_buffer);
     if (result == CUPTI_SUCCESS)
-        result = timer->cupti.cuptiActivityEnable(KIND);
+        result = timer->cupti.cuptiActivityEnable(KINDS[TIMER_SERIAL]);
     if (result != CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED)
         return check(timer, result, err);
     gpu->timer = NULL;
@@ -106,24 +110,35 @@ static int compare_stamps(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-/* Empties the timer. Gives NULL unless it had a whole record of every launch. */
-static double *take_durations(struct arena *arena, struct gpu *gpu)
+/* NULL unless there is a record of every launch. A record with no start cannot be put in its place,
+ * so none of the others can. */
+static double *durations_of(struct arena *arena, struct gpu *gpu)
 {
     struct timer *timer = gpu->timer;
     pthread_mutex_lock(&timer->lock);
     bool whole = timer->stamps.count == gpu->launches;
+    double offset_ns = timer->mode == TIMER_SERIAL ? timer->offset_ns : 0;
     double *durations_us = ARENA_NEW(arena, double, timer->stamps.count);
     LIST_SORT(&timer->stamps, compare_stamps);
     LIST_EACH (stamp, &timer->stamps) {
-        whole &= stamp->start_ns && stamp->end_ns > stamp->start_ns;
-        durations_us[stamp - timer->stamps.items] = (double)(stamp->end_ns - stamp->start_ns) / 1e3;
+        bool is_valid = timer->stamps.items[0].start_ns && stamp->end_ns > stamp->start_ns;
+        double net_us = ((double)(stamp->end_ns - stamp->start_ns) - offset_ns) / 1e3;
+        durations_us[stamp - timer->stamps.items] =
+            is_valid ? fmax(net_us, TIMER_RESOLUTION_US) : NAN;
     }
+    pthread_mutex_unlock(&timer->lock);
+    return whole ? durations_us : NULL;
+}
+
+static void forget_launches(struct gpu *gpu)
+{
+    struct timer *timer = gpu->timer;
+    pthread_mutex_lock(&timer->lock);
     arena_destroy(timer->arena);
     timer->arena = arena_create();
     timer->stamps.items = NULL;
     timer->stamps.count = gpu->launches = 0;
     pthread_mutex_unlock(&timer->lock);
-    return whole ? durations_us : NULL;
 }
 
 static bool flush(struct gpu *gpu, struct error *err)
@@ -133,32 +148,41 @@ static bool flush(struct gpu *gpu, struct error *err)
                  gpu->timer->cupti.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED), err);
 }
 
+bool timer_peek(struct arena *arena, struct gpu *gpu, double **durations_us, struct error *err)
+{
+    return flush(gpu, err) &&
+           ((*durations_us = durations_of(arena, gpu)) ||
+            error_set(
+                err, ERROR_SYSTEM,
+                "the GPU's timestamps do not match the launches, so there is no time to report"));
+}
+
 bool timer_read(struct arena *arena, struct gpu *gpu, double **durations_us, struct error *err)
 {
-    if (!flush(gpu, err))
-        return false;
-    *durations_us = take_durations(arena, gpu);
-    return *durations_us ||
-           error_set(
-               err, ERROR_SYSTEM,
-               "the GPU's timestamps do not match the launches, so there is no time to report");
+    bool ok = timer_peek(arena, gpu, durations_us, err);
+    forget_launches(gpu);
+    return ok;
 }
 
 bool timer_discard(struct gpu *gpu, struct error *err)
 {
-    if (!flush(gpu, err))
-        return false;
-    struct arena *scratch = arena_create();
-    take_durations(scratch, gpu);
-    arena_destroy(scratch);
-    return true;
+    bool ok = flush(gpu, err);
+    forget_launches(gpu);
+    return ok;
 }
 
-bool timer_pause(struct gpu *gpu, bool paused, struct error *err)
+bool timer_switch(struct gpu *gpu, enum timer_mode mode, struct error *err)
 {
     struct timer *timer = gpu->timer;
-    return timer_discard(gpu, err) && check(timer,
-                                            paused ? timer->cupti.cuptiActivityDisable(KIND)
-                                                   : timer->cupti.cuptiActivityEnable(KIND),
-                                            err);
+    if (!timer_discard(gpu, err) ||
+        (timer->mode != TIMER_OFF &&
+         !check(timer, timer->cupti.cuptiActivityDisable(KINDS[timer->mode]), err)))
+        return false;
+    timer->mode = mode;
+    return mode == TIMER_OFF || check(timer, timer->cupti.cuptiActivityEnable(KINDS[mode]), err);
+}
+
+void timer_set_offset(struct gpu *gpu, double offset_us)
+{
+    gpu->timer->offset_ns = round(offset_us * 1e3);
 }

@@ -3,7 +3,6 @@
 #include "driver/driver.h"
 #include "driver/kernel.h"
 #include "driver/memory.h"
-#include "driver/timer.h"
 
 enum { THREADS = 256, BLOCKS_PER_MULTIPROCESSOR = 8, RESULT_SLOTS = 1024, WORD_BYTES = 16 };
 
@@ -14,7 +13,7 @@ enum { EVICTION_IN_L2_SIZES = 3 };
 enum { MOST_CHUNKS = 1 << 18, LEAST_CHUNK_WORDS = 32 };
 
 struct tools {
-    struct gpu_kernel *compare, *fill, *decode, *evict, *spin, *mark_chunks, *restore_all,
+    struct gpu_kernel *compare, *fill, *decode, *evict, *spin, *stamp, *mark_chunks, *restore_all,
         *restore_marked;
     gpu_address results;
     gpu_address zeros;
@@ -38,6 +37,7 @@ bool tools_load(struct gpu *gpu, struct span cubin, struct error *err)
         {"texcost_decode", &tools->decode},
         {"texcost_evict", &tools->evict},
         {"texcost_spin", &tools->spin},
+        {"texcost_stamp", &tools->stamp},
         {"texcost_mark_chunks", &tools->mark_chunks},
         {"texcost_restore_all", &tools->restore_all},
         {"texcost_restore_marked", &tools->restore_marked},
@@ -145,20 +145,24 @@ bool tools_evict(struct gpu *gpu, struct error *err)
     return launch_wide(gpu, tools->evict, params, err);
 }
 
-bool tools_measure_clock(struct gpu *gpu, double *clock_mhz, struct error *err)
+bool tools_spin(struct gpu *gpu, long long cycles, struct error *err)
 {
-    /* The first warms up. The difference of the other two leaves out what any launch takes. */
-    long long cycles[] = {1000, 10000, 210000};
-    size_t first = timer_next_launch(gpu);
-    for (size_t i = 0; i < COUNT_OF(cycles); i++)
-        if (!gpu_launch(gpu, gpu->tools->spin, &GPU_ONE_THREAD, (void *[]){&cycles[i]}, err))
-            return false;
-    struct arena *scratch = arena_create();
-    double *durations_us = NULL;
-    bool ok = timer_read(scratch, gpu, &durations_us, err);
-    if (ok)
-        *clock_mhz =
-            (double)(cycles[2] - cycles[1]) / (durations_us[first + 2] - durations_us[first + 1]);
-    arena_destroy(scratch);
-    return ok;
+    return gpu_launch(gpu, gpu->tools->spin, &GPU_ONE_THREAD, (void *[]){&cycles}, err);
+}
+
+bool tools_hold(struct gpu *gpu, size_t launches, struct error *err)
+{
+    enum { LEAST_US = 40, LAUNCH_US = 8 };
+    double hold_us = LEAST_US + LAUNCH_US * (double)launches;
+    return tools_spin(gpu, (long long)(hold_us * gpu->info.clock_mhz), err);
+}
+
+bool tools_stamp(struct gpu *gpu, gpu_address to, struct error *err)
+{
+    return gpu_launch(gpu, gpu->tools->stamp, &GPU_ONE_THREAD, (void *[]){&to}, err);
+}
+
+gpu_address tools_scratch(const struct gpu *gpu)
+{
+    return gpu->tools->results;
 }

@@ -64,5 +64,14 @@ bool tools_restore(struct gpu *gpu, struct chunk_map map, enum restore_scope sco
 /* Empties the L2 cache of everything that matters. */
 bool tools_evict(struct gpu *gpu, struct error *err);
 
-/* The multiprocessors' clock at this moment. It takes a reading of the timer. */
-bool tools_measure_clock(struct gpu *gpu, double *clock_mhz, struct error *err);
+/* One thread waits for so many cycles of its multiprocessor's clock. */
+bool tools_spin(struct gpu *gpu, long long cycles, struct error *err);
+
+/* Keeps the GPU busy while the host queues so many launches, which then run back to back. */
+bool tools_hold(struct gpu *gpu, size_t launches, struct error *err);
+
+/* One thread writes the time at which it runs, as 64 bits of nanoseconds. */
+bool tools_stamp(struct gpu *gpu, gpu_address to, struct error *err);
+
+/* 4 KiB of device memory, which the next of these functions may overwrite. */
+gpu_address tools_scratch(const struct gpu *gpu);

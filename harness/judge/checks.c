@@ -10,7 +10,7 @@ static const double ARITHMETIC_TOLERANCE = 0.01;
 static const double WITNESS_TOLERANCE = 0.1;
 
 /* An empty kernel takes 1 to 2 us, and no fetch can be blamed for that. */
-static const double SHORTEST_LAUNCH_US = 3;
+static const double SHORTEST_LAUNCH_US = 4;
 
 static const double NOISY_SPREAD = 0.05, JITTER_US = 0.25, NOISY_SELF_RACE = 0.01;
 static const double THROTTLED_CLOCK = 0.7;

@@ -56,13 +56,18 @@ static struct estimate over_baseline(const struct cost_evidence *evidence, const
                        STATS_BUILD_FLOOR);
 }
 
-struct estimate cost_allow_for_guard(struct estimate dummy, double second_guard)
+static struct estimate allow_for_guard(struct estimate dummy, double second_guard, double variation)
 {
-    double variation = fmin(USUAL_VARIATION * dummy.value, fabs(second_guard));
     /* If a second guard seems to save time, that build is simply the better one. */
     double gain = second_guard > 0 ? GUARD_EXCESS * second_guard : -second_guard;
     return (struct estimate){fmin(1 - dummy.value + gain, 1), 1 - dummy.high - variation,
                              fmin(1 - dummy.low + fmax(second_guard, gain + variation), 1)};
+}
+
+struct estimate cost_allow_for_guard(struct estimate dummy, double second_guard)
+{
+    return allow_for_guard(dummy, second_guard,
+                           fmin(USUAL_VARIATION * dummy.value, fabs(second_guard)));
 }
 
 struct estimate cost_allow_for_build_variation(struct estimate cost,
@@ -70,7 +75,7 @@ struct estimate cost_allow_for_build_variation(struct estimate cost,
 {
     size_t rounds = evidence->rounds;
     double saved_us = 0;
-    for (size_t form = 0; form < evidence->forms; form++) {
+    for (size_t form = 0; evidence->twice && form < evidence->forms; form++) {
         struct dummy_times once = evidence->once[form], twice = evidence->twice[form];
         if (once.has_baseline_occupancy && twice.has_baseline_occupancy)
             saved_us = fmax(saved_us, median_us(once.samples_us, rounds) -
@@ -97,6 +102,7 @@ struct estimate cost_allow_for_tape(struct estimate cost, struct tape_overhead o
     /* The guard's error and the tape's have nothing to do with each other. */
     double low = fmax(cost.value + likely - hypot(cost.value - cost.low, margin), cost.low);
     double high = cost.value + likely + hypot(cost.high - cost.value, margin);
+    high = fmax(high, cost.high + overhead.guard);
     /* A figure that only the tape puts below zero does not show that free fetches are slower. */
     low = fmax(low, fmin(cost.low + likely + margin, 0));
     return (struct estimate){fmin(fmax(cost.value + likely, low), 1), fmin(low, 1), fmin(high, 1)};
@@ -143,14 +149,28 @@ struct estimate cost_allow_for_flat_data(struct estimate cost, struct flat_evide
     return cost;
 }
 
+static double second_guard_of(const struct cost_evidence *evidence, size_t forms)
+{
+    return stats_excess(cost_fastest(evidence->twice, forms, evidence->rounds)->samples_us,
+                        cost_fastest(evidence->once, forms, evidence->rounds)->samples_us,
+                        baseline_of(evidence), evidence->rounds);
+}
+
+double cost_second_guard(const struct cost_evidence *evidence)
+{
+    return evidence->twice ? second_guard_of(evidence, evidence->forms) : evidence->second_guard;
+}
+
 static struct estimate from_first_forms(const struct cost_evidence *evidence, size_t forms)
 {
-    const struct dummy_times *once = cost_fastest(evidence->once, forms, evidence->rounds),
-                             *twice = cost_fastest(evidence->twice, forms, evidence->rounds);
+    const struct dummy_times *once = cost_fastest(evidence->once, forms, evidence->rounds);
     struct estimate dummy = over_baseline(evidence, once->samples_us);
-    struct estimate cost =
-        cost_allow_for_guard(dummy, stats_excess(twice->samples_us, once->samples_us,
-                                                 baseline_of(evidence), evidence->rounds));
+    /* With no doubled guard, nothing shows that builds vary less than they usually do. */
+    if (!evidence->twice)
+        return allow_for_guard(dummy, fmax(evidence->second_guard, 0),
+                               USUAL_VARIATION * dummy.value);
+    const struct dummy_times *twice = cost_fastest(evidence->twice, forms, evidence->rounds);
+    struct estimate cost = cost_allow_for_guard(dummy, second_guard_of(evidence, forms));
     /* At another occupancy, the extra time is not just the second guard's, and is only a bound. */
     if (!twice->has_baseline_occupancy)
         cost.value = 1 - dummy.value;
@@ -173,7 +193,8 @@ static struct tape_overhead overhead_of(const struct cost_evidence *evidence)
                          ? stats_excess(taped.samples_us, kernel_us, kernel_us, rounds)
                          : 0,
         .again = stats_excess(doubled_us, once_us, kernel_us, rounds),
-        .dummy = over_baseline(evidence, once_us).value};
+        .dummy = over_baseline(evidence, once_us).value,
+        .guard = cost_second_guard(evidence)};
 }
 
 struct cost cost_judge(const struct cost_evidence *evidence)

@@ -19,6 +19,7 @@ struct cost_evidence {
 
     /* For each form of the guard, the dummy with the guard applied once and twice. */
     const struct dummy_times *once, *twice;
+    double second_guard; /* if `twice` is NULL: what one is likely to add (cost_second_guard) */
     size_t forms;
     size_t unvaried_forms; /* the first so many leave the kernel's constant loads as they are */
 
@@ -34,6 +35,9 @@ struct cost_evidence {
 
 /* NO_COST if the dummy is slower than its baseline by more than builds are known to vary. */
 struct cost cost_judge(const struct cost_evidence *evidence);
+
+/* What a second guard adds to the dummy, as a share of the baseline's time. */
+double cost_second_guard(const struct cost_evidence *evidence);
 
 /* The share of the time that is cache misses, from a variant whose fetches never miss. */
 struct estimate cost_of_misses(const struct cost_evidence *evidence, const double *cached_us);
@@ -62,11 +66,13 @@ struct tape_overhead {
     double on_kernel; /* to the real kernel, whose fetches may hide some of it */
     double again;     /* to the dummy, the second time; a second wait may overlap the first */
     double dummy;     /* all of the dummy's time, with one tape */
+    double guard;     /* what a second guard adds to it, which shows what instructions cost */
 };
 
 /* What the tape adds to the dummy cannot be timed, since the dummy cannot run without it. It is
  * usually near the larger of the two that can be. Its margin and the interval so far add as
- * independent errors do, by their squares. */
+ * independent errors do, by their squares. Where instructions set the time, the first tape has cost
+ * far more than a second one, so the interval reaches up to a tape as dear as a guard. */
 struct estimate cost_allow_for_tape(struct estimate cost, struct tape_overhead overhead);
 
 /* Widens the interval to cover the figure of the overwritten machine code. */

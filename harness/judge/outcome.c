@@ -10,7 +10,10 @@ struct outcome outcome_start(struct arena *arena)
                             .ratio = NO_ESTIMATE,
                             .noise = NO_ESTIMATE,
                             .work_difference = NAN,
-                            .clock_mhz = NAN};
+                            .clock_mhz = NAN,
+                            .events_us = NO_ESTIMATE,
+                            .events_ratio = NO_ESTIMATE,
+                            .recorded_us = NAN};
 }
 
 struct variant_outcome *outcome_variant(struct outcome *outcome, const char *name)

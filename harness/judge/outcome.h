@@ -88,6 +88,8 @@ struct outcome {
     struct cost cost;
     struct estimate miss_cost, ratio, noise;
     double work_difference, clock_mhz;
+    struct estimate events_us, events_ratio; /* see measure/other_clocks.h */
+    double recorded_us;
     size_t texture_bytes, footprint_bytes;
     LIST(struct site_outcome) sites;
     LIST(struct variant_outcome *) variants;

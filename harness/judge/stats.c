@@ -5,7 +5,6 @@
 #include <string.h>
 
 static const double TAIL = 0.025;
-static const double TARGET_HALF_WIDTH = 0.003;
 
 /* The median of three normal samples lies within 1.34 times their range of the truth, 95 times in
  * 100. This has something to spare. */
@@ -92,7 +91,7 @@ double stats_excess(const double *more, const double *less, const double *under,
 size_t stats_rounds(double spread, double round_s)
 {
     /* A ratio has two samples' noise, and a median 1.25 times a mean's. */
-    double needed = pow(1.96 * 1.25 * M_SQRT2 * spread / TARGET_HALF_WIDTH, 2);
+    double needed = pow(1.96 * 1.25 * M_SQRT2 * spread / STATS_TARGET_HALF_WIDTH, 2);
     double rounds = fmin(fmax(needed, SHORTEST_RACE_S / round_s), LONGEST_RACE_S / round_s);
     return (size_t)fmin(fmax(rounds, FEWEST_ROUNDS), MOST_ROUNDS);
 }

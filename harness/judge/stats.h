@@ -37,7 +37,9 @@ struct estimate stats_ratio(const double *over, const double *under, size_t coun
 /* The median, round by round, of (more - less) / under. */
 double stats_excess(const double *more, const double *less, const double *under, size_t count);
 
-/* How many rounds bring a ratio's interval down to its target, if time allows. `spread` is one
+#define STATS_TARGET_HALF_WIDTH 0.003
+
+/* How many rounds bring a ratio's interval down to that target, if time allows. `spread` is one
  * sample's standard deviation as a share of the baseline. */
 size_t stats_rounds(double spread, double round_s);
 

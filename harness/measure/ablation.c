@@ -10,10 +10,13 @@ static bool has_mixed_formats(const struct workload *workload)
     return mixed;
 }
 
+/* Passes over a dummy that was not built. */
 static bool add_output(struct device_case *device, const struct runner *dummy,
                        struct output_evidence *evidence, struct error *err)
 {
     struct state_difference difference;
+    if (!dummy)
+        return true;
     if (!runner_try(dummy, NULL, err) ||
         !state_compare(&device->state, dummy->view, false, &difference, err))
         return false;
@@ -45,8 +48,7 @@ static bool check_output(struct measurement *measurement, struct ablation *ablat
         !state_save(&device->state, (flat ? flat : ablation->probe->runner)->view, err))
         return false;
     for (size_t form = 0; form < ablation->forms; form++)
-        if ((ablation->tape &&
-             !add_output(device, ablation->doubled_tape[form].runner, &evidence, err)) ||
+        if (!add_output(device, ablation->doubled_tape[form].runner, &evidence, err) ||
             !add_output(device, ablation->twice[form].runner, &evidence, err) ||
             !add_output(device, ablation->once[form].runner, &evidence, err))
             return false;
@@ -88,7 +90,8 @@ static bool load_forms(struct measurement *measurement, struct ablation *ablatio
         size_t next = ablation->forms;
         bool loaded =
             load_dummy(measurement, ablation, plan->once[form], &ablation->once[next], err) &&
-            load_dummy(measurement, ablation, plan->twice[form], &ablation->twice[next], err) &&
+            (plan->is_lean ||
+             load_dummy(measurement, ablation, plan->twice[form], &ablation->twice[next], err)) &&
             (!plan->tape || load_dummy(measurement, ablation, plan->doubled_tape[form],
                                        &ablation->doubled_tape[next], err));
         if (!loaded && err->kind == ERROR_FAULT)
@@ -100,10 +103,33 @@ static bool load_forms(struct measurement *measurement, struct ablation *ablatio
     return ablation->forms > 0;
 }
 
-static void enter_dummy(struct measurement *measurement, struct dummy *dummy, struct step step)
+static const struct timing *enter_runner(struct measurement *measurement,
+                                         const struct runner *runner, struct step step,
+                                         bool is_minor)
 {
-    if (dummy->runner)
-        dummy->timing = measurement_enter(measurement, dummy->runner, step);
+    struct timing *timing = runner ? measurement_enter(measurement, runner, step) : NULL;
+    if (timing)
+        timing->is_minor = is_minor;
+    return timing;
+}
+
+/* A site's figure matters less than the whole's, and a doubled guard only moves a figure a little.
+ */
+static void enter_race(struct measurement *measurement, struct ablation *ablation,
+                       const struct runner *flat)
+{
+    bool is_site = ablation->plan->site != ALL_SITES;
+    struct step step = ablation->step;
+    for (size_t form = 0; form < ablation->forms; form++) {
+        struct dummy *once = &ablation->once[form], *twice = &ablation->twice[form],
+                     *doubled = &ablation->doubled_tape[form];
+        once->timing = enter_runner(measurement, once->runner, step, is_site);
+        twice->timing = enter_runner(measurement, twice->runner, step, true);
+        doubled->timing = enter_runner(measurement, doubled->runner, step, is_site);
+    }
+    ablation->taped_kernel.timing =
+        enter_runner(measurement, ablation->taped_kernel.runner, step, is_site);
+    ablation->flat = enter_runner(measurement, flat, step, is_site);
 }
 
 static bool enter(struct measurement *measurement, struct ablation *ablation, struct error *err)
@@ -119,6 +145,7 @@ static bool enter(struct measurement *measurement, struct ablation *ablation, st
         return false;
     const struct runner *dummy = ablation_fastest(measurement, ablation, ablation->forms)->runner;
     measurement_check_occupancy(measurement, dummy, ablation->about);
+    flat = plan->needs_flat ? flat : NULL;
     if (flat)
         measurement_check_occupancy(measurement, flat,
                                     (struct about){ablation->about.site, "flat"});
@@ -129,14 +156,7 @@ static bool enter(struct measurement *measurement, struct ablation *ablation, st
         if (!measurement_inspect(measurement, "dummy", err))
             return false;
     }
-    for (size_t form = 0; form < ablation->forms; form++) {
-        enter_dummy(measurement, &ablation->once[form], ablation->step);
-        enter_dummy(measurement, &ablation->twice[form], ablation->step);
-        enter_dummy(measurement, &ablation->doubled_tape[form], ablation->step);
-    }
-    enter_dummy(measurement, &ablation->taped_kernel, ablation->step);
-    if (flat)
-        ablation->flat = measurement_enter(measurement, flat, ablation->step);
+    enter_race(measurement, ablation, flat);
     return true;
 }
 
@@ -163,10 +183,11 @@ struct cost_evidence ablation_evidence(const struct measurement *measurement,
     size_t forms = ablation->forms;
     return (struct cost_evidence){
         .rounds = measurement->outcome->rounds,
-        .timer_step_us = measurement_timer_step_us(measurement),
+        .timer_step_us =
+            measurement_timer_step_us(measurement) + ablation->once[0].timing->lone_error_us,
         .kernel_us = measurement->baseline->samples_us,
         .once = times_of(arena, ablation->once, forms),
-        .twice = times_of(arena, ablation->twice, forms),
+        .twice = ablation->plan->is_lean ? NULL : times_of(arena, ablation->twice, forms),
         .taped_kernel = *times_of(arena, &ablation->taped_kernel, 1),
         .forms = forms,
         .unvaried_forms = ablation->unvaried_forms,

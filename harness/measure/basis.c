@@ -209,11 +209,34 @@ static bool settle(struct measurement *measurement, struct candidate *candidate,
     return true;
 }
 
-/* The flat textures are made with the ablation for all the sites. */
-static bool start(struct measurement *measurement, struct candidate *candidate, struct error *err)
+/* Whether the run with all sites flat stands for a site's own. It does if it went just as the real
+ * one did, and the PTX has no way from this site's values to anything that they could steer. */
+static bool cannot_steer(const struct measurement *measurement, const struct ablation *whole,
+                         const bool *sites)
+{
+    decision_list decisions;
+    return !whole->tape && !whole->plan->needs_flat && !whole->flat_run.steering.any &&
+           trace_find_decisions(measurement, sites, true, &decisions) && !decisions.count;
+}
+
+static bool start_site(struct measurement *measurement, const struct ablation *whole,
+                       struct candidate *candidate, struct error *err)
+{
+    struct ablation *ablation = &candidate->ablation;
+    ablation->plan->is_lean = race_seems_long(measurement->baseline);
+    if (!ablation->plan->is_lean || !cannot_steer(measurement, whole, ablation->plan->sites))
+        return run_flat(measurement, candidate, err);
+    ablation->flat_run = whole->flat_run;
+    ablation->flat_run.gap = (struct work_gap){.scale = 1};
+    return true;
+}
+
+/* The flat textures are made with the ablation for all the sites, which comes first. */
+static bool start(struct measurement *measurement, ablation_list settled,
+                  struct candidate *candidate, struct error *err)
 {
     if (candidate->ablation.plan->site != ALL_SITES)
-        return run_flat(measurement, candidate, err);
+        return start_site(measurement, &settled.items[0], candidate, err);
     return constants_create(measurement, err) && run_flat(measurement, candidate, err) &&
            try_spreading(measurement, &candidate->ablation, err) &&
            try_without_zeros(measurement, &candidate->ablation, err);
@@ -229,7 +252,7 @@ static bool settle_together(struct measurement *measurement, struct builder *bui
         struct candidate candidate = {.ablation = ablation_of(measurement, &plans[i])};
         if (!measurement_begin(measurement, candidate.ablation.step, candidate.ablation.about))
             continue;
-        if (start(measurement, &candidate, err))
+        if (start(measurement, *ablations, &candidate, err))
             LIST_PUSH(arena, &candidates, candidate);
         else if (!measurement_note_failure(measurement, candidate.ablation.about, err))
             return false;

@@ -23,11 +23,14 @@ void figures_record_time(struct measurement *measurement, const char *name,
         LIST_PUSH(outcome->arena, &variant->samples_us, timing->samples_us[i]);
 }
 
-static struct cost cost_of(struct measurement *measurement, const struct ablation *ablation)
+/* `second_guard` is for an ablation that has no doubled guards of its own. */
+static struct cost cost_of(struct measurement *measurement, const struct ablation *ablation,
+                           double second_guard)
 {
     if (!ablation->entered || ablation->has_wrong_output)
         return NO_COST;
     struct cost_evidence evidence = ablation_evidence(measurement, ablation);
+    evidence.second_guard = second_guard;
     struct cost cost = cost_judge(&evidence);
     if (isnan(cost.share.value))
         outcome_find(measurement->outcome, "work-changed", ablation->about,
@@ -45,7 +48,7 @@ static void record_whole_cost(struct measurement *measurement, const struct abla
     measurement_describe(measurement, "dummy", dummy->runner);
     figures_record_time(measurement, "dummy", dummy->timing);
     figures_record_time(measurement, "flat", whole->flat);
-    outcome->cost = cost_of(measurement, whole);
+    outcome->cost = cost_of(measurement, whole, 0);
     if (isnan(outcome->cost.share.value))
         return;
     struct cost_evidence evidence = ablation_evidence(measurement, whole);
@@ -63,14 +66,23 @@ static void record_site_costs(struct measurement *measurement, ablation_list abl
 {
     struct outcome *outcome = measurement->outcome;
     size_t busy = 0;
-    LIST_EACH (site, &outcome->sites)
+    double fetches = 0, second_guard = 0;
+    LIST_EACH (site, &outcome->sites) {
         busy += is_replaced_and_executed(site);
+        fetches += is_replaced_and_executed(site) ? site->fetches : 0;
+    }
+    if (ablations.items[0].entered) {
+        struct cost_evidence whole = ablation_evidence(measurement, &ablations.items[0]);
+        second_guard = cost_second_guard(&whole);
+    }
     LIST_EACH (site, &outcome->sites)
         if (busy == 1 && is_replaced_and_executed(site))
             site->cost = outcome->cost;
-    LIST_EACH (ablation, &ablations)
-        if (ablation->plan->site != ALL_SITES)
-            outcome->sites.items[ablation->plan->site].cost = cost_of(measurement, ablation);
+    for (size_t i = 1; i < ablations.count; i++) {
+        struct site_outcome *site = &outcome->sites.items[ablations.items[i].plan->site];
+        site->cost =
+            cost_of(measurement, &ablations.items[i], second_guard * site->fetches / fetches);
+    }
 }
 
 static void review_timing(struct measurement *measurement)

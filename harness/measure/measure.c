@@ -1,13 +1,14 @@
 #include "measure/measure.h"
 
 #include "builds/machine_dummy.h"
+#include "driver/calibration.h"
 #include "driver/timer.h"
-#include "driver/tools.h"
 #include "measure/basis.h"
 #include "measure/counters.h"
 #include "measure/figures.h"
 #include "measure/machine_code.h"
 #include "measure/observe.h"
+#include "measure/other_clocks.h"
 #include "measure/tuning.h"
 
 #include <string.h>
@@ -86,31 +87,37 @@ static bool race_cases(struct arena *arena, struct gpu *gpu, case_list cases, ui
 {
     struct race race = {
         .arena = arena, .gpu = gpu, .seed = seed, .step = STEP_RACE, .stays_cached = true};
-    const struct timing *baseline_case = NULL;
+    const struct measurement *baseline_case = NULL;
+    LIST(struct measurement *) measurements = {0};
     LIST_EACH (each, &cases) {
-        const struct measurement *measurement = &(*each)->measurement;
+        struct measurement *measurement = &(*each)->measurement;
+        LIST_PUSH(arena, &measurements, measurement);
         LIST_EACH (timing, &measurement->timings)
             LIST_PUSH(arena, &race.timings, *timing);
         race.stays_cached &= stays_cached(*each, cases.count, gpu);
         if (measurement->request->is_baseline)
-            baseline_case = measurement->baseline;
+            baseline_case = measurement;
     }
     size_t rounds = 0;
     double clock_mhz = NAN;
     race.one_by_one =
         !measurement_begin(&cases.items[0]->measurement, STEP_RACE, (struct about){0});
-    if (!race_run(&race, &rounds, err) || !tools_measure_clock(gpu, &clock_mhz, err))
+    if (!race_run(&race, &rounds, err) || !calibration_read_clock(gpu, &clock_mhz, err))
         return false;
     LIST_EACH (each, &cases) {
         struct measurement *measurement = &(*each)->measurement;
         measurement->outcome->rounds = rounds;
         measurement->outcome->clock_mhz = clock_mhz;
         figures_record(measurement, (*each)->ablations, (*each)->alternatives, &(*each)->witness,
-                       baseline_case);
+                       baseline_case ? baseline_case->baseline : NULL);
         machine_code_judge(measurement, &(*each)->machine_code);
-        if (!counters_record(measurement, (*each)->ablations, (*each)->alternatives, err))
-            return false;
     }
+    if (!other_clocks_use_events(measurements.items, measurements.count, baseline_case, err))
+        return false;
+    LIST_EACH (each, &cases)
+        if (!other_clocks_use_concurrent_records(&(*each)->measurement, err) ||
+            !counters_record(&(*each)->measurement, (*each)->ablations, (*each)->alternatives, err))
+            return false;
     return true;
 }
 

@@ -1,6 +1,8 @@
 #include "measure/observe.h"
 
 #include "base/process.h"
+#include "driver/calibration.h"
+#include "driver/timer.h"
 #include "driver/tools.h"
 #include "judge/steering.h"
 
@@ -33,8 +35,14 @@ static bool run_baseline(struct measurement *measurement, const struct build *bu
     double started_s = process_clock_s();
     if (!runner || !runner_try(runner, NULL, err))
         return false;
+    double host_us = (process_clock_s() - started_s) * 1e6;
+    /* Now that the GPU is awake. */
+    if (timer_runs(gpu) && !calibration_set_offset(gpu, err))
+        return false;
+    device->longest_launch_us = runner->last_try->longest_launch_us;
     measurement->baseline = measurement_enter(measurement, runner, STEP_BASELINE);
-    measurement->baseline->first_run_us = (process_clock_s() - started_s) * 1e6;
+    measurement->baseline->first_run_us =
+        isnan(runner->last_try->total_us) ? host_us : runner->last_try->total_us;
     measurement->again = measurement_enter(measurement, runner, STEP_BASELINE);
     measurement_describe(measurement, "texture", runner);
     return measurement_inspect(measurement, "texture", err);
@@ -127,7 +135,7 @@ static bool run_probe(struct measurement *measurement, const struct build *build
 
 /* Restoring between the warm-up and the timed run disturbs the cache, and is needless if a run on
  * its own output does the same work and writes the same. Atomics accumulate, and may overrun.
- * A long kernel has no warm-up. */
+ * A long kernel hardly notices the cache. */
 static bool try_repeating(struct measurement *measurement, struct error *err)
 {
     struct device_case *device = &measurement->device;

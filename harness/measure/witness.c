@@ -58,7 +58,9 @@ bool witness_enter(struct measurement *measurement, const struct ablation *whole
         witness->refusal = span_copy(arena, span_of(err->text));
         return err->kind != ERROR_FAULT;
     }
-    witness->timing = measurement_enter(measurement, runner, STEP_WITNESS);
+    struct timing *timing = measurement_enter(measurement, runner, STEP_WITNESS);
+    timing->is_minor = true; /* it only has to agree within 10 points */
+    witness->timing = timing;
     witness->may_be_slowed = steers(measurement, true);
     return true;
 }

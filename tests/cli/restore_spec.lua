@@ -71,6 +71,22 @@ describe("a buffer that launches change in part", function()
     end)
   end
 
+  it("is not searched between the samples that count", function()
+    local all = launches { 0, KIB }
+    for index = #all - 50, #all do
+      assert.equal(KIB + 4, all[index].restored)
+    end
+  end)
+
+  it("has those samples taken again if one of them changed another part", function()
+    local steady = launches { 0, KIB }
+    local all = launches({ 0, KIB }, #steady - 10)
+    assert.is_true(#all > #steady + 50)
+    for index = #steady + 1, #all do
+      assert.equal(0, all[index].changed)
+    end
+  end)
+
   it("is restored whole once a launch in the race has changed another part", function()
     local steady, first_timed = launches { 0, KIB }, 1
     while steady[first_timed].restored == 0 or steady[first_timed].restored >= BUFFER_BYTES do

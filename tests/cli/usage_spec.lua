@@ -46,20 +46,73 @@ local function add_up(amounts)
 end
 
 describe("the launches of a kernel", function()
-  local TIMINGS = 8 -- the kernel twice, four dummies, the witness and gmem
-  local CHECKS = 10 -- each of those builds once, two probes and the shadow
+  -- The kernel, four dummies, the witness and gmem once each, two probes and the shadow.
+  local CHECKS = 10
+  -- The kernel races itself for three rounds. Two dummies and gmem have their checks as the first.
+  local SHORT_RACE = 3 * 2 + 2 * 3
 
-  it("of 0.2 s are the checks, and three rounds with no pilot", function()
-    local case, usage = measure { blocks = 2000, first_ms = 200 }
-    assert.same({ 3, CHECKS + 3 * TIMINGS }, { case.rounds, #usage.launch })
+  it("of 0.2 s are the checks, and a short race", function()
+    local case, usage = measure { blocks = 2000 }
+    assert.same({ 3, CHECKS + SHORT_RACE }, { case.rounds, #usage.launch })
   end)
 
   it("that only seemed long to the host get the whole pilot, and its warm-ups", function()
     local usual, usual_usage = measure {}
     local case, usage = measure { first_ms = 200 }
-    assert.equal(usual.rounds, case.rounds)
-    local TRIAL_OF_REPEATING = 1
-    assert.equal(#usual_usage.launch + TIMINGS - TRIAL_OF_REPEATING, #usage.launch)
+    assert.same({ usual.rounds, #usual_usage.launch }, { case.rounds, #usage.launch })
+  end)
+
+  describe("of 20 ms with three sites", function()
+    local KERNEL = [[
+      __global__ void lookup(cudaTextureObject_t table, float *out)
+      {
+          float sum = tex1Dfetch<float>(table, threadIdx.x);
+          sum += tex1Dfetch<float>(table, threadIdx.x + 1);
+          out[threadIdx.x] = sum + %s(tex1Dfetch<float>(table, threadIdx.x + 2));
+      }
+    ]]
+
+    local function measure_sites(applied, env)
+      local folder = fake.project()
+      folder:write("lookup.cu", KERNEL:format(applied))
+      env.FAKE_GPU_USAGE = folder:path "log"
+      local run = fake.run(folder, { "--set", "n=200", "--seed", 1 }, env)
+      assert.equal(0, run.status, run.stderr)
+      return run.result.cases[1], select(2, folder:read("log"):gsub("launch", ""))
+    end
+
+    it("are three more for each: a flat run and two dummies, with every check", function()
+      local case, launches = measure_sites("", { FAKE_GPU_WRITES = "0 4" })
+      assert.equal(CHECKS + SHORT_RACE + 3 * 3, launches)
+      for _, site in ipairs(case.sites) do
+        assert.near(0.25, site.cost.value, 1e-6)
+        assert.is_true(site.cost.low < 0.24 and 0.26 < site.cost.high)
+        local outcomes = {}
+        for _, check in ipairs(case.checks) do
+          outcomes[check.name] = check.site == site.name and check.outcome or outcomes[check.name]
+        end
+        assert.same({
+          ["block-counts"] = "passed",
+          addresses = "passed",
+          ["flat-output"] = "passed",
+          occupancy = "passed",
+        }, outcomes)
+      end
+    end)
+
+    it("include a probe for a site whose values might steer", function()
+      local _, launches = measure_sites("sqrtf", { FAKE_GPU_WRITES = "0 4" })
+      -- That overwrites the output of the probe for all the sites, which must run again.
+      assert.equal(CHECKS + SHORT_RACE + 3 * 3 + 2, launches)
+    end)
+
+    it("are a whole race, for the sites too, if times wander", function()
+      local case = measure_sites("", { FAKE_GPU_JITTER = 5 })
+      assert.is_true(case.rounds >= 6)
+      for _, site in ipairs(case.sites) do
+        assert.is_true(site.cost.low < 0.25 and 0.25 < site.cost.high)
+      end
+    end)
   end)
 end)
 

@@ -18,7 +18,7 @@ describe("output in a small part of a large buffer", function()
 
   -- With the cache emptied, it takes 1.6 times as long on an H100.
   gpu.it("takes as long at the start as in a buffer of its own", function()
-    assert.near(1, time_us "start" / time_us "own", 0.2)
+    assert.near(1, time_us "start" / time_us "own", 0.03)
   end)
 
   gpu.it("takes little longer when it is scattered", function()

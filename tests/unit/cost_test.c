@@ -72,6 +72,15 @@ static void the_guard_is_allowed_for_only_where_instructions_take_time(void **st
     assert_estimate(cost_allow_for_guard(exactly(0.8), 0), 0.2, 0.2, 0.2);
 }
 
+static void without_doubled_guards_the_whole_variation_is_allowed_for(void **state)
+{
+    const struct dummy_times once[] = {usual(*state, 91), usual(*state, 90)};
+    struct cost_evidence evidence = evidence_of(*state, once, NULL, 2);
+    evidence.second_guard = 0.004;
+    double margin = (0.02 + STATS_BUILD_FLOOR) * 0.9;
+    assert_estimate(cost_judge(&evidence).share, 0.101, 0.1 - margin, 0.101 + margin);
+}
+
 static void a_doubled_guard_that_is_faster_gives_the_cost(void **state)
 {
     (void)state;
@@ -139,11 +148,25 @@ static void flat_data_widens_the_cost_by_the_time_that_it_does_not_explain(void 
 static void the_tape_is_allowed_for_by_the_larger_overhead(void **state)
 {
     (void)state;
-    const struct tape_overhead hidden = {0, 0.1, 0.5}, waiting = {0.2, 0.04, 0.5};
+    const struct tape_overhead hidden = {0, 0.1, 0.5, 0}, waiting = {0.2, 0.04, 0.5, 0};
     assert_estimate(cost_allow_for_tape(exactly(0.5), hidden), 0.585, 0.535, 0.635);
     assert_estimate(cost_allow_for_tape(exactly(0.5), waiting), 0.7, 0.6, 0.8);
     const struct estimate guarded = {0.5, 0.38, 0.62};
     assert_estimate(cost_allow_for_tape(guarded, hidden), 0.585, 0.455, 0.715);
+}
+
+/* As `voting_cascade` of bench/accuracy, whose first tape costs several times what a second does.
+ */
+static void a_tape_may_be_as_dear_as_a_guard(void **state)
+{
+    const struct dummy_times once = usual(*state, 67.5), twice = usual(*state, 71.6),
+                             doubled = usual(*state, 68.1);
+    struct cost_evidence evidence = evidence_of(*state, &once, &twice, 1);
+    evidence.doubled_tape = &doubled;
+    evidence.taped_kernel = usual(*state, 100);
+    struct estimate cost = cost_judge(&evidence).share;
+    assert_near(cost.value, 0.325 + 0.25 * 0.041 + 0.85 * 0.006);
+    assert_near(cost.high, 0.325 + 0.675 * STATS_BUILD_FLOOR + 2 * 0.041);
 }
 
 static void a_second_tape_that_overflows_a_cache_only_widens_the_interval(void **state)
@@ -243,6 +266,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(machine_code_alone_gets_a_wide_interval_and_none_if_slower),
         ARENA_TEST(the_fastest_form_counts),
+        ARENA_TEST(without_doubled_guards_the_whole_variation_is_allowed_for),
         ARENA_TEST(a_form_with_another_occupancy_does_not_win),
         ARENA_TEST(before_the_race_the_first_form_with_the_right_occupancy_stands),
         cmocka_unit_test(the_guard_is_allowed_for_only_where_instructions_take_time),
@@ -253,6 +277,7 @@ int main(void)
         cmocka_unit_test(slow_paths_widen_the_side_that_they_bias),
         cmocka_unit_test(flat_data_widens_the_cost_by_the_time_that_it_does_not_explain),
         cmocka_unit_test(the_tape_is_allowed_for_by_the_larger_overhead),
+        ARENA_TEST(a_tape_may_be_as_dear_as_a_guard),
         cmocka_unit_test(a_second_tape_that_overflows_a_cache_only_widens_the_interval),
         ARENA_TEST(a_taped_kernel_that_spills_is_left_out),
         cmocka_unit_test(the_interval_covers_a_witness_on_either_side),

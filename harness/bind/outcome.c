@@ -161,6 +161,9 @@ void bind_push_outcome(lua_State *L, const struct outcome *outcome)
     bind_set_estimate(L, "noise", outcome->noise);
     bind_set_number(L, "work_difference", outcome->work_difference);
     bind_set_number(L, "clock_mhz", round(outcome->clock_mhz));
+    bind_set_estimate(L, "events_us", outcome->events_us);
+    bind_set_estimate(L, "events_ratio", outcome->events_ratio);
+    bind_set_number(L, "recorded_us", outcome->recorded_us);
     bind_set_integer(L, "rounds", (lua_Integer)outcome->rounds);
     bind_set_integer(L, "texture_bytes", (lua_Integer)outcome->texture_bytes);
     bind_set_integer(L, "footprint_bytes", (lua_Integer)outcome->footprint_bytes);

@@ -26,6 +26,8 @@ local KERNELS = {
   { name = "unit_rate", steps = 128 },
   { name = "trilinear", steps = 8, size = VOLUME },
   { name = "scattered", steps = 16, size = LARGE },
+  { name = "two_taps", steps = 2, grid = 32768, block = 512 },
+  { name = "four_taps", steps = 4, grid = 4096, block = 1024 },
   { name = "loop_exit", steps = 40, pattern = "saddle_volume", size = 32 },
   { name = "frequent_branch", steps = 32, pattern = "noise", size = NOISE_WORDS },
   { name = "rare_path", steps = 48, pattern = "saddle_image", size = 256 },
@@ -55,6 +57,7 @@ return tc.experiment {
   source = "kernels.cu",
   sweep = { kernel = names, version = { "fetch", "reference", "literal" } },
   baseline = { version = "fetch" },
+  events = true,
   variants = { "texture", "dummy" },
   kernel = function(p)
     return p.kernel

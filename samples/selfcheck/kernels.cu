@@ -197,6 +197,28 @@ __global__ void unit_rate(Texture image, float *out, int steps)
     out[thread_number()] = sum;
 }
 
+// A pixel to a thread, in many blocks that each end within a microsecond. A timer that adds work to
+// every block reads these wrongly.
+template <int taps> __device__ float sum_of_taps(Texture image)
+{
+    const float x = thread_number() % 4096 * 0.24f, y = thread_number() / 4096 * 0.24f;
+    float sum = 0;
+#pragma unroll
+    for (int n = 0; n < taps; n++)
+        sum += FETCH(tex2D<float>(image, x + n, y), add(x + n, y));
+    return sum;
+}
+
+__global__ void two_taps(Texture image, float *out, int)
+{
+    out[thread_number()] = sum_of_taps<2>(image);
+}
+
+__global__ void four_taps(Texture image, float *out, int)
+{
+    out[thread_number()] = sum_of_taps<4>(image);
+}
+
 // Three coordinates take two adds.
 __global__ void trilinear(Texture volume, float *out, int steps)
 {

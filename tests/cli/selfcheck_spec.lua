@@ -21,7 +21,8 @@ end
 describe("selfcheck", function()
   -- Of the benchmarks' sets, a sample shows that they still load and compile.
   for script, shard in pairs {
-    ["samples/selfcheck/experiment.lua"] = { "1/1", least = 20 },
+    ["samples/selfcheck/experiment.lua"] = { "1/1", least = 22 },
+    ["bench/accuracy/short_blocks/experiment.lua"] = { "1/5", least = 4 },
     ["bench/accuracy/tuning/experiment.lua"] = { "1/10", least = 10 },
     ["bench/accuracy/blind/experiment.lua"] = { "1/6", least = 4 },
     ["bench/accuracy/steered/experiment.lua"] = { "3/6", least = 5 },

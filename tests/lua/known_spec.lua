@@ -20,7 +20,8 @@ local function races(rows)
         index = #cases + 1,
         params = { kernel = row[1], version = version },
         cost = place == 1 and estimate(row[2], row.margin) or false,
-        ratio = estimate(place == 1 and 1 or row[place + 1]),
+        ratio = estimate(1), -- by the timer under test, which must have no part in the truth
+        events_ratio = place > 1 and estimate(row[place + 1]) or nil,
         variants = { texture = { occupancy = 1 } },
         checks = row.traced and { { name = "trace", outcome = "passed" } } or {},
         cost_basis = row.basis,
@@ -84,7 +85,7 @@ describe("known answers", function()
 
   it("gives no truth where the reference kernel failed or has another occupancy", function()
     local result = races { { "a", 0.5, 0.5, 0 }, { "b", 0.5, 0.5, 0 } }
-    result.cases[2].ratio, result.cases[2].error = nil, "it crashed"
+    result.cases[2].events_ratio, result.cases[2].error = nil, "it crashed"
     result.cases[5].variants.texture.occupancy = 0.5
     assert.matches(
       "^a: .*it crashed\nb: .*occupancy.*\nno kernel was measured$",

@@ -21,6 +21,7 @@ function M.fields(themes)
     include = { "../common", "../../../samples/selfcheck" },
     sweep = { kernel = names, version = { "fetch", "reference", "literal" } },
     baseline = { version = "fetch" },
+    events = true,
     variants = { "texture", "dummy" },
     kernel = function(p)
       return p.kernel

@@ -1,5 +1,6 @@
 -- selfcheck's result. Each kernel is timed against its reference and literal versions
--- (samples/selfcheck/versions.cuh); this reduces those cases to one, with the true cost.
+-- (samples/selfcheck/versions.cuh); this reduces those cases to one, with the true cost. That comes
+-- from CUDA events, so a fault of the timer that races use cannot hide in it.
 
 local difference = require "texcost.result.difference"
 
@@ -10,7 +11,7 @@ local known = {}
 local function why_unknown(versions)
   for _, name in ipairs({ "reference", "literal" }) do
     local version = versions[name]
-    if not (version and version.ratio) then
+    if not (version and version.events_ratio) then
       return ("its %s version was not timed: %s"):format(
         name,
         version and version.error or "no cause was recorded"
@@ -35,8 +36,8 @@ local function combine(versions, index)
     if case.error then
       case.status, case.verdict = "failed", nil
     else
-      case.truth = difference.saving(assert(versions.reference.ratio))
-      case.literal = difference.saving(assert(versions.literal.ratio))
+      case.truth = difference.saving(assert(versions.reference.events_ratio))
+      case.literal = difference.saving(assert(versions.literal.events_ratio))
     end
   end
   return case

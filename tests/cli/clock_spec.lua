@@ -1,0 +1,62 @@
+-- The clocks, on the fake GPU. Its serial records add to each launch, its concurrent ones to each
+-- block, and its events to each batch. None of that may reach a time.
+local fake = require "fake"
+
+local BIASED = { FAKE_GPU_BLOCK_NS = 20000 }
+
+local function cases_of(folder, flags, env)
+  local run = fake.run(folder, flags, env)
+  assert.equal(0, run.status, run.stderr)
+  return run.result.cases
+end
+
+describe("the clock", function()
+  it("of a race has nothing added to a launch or to a block", function()
+    local case = cases_of(fake.project(), { "--set", "n=3" }, BIASED)[1]
+    assert.same(fake.usual_times(3), fake.times(case))
+    assert.is_nil(case.recorded_us or case.events_us)
+  end)
+
+  it("of events has not either, and gives ratios of its own", function()
+    local folder = fake.project 'events = true, baseline = { n = 1 }, variants = { "texture" },'
+    local cases = cases_of(folder, {}, BIASED)
+    for blocks, case in ipairs(cases) do
+      assert.near(100 * blocks, case.events_us.value, 1e-3)
+    end
+    assert.is_nil(cases[1].events_ratio)
+    assert.near(3, cases[3].events_ratio.value, 1e-5)
+  end)
+
+  it("of a profile is read too, for a plan with record_bias", function()
+    local folder = fake.project()
+    -- Only `profile` has that setting.
+    folder:write("lookup.lua", [[
+      local plan = require "texcost.plan"
+      local make = plan.make
+      function plan.make(...)
+        local made, extras = make(...)
+        made.record_bias = true
+        return made, extras
+      end
+    ]] .. fake.experiment())
+    local cases = cases_of(folder, { "--set", "n=3,60" }, BIASED)
+    assert.same({ 360, 7200 }, { cases[1].recorded_us, cases[2].recorded_us })
+    assert.same(fake.usual_times(60), fake.times(cases[2]))
+  end)
+end)
+
+describe("a record that ends when it starts", function()
+  it("is dropped, and its sample is taken again", function()
+    local cases = cases_of(fake.project(), { "--set", "n=1,60" }, { FAKE_GPU_NO_END = 37 })
+    for _, case in ipairs(cases) do
+      local blocks = case.params.n
+      assert.same(fake.usual_times(blocks), fake.times(case))
+      assert.equal(100 * blocks, math.min(table.unpack(case.variants.texture.samples_us)))
+    end
+  end)
+
+  it("gives no time if all are like that", function()
+    local run = fake.run(fake.project(), { "--set", "n=1" }, { FAKE_GPU_NO_END = 1 })
+    assert.matches("gives no timestamps", run.result.cases[1].error)
+  end)
+end)

@@ -62,7 +62,7 @@ def long_kernel():
         sum += tex2D<float>(image, x + (i & 511) + 0.3f, y + 0.6f);"""
     seconds, case = run(body)
     own = case["variants"]["texture"]["time_us"]["value"] * 1e-6
-    return seconds / own, 50, f"times the {own:.2f} s of a long kernel"
+    return seconds / own, 35, f"times the {own:.2f} s of a long kernel"
 
 
 def file_cases():

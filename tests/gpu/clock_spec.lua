@@ -1,4 +1,4 @@
--- The race's clock against CUDA events with CUPTI off, on the kernels that a biased one reads worst.
+-- The race's clock against CUDA events with CUPTI off, on kernels that a biased one reads worst.
 local gpu = require "support.gpu"
 local known = require "texcost.result.known"
 local known_costs = require "texcost.report.known_costs"

@@ -285,6 +285,8 @@ const struct plan *bind_read_plan(lua_State *L, struct arena *arena)
     plan->is_unsteered = bind_get_boolean(L, "is_unsteered");
     plan->all_sites = bind_get_boolean(L, "all_sites");
     plan->counters = bind_get_boolean(L, "counters");
+    plan->events = bind_get_boolean(L, "events");
+    plan->record_bias = bind_get_boolean(L, "record_bias");
     plan->cold = bind_get_choice(L, "cache", CACHES);
     return plan;
 }

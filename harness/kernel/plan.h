@@ -95,4 +95,5 @@ struct plan {
     site_setting_list sites;
     bool all_sites, cold, counters;
     bool is_unsteered; /* of machine code: its PTX has shown that fetched values steer nothing */
+    bool events, record_bias; /* see measure/other_clocks.h */
 };

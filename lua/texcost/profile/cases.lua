@@ -141,6 +141,7 @@ function Cases:measure(recorded, class, recording)
     end
     return newer_ptx.measure(folder, function(script, is_unsteered)
       local settings = { variants = VARIANTS, cache = cache, is_unsteered = is_unsteered }
+      settings.record_bias = true
       return self:run(index, launch.uuid, settings, nil, script)
     end, self.record.result)
   end)

@@ -54,7 +54,7 @@ def run(command: list[str]) -> tuple[float, str, int]:
         seconds = time.perf_counter() - start
         # A file with several names counts once.
         files = [path.lstat() for path in Path(folder).rglob("*")]
-        return seconds, output, sum({file.st_ino: file.st_size for file in files}.values())
+        return seconds, output, sum({file.st_ino: file.st_blocks * 512 for file in files}.values())
 
 
 def measure(name: str, job: Job, program: str) -> list[str]:

@@ -187,7 +187,9 @@ describe("separately compiled code", function()
   end)
 
   it("gets its cost from the machine code if an object has no PTX, and names the flag", function()
-    local result = profile("runtime linked", separable { sampler = { MACHINE_CODE } })
+    local result, run =
+      profile("runtime linked", separable { sampler = { MACHINE_CODE } }, "--tune")
+    assert.matches("Nothing could be tried.*code=compute_90", run.stdout)
     assert.near(0.73, result.program.cost.value, 0.01)
     assert.is_table(fake.finding(result.cases[1], "handle-loop"))
     assert.equal(1, result.cases[1].cost.high)

@@ -113,14 +113,16 @@ end
 ---@param capture texcost.RawCapture of a whole launch
 ---@param out string an absolute path
 ---@param given texcost.GivenSource
+---@param lacks_data boolean? buffers and textures get none, which is enough to compile for them
 ---@return string kernel its name
 ---@return string[] notes
 ---@return integer bytes that its data adds on disk
-function writer.write(capture, out, given)
+function writer.write(capture, out, given, lacks_data)
   local launch = capture.launch[1]
   local kept = code.keep(capture, out, given)
   local info, kernel, fields = kept.info, kept.kernel, kept.fields
   local made = resources.new(capture, out, find_holders(capture, info, kernel))
+  made.in_place, made.files.is_off = lacks_data, lacks_data
   fields.launch = launch_function(made, info, kernel, {})
   notes.add(made, info)
   table.move(kept.notes, 1, #kept.notes, #made.notes + 1, made.notes)

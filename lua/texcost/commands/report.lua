@@ -102,11 +102,13 @@ end
 ---@param args table
 ---@return integer
 function report.main(args)
-  local results = {}
+  local results, paths = {}, {}
   for index, path in ipairs(args.results) do
     results[index] = require("texcost.result.store").load(path)
+    -- Ranks are named by their folders, and one that is given twice must be seen to be.
+    paths[index] = results[index].program and core.real_path(path) or path
   end
-  local result = merge.shards(results, args.results)
+  local result = merge.shards(results, paths)
   check_outputs(args, result)
   say_what_is_left_out(result.program and {} or results, args.results, result)
   local shows_table = true

@@ -48,6 +48,12 @@ function cases.new(record, out, args, given)
   return setmetatable(fields, Cases)
 end
 
+---@param recordings texcost.Recording[]
+---@return texcost.Ahead
+function Cases:compile_ahead(recordings)
+  return require("texcost.profile.compile_ahead").start(recordings, self.given, VARIANTS)
+end
+
 ---Ends the worker, and lets others have the GPU.
 function Cases:release()
   engine.stop()
@@ -128,6 +134,7 @@ function Cases:measure(recorded, class, recording)
   local launch = recorded.launch[1]
   if recorded.complete[1] then
     self:claim(launch.uuid)
+    engine.start(launch.uuid) -- it opens the GPU while the recording is converted
   end
   local converted = conversion.run(recorded, self.args, self.given)
   local index = destination.free_number(self.out.path .. "/case")

@@ -61,14 +61,16 @@ end
 ---@param classes texcost.LaunchClass[]
 ---@param absence string the reason for a class with no recording, if none was let pass either
 local function measure_all(state, classes, absence)
-  local queue = {}
+  local queue, firsts = {}, {}
   for _, class in ipairs(classes) do
-    if selection.next_recording(class, state.timed, true) then
-      queue[#queue + 1] = class
+    local first = selection.next_recording(class, state.timed, true)
+    if first then
+      queue[#queue + 1], firsts[#firsts + 1] = class, first
     else
       class.reason, class.is_hopeless = class.kernel.passed or absence, class.kernel.passed ~= nil
     end
   end
+  local forks <close>, done = state.measured:compile_ahead(firsts), 0
   while queue[1] do
     local class = queue[1]
     local recording = assert(selection.next_recording(class, state.timed, true))
@@ -86,6 +88,8 @@ local function measure_all(state, classes, absence)
       break
     end
     table.remove(queue, 1)
+    done = done + 1
+    forks:advance(done + 1)
     queue[#queue + 1] = selection.next_recording(class, state.timed, state.takes_all) and class
       or nil
   end

@@ -1,6 +1,5 @@
 -- Joins the profiles of a job's ranks into one budget.
 
-local core = require "texcost.core"
 local excerpt = require "texcost.result.excerpt"
 local failure = require "texcost.failure"
 local schema = require "texcost.result.schema"
@@ -20,7 +19,7 @@ local function labels_of(paths)
   for depth = 1, 8 do
     local labels, is_taken, are_distinct = {}, {}, true
     for place, path in ipairs(paths) do
-      local name = ((core.real_path(path) or path):gsub("/result%.json$", ""))
+      local name = (path:gsub("/result%.json$", ""))
       labels[place] = ("/" .. name):match(("/[^/]*"):rep(depth) .. "$") or ("/" .. name)
       labels[place] = labels[place]:sub(2)
       are_distinct, is_taken[labels[place]] = are_distinct and not is_taken[labels[place]], true

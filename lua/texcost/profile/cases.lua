@@ -140,7 +140,6 @@ function Cases:measure(recorded, class, recording)
   local index = destination.free_number(self.out.path .. "/case")
   local folder = ("%s/case-%d"):format(self.out.path, index)
   assert(os.rename(converted.folder, folder))
-  core.remove_tree(recorded.folder)
   self.bytes = self.bytes + converted.bytes
   local finished, cost = replays.measure(selection.typical_us(class, recording), function(cache)
     if cache == "cold" then
@@ -198,8 +197,8 @@ function Cases:add(class, recording)
       problem.reason or problem.message, not problem.later_launch_helps
     self.checkable = self.checkable + (problem.later_launch_helps and 1 or 0)
     self.has_failure = self.has_failure or problem.kind ~= "input"
-    core.remove_tree(recorded.folder)
   end
+  core.remove_tree(recorded.folder)
 end
 
 ---@param replay texcost.Replay

@@ -245,9 +245,12 @@ static int check(lua_State *L)
 
 static int anticipate(lua_State *L)
 {
+    bool will_tune = lua_toboolean(L, 2);
+    lua_settop(L, 1);
     struct arena *arena = bind_push_scratch(L);
     struct error err;
-    return measure_anticipate(arena, check_plan(L, arena), &err) ? 0 : bind_raise(L, &err);
+    return measure_anticipate(arena, check_plan(L, arena), will_tune, &err) ? 0
+                                                                            : bind_raise(L, &err);
 }
 
 static int anticipate_tools(lua_State *L)

@@ -115,12 +115,28 @@ static const char *obstacle(const struct workload *workload, const struct varian
     return NULL;
 }
 
+/* An edit of a line reaches all its instructions, so a change also rewrites one that never executes
+ * if it is like one that does. Launches that differ only in which ones run then share a build. */
+static bool is_like_one_that_runs(const struct workload *workload, size_t fetch)
+{
+    const struct kernel_code *code = &workload->code;
+    LIST_EACH (other, &code->sites.items[code->site_of[fetch]].fetches)
+        if (!workload->bindings[*other].idle &&
+            span_compare(code->fetches.items[*other].statement->opcode,
+                         code->fetches.items[fetch].statement->opcode) == 0 &&
+            binding_same_textures(workload->bindings[*other].textures,
+                                  workload->bindings[fetch].textures))
+            return true;
+    return false;
+}
+
 /* An instruction that never executes, and whose texture is in doubt, may stay as it is. */
 static bool replaces(const struct builder *builder, struct build *build, size_t fetch)
 {
     const struct binding *binding = &builder->workload->bindings[fetch];
     const struct build_request *request = &build->request;
-    if (!request->kind->body || (request->change && binding->idle) ||
+    if (!request->kind->body ||
+        (request->change && binding->idle && !is_like_one_that_runs(builder->workload, fetch)) ||
         (request->sites && !request->sites[builder->workload->code.site_of[fetch]]))
         return false;
     if (request->kind->guards || request->kind->finds_texture)

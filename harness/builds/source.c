@@ -49,13 +49,14 @@ static const char *guard_shape(const struct guard_form *form, const struct fetch
 /* The fields of variants/use.cuh. A software fetch computes every channel, and leaves it to ptxas
  * to drop those that are not read, so that more instructions share a body. */
 static void add_use(struct text *text, const struct plan *plan, const struct build_request *request,
-                    const struct fetch *fetch, const struct binding *binding)
+                    const struct fetch *fetch, const struct binding *binding, bool has_own_code)
 {
     const struct variant_kind *kind = request->kind;
     bool is_dummy = kind->guards > 0;
     bool many =
         kind->finds_texture ? plan->textures.count != 1 : !is_dummy && binding->textures.count > 1;
-    bool clamps = kind->clamps_index && (kind->finds_texture || binding->reads_outside);
+    bool clamps =
+        kind->clamps_index && !has_own_code && (kind->finds_texture || binding->reads_outside);
     text_format(text, "constexpr Use USE = {%u, %d, %u, %d, %d, %d, Guard::%s, %d};\n",
                 is_dummy ? fetch->live_inputs : 0, is_dummy && fetch->live_handle,
                 kind->fetch && kind->timed ? 0xF : fetch->used_outputs, many, clamps, kind->guards,
@@ -93,7 +94,7 @@ const char *source_of_body(struct arena *arena, const struct workload *workload,
                 "constexpr Form FORM = {Geometry(%d), LevelMode(%d), %d, %d, %d, %d};\n",
                 instruction->geometry, instruction->level_mode, instruction->integer_coordinates,
                 instruction->gather, instruction->resident.length > 0, instruction->exotic);
-    add_use(&text, workload->plan, request, instruction, binding);
+    add_use(&text, workload->plan, request, instruction, binding, part && part->code);
     if (kind->fetch)
         add_format(&text, workload->plan, binding, hides_sizes);
     else

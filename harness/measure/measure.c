@@ -193,7 +193,8 @@ bool measure_dry(struct arena *arena, const struct plan *plan, struct outcome *o
     return true;
 }
 
-bool measure_anticipate(struct arena *arena, const struct plan *plan, struct error *err)
+bool measure_anticipate(struct arena *arena, const struct plan *plan, bool will_tune,
+                        struct error *err)
 {
     struct outcome outcome = outcome_start(arena);
     const struct workload *workload = workload_create(arena, plan, &outcome, err);
@@ -207,5 +208,7 @@ bool measure_anticipate(struct arena *arena, const struct plan *plan, struct err
     struct build_plan builds = planner_choose(arena, workload, &outcome);
     builder_request(builder, (struct build_request){.kind = &KINDS[KIND_PROBE]});
     planner_request(builder, workload, &builds);
+    if (will_tune)
+        tuning_anticipate(builder);
     return builder_make(builder, err);
 }

@@ -15,4 +15,5 @@ bool measure_dry(struct arena *arena, const struct plan *plan, struct outcome *o
                  struct error *err);
 
 /* Fills the compile cache with the builds that measuring will probably ask for. */
-bool measure_anticipate(struct arena *arena, const struct plan *plan, struct error *err);
+bool measure_anticipate(struct arena *arena, const struct plan *plan, bool will_tune,
+                        struct error *err);

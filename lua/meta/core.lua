@@ -219,7 +219,8 @@ function core.variant_names() end
 
 ---Fills the compile cache with the builds that measuring a plan will probably ask for.
 ---@param plan texcost.Plan
-function core.anticipate(plan) end
+---@param will_tune boolean?
+function core.anticipate(plan, will_tune) end
 
 ---The same, for the harness's own kernels.
 ---@param arch string

@@ -56,6 +56,46 @@ describe("a capture of large data", function()
     assert.is_true(file:sub(start) == table.concat(words))
   end)
 
+  it(
+    "is left by a profile with a sample of a large output, which still shows a wrong replay",
+    function()
+      local out, result = profile { "--max-size", "16" }
+      local case = {
+        path = function(_, name)
+          return out:path("case-1/" .. name)
+        end,
+      }
+      assert.is_false(
+        out:exists "case-1/buffer2.changed.npy" or out:exists "case-1/buffer2.after.npy"
+      )
+      for _, source in ipairs(result.sources) do
+        assert.is_true(out:exists(source.path), source.path)
+      end
+      assert.equal("passed", (fake.replay(case)))
+      local script = out:read "case-1/experiment.lua"
+      local file, offset =
+        out:read "case-1/buffer2.sample.npy", out:read("case-1/buffer2.sample.txt"):match "%d+"
+      local at = select(2, string.unpack("<s2", file, 9)) + offset
+      out:write(
+        "case-1/buffer2.sample.npy",
+        file:sub(1, at - 1) .. string.char(file:byte(at) ~ 1) .. file:sub(at + 1)
+      )
+      local outcome, replayed = fake.replay(case)
+      assert.equal("failed", outcome)
+      assert.matches(
+        "a sample of buffer2 differs in 1 ",
+        fake.finding(replayed, "replay-mismatch").message
+      )
+      out:write(
+        "case-1/experiment.lua",
+        (script:gsub('tc.file%("buffer2.npy"', '%0, { ranges = "buffer2.sample.txt" }'))
+      )
+      local run =
+        texcost.run { "run", "--dry-run", "--out", scratch.new().root, case:path "experiment.lua" }
+      assert.matches("only for `expect`", run.stderr)
+    end
+  )
+
   it("stores only what changed of an output, and still checks all of it", function()
     local out = captured "steps"
     assert.is_true(lfs.attributes(out:path "buffer2.changed.npy", "blocks") * 512 < MIB // 8)

@@ -65,7 +65,7 @@ typedef LIST(unsigned) field_list;
     FACT(complete, F(number, bytes) F(flag, hides_pointers) F(flag, hides_handles))                \
     /* The kernel is kernel.cubin. With a `target`, as sm_120, kernel.ptx may stand in for it: PTX \
      * for another GPU, or from before an `lto`. Or the PTX `lacks` something that it uses. */     \
-    FACT(cubin, F(text, target) F(text, options) F(flag, lto) F(text, lacks))                      \
+    FACT(cubin, F(text, target) F(text, options) F(flag, lto) F(text, lacks) F(text, stored))      \
     FACT(param, F(text, file))                                                                     \
     FACT(global, F(text, symbol) F(text, file))                                                    \
     /* A global that the driver would not find by name. */                                         \

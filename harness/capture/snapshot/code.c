@@ -76,6 +76,9 @@ static bool save_machine_code(struct record *record, const struct kernel *kernel
     bool is_usable = module && !other.lacks && !module_is_debug(module);
     FACT_ADD(&record->facts, cubin, .lacks = other.lacks,
              .target = is_usable ? span_copy(record->arena, module->target) : NULL,
+             .stored = is_usable ? span_copy(record->arena,
+                                             uses_find(record->arena, module, other.code).stored)
+                                 : NULL,
              .lto = kernel->image->has_lto,
              .options = is_usable ? other.unit->assembler_options : NULL);
     return record_write(record, "kernel.cubin", 0, kernel->unit->cubin->image) &&

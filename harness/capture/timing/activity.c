@@ -166,8 +166,9 @@ static void finish(void)
     activity.has_ended = true;
 }
 
-/* Records come late, so a count of others stands for a while after they have gone. */
-static void look_for_others(bool is_launching)
+/* Records come late, so a count of others stands for a while after they have gone, and for as
+ * long as records are held back. */
+static void look_for_others(bool is_launching, bool is_held_back)
 {
     enum { LINGERING_TICKS = 4 };
     unsigned others = 0;
@@ -181,7 +182,8 @@ static void look_for_others(bool is_launching)
         unsigned here = gpu_lock_count_others(activity.gpu_locks, uuid, GPU_USE_LAUNCHING);
         others = here > others ? here : others;
     }
-    if (others >= activity.others || ++activity.steady_ticks >= LINGERING_TICKS) {
+    if (others >= activity.others ||
+        (!is_held_back && ++activity.steady_ticks >= LINGERING_TICKS)) {
         activity.others = others;
         activity.steady_ticks = 0;
     }
@@ -203,11 +205,13 @@ static void *tick(void *unused)
 {
     thread_is_ours = true;
     double duration_s = (double)activity.settings->duration_us * 1e-6;
-    for (uint64_t before = 0; !activity.has_ended;) {
+    for (uint64_t calls_before = 0, buffers_before = 0; !activity.has_ended;) {
         (void)poll(NULL, 0, TICK_MS);
-        uint64_t events = timeline_count_calls() + activity.buffers;
-        look_for_others(events != before);
-        before = events;
+        uint64_t calls = timeline_count_calls(), buffers = activity.buffers;
+        bool awaits = timeline_awaits_records();
+        look_for_others(awaits || calls != calls_before, awaits && buffers == buffers_before);
+        calls_before = calls;
+        buffers_before = buffers;
         activity.doublings = activity.doublings > MOST_DOUBLINGS ? MOST_DOUBLINGS - 1 : 0;
         activity_flush();
         if (duration_s > 0 && counted_seconds() >= duration_s) {

@@ -37,6 +37,7 @@ static struct {
     struct call *calls;
     bool has_textures;
     uint64_t calls_made;
+    int64_t awaited;   /* counted launches that have no record yet */
     const char *model; /* of the GPU that was used last */
     uint64_t wanted_ns;
 } timeline = {.lock = PTHREAD_MUTEX_INITIALIZER, .model = ""};
@@ -92,6 +93,7 @@ struct timed_class *timeline_class(struct launch_class class)
 static uint64_t count_seen(struct timed_class *class)
 {
     mark_changed(class);
+    timeline.awaited++;
     return class->fact.seen++;
 }
 
@@ -142,6 +144,7 @@ void timeline_cancel_call(uint32_t correlation)
     struct call *call = find_call(correlation);
     if (call && call->class && call->is_counted) {
         call->class->fact.seen--;
+        timeline.awaited--;
         mark_changed(call->class);
         call->correlation = 0;
     }
@@ -238,6 +241,7 @@ static void add_record(const CUpti_ActivityKernel9 *kernel, unsigned others)
     if (!call.is_counted ||
         (!found && kernel->name && span_starts(span_of(kernel->name), "texcost_")))
         return;
+    timeline.awaited -= timeline.awaited > 0;
     if (!kernel->name || !kernel->start || kernel->end <= kernel->start) {
         timeline.timing.untimed++;
         return;
@@ -292,6 +296,14 @@ uint64_t timeline_count_calls(void)
     uint64_t count = timeline.calls_made;
     pthread_mutex_unlock(&timeline.lock);
     return count;
+}
+
+bool timeline_awaits_records(void)
+{
+    pthread_mutex_lock(&timeline.lock);
+    bool awaits = timeline.awaited > 0;
+    pthread_mutex_unlock(&timeline.lock);
+    return awaits;
 }
 
 bool timeline_are_alike(uint64_t one_ns, uint64_t other_ns)

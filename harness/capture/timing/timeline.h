@@ -64,6 +64,9 @@ void timeline_save(struct fact_timing totals);
 /* How many calls have launched a kernel or a graph. */
 uint64_t timeline_count_calls(void);
 
+/* Whether launches are still queued, or their records are still to come. */
+bool timeline_awaits_records(void);
+
 /* What a class's launches have taken so far. */
 struct class_times {
     uint64_t launches, ns, latest_ns;

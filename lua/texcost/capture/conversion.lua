@@ -15,6 +15,7 @@ local conversion = {}
 ---@field folder string inside the recording's, with the experiment and its files
 ---@field kernel string its name
 ---@field notes string[] where the replay may differ from the program
+---@field outputs texcost.ExpectedOutput[]
 ---@field bytes integer that its data adds to what earlier captures take on disk
 
 ---Raises unless the windows of a pool hold all that the launch touches of it.
@@ -74,9 +75,10 @@ function conversion.run(recorded, args, given)
   refusals.check_size(recorded, bytes - cut_pools(recorded, bytes, args), args)
   local folder = recorded.folder .. "/experiment"
   core.make_folder(folder)
-  local kernel, notes, added = require("texcost.capture.writer").write(recorded, folder, given)
+  local kernel, notes, added, outputs =
+    require("texcost.capture.writer").write(recorded, folder, given)
   core.make_private(folder) -- it holds the code and the memory of a program, as a core dump does
-  return { folder = folder, kernel = kernel, notes = notes, bytes = added }
+  return { folder = folder, kernel = kernel, notes = notes, bytes = added, outputs = outputs }
 end
 
 return conversion

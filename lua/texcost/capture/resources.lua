@@ -45,6 +45,7 @@ local MOST_LOCALS = 150
 ---@field numbers texcost.KeptNumbers
 ---@field named table<string, boolean> the variables that an argument or a global names
 ---@field in_place boolean? the script reads the record's own buffers, and checks nothing
+---@field outputs texcost.ExpectedOutput[] of the large buffers
 ---@field changed table<integer, boolean> the buffers that the launch changed
 local Resources = {}
 Resources.__index = Resources
@@ -65,6 +66,7 @@ function resources.new(capture, out, holders)
     holders = holders,
     changed = changed,
     numbers = numbers.choose(capture),
+    outputs = {},
     named = {},
     lines = {},
     notes = {},
@@ -138,7 +140,7 @@ function Resources:buffer_element(index, declared)
       or nil
   end
   candidates[#candidates + 1] = self.changed[index]
-      and element.named(STORED[capture.launch[1].stored] or "")
+      and element.named(STORED[(capture.cubin[1] or capture.launch[1]).stored] or "")
     or nil
   local multiples = { capture.buffer[index].bytes }
   for _, pointer in ipairs(capture.pointer) do
@@ -180,6 +182,10 @@ function Resources:buffer(index)
     end
     if self.changed[index] then
       fields.expect = self.files:after(buffer, name, stored, size, name)
+      local output =
+        { recorded = buffer, name = name, element = stored, size = size, source = fields.expect }
+      local is_whole = memory.file(capture, buffer, "after").bytes == buffer.bytes
+      self.outputs[#self.outputs + 1] = is_whole and output or nil
     elseif declared and not next(self.changed) then
       -- The launch wrote what was there already, so a replay must do the same.
       fields.expect = fields.data or "0"

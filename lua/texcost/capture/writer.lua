@@ -117,6 +117,7 @@ end
 ---@return string kernel its name
 ---@return string[] notes
 ---@return integer bytes that its data adds on disk
+---@return texcost.ExpectedOutput[]
 function writer.write(capture, out, given, lacks_data)
   local launch = capture.launch[1]
   local kept = code.keep(capture, out, given)
@@ -143,7 +144,7 @@ function writer.write(capture, out, given, lacks_data)
     parts[#parts] = ("%s\nreturn tc.experiment %s\n"):format(comment(kept.stand_in.note), other)
     core.write_file(out .. "/" .. stand_in.SCRIPT, table.concat(parts, "\n"))
   end
-  return names.spelt(kernel.name), made.notes, made.files.bytes
+  return names.spelt(kernel.name), made.notes, made.files.bytes, made.outputs
 end
 
 ---Writes an experiment that runs the launch at the program's addresses with marked code, and leaves

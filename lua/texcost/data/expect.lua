@@ -1,6 +1,7 @@
 -- Compares what a run wrote with what the script says it should.
 
 local core = require "texcost.core"
+local failure = require "texcost.failure"
 local save = require "texcost.data.save"
 local stream = require "texcost.data.stream"
 
@@ -26,13 +27,44 @@ end
 
 ---@param buffer texcost.NamedBuffer
 ---@param read texcost.Read
+---@return integer unequal
+---@return number worst
+---@return number magnitude
+local function compare_sample(buffer, read)
+  local unequal, worst, magnitude, unit = 0, 0, 0, buffer.element.bytes
+  for _, part in ipairs(buffer.expected_parts) do
+    if
+      buffer.pitch ~= buffer.size[1] * unit
+      or part.offset % unit ~= 0
+      or part.bytes % unit ~= 0
+    then
+      failure.input("%s: ranges must be of whole values, in a buffer with no padding", buffer.name)
+    end
+    local file <close> = assert(io.open(part.path, "rb"))
+    assert(file:seek("set", part.position))
+    local count, difference, largest = core.compare_scalars(
+      buffer.element,
+      file:read(part.bytes),
+      read(buffer.index, part.offset, part.bytes)
+    )
+    unequal = unequal + count
+    worst, magnitude = math.max(worst, difference), math.max(magnitude, largest)
+  end
+  return unequal, worst, magnitude
+end
+
+---@param buffer texcost.NamedBuffer
+---@param read texcost.Read
 ---@param compare texcost.Compare
 ---@return boolean matches
 ---@return string detail
 local function compare_one(buffer, read, compare)
-  local stored = buffer.element
+  local stored, name =
+    buffer.element, (buffer.expects_sample and "a sample of " or "") .. buffer.name
   local unequal, worst, magnitude
-  if buffer.expected_parts and buffer.pitch == buffer.size[1] * stored.bytes then
+  if buffer.expects_sample then
+    unequal, worst, magnitude = compare_sample(buffer, read)
+  elseif buffer.expected_parts and buffer.pitch == buffer.size[1] * stored.bytes then
     local expected = { parts = buffer.expected_parts, kind = stored.kind, bits = stored.bits }
     expected.bytes = stream.product(buffer.size) * stored.bytes
     unequal, worst, magnitude = compare(buffer.index, expected)
@@ -40,11 +72,14 @@ local function compare_one(buffer, read, compare)
     unequal, worst, magnitude = compare_stream(buffer, read)
   end
   if unequal == 0 then
-    return true, buffer.name .. " is bit-equal"
+    return true, name .. " is bit-equal"
   elseif stored.kind == "float" and worst <= TOLERANCE[stored.bits] * magnitude then
-    return true, ("%s is equal within rounding (off by at most %.3g)"):format(buffer.name, worst)
+    return true, ("%s is equal within rounding (off by at most %.3g)"):format(name, worst)
   end
   local total = stream.product(buffer.size) * stored.channels
+  if buffer.expects_sample then
+    return false, ("%s differs in %d values, by up to %.3g"):format(name, unequal, worst)
+  end
   return false,
     ("%s differs in %d of %d values, by up to %.3g"):format(buffer.name, unequal, total, worst)
 end

@@ -29,14 +29,14 @@ function parts.of_file(found, stored, bytes)
 end
 
 ---Takes some ranges from `patch`, and the rest from `base`.
----@param base texcost.Part
+---@param base texcost.Part? without it, there are only the ranges
 ---@param patch texcost.Part of the same size
 ---@param ranges string lines of an offset and a length, in bytes and in order
 ---@return texcost.Part[]? nil if the ranges are not that
 function parts.patch(base, patch, ranges)
   local list, done = {}, 0
   local function take(from, past)
-    if past > done then
+    if from and past > done then
       list[#list + 1] =
         { path = from.path, position = from.position + done, offset = done, bytes = past - done }
     end
@@ -45,13 +45,13 @@ function parts.patch(base, patch, ranges)
   for line in ranges:gmatch("[^\r\n]+") do
     local first, second = line:match("^%s*(%d+)%s+(%d+)%s*$")
     local offset, bytes = tonumber(first or ""), tonumber(second or "")
-    if not (offset and bytes) or offset < done or bytes > base.bytes - offset then
+    if not (offset and bytes) or offset < done or bytes > patch.bytes - offset then
       return nil
     end
     take(base, offset)
     take(patch, offset + bytes)
   end
-  take(base, base.bytes)
+  take(base, patch.bytes)
   return list
 end
 

@@ -15,6 +15,7 @@ local save = {}
 ---@field pitch integer the bytes from one row to the next
 ---@field expect (fun(): texcost.Stream)? unpadded
 ---@field expected_parts texcost.Part[]? the same, if it lies plainly in files
+---@field expects_sample boolean? only those parts are known
 
 ---@alias texcost.IsRacy fun(buffer: integer): boolean whether two runs left it different
 ---@alias texcost.Read fun(buffer: integer, offset: integer, bytes: integer): string

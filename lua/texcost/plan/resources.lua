@@ -101,6 +101,7 @@ function Resources:name_buffer(buffer, index)
     pitch = buffer.pitch,
     expect = self:keyed(buffer.expect, 0),
     expected_parts = buffer.expect and buffer.expect.parts,
+    expects_sample = buffer.expect and buffer.expect.is_sample,
   })
 end
 

@@ -4,12 +4,15 @@ local conversion = require "texcost.capture.conversion"
 local core = require "texcost.core"
 local destination = require "texcost.output.destination"
 local engine = require "texcost.run.engine"
+local evidence = require "texcost.result.evidence"
 local failure = require "texcost.failure"
 local findings = require "texcost.result.findings"
+local hash_file = require("texcost.result.record").hash_file
 local newer_ptx = require "texcost.profile.newer_ptx"
 local raw = require "texcost.capture.raw"
 local replays = require "texcost.profile.replays"
 local review = require "texcost.result.review"
+local sample = require "texcost.capture.sample"
 local say = require "texcost.say"
 local selection = require "texcost.profile.selection"
 local wording = require "texcost.report.wording"
@@ -18,6 +21,9 @@ local cases = {}
 
 ---Without gmem, which the budget does not use.
 local VARIANTS = { "texture", "dummy" }
+
+---An output is large if it takes one of so many parts of --max-size.
+local LARGE_PARTS = 256
 
 local PATIENCE_SECONDS = 120
 
@@ -51,7 +57,12 @@ end
 ---@param recordings texcost.Recording[]
 ---@return texcost.Ahead
 function Cases:compile_ahead(recordings)
-  return require("texcost.profile.compile_ahead").start(recordings, self.given, VARIANTS)
+  return require("texcost.profile.compile_ahead").start(
+    recordings,
+    self.given,
+    VARIANTS,
+    self.args.tune
+  )
 end
 
 ---Ends the worker, and lets others have the GPU.
@@ -126,6 +137,23 @@ function Cases:keep(finished)
   self.record:add(finished.case, finished.sources)
 end
 
+---Cuts a capture's large expected outputs down to samples, and its list of files to what is left.
+---@private
+---@param recorded texcost.RawCapture
+---@param outputs texcost.ExpectedOutput[]
+---@param folder string
+---@param finished texcost.Finished
+function Cases:thin(recorded, outputs, folder, finished)
+  local freed, left =
+    sample.cut(recorded, outputs, folder, (self.args.max_size << 20) // LARGE_PARTS), {}
+  for _, source in ipairs(finished.sources or {}) do
+    local is_script = source.path:find(folder .. "/", 1, true) and source.path:find("%.lua$")
+    source.hash = is_script and hash_file(source.path) or source.hash
+    left[#left + 1] = core.file_type(source.path) and source or nil
+  end
+  finished.sources, self.bytes = left, math.max(self.bytes - freed, 0)
+end
+
 ---@private
 ---@param recorded texcost.RawCapture
 ---@param class texcost.LaunchClass
@@ -163,6 +191,9 @@ function Cases:measure(recorded, class, recording)
     case.params.skip = recording.skip
   end
   case.launch_index, class.has_case = recording.skip, true
+  if evidence.is_own_launch(case) then
+    self:thin(recorded, converted.outputs, folder, finished)
+  end
   self:keep(finished)
   table.insert(class.kernel.cases, index)
   self.has_failure = self.has_failure or case.status == "failed"

@@ -12,7 +12,8 @@ local compile_ahead = {}
 ---@param recording texcost.Recording
 ---@param given texcost.GivenSource
 ---@param settings texcost.PlanSettings without `arch`
-local function compile(recording, given, settings)
+---@param will_tune boolean?
+local function compile(recording, given, settings, will_tune)
   local recorded = raw.read(recording.folder)
   local folder = recording.folder:gsub("/recordings/([^/]+)$", "/ahead/%1")
   memory.prepare(recorded)
@@ -23,7 +24,7 @@ local function compile(recording, given, settings)
     if core.file_type(folder .. "/" .. script) then
       local experiment = require("texcost.script.load").file(folder .. "/" .. script)
       local point = require("texcost.plan.sweep").expand(experiment, {})[1]
-      core.anticipate((require("texcost.plan").make(experiment, point, settings)))
+      core.anticipate((require("texcost.plan").make(experiment, point, settings)), will_tune)
     end
   end
 end
@@ -31,8 +32,9 @@ end
 ---@param recordings texcost.Recording[] in the order in which they will be measured
 ---@param given texcost.GivenSource
 ---@param variants string[]
+---@param will_tune boolean?
 ---@return texcost.Ahead forks with a task for the harness's own kernels, and then one for each
-function compile_ahead.start(recordings, given, variants)
+function compile_ahead.start(recordings, given, variants, will_tune)
   local tasks = {
     function()
       core.anticipate_tools(raw.read(recordings[1].folder).launch[1].arch)
@@ -40,7 +42,7 @@ function compile_ahead.start(recordings, given, variants)
   }
   for place, recording in ipairs(recordings) do
     tasks[place + 1] = function()
-      compile(recording, given, { variants = variants })
+      compile(recording, given, { variants = variants }, will_tune)
     end
   end
   local forks = ahead.new(tasks)

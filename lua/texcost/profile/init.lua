@@ -83,6 +83,10 @@ local function measure_all(state, classes, absence)
     then
       break
     end
+    -- Its fork has a head start, and the worker would begin the same builds afresh.
+    while done > 0 and forks:is_at(done + 2) and not core.interrupt() do
+      core.pause(0.01)
+    end
     state.measured:add(class, recording)
     if core.interrupt() then
       break

@@ -12,10 +12,12 @@ local MOST_AHEAD = 128
 ---builds were cached, each gets twice as many tasks as the last.
 local QUICK_TASK_SECONDS, MOST_TASKS_A_FORK = 0.05, 64
 
+---@alias texcost.Fork { peer: texcost.Peer, quick_until: number, first: integer, last: integer }
+
 ---@class texcost.Ahead
 ---@field private tasks function[]
 ---@field private started integer
----@field private running { peer: texcost.Peer, quick_until: number }[]
+---@field private running texcost.Fork[]
 ---@field private share integer how many tasks the next fork gets
 ---@field private width integer
 local Ahead = {}
@@ -44,9 +46,24 @@ function Ahead:advance(done)
     end)
     self.started = last
     local quick_until = core.now() + (last - first + 1) * QUICK_TASK_SECONDS
-    table.insert(self.running, { peer = peer, quick_until = quick_until })
+    table.insert(
+      self.running,
+      { peer = peer, quick_until = quick_until, first = first, last = last }
+    )
   end
   return #self.running > 0
+end
+
+---Whether a fork is still at that task.
+---@param task integer
+---@return boolean
+function Ahead:is_at(task)
+  for _, fork in ipairs(self.running) do
+    if fork.first <= task and task <= fork.last and not fork.peer:has_ended() then
+      return true
+    end
+  end
+  return false
 end
 
 function Ahead:__close()

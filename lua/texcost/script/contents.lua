@@ -18,11 +18,13 @@ local contents = {}
 ---@field extents integer[] x first; layers and faces are the last
 ---@field fail fun(format: string, ...: any): any it never returns
 ---@field at texcost.Place
+---@field is_expected boolean?
 
 ---@class texcost.Contents
 ---@field open fun(key: integer): texcost.Stream `key` is each object's own seed for random data
 ---@field origin (fun(): string?)? equal only for equal contents; nil if that cannot be told
 ---@field parts texcost.Part[]? the same, if they lie plainly in files or are zeros
+---@field is_sample boolean? what its parts leave out is unknown
 ---@field can_fail boolean? an input error may show only when they are read
 ---@field paths string[]? of the data files
 
@@ -102,11 +104,16 @@ function KINDS.file(source, target)
   local stored, extents = target.element, target.extents
   local open = file_shape.opener(source, stored, extents)
   local list = file.parts(source, stored, stream.product(extents) * stored.bytes)
+  local is_sample = source.ranges and not source.patch
+  if is_sample and not target.is_expected then
+    target.fail("a file with ranges and no patch is only for `expect`")
+  end
   return {
     open = source.patch and function()
       return parts.stream(assert(list), stored.bytes)
     end or open,
     parts = list,
+    is_sample = is_sample,
     origin = function()
       local identity = file.identity(source)
       return identity and shape_of(target) .. " " .. identity
@@ -247,6 +254,7 @@ function contents.of_field(spec, key, data, stored, extents)
     element = stored,
     extents = extents,
     at = spec.at,
+    is_expected = key == "expect",
     fail = function(format, ...)
       spec:fail(key, "%s: %s", key, format:format(...))
     end,

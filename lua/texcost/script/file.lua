@@ -20,7 +20,7 @@ local FORCE = ". To read its bytes as they are, give tc.file { offset = 0 }"
 ---@field offset integer? as the script gives it
 ---@field big boolean? the script says that it is big-endian
 ---@field patch texcost.File? some of its bytes take the place of this one's
----@field ranges texcost.File? which those are
+---@field ranges texcost.File? which those are; without a patch, the only bytes that count
 
 ---@param self texcost.File
 ---@param format string
@@ -60,16 +60,16 @@ end
 ---@return texcost.Part[]? nil if its values need decoding or conversion
 function file.parts(self, stored, bytes)
   local whole = not self.big and parts.of_file(self.header, stored, bytes) or nil
-  if not self.patch then
+  if not self.ranges then
     return whole and { whole }
   end
-  local patch = parts.of_file(self.patch.header, stored, bytes)
+  local patch = parts.of_file((self.patch or self).header, stored, bytes)
   if not (whole and patch) then
-    local problem = "it and its patch must each hold %d bytes of %s, uncompressed and little-endian"
+    local problem = "it and any patch must each hold %d bytes of %s, uncompressed and little-endian"
     return file.fail(self, problem, bytes, stored.scalar)
   end
   local ranges <close>, length = core.open_bytes { path = self.ranges.path }
-  return parts.patch(whole, patch, ranges:read(length))
+  return parts.patch(self.patch and whole, patch, ranges:read(length))
     or file.fail(
       self.ranges,
       "expected lines of an offset and a length, in order and within %d bytes",
@@ -118,10 +118,17 @@ function file.describe(at, name, options)
     file.fail(self, "endian is for raw files, and this one has a header%s", FORCE)
   end
   if spec.values.patch ~= nil or spec.values.ranges ~= nil then
-    spec:require("patch", "ranges")
-    self.patch = file.describe(at, spec:typed("patch", "string"), { offset = offset })
+    spec:require("ranges")
+    self.patch = spec.values.patch
+      and file.describe(at, spec:typed("patch", "string"), { offset = offset })
     self.ranges = file.describe(at, spec:typed("ranges", "string"), { offset = 0 })
-    table.move({ self.patch.path, self.ranges.path }, 1, 2, #self.paths + 1, self.paths)
+    table.move(
+      { self.ranges.path, self.patch and self.patch.path },
+      1,
+      2,
+      #self.paths + 1,
+      self.paths
+    )
   end
   return object.new("file", self)
 end

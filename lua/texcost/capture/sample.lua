@@ -1,0 +1,94 @@
+-- Once a profile's replay has written all that the program did, a large expected output is cut down
+-- to a sample. That still shows, in later runs, whether the launch is the program's.
+
+local core = require "texcost.core"
+local memory = require "texcost.capture.memory"
+local npy = require "texcost.data.npy"
+local stand_in = require "texcost.capture.stand_in"
+local syntax = require "texcost.codegen.syntax"
+
+local sample = {}
+
+---One chunk in so many of those that the launch changed is kept.
+local CHUNK_BYTES, ONE_IN = 1 << 16, 32
+
+---What a capture expects of one buffer.
+---@class texcost.ExpectedOutput
+---@field recorded texcost.RecordedBytes a whole allocation
+---@field name string
+---@field element texcost.Element
+---@field size integer[]
+---@field source string of its tc.file, as the script has it
+
+---@param capture texcost.RawCapture
+---@param output texcost.ExpectedOutput
+---@param stem string the path of the two files, without an extension
+---@return integer bytes
+local function write(capture, output, stem)
+  local after, header =
+    memory.file(capture, output.recorded, "after"), npy.header(output.element, output.size)
+  local from <close> = assert(io.open(after.path, "rb"))
+  local to <close> = assert(io.open(stem .. ".npy", "wb"))
+  assert(
+    to:write(header) and to:seek("set", #header + output.recorded.bytes - 1) and to:write("\0")
+  )
+  local lines, count = {}, 0
+  for _, change in ipairs(output.recorded.changes) do
+    for offset = change.offset, change.offset + change.bytes - 1, CHUNK_BYTES do
+      if count % ONE_IN == 0 then
+        assert(from:seek("set", after.room + offset) and to:seek("set", #header + offset))
+        local chunk =
+          assert(from:read(math.min(CHUNK_BYTES, change.offset + change.bytes - offset)))
+        assert(to:write(chunk))
+        lines[#lines + 1] = ("%d %d\n"):format(offset, #chunk)
+      end
+      count = count + 1
+    end
+  end
+  assert(to:flush())
+  core.write_file(stem .. ".txt", table.concat(lines))
+  return #lines * CHUNK_BYTES
+end
+
+---@param path string of a script, if there is one
+---@param old string
+---@param new string
+local function replace_in(path, old, new)
+  local file <close> = io.open(path, "rb")
+  local text = file and file:read("a") or ""
+  local first, last = text:find(old, 1, true)
+  if first then
+    core.write_file(path, text:sub(1, first - 1) .. new .. text:sub(last + 1))
+  end
+end
+
+---@param capture texcost.RawCapture whose recording is still there
+---@param outputs texcost.ExpectedOutput[]
+---@param folder string the capture's
+---@param least_bytes integer that a launch must have changed in an output
+---@return integer freed bytes
+function sample.cut(capture, outputs, folder, least_bytes)
+  local freed = 0
+  for _, output in ipairs(outputs) do
+    local changed, stem = 0, output.name .. ".sample"
+    for _, change in ipairs(output.recorded.changes) do
+      changed = changed + change.bytes
+    end
+    if changed >= least_bytes then
+      freed = freed + changed - write(capture, output, folder .. "/" .. stem)
+      local source = ("tc.file(%s, { ranges = %s })"):format(
+        syntax.quote(stem .. ".npy"),
+        syntax.quote(stem .. ".txt")
+      )
+      replace_in(folder .. "/experiment.lua", output.source, source)
+      replace_in(folder .. "/" .. stand_in.SCRIPT, output.source, source)
+      for _, ending in ipairs { ".after.npy", ".changed.npy", ".changed.txt" } do
+        os.remove(folder .. "/" .. output.name .. ending)
+      end
+    end
+  end
+  core.make_private(folder)
+  return freed
+end
+
+return sample

@@ -58,9 +58,9 @@ local function assign_bands(class, corrected)
 end
 
 ---@param replay texcost.Replay
----@param others texcost.Band[] those of its class that no replay stands for
-local function check_time(replay, others)
-  local compared = replay.bands[1] and replay.bands or others
+---@param all texcost.Band[] those of its class, if no replay stands for any of them
+local function check_time(replay, all)
+  local compared = replay.bands[1] and replay.bands or all
   local typical_us = compared[1] and likeness.typical(compared) or replay.time_us
   if likeness.distance(replay.time_us, typical_us) <= likeness.NEAR then
     return
@@ -107,7 +107,7 @@ local function add_up_kernel(kernel, row, lines, corrected)
     row.unmeasured_us = row.unmeasured_us + left_us
     for _, replay in ipairs(class.replays) do
       local us = replay.case.stands_for.time_us
-      check_time(replay, others)
+      check_time(replay, #others == #corrected[class] and others or {})
       add(saved, budget.saving(replay, replay.cost), 1)
       add_lines(lines, kernel, replay)
       measured_us = measured_us + us

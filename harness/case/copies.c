@@ -80,18 +80,25 @@ static struct texture_format format_of(const struct tc_description *copy)
 }
 
 /* Adds the time of one filling, after TIMED_FILLS have been the only launches since the timer was
- * last read. */
+ * last read. Each of a filling's launches counts with the median of the times that CUPTI took. */
 static bool add_time(struct copier copier, struct error *err)
 {
     struct gpu *gpu = copier.runner->device->resources.gpu;
-    size_t launches = timer_next_launch(gpu);
-    double *durations_us = NULL, fills_us[TIMED_FILLS] = {0};
+    size_t steps = timer_next_launch(gpu) / TIMED_FILLS;
+    double *durations_us = NULL;
     if (!timer_read(copier.runner->device->arena, gpu, &durations_us, err))
         return false;
-    for (size_t i = 0; i < launches; i++)
-        fills_us[i * TIMED_FILLS / launches] += durations_us[i];
-    copier.copies->prepare_us += stats_median(fills_us, TIMED_FILLS).value;
-    return true;
+    for (size_t step = 0; step < steps; step++) {
+        double taken_us[TIMED_FILLS] = {0};
+        size_t taken = 0;
+        for (size_t i = 0; i < TIMED_FILLS; i++) {
+            taken_us[taken] = durations_us[i * steps + step];
+            taken += !isnan(taken_us[taken]);
+        }
+        copier.copies->prepare_us += stats_median(taken_us, taken).value;
+    }
+    return !isnan(copier.copies->prepare_us) ||
+           error_set(err, ERROR_SYSTEM, "the time to convert its texels could not be taken");
 }
 
 /* The arguments of `fill` that are handles or addresses. */

@@ -3,7 +3,7 @@
 #include "driver/timer.h"
 #include "judge/stats.h"
 
-enum { MOST_QUEUED = 2048, MOST_RETAKES = 3 };
+enum { MOST_QUEUED = 2048 };
 
 /* A kernel this long usually repeats its time closely, and first gets a short race. That stands if
  * no runner's times lie further apart than this share of its baseline's. */
@@ -117,7 +117,7 @@ static bool fill_rounds(struct progress *progress, size_t end, struct error *err
 {
     size_t *order = ARENA_NEW(progress->race->arena, size_t, progress->race->timings.count);
     for (int pass = 0; lacks_samples(progress->race, end); pass++) {
-        if (pass > MOST_RETAKES)
+        if (pass > TIMER_RETAKES)
             return error_set(err, ERROR_SYSTEM,
                              "the GPU gives no timestamps for the launches, so there is no time "
                              "to report");

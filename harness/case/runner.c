@@ -147,6 +147,23 @@ bool runner_get_ready(const struct runner *runner, bool warm_up, struct error *e
                         (device->repeatable || restore(runner, RESTORE_MARKED, err)));
 }
 
+bool runner_time(const struct runner *runner, bool warm_up, double *time_us, struct error *err)
+{
+    struct device_case *device = runner->device;
+    *time_us = NAN;
+    for (int take = 0; take <= TIMER_RETAKES && isnan(*time_us); take++) {
+        index_list launches = {0};
+        double *durations_us = NULL;
+        if (!runner_get_ready(runner, warm_up, err) || !runner_run(runner, &launches, err) ||
+            !timer_read(device->arena, device->resources.gpu, &durations_us, err))
+            return false;
+        *time_us = 0;
+        LIST_EACH (launch, &launches)
+            *time_us += durations_us[*launch];
+    }
+    return true;
+}
+
 static int resident_blocks(const struct runner *runner, size_t launch)
 {
     const struct case_resources *resources = &runner->device->resources;

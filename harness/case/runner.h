@@ -45,6 +45,10 @@ bool runner_try(const struct runner *runner, uint32_t *changes, struct error *er
 /* Queues what comes before a measured run: restoring, then warming or emptying the caches. */
 bool runner_get_ready(const struct runner *runner, bool warm_up, struct error *err);
 
+/* Gets ready and times one run, and does so again if CUPTI loses the time. NaN if it always does.
+ */
+bool runner_time(const struct runner *runner, bool warm_up, double *time_us, struct error *err);
+
 /* The lowest share, over its launches, of a multiprocessor's threads that can be resident. */
 double runner_occupancy(const struct runner *runner);
 

@@ -10,6 +10,9 @@ struct gpu;
  * the error of the offset below. */
 #define TIMER_RESOLUTION_US 0.1
 
+/* How often work is run again if CUPTI could not time it. */
+enum { TIMER_RETAKES = 3 };
+
 enum timer_mode {
     /* The usual one. A timestamp is taken before the launch and after it, and its code is as built.
      */

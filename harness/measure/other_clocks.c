@@ -101,21 +101,6 @@ bool other_clocks_use_events(struct measurement *const *cases, size_t count,
     return true;
 }
 
-/* NaN if CUPTI could not time a launch. */
-static bool take_record(const struct runner *runner, bool warm_up, double *time_us,
-                        struct error *err)
-{
-    index_list launches = {0};
-    double *durations_us = NULL;
-    if (!runner_get_ready(runner, warm_up, err) || !runner_run(runner, &launches, err) ||
-        !timer_read(runner->device->arena, runner->device->resources.gpu, &durations_us, err))
-        return false;
-    *time_us = 0;
-    LIST_EACH (launch, &launches)
-        *time_us += durations_us[*launch];
-    return true;
-}
-
 bool other_clocks_use_concurrent_records(struct measurement *measurement, struct error *err)
 {
     struct gpu *gpu = measurement->device.resources.gpu;
@@ -130,7 +115,7 @@ bool other_clocks_use_concurrent_records(struct measurement *measurement, struct
     bool ok = timer_switch(gpu, TIMER_CONCURRENT, err);
     for (size_t i = 0; ok && i < wanted; i++) {
         measurement_announce(measurement, STEP_RACE);
-        ok = take_record(measurement->baseline->runner, !is_long, &samples_us[taken], err);
+        ok = runner_time(measurement->baseline->runner, !is_long, &samples_us[taken], err);
         taken += !isnan(samples_us[taken]);
     }
     measurement->outcome->recorded_us = ok ? stats_median(samples_us, taken).value : NAN;

@@ -22,27 +22,13 @@ static const double UNLIKE_FACTOR = 2;
 
 static const struct step STEP_SAMPLE = {.name = "sample of the blocks"};
 
-static bool time_run(const struct runner *runner, bool warm_up, double *time_us, struct error *err)
-{
-    struct gpu *gpu = runner->device->resources.gpu;
-    index_list launches = {0};
-    double *durations_us = NULL;
-    if (!runner_get_ready(runner, warm_up, err) || !runner_run(runner, &launches, err) ||
-        !timer_read(runner->device->arena, gpu, &durations_us, err))
-        return false;
-    *time_us = 0;
-    LIST_EACH (launch, &launches)
-        *time_us += durations_us[*launch];
-    return true;
-}
-
 /* A disturbance can only add time, so the least is kept. */
 static bool lower_time(const struct runner *runner, bool is_short, double *least_us,
                        struct error *err)
 {
     for (int run = 0; run < (is_short ? SHORT_RUNS : 1); run++) {
         double time_us = 0;
-        if (!time_run(runner, is_short, &time_us, err))
+        if (!runner_time(runner, is_short, &time_us, err))
             return false;
         *least_us = fmin(*least_us, time_us);
     }
@@ -51,15 +37,16 @@ static bool lower_time(const struct runner *runner, bool is_short, double *least
 
 bool screen_first_run(const struct runner *runner, double *time_us, struct error *err)
 {
-    return runner_restore(runner, err) && timer_discard(runner->device->resources.gpu, err) &&
-           time_run(runner, false, time_us, err) &&
+    return timer_discard(runner->device->resources.gpu, err) &&
+           runner_time(runner, false, time_us, err) &&
            state_watch(&runner->device->state, runner->view, NULL, err);
 }
 
 bool screen_ratio(struct screen *screen, const struct runner *changed, double first_us,
                   double *ratio, struct error *err)
 {
-    bool is_short = screen->kernel_us<SHORT_US, is_steady = screen->kernel_us> STEADY_US;
+    bool is_short = screen->kernel_us < SHORT_US;
+    bool is_steady = screen->kernel_us > STEADY_US;
     if (is_short || screen->changes % CHANGES_A_KERNEL_RUN == 0) {
         screen->kernel_us = INFINITY;
         if (!lower_time(screen->kernel, is_short, &screen->kernel_us, err) ||

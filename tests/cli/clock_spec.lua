@@ -55,6 +55,19 @@ describe("a record that ends when it starts", function()
     end
   end)
 
+  it("costs `tune` neither a change nor the time to convert its texels", function()
+    local flags = { "--set", "n=30,600", "--variants", "texture", "--tolerance", "0.001" }
+    for _, period in ipairs { 7, 11 } do
+      local env = { FAKE_GPU_WRITES = "0 4", FAKE_GPU_NO_END = period }
+      for _, case in ipairs(fake.tune(fake.project(), flags, env).result.cases) do
+        assert.is_true(case.changes[1].recommended)
+        for _, change in ipairs(case.changes) do
+          assert.is_truthy(change.screened or change.prepare_us == 6, change.reason)
+        end
+      end
+    end
+  end)
+
   it("gives no time if all are like that", function()
     local run = fake.run(fake.project(), { "--set", "n=1" }, { FAKE_GPU_NO_END = 1 })
     assert.matches("gives no timestamps", run.result.cases[1].error)

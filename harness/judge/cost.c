@@ -149,30 +149,32 @@ struct estimate cost_allow_for_flat_data(struct estimate cost, struct flat_evide
     return cost;
 }
 
-static double second_guard_of(const struct cost_evidence *evidence, size_t forms)
+static struct second_guard second_guard_of(const struct cost_evidence *evidence, size_t forms)
 {
-    return stats_excess(cost_fastest(evidence->twice, forms, evidence->rounds)->samples_us,
-                        cost_fastest(evidence->once, forms, evidence->rounds)->samples_us,
-                        baseline_of(evidence), evidence->rounds);
+    if (!evidence->twice)
+        return evidence->second_guard;
+    const struct dummy_times *once = cost_fastest(evidence->once, forms, evidence->rounds),
+                             *twice = cost_fastest(evidence->twice, forms, evidence->rounds);
+    return (struct second_guard){
+        stats_excess(twice->samples_us, once->samples_us, baseline_of(evidence), evidence->rounds),
+        .is_only_a_bound = !twice->has_baseline_occupancy};
 }
 
-double cost_second_guard(const struct cost_evidence *evidence)
+struct second_guard cost_second_guard(const struct cost_evidence *evidence)
 {
-    return evidence->twice ? second_guard_of(evidence, evidence->forms) : evidence->second_guard;
+    return second_guard_of(evidence, evidence->forms);
 }
 
 static struct estimate from_first_forms(const struct cost_evidence *evidence, size_t forms)
 {
     const struct dummy_times *once = cost_fastest(evidence->once, forms, evidence->rounds);
     struct estimate dummy = over_baseline(evidence, once->samples_us);
+    struct second_guard guard = second_guard_of(evidence, forms);
     /* With no doubled guard, nothing shows that builds vary less than they usually do. */
-    if (!evidence->twice)
-        return allow_for_guard(dummy, fmax(evidence->second_guard, 0),
-                               USUAL_VARIATION * dummy.value);
-    const struct dummy_times *twice = cost_fastest(evidence->twice, forms, evidence->rounds);
-    struct estimate cost = cost_allow_for_guard(dummy, second_guard_of(evidence, forms));
-    /* At another occupancy, the extra time is not just the second guard's, and is only a bound. */
-    if (!twice->has_baseline_occupancy)
+    struct estimate cost = evidence->twice ? cost_allow_for_guard(dummy, guard.share)
+                                           : allow_for_guard(dummy, fmax(guard.share, 0),
+                                                             USUAL_VARIATION * dummy.value);
+    if (guard.is_only_a_bound)
         cost.value = 1 - dummy.value;
     return cost;
 }
@@ -194,7 +196,7 @@ static struct tape_overhead overhead_of(const struct cost_evidence *evidence)
                          : 0,
         .again = stats_excess(doubled_us, once_us, kernel_us, rounds),
         .dummy = over_baseline(evidence, once_us).value,
-        .guard = cost_second_guard(evidence)};
+        .guard = cost_second_guard(evidence).share};
 }
 
 struct cost cost_judge(const struct cost_evidence *evidence)

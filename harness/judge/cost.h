@@ -12,6 +12,12 @@ struct dummy_times {
     bool has_baseline_occupancy; /* and no more spills */
 };
 
+/* What a second guard adds to the dummy, as a share of the baseline's time. */
+struct second_guard {
+    double share;
+    bool is_only_a_bound; /* at another occupancy, the extra time is not just the guard's */
+};
+
 struct cost_evidence {
     size_t rounds;        /* the length of every list of samples */
     double timer_step_us; /* of one sample */
@@ -19,7 +25,7 @@ struct cost_evidence {
 
     /* For each form of the guard, the dummy with the guard applied once and twice. */
     const struct dummy_times *once, *twice;
-    double second_guard; /* if `twice` is NULL: what one is likely to add (cost_second_guard) */
+    struct second_guard second_guard; /* if `twice` is NULL: what one is likely to add */
     size_t forms;
     size_t unvaried_forms; /* the first so many leave the kernel's constant loads as they are */
 
@@ -36,8 +42,7 @@ struct cost_evidence {
 /* NO_COST if the dummy is slower than its baseline by more than builds are known to vary. */
 struct cost cost_judge(const struct cost_evidence *evidence);
 
-/* What a second guard adds to the dummy, as a share of the baseline's time. */
-double cost_second_guard(const struct cost_evidence *evidence);
+struct second_guard cost_second_guard(const struct cost_evidence *evidence);
 
 /* The share of the time that is cache misses, from a variant whose fetches never miss. */
 struct estimate cost_of_misses(const struct cost_evidence *evidence, const double *cached_us);

@@ -25,7 +25,7 @@ void figures_record_time(struct measurement *measurement, const char *name,
 
 /* `second_guard` is for an ablation that has no doubled guards of its own. */
 static struct cost cost_of(struct measurement *measurement, const struct ablation *ablation,
-                           double second_guard)
+                           struct second_guard second_guard)
 {
     if (!ablation->entered || ablation->has_wrong_output)
         return NO_COST;
@@ -48,7 +48,7 @@ static void record_whole_cost(struct measurement *measurement, const struct abla
     measurement_describe(measurement, "dummy", dummy->runner);
     figures_record_time(measurement, "dummy", dummy->timing);
     figures_record_time(measurement, "flat", whole->flat);
-    outcome->cost = cost_of(measurement, whole, 0);
+    outcome->cost = cost_of(measurement, whole, (struct second_guard){0});
     if (isnan(outcome->cost.share.value))
         return;
     struct cost_evidence evidence = ablation_evidence(measurement, whole);
@@ -66,7 +66,8 @@ static void record_site_costs(struct measurement *measurement, ablation_list abl
 {
     struct outcome *outcome = measurement->outcome;
     size_t busy = 0;
-    double fetches = 0, second_guard = 0;
+    double fetches = 0;
+    struct second_guard second_guard = {0};
     LIST_EACH (site, &outcome->sites) {
         busy += is_replaced_and_executed(site);
         fetches += is_replaced_and_executed(site) ? site->fetches : 0;
@@ -80,8 +81,9 @@ static void record_site_costs(struct measurement *measurement, ablation_list abl
             site->cost = outcome->cost;
     for (size_t i = 1; i < ablations.count; i++) {
         struct site_outcome *site = &outcome->sites.items[ablations.items[i].plan->site];
-        site->cost =
-            cost_of(measurement, &ablations.items[i], second_guard * site->fetches / fetches);
+        struct second_guard part = second_guard;
+        part.share *= site->fetches / fetches;
+        site->cost = cost_of(measurement, &ablations.items[i], part);
     }
 }
 

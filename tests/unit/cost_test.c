@@ -76,9 +76,22 @@ static void without_doubled_guards_the_whole_variation_is_allowed_for(void **sta
 {
     const struct dummy_times once[] = {usual(*state, 91), usual(*state, 90)};
     struct cost_evidence evidence = evidence_of(*state, once, NULL, 2);
-    evidence.second_guard = 0.004;
+    evidence.second_guard.share = 0.004;
     double margin = (0.02 + STATS_BUILD_FLOOR) * 0.9;
     assert_estimate(cost_judge(&evidence).share, 0.101, 0.1 - margin, 0.101 + margin);
+}
+
+static void a_borrowed_guard_of_another_occupancy_is_only_a_bound(void **state)
+{
+    struct dummy_times once = usual(*state, 50), twice = usual(*state, 80),
+                       site = usual(*state, 90);
+    twice.has_baseline_occupancy = false;
+    struct cost_evidence whole = evidence_of(*state, &once, &twice, 1),
+                         evidence = evidence_of(*state, &site, NULL, 1);
+    evidence.second_guard = cost_second_guard(&whole);
+    struct estimate cost = cost_judge(&evidence).share;
+    assert_near(cost.value, 0.1);
+    assert_near(cost.high, 0.4 + 0.9 * STATS_BUILD_FLOOR);
 }
 
 static void a_doubled_guard_that_is_faster_gives_the_cost(void **state)
@@ -267,6 +280,7 @@ int main(void)
         cmocka_unit_test(machine_code_alone_gets_a_wide_interval_and_none_if_slower),
         ARENA_TEST(the_fastest_form_counts),
         ARENA_TEST(without_doubled_guards_the_whole_variation_is_allowed_for),
+        ARENA_TEST(a_borrowed_guard_of_another_occupancy_is_only_a_bound),
         ARENA_TEST(a_form_with_another_occupancy_does_not_win),
         ARENA_TEST(before_the_race_the_first_form_with_the_right_occupancy_stands),
         cmocka_unit_test(the_guard_is_allowed_for_only_where_instructions_take_time),

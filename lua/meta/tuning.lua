@@ -56,7 +56,7 @@
 
 ---@class texcost.ChangeOutcome what its trials have shown
 ---@field failure string? if this is set, nothing else is
----@field is_late boolean? the deadline had passed, so it was not tried; likewise
+---@field is_late boolean? the deadline kept it from its next trial
 ---@field rough_ratio number? from screening
 ---@field share_of_blocks number? that screening ran; under 1, the true error may be larger
 ---@field share_of_fetches number? that screening rewrote, of those that its sites execute

@@ -240,6 +240,22 @@ describe("a deadline", function()
     assert.matches(("with %d of its changes untried"):format(#changes - 2), findings[1].message)
   end)
 
+  it("says so too if it keeps a screened change from its race", function()
+    local script = { [LOADS_A] = { 1, screened = 0.5 }, [LOADS_B] = { 0.8 } }
+    local plan, found = two_textures()
+    local deadline = 0
+    for _, count in pairs(screens(script)) do
+      deadline = deadline + count
+    end
+    local changes, _, findings = run(script, plan, found, { deadline = deadline })
+    local missed = find(changes, "plain loads", "b")
+    assert.same(
+      { "not raced: the time limit was reached", 0.8 },
+      { missed.reason, missed.screened.rough_ratio, missed.untried }
+    )
+    assert.same({ "late", 1 }, { findings[1].facts.cause, findings[1].facts.count })
+  end)
+
   it("that has passed starts nothing, not even a given change", function()
     local changes, races, findings = run_until(0, { run_until(nil)[1].record })
     assert.same({ {}, true, false }, { races, changes[1].untried, changes[1].precise })
@@ -373,6 +389,7 @@ describe("a change's conditions", function()
         return run({ [ASKED] = outcomes }, plan, found, request)[1]
       end
       assert.is_true(given({ 1 }).precise)
+      assert.is_true(given({ 1.5 }).precise)
       assert.is_false(given({ 1, checked = { matches = false } }).precise)
       assert.matches("exceeds the fetches' whole cost", given({ 0.6 }).reason)
     end)

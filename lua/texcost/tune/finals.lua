@@ -116,6 +116,9 @@ function finals.run(trials)
     local is_late = settle(trials, leader, runners_up(trials, leader, open))
     rounds = rounds + (judge.may_be_precise(leader, trials.standards) and 1 or 0)
     open = contenders(trials)
+    for _, candidate in ipairs(is_late and open or {}) do
+      candidate.outcome.is_late = judge.gains(candidate) or nil
+    end
     leader = not is_late and open[1] and judge.gains(open[1]) and judge.simplest(open) or nil
   end
   local winner = judge.winner(trials.all, trials.standards)

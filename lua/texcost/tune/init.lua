@@ -51,7 +51,7 @@ local function describe(candidate, needs, standards)
       share_of_blocks = rounded(outcome.share_of_blocks or 1),
       share_of_fetches = rounded(outcome.share_of_fetches or 1),
     },
-    untried = outcome.is_late,
+    untried = not outcome.rough_ratio and outcome.is_late or nil,
     error = not judge.is_partial(outcome) and judge.error(outcome, standards) or nil,
     matches = outcome.matches,
     precise = judge.is_precise(candidate, standards),
@@ -88,12 +88,12 @@ local function find_untried(wholes, tried, left_out)
   return found
 end
 
----@param changes texcost.Change[]
----@return texcost.Finding? nil unless the deadline left some untried
-local function find_late(changes)
+---@param candidates texcost.Candidate[]
+---@return texcost.Finding? nil unless the deadline kept some from being screened or raced
+local function find_late(candidates)
   local count = 0
-  for _, listed in ipairs(changes) do
-    count = count + (listed.untried and 1 or 0)
+  for _, candidate in ipairs(candidates) do
+    count = count + (candidate.outcome.is_late and 1 or 0)
   end
   return count > 0 and findings.new("not-tuned", { cause = "late", count = count }) or nil
 end
@@ -117,11 +117,12 @@ function tune.case(request, needs, try)
   ---@cast launch texcost.TunedCase
   local changes, others = {}, 0
   if request.records then
-    for place, candidate in ipairs(search.given(launch, request.records, tested)) do
+    local given = search.given(launch, request.records, tested)
+    for place, candidate in ipairs(given) do
       changes[place] = describe(candidate, needs, standards)
       changes[place].record = candidate.record
     end
-    return changes, { find_late(changes) }
+    return changes, { find_late(given) }
   end
   local wholes, left_out = targets.find(launch)
   search.run(launch, wholes, tested)
@@ -137,7 +138,7 @@ function tune.case(request, needs, try)
     changes[place] = listed
   end
   local found = find_untried(wholes, tested.all, left_out)
-  found[#found + 1] = find_late(changes)
+  found[#found + 1] = find_late(tested.all)
   return changes, found
 end
 

@@ -145,7 +145,7 @@ function judge.objection_to_race(candidate, standards)
   if outcome.failure then
     return "failed: " .. outcome.failure
   elseif outcome.is_late then
-    return "not tried: the time limit was reached"
+    return (outcome.rough_ratio and "not raced" or "not tried") .. ": the time limit was reached"
   elseif not ratio then
     return why_not_raced(candidate, standards)
   elseif not judge.gains(candidate) then

@@ -15,8 +15,6 @@ local BUSIEST = 8
 local NARROWED_LAYOUTS, NEARLY_AS_FAST = 2, 1.5
 ---How many changes a round adds to the best; how many rounds; the ratio that a round must reach.
 local ADDITIONS, MOST_ADDING_ROUNDS, GAINS = 6, 4, 0.99
----A given change that is surely slower than this will not be made, and needs no check.
-local TOO_SLOW = 1.05
 
 local ratio_of = judge.ratio
 
@@ -241,11 +239,9 @@ function search.given(launch, records, trials)
     raced[#raced + 1] = not all[place].outcome and all[place] or nil
   end
   trials:race(raced)
-  -- One that gains nothing here may still be made for another launch's sake, so it is checked too.
+  -- One that is slower here may still be made for another launch's sake, so it is checked too.
   for _, candidate in ipairs(raced) do
-    local is_usable = judge.may_be_precise(candidate, trials.standards)
-      and candidate.outcome.ratio.low <= TOO_SLOW
-    checked[#checked + 1] = is_usable and candidate or nil
+    checked[#checked + 1] = judge.may_be_precise(candidate, trials.standards) and candidate or nil
   end
   trials:check(checked)
   return all

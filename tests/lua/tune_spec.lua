@@ -173,6 +173,11 @@ describe("a change that is screened out", function()
     assert.same({ false, false }, { slow.recommended, slow.precise, slow.ratio, slow.matches })
   end)
 
+  it("shows a gain above zero, however slow it is", function()
+    local slow = find(run { [LOADS_A] = { 30 } }, "plain loads", "a")
+    assert.equal("~0.03x", require("texcost.report.changes").gain(slow))
+  end)
+
   it("has no error if only a sample of the blocks ran, and may need more tolerance", function()
     local lossy = { measured(0.5, { error = { max = 0.002, rms = 0 } }) }
     for share, expected in pairs {

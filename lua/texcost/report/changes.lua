@@ -42,8 +42,10 @@ function changes.gain(change)
     return changes.speed_up(change.ratio)
   end
   local screened = change.screened
-  local is_whole = screened and (screened.share_of_fetches or 1) == 1
-  return screened and is_whole and ("~%.1fx"):format(1 / screened.rough_ratio) or nil
+  if not screened or (screened.share_of_fetches or 1) < 1 then
+    return nil
+  end
+  return (screened.rough_ratio > 10 and "~%.1gx" or "~%.1fx"):format(1 / screened.rough_ratio)
 end
 
 ---@param error number

@@ -23,8 +23,8 @@ struct change {
     const char *name; /* no other change of the case has it */
     LIST(struct change_part) parts;
     const bool *sites; /* of all its parts */
-    size_t
-        most_instructions; /* unless 0, only so many fetches are rewritten, the first in the text */
+    /* Unless 0, only so many fetches are rewritten, the first in the text. */
+    size_t most_instructions;
 };
 
 typedef LIST(struct change) change_list;

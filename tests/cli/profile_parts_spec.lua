@@ -117,6 +117,14 @@ describe("profile --tune", function()
     assert.matches("changes its texels so often", run.text)
   end)
 
+  it("gives the reason if tuning fails before any change is tried", function()
+    local options = { flags = { "--tune" }, env = { FAKE_GPU_FAULT = "usage address" } }
+    assert.matches(
+      "Nothing could be tried.* not%-tuned: .*illegal",
+      profiled.run({ PIPELINE, "many" }, options).text
+    )
+  end)
+
   it("recommends only exact changes if a recorded launch could not be replayed", function()
     local options = { flags = { "--tune", "--tolerance", "0.001", "--top", "1" } }
     assert.matches("no change that needs %-%-tolerance", profiled.run({ PIPELINE }, options).text)

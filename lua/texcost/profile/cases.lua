@@ -256,6 +256,9 @@ function Cases:tune(replay, deadline)
   end
   for _, finding in ipairs(tuned.findings) do
     case.findings[#case.findings + 1] = finding.code == "not-tuned" and finding or nil
+    if finding.code == "variant-failed" and not case.changes[1] then
+      tuned.error = tuned.error or finding.message
+    end
   end
   if tuned.error then
     local facts = { cause = "failed", reason = tuned.error }

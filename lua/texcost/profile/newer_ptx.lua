@@ -170,6 +170,8 @@ function newer_ptx.tune(case, run)
   for _, change in ipairs(tuned.changes or {}) do
     if facts and change.ratio then
       rebase(change, facts)
+    elseif facts and change.screened then
+      change.screened.rough_ratio = change.screened.rough_ratio * facts.ratio
     end
   end
   return tuned

@@ -94,7 +94,8 @@ static struct item resolve(const struct linker *linker, size_t object, struct sp
 }
 
 /* Names such as $str recur. They get a suffix even if the other object is not copied, so that the
- * driver, asked for the program's value of one, cannot answer with the other's. */
+ * driver, asked for the program's value of one, cannot answer with the other's. A bare number
+ * will not do, as nvcc itself goes on with $str$1. */
 static const char *name_of(const struct linker *linker, struct item item)
 {
     struct span name = item.function ? item.function->name : item.variable->name;
@@ -102,7 +103,7 @@ static const char *name_of(const struct linker *linker, struct item item)
         linkage_of(item) == LINKAGE_PRIVATE && item.function != linker->request->kernel;
     for (size_t other = 0; may_change && other < linker->request->objects.count; other++)
         if (other != item.object && module_find(module_of(linker, other), name))
-            return arena_format(linker->arena, "%.*s$%zu", SPAN_ARGS(name), item.object);
+            return arena_format(linker->arena, "%.*s$in%zu", SPAN_ARGS(name), item.object);
     return span_copy(linker->arena, name);
 }
 

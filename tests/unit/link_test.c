@@ -42,13 +42,23 @@ static void private_names_stay_apart(void **state)
                         ".entry k() { call helper; call f; }",
              PTX_HEADER ".global .u32 own = 2; .func helper() { ld %r, [own];" FETCH "}"
                         ".visible .func f() { call helper; } .visible .func unused() {}");
-    assert_has(module, "own$0 = 1");
-    assert_has(module, "own$1 = 2");
-    assert_has(module, "helper$1() { ld %r, [own$1];");
-    assert_has(module, "call helper$0; call f;");
+    assert_has(module, "own$in0 = 1");
+    assert_has(module, "own$in1 = 2");
+    assert_has(module, "helper$in1() { ld %r, [own$in1];");
+    assert_has(module, "call helper$in0; call f;");
     assert_has(module, LINK_TABLE "[1] = {f}");
     assert_lacks(module, "unused");
     assert_int_equal(fetches_of(*state, module), 1);
+}
+
+static void a_new_name_is_none_that_nvcc_gives(void **state)
+{
+    const struct module *module =
+        JOIN(PTX_HEADER ".extern .func f(); .global .b8 $str[1]; .global .b8 $str$1[2];"
+                        ".entry k() { mov.u64 %a, $str; mov.u64 %b, $str$1; call f; }",
+             PTX_HEADER ".global .b8 $str[3]; .visible .func f() { mov.u64 %a, $str; }");
+    LIST_EACH (variable, &module->variables)
+        assert_ptr_equal(module_find(module, variable->name)->variable, variable);
 }
 
 static void a_strong_definition_beats_weak_ones(void **state)
@@ -125,6 +135,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         ARENA_TEST(private_names_stay_apart),
+        ARENA_TEST(a_new_name_is_none_that_nvcc_gives),
         ARENA_TEST(a_strong_definition_beats_weak_ones),
         ARENA_TEST(another_objects_private_function_defines_nothing),
         ARENA_TEST(variables_are_defined_once_and_before_their_use),

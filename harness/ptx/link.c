@@ -63,7 +63,7 @@ static struct item exported(const struct linker *linker, struct span name)
             continue;
         if (linkage_of(item) == LINKAGE_STRONG)
             return item;
-        if (!exists(best) || object == linker->request->home)
+        if (!exists(best))
             best = item;
     }
     return best;
@@ -235,7 +235,7 @@ static void copy_definition(struct linker *linker, struct item item)
 /* The newest version and target of the objects that were copied. Gives how many those are. */
 static size_t add_heading(const struct linker *linker, struct text *text)
 {
-    const struct module *versioned = module_of(linker, linker->request->home);
+    const struct module *versioned = module_of(linker, 0);
     const struct module *targeted = versioned;
     size_t count = 0;
     bool is_debug = false;
@@ -309,7 +309,7 @@ struct linked link_kernel(struct arena *arena, const struct link_request *reques
                             .declarations = {.arena = arena},
                             .variables = {.arena = arena},
                             .definitions = {.arena = arena}};
-    copy_item(&linker, (struct item){request->home, request->kernel, NULL});
+    copy_item(&linker, (struct item){0, request->kernel, NULL});
     bool calls_pointer = false;
     for (size_t i = 0; i < linker.functions.count; i++) {
         struct item item = linker.functions.items[i];

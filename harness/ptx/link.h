@@ -11,8 +11,7 @@
 typedef LIST(const struct module *) module_list;
 
 struct link_request {
-    module_list objects;
-    size_t home; /* the object that defines the kernel */
+    module_list objects; /* the first defines the kernel */
     const struct function *kernel;
     bool is_optimised; /* the program was linked with -dlto, so there is no LINK_TABLE */
 };

@@ -96,6 +96,23 @@ describe("a capture of large data", function()
     end
   )
 
+  it("is compared with a sample whose ranges end inside a vector", function()
+    local out = captured "twins"
+    local count = MIB // 12
+    out:write("vectors.raw", out:read("buffer2.after.npy"):sub(-MIB):sub(1, 12 * count))
+    out:write("start.raw", out:read("buffer2.npy"):sub(-MIB):sub(1, 12 * count))
+    local fields = 'name = "buffer2", type = "uint3", data = tc.file("start.raw"), '
+      .. 'expect = tc.file("vectors.raw", { ranges = "ranges.txt" })'
+    local script = out:read("experiment.lua"):gsub('name = "buffer2",[^}]*', fields)
+    out:write("experiment.lua", (script:gsub("262144 }", 3 * count .. " }")))
+    out:write("ranges.txt", "65536 65536\n")
+    assert.equal("passed", (fake.replay(out)))
+
+    out:write("ranges.txt", "")
+    local args = { "run", "--dry-run", "--out", scratch.new().root, out:path "experiment.lua" }
+    assert.matches("expected lines of an offset and a length", texcost.run(args).stderr)
+  end)
+
   it("stores only what changed of an output, and still checks all of it", function()
     local out = captured "steps"
     assert.is_true(lfs.attributes(out:path "buffer2.changed.npy", "blocks") * 512 < MIB // 8)

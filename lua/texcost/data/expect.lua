@@ -31,10 +31,10 @@ end
 ---@return number worst
 ---@return number magnitude
 local function compare_sample(buffer, read)
-  local unequal, worst, magnitude, unit = 0, 0, 0, buffer.element.bytes
+  local unequal, worst, magnitude, unit = 0, 0, 0, buffer.element.bits // 8
   for _, part in ipairs(buffer.expected_parts) do
     if
-      buffer.pitch ~= buffer.size[1] * unit
+      buffer.pitch ~= buffer.size[1] * buffer.element.bytes
       or part.offset % unit ~= 0
       or part.bytes % unit ~= 0
     then

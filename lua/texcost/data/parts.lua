@@ -32,7 +32,7 @@ end
 ---@param base texcost.Part? without it, there are only the ranges
 ---@param patch texcost.Part of the same size
 ---@param ranges string lines of an offset and a length, in bytes and in order
----@return texcost.Part[]? nil if the ranges are not that
+---@return texcost.Part[]? nil if the ranges are not that, or nothing is taken
 function parts.patch(base, patch, ranges)
   local list, done = {}, 0
   local function take(from, past)
@@ -52,7 +52,7 @@ function parts.patch(base, patch, ranges)
     take(patch, offset + bytes)
   end
   take(base, patch.bytes)
-  return list
+  return list[1] and list or nil
 end
 
 ---@param list texcost.Part[] that leave no gap

@@ -22,10 +22,10 @@ local function captured(...)
   return out, run
 end
 
-local function profile(flags, env)
+local function profile(flags, env, mode)
   local out = scratch.new()
   local args = { "profile", "--once", "--out", out.root, table.unpack(flags) }
-  table.move({ "--", PROGRAM, "steps" }, 1, 3, #args + 1, args)
+  table.move({ "--", PROGRAM, mode or "steps" }, 1, 3, #args + 1, args)
   local run = texcost.run(args, { env = fake.environment(env) })
   assert.equal(0, run.status, run.stderr)
   return out, json.decode(out:read "result.json")
@@ -95,6 +95,15 @@ describe("a capture of large data", function()
       assert.matches("only for `expect`", run.stderr)
     end
   )
+
+  it("is sampled all over the slices of a volume", function()
+    local places, count = {}, 0
+    for offset in profile({}, nil, "plain"):read("case-1/buffer2.sample.txt"):gmatch "(%d+) " do
+      count = count + (places[offset % MIB] and 0 or 1)
+      places[offset % MIB] = true
+    end
+    assert.equal(16, count) -- each 64 KiB of a slice of 512 by 512 floats
+  end)
 
   it("is compared with a sample whose ranges end inside a vector", function()
     local out = captured "twins"

@@ -9,8 +9,9 @@ local syntax = require "texcost.codegen.syntax"
 
 local sample = {}
 
----One chunk in so many of those that the launch changed is kept.
-local CHUNK_BYTES, ONE_IN = 1 << 16, 32
+---One chunk in so many of those that the launch changed is kept. A power of two would take the
+---same rows at the edge of every slice of a volume.
+local CHUNK_BYTES, ONE_IN = 1 << 16, 31
 
 ---What a capture expects of one buffer.
 ---@class texcost.ExpectedOutput

@@ -29,7 +29,8 @@ function notes.add(made, info)
   if hidden.part then
     note(
       "of its large allocations, only the parts that this launch touches are stored, each at its "
-        .. "own address. To enlarge the grid or to use `baseline`, capture with --whole"
+        .. "own address. To enlarge the grid or to use `baseline`, capture with --whole%s",
+      capture.window[1] and " and a --max-size above their size" or ""
     )
   end
   local passed = capture.passed[1]

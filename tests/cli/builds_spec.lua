@@ -43,6 +43,13 @@ __device__ unsigned sample(cudaTextureObject_t image, unsigned x)
 __device__ unsigned one(cudaTextureObject_t, unsigned) { return 1; }
 __device__ unsigned (*samplers[2])(cudaTextureObject_t, unsigned) = {sample, one};
 ]],
+  ["weak.cu"] = [[
+inline __noinline__ __device__ unsigned sample(cudaTextureObject_t, unsigned x) { return x + 1; }
+extern "C" __global__ void accumulate(cudaTextureObject_t image, unsigned *, unsigned *out, unsigned)
+{
+    *out = sample(image, *out);
+}
+]],
   ["parent.cu"] = [[
 __global__ void child(cudaTextureObject_t image, unsigned *out)
 {
@@ -212,6 +219,14 @@ describe("separately compiled code", function()
       profile("runtime linked", separable { sampler = { MACHINE_CODE }, steered = true })
     assert.is_nil(result.program.cost)
     assert.matches("may decide an address .* in accumulate", result.program.kernels[1].reason)
+  end)
+
+  it("fetches if an object with no PTX replaces a weak function, and says why", function()
+    local kernel = fatbin("-rdc=true", "weak.cu", "-arch=sm_90")
+    local sampler = separable({ sampler = { MACHINE_CODE } })[3]
+    local files = { fatbin("-dlink", MACHINE_CODE, kernel, sampler), kernel, sampler }
+    local run = fake.capture(command("runtime linked", files), {}, { PATH = PATH })
+    assert.matches("no PTX, and may replace a function", run.stderr)
   end)
 
   it("may fetch if a pointer may lead to an object that has no PTX", function()

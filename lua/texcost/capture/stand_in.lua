@@ -56,9 +56,12 @@ local function cause(cubin, arch)
     return "the program has no PTX for this kernel"
   end
   local number, suffix = cubin.target:match("(%d+)(%a*)")
-  local is_newer = tonumber(number) > tonumber(arch:match("%d+"))
+  local gap = tonumber(number) - tonumber(arch:match("%d+"))
+  local is_newer = gap > 0
   if cubin.lto and not is_newer then
     return "the program was linked with -dlto, which makes other code than its PTX describes"
+  elseif gap == 0 or (gap < 0 and suffix == "") then
+    return "one of the program's objects has no PTX, and may replace a function of this kernel"
   end
   local why = is_newer and "which is newer than this GPU" or "which this GPU cannot run"
   return ("the program's PTX for this kernel is for compute_%s%s, %s"):format(number, suffix, why)

@@ -5,10 +5,12 @@ local fake = require "fake"
 local json = require "dkjson"
 local nvcc = require "support.nvcc"
 local path = require "pl.path"
+local profiled = require "support.profiled"
 local scratch = require "support.scratch"
 local shell = require "support.shell"
 local tablex = require "pl.tablex"
 local texcost = require "support.texcost"
+local utils = require "pl.utils"
 
 local PATH = cubins.PATH .. ":" .. texcost.root .. "/.deps/cuda-cuobjdump/bin"
 
@@ -60,6 +62,15 @@ extern "C" __global__ void accumulate(cudaTextureObject_t image, const unsigned 
 {
     child<<<1, 1>>>(image, out);
 }
+]],
+  ["pair.cu"] = [[
+__device__ unsigned same(cudaTextureObject_t, unsigned x) { return x; }
+__device__ unsigned (*chosen)(cudaTextureObject_t, unsigned) = same;
+#define KERNEL(name) \
+    extern "C" __global__ void name(cudaTextureObject_t image, unsigned *, unsigned *out, unsigned) \
+    { *out = chosen(image, 0); }
+KERNEL(accumulate)
+KERNEL(accumulate_first)
 ]],
   ["both.cu"] = '#include "sampler.cu"\n#include "kernel.cu"\n',
   ["whole.cu"] = [[
@@ -227,6 +238,18 @@ describe("separately compiled code", function()
     local files = { fatbin("-dlink", MACHINE_CODE, kernel, sampler), kernel, sampler }
     local run = fake.capture(command("runtime linked", files), {}, { PATH = PATH })
     assert.matches("no PTX, and may replace a function", run.stderr)
+  end)
+
+  it("may fetch, in each of its kernels, if an object's PTX is not understood", function()
+    local kernels, sampler = fatbin("-rdc=true", "pair.cu", "-arch=sm_90"), separable({})[3]
+    local odd = utils.readfile(sampler, true):gsub("%.target", ".tarrot")
+    local files = { fatbin("-dlink", MACHINE_CODE, kernels, sampler), kernels }
+    files[3] = scratch.new({ odd = odd }):path "odd"
+    local env = { PATH = PATH, FIRST_KERNEL = "accumulate_first" }
+    local rows =
+      profiled.run(command("runtime linked", files), { env = env }).result.program.kernels
+    assert.matches("may fetch", rows[1].reason)
+    assert.matches("may fetch", rows[2].reason)
   end)
 
   it("may fetch if a pointer may lead to an object that has no PTX", function()

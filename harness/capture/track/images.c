@@ -256,10 +256,11 @@ static int rank(const struct unit *unit, struct ptx_choice choice)
 static bool parse_unit(struct arena *arena, struct image *image, struct unit *unit)
 {
     struct error err;
-    if (unit->module.text.at || module_parse(arena, unit->text, &unit->module, &err))
-        return true;
-    image->problem = arena_format(arena, "%s", err.text);
-    return false;
+    if (!unit->module.text.at && !module_parse(arena, unit->text, &unit->module, &err)) {
+        image->problem = arena_format(arena, "%s", err.text);
+        unit->is_unreadable = true;
+    }
+    return !unit->is_unreadable;
 }
 
 const struct function *image_find(const struct tracker *tracker, struct image *image,

@@ -69,6 +69,7 @@ struct unit {
     size_t object;    /* which of its image's fat binaries it is from */
     bool is_joined;   /* made for one kernel, of the PTX of several objects */
     struct module module;
+    bool is_unreadable; /* the module has only a part of the text */
 };
 
 /* What a program handed to the driver to load. */

@@ -2,7 +2,7 @@
  * Loads fat binaries as CUDA's runtime does, from wrappers in the program's own file, and launches
  * accumulate from the first, three times. With `linked`, the others are the objects that it was
  * linked from. With `private`, no callback shows the loading, as with the runtime of CUDA 11.
- * A file of PTX is loaded as it is. */
+ * A file of PTX is loaded as it is. The kernel that $FIRST_KERNEL names is launched before. */
 #include "../program.h"
 
 #include <dlfcn.h>
@@ -45,6 +45,9 @@ int main(int argc, char **argv)
     CHECK((strcmp(argv[1], "private") == 0 ? unseen : cuModuleLoadData)(&module, code));
     CUtexObject texture = new_texture();
     CUdeviceptr in = new_words(10), out = new_words(100);
+    const char *first = getenv("FIRST_KERNEL");
+    if (first)
+        launch_accumulate(function_of(module, first), NULL, texture, in, out);
     for (int i = 0; i < 3; i++)
         launch_accumulate(function_of(module, "accumulate"), NULL, texture, in, out);
     print_words("out", out);

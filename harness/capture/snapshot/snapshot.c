@@ -155,7 +155,6 @@ struct snapshot *snapshot_begin(struct tracker *tracker, const struct kernel *ke
 
 bool snapshot_end(struct snapshot *snapshot, CUresult result)
 {
-
     struct record *record = &snapshot->record;
     bool is_complete = check_work(record, result, "launch the kernel") &&
                        finish_work(snapshot, "finish the kernel") &&

@@ -47,7 +47,7 @@ __device__ unsigned (*samplers[2])(cudaTextureObject_t, unsigned) = {sample, one
 ]],
   ["weak.cu"] = [[
 inline __noinline__ __device__ unsigned sample(cudaTextureObject_t, unsigned x) { return x + 1; }
-extern "C" __global__ void accumulate(cudaTextureObject_t image, unsigned *, unsigned *out, unsigned)
+extern "C" __global__ void accumulate(cudaTextureObject_t image, void *, unsigned *out, unsigned)
 {
     *out = sample(image, *out);
 }
@@ -67,7 +67,7 @@ extern "C" __global__ void accumulate(cudaTextureObject_t image, const unsigned 
 __device__ unsigned same(cudaTextureObject_t, unsigned x) { return x; }
 __device__ unsigned (*chosen)(cudaTextureObject_t, unsigned) = same;
 #define KERNEL(name) \
-    extern "C" __global__ void name(cudaTextureObject_t image, unsigned *, unsigned *out, unsigned) \
+    extern "C" __global__ void name(cudaTextureObject_t image, void *, unsigned *out, unsigned) \
     { *out = chosen(image, 0); }
 KERNEL(accumulate)
 KERNEL(accumulate_first)

@@ -63,7 +63,7 @@ static struct item exported(const struct linker *linker, struct span name)
             continue;
         if (linkage_of(item) == LINKAGE_STRONG)
             return item;
-        if (!exists(best) || object == linker->request->home)
+        if (!exists(best))
             best = item;
     }
     return best;
@@ -94,7 +94,8 @@ static struct item resolve(const struct linker *linker, size_t object, struct sp
 }
 
 /* Names such as $str recur. They get a suffix even if the other object is not copied, so that the
- * driver, asked for the program's value of one, cannot answer with the other's. */
+ * driver, asked for the program's value of one, cannot answer with the other's. A bare number
+ * will not do, as nvcc itself goes on with $str$1. */
 static const char *name_of(const struct linker *linker, struct item item)
 {
     struct span name = item.function ? item.function->name : item.variable->name;
@@ -102,7 +103,7 @@ static const char *name_of(const struct linker *linker, struct item item)
         linkage_of(item) == LINKAGE_PRIVATE && item.function != linker->request->kernel;
     for (size_t other = 0; may_change && other < linker->request->objects.count; other++)
         if (other != item.object && module_find(module_of(linker, other), name))
-            return arena_format(linker->arena, "%.*s$%zu", SPAN_ARGS(name), item.object);
+            return arena_format(linker->arena, "%.*s$in%zu", SPAN_ARGS(name), item.object);
     return span_copy(linker->arena, name);
 }
 
@@ -234,7 +235,7 @@ static void copy_definition(struct linker *linker, struct item item)
 /* The newest version and target of the objects that were copied. Gives how many those are. */
 static size_t add_heading(const struct linker *linker, struct text *text)
 {
-    const struct module *versioned = module_of(linker, linker->request->home);
+    const struct module *versioned = module_of(linker, 0);
     const struct module *targeted = versioned;
     size_t count = 0;
     bool is_debug = false;
@@ -308,7 +309,7 @@ struct linked link_kernel(struct arena *arena, const struct link_request *reques
                             .declarations = {.arena = arena},
                             .variables = {.arena = arena},
                             .definitions = {.arena = arena}};
-    copy_item(&linker, (struct item){request->home, request->kernel, NULL});
+    copy_item(&linker, (struct item){0, request->kernel, NULL});
     bool calls_pointer = false;
     for (size_t i = 0; i < linker.functions.count; i++) {
         struct item item = linker.functions.items[i];

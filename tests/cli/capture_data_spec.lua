@@ -22,10 +22,10 @@ local function captured(...)
   return out, run
 end
 
-local function profile(flags, env)
+local function profile(flags, env, mode)
   local out = scratch.new()
   local args = { "profile", "--once", "--out", out.root, table.unpack(flags) }
-  table.move({ "--", PROGRAM, "steps" }, 1, 3, #args + 1, args)
+  table.move({ "--", PROGRAM, mode or "steps" }, 1, 3, #args + 1, args)
   local run = texcost.run(args, { env = fake.environment(env) })
   assert.equal(0, run.status, run.stderr)
   return out, json.decode(out:read "result.json")
@@ -95,6 +95,32 @@ describe("a capture of large data", function()
       assert.matches("only for `expect`", run.stderr)
     end
   )
+
+  it("is sampled all over the slices of a volume", function()
+    local places, count = {}, 0
+    for offset in profile({}, nil, "plain"):read("case-1/buffer2.sample.txt"):gmatch "(%d+) " do
+      count = count + (places[offset % MIB] and 0 or 1)
+      places[offset % MIB] = true
+    end
+    assert.equal(16, count) -- each 64 KiB of a slice of 512 by 512 floats
+  end)
+
+  it("is compared with a sample whose ranges end inside a vector", function()
+    local out = captured "twins"
+    local count = MIB // 12
+    out:write("vectors.raw", out:read("buffer2.after.npy"):sub(-MIB):sub(1, 12 * count))
+    out:write("start.raw", out:read("buffer2.npy"):sub(-MIB):sub(1, 12 * count))
+    local fields = 'name = "buffer2", type = "uint3", data = tc.file("start.raw"), '
+      .. 'expect = tc.file("vectors.raw", { ranges = "ranges.txt" })'
+    local script = out:read("experiment.lua"):gsub('name = "buffer2",[^}]*', fields)
+    out:write("experiment.lua", (script:gsub("262144 }", 3 * count .. " }")))
+    out:write("ranges.txt", "65536 65536\n")
+    assert.equal("passed", (fake.replay(out)))
+
+    out:write("ranges.txt", "")
+    local args = { "run", "--dry-run", "--out", scratch.new().root, out:path "experiment.lua" }
+    assert.matches("expected lines of an offset and a length", texcost.run(args).stderr)
+  end)
 
   it("stores only what changed of an output, and still checks all of it", function()
     local out = captured "steps"
@@ -179,7 +205,8 @@ end)
 
 describe("a pool that is too large to record", function()
   it("gives a small capture of what the launch touches", function()
-    local out = captured("pool", { "--max-size", 16 })
+    local out, run = captured("pool", { "--max-size", 16 })
+    assert.matches("--whole and a --max-size above", run.stderr, 1, true)
     assert.is_true(out:bytes() < 9 * MIB)
     local outcome, case = fake.replay(out)
     assert.same({ "passed", "table" }, { outcome, type(case.cost) })

@@ -14,8 +14,9 @@
  * launches they were meant for, or that failed, it stops trying. */
 enum { MOST_KEPT = 6, MOST_MISSES = 8, MOST_FAILURES = 3, OWED_RECORDINGS = 2 };
 
-/* All pauses together may take this long, and this share of the program's time. */
-static const double PAUSE_ALLOWANCE_S = 1, PAUSE_SHARE = 0.05;
+/* All pauses together may take this long, and this share of the program's time. CUPTI's records
+ * add up to 3% more. */
+static const double PAUSE_ALLOWANCE_S = 1, PAUSE_SHARE = 0.025;
 
 /* A class is recorded again only if it has this share of the time that fetches. It is so at once
  * if the second share of its time is unlike its recordings. */

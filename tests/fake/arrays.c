@@ -162,7 +162,7 @@ CUresult cuMemcpy3DAsync(const CUDA_MEMCPY3D *pCopy, CUstream hStream)
             const char *from = row_of(SIDE(pCopy, src), pCopy->WidthInBytes, y, z);
             if (!to || !from)
                 return CUDA_ERROR_INVALID_VALUE;
-            memmove(to, from, pCopy->WidthInBytes);
+            memcpy(to, from, pCopy->WidthInBytes);
         }
     }
     return CUDA_SUCCESS;

@@ -8,14 +8,28 @@
 
 #define PARAM(type, number) (*(__typeof__(type) *)params[number])
 
+/* Some tests run this over 64 MiB many times, so the sanitizers leave it alone. */
+__attribute__((no_sanitize("address", "undefined"))) static void
+add_up(uint32_t *out, const uint32_t *in, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        out[i] = 3 * out[i] + in[i] + 1;
+}
+
 /* (texture, const uint32_t *in, uint32_t *out, uint32_t count), as ACCUMULATE_PTX declares it.
  * The result shows how often it ran, and in what order with others. */
 static void accumulate(void **params)
 {
     const uint32_t *in = PARAM(uint32_t *, 1);
     uint32_t *out = PARAM(uint32_t *, 2);
-    for (uint32_t i = 0; i < PARAM(uint32_t, 3); i++)
-        out[i] = 3 * out[i] + in[i] + 1;
+    size_t count = PARAM(uint32_t, 3);
+    if (count == 0)
+        return;
+    /* The sanitizers see a buffer that is freed or too short by its ends. */
+    const volatile uint32_t *ends[] = {in, in + count - 1, out, out + count - 1};
+    for (size_t i = 0; i < sizeof ends / sizeof *ends; i++)
+        (void)*ends[i];
+    add_up(out, in, count);
 }
 
 /* (const struct { texture, const uint32_t *value, uint64_t number } *table, uint32_t *out) */

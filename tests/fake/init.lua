@@ -86,11 +86,12 @@ function fake.environment(more)
   return tablex.update(tablex.copy(environment), more or {})
 end
 
-function fake.wait_until(what, condition)
+-- Asks every `step_s` seconds, which is 0.02 unless given.
+function fake.wait_until(what, condition, step_s)
   local deadline = os.time() + PATIENCE_S
   while not condition() do
     assert(os.time() < deadline, "gave up waiting until " .. what)
-    shell.run { "sleep", 0.02 }
+    shell.run { "sleep", step_s or 0.02 }
   end
 end
 
@@ -116,7 +117,7 @@ end
 function Process:finish()
   local ended, problem = pcall(fake.wait_until, "all its processes end", function()
     return self:family() == ""
-  end)
+  end, 0.15)
   if not ended then
     problem = problem .. ":\n" .. self:family()
     self:signal("KILL")

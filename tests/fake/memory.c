@@ -41,7 +41,7 @@ CUresult cuMemFree(CUdeviceptr dptr)
 static CUresult copy(void *to, const void *from, size_t bytes)
 {
     if (bytes)
-        memmove(to, from, bytes);
+        memcpy(to, from, bytes);
     return CUDA_SUCCESS;
 }
 

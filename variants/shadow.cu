@@ -8,16 +8,23 @@
 #define TC_TOLERANCE 0.0f
 #endif
 
+// Merged fetches keep values in the kernel's registers, which `judge` cannot see.
+#ifdef TC_FIRST_KEPT
+constexpr bool IS_MERGED = true;
+#else
+constexpr bool IS_MERGED = false;
+#endif
+
 // One copy for all the instructions of a kernel keeps ptxas quick. Its arguments fit in registers.
 __device__ __noinline__ float judge(const tc_record *record, float x, float y, float z,
                                     tc::u32 layer, float level, tc::Gradients gradients,
-                                    uint4 fetched)
+                                    uint4 fetched, tc::Value software)
 {
     const tc::Value hardware = {{fetched.x, fetched.y, fetched.z, fetched.w}};
     const tc::Fetch f = {tc::FORM, tc::FORMAT, tc::texture_of(*record), x,
                          y,        z,          __float_as_int(x),       layer,
                          level,    gradients,  record->handle};
-    tc::Value software = tc_fetch(f);
+    software = IS_MERGED ? software : tc_fetch(f);
     bool equal = true;
 #pragma unroll
     for (int i = 0; i < 4; i++) {
@@ -32,7 +39,8 @@ TC_BODY
     const tc::Fetch f = tc::fetch();
     const tc::Value value = tc::hardware();
     const float error = judge(tc::record(), f.x, f.y, f.z, f.layer, f.level, f.gradients,
-                              {value.bits[0], value.bits[1], value.bits[2], value.bits[3]});
+                              {value.bits[0], value.bits[1], value.bits[2], value.bits[3]},
+                              IS_MERGED ? tc_fetch(f) : tc::Value{});
 #ifndef TC_COUNTS_ONLY_MISMATCHES // `tune` needs no more, and atomics at every fetch are slow
     atomicAdd(tc::counter(TC_EXECUTIONS), 1);
     atomicMax(tc::counter(TC_WORST_ERROR), __float_as_uint(error));

@@ -3,6 +3,7 @@
 #include "base/demangle.h"
 #include "bind/outcome.h"
 #include "bind/values.h"
+#include "kernel/threads.h"
 
 static void set_output_error(lua_State *L, const char *key, struct output_error error)
 {
@@ -58,6 +59,18 @@ static void set_parameter(lua_State *L, struct arena *arena, const struct fetch 
     lua_setfield(L, -2, "parameter");
 }
 
+static void set_coordinates(lua_State *L, const struct fetch_facts *facts)
+{
+    lua_newtable(L);
+    for (size_t i = 0; i < COUNT_OF(facts->coordinates); i++) {
+        lua_newtable(L);
+        bind_set_string(L, "unknown", facts->coordinates[i].unknown);
+        bind_set_number(L, "number", facts->coordinates[i].number);
+        bind_append(L);
+    }
+    lua_setfield(L, -2, "coordinates");
+}
+
 /* Of the site's instructions that execute. */
 static void set_fetches(lua_State *L, const struct tuning *tuning, const struct site *site)
 {
@@ -75,7 +88,11 @@ static void set_fetches(lua_State *L, const struct tuning *tuning, const struct 
         bind_set_boolean(L, "gives_floats", fetch->result == RESULT_FLOAT);
         bind_set_boolean(L, "integer_coordinates", fetch->integer_coordinates);
         bind_set_boolean(L, "is_2d", fetch->geometry == GEOMETRY_2D);
-        bind_set_boolean(L, "gives_bits", tuning->gives_bits[*index]);
+        bind_set_boolean(L, "gives_bits", tuning->facts[*index].gives_bits);
+        bind_set_integer(L, "order", (lua_Integer)*index + 1);
+        bind_set_integer(L, "stretch", (lua_Integer)fetch->stretch);
+        bind_set_boolean(L, "in_loop", fetch->in_loop);
+        set_coordinates(L, &tuning->facts[*index]);
         set_parameter(L, device->arena, fetch);
         lua_newtable(L);
         LIST_EACH (texture, &workload->bindings[*index].textures) {
@@ -122,6 +139,34 @@ static void set_textures(lua_State *L, const struct tuning *tuning)
     lua_setfield(L, -2, "textures");
 }
 
+static void set_kernels(lua_State *L, const struct device_case *device)
+{
+    static const char *const LANES[] = {[LANES_FREE] = "free",
+                                        [LANES_IN_BLOCK] = "in block",
+                                        [LANES_HIDDEN] = "hidden",
+                                        [LANES_SHARE_DATA] = "share data",
+                                        [LANES_COOPERATE] = "cooperate"};
+    const struct kernel_code *code = &device->workload->code;
+    lua_newtable(L);
+    LIST_EACH (kernel, &code->kernels) {
+        struct kernel_threads threads = kernel_threads_of(code->program, *kernel);
+        lua_newtable(L);
+        bind_set_string(L, "symbol", span_copy(device->arena, (*kernel)->name));
+        bind_set_string(L, "name", demangle_name(device->arena, (*kernel)->name));
+        bind_set_string(L, "file", threads.file);
+        bind_set_integer(L, "line", threads.line);
+        bind_set_string(L, "lanes", LANES[threads.lanes]);
+        bind_append(L);
+    }
+    lua_setfield(L, -2, "kernels");
+    lua_newtable(L);
+    LIST_EACH (file, &code->program->files) {
+        lua_pushstring(L, file->path);
+        bind_append(L);
+    }
+    lua_setfield(L, -2, "files");
+}
+
 /* Flags the part's sites in `all` too. */
 static struct change_part read_part(lua_State *L, struct arena *arena, bool *all, size_t count)
 {
@@ -131,12 +176,21 @@ static struct change_part read_part(lua_State *L, struct arena *arena, bool *all
         luaL_argcheck(L, site < count && !all[site], 1, "a site is unknown, or changed twice");
         sites[site] = all[site] = true;
     }
-    return (struct change_part){.sites = sites,
-                                .users_file = bind_get_bytes(L, arena, "users_file").at,
-                                .code = bind_get_bytes(L, arena, "code").at,
-                                .setup = bind_get_bytes(L, arena, "setup").at,
-                                .converts = bind_get_boolean(L, "converts"),
-                                .asks_once = bind_get_boolean(L, "asks_once")};
+    static const char *const MERGES[] = {[MERGE_NONE] = "none",
+                                         [MERGE_NEIGHBOURS] = "neighbours",
+                                         [MERGE_TEXTURES] = "textures",
+                                         NULL};
+    struct change_part part = {.sites = sites,
+                               .users_file = bind_get_bytes(L, arena, "users_file").at,
+                               .code = bind_get_bytes(L, arena, "code").at,
+                               .asks_once = bind_get_boolean(L, "asks_once"),
+                               .merge = (enum change_merge)bind_get_choice(L, "merge", MERGES)};
+    BIND_EACH (L, "copies")
+        LIST_PUSH(arena, &part.copies,
+                  (struct change_copy){bind_get_bytes(L, arena, "table").at,
+                                       bind_get_bytes(L, arena, "setup").at,
+                                       bind_get_boolean(L, "converts")});
+    return part;
 }
 
 static struct change read_change(lua_State *L, const struct device_case *device)
@@ -147,6 +201,13 @@ static struct change read_change(lua_State *L, const struct device_case *device)
     change.most_instructions = (size_t)bind_get_integer(L, "most_instructions");
     BIND_EACH (L, "parts")
         LIST_PUSH(device->arena, &change.parts, read_part(L, device->arena, sites, count));
+    BIND_EACH (L, "openings")
+        LIST_PUSH(device->arena, &change.openings,
+                  (struct change_opening){bind_get_bytes(L, device->arena, "kernel").at,
+                                          bind_get_bytes(L, device->arena, "source").at,
+                                          bind_get_boolean(L, "maps_threads"),
+                                          bind_get_boolean(L, "splits")});
+    change.is_likely_checked = bind_get_boolean(L, "is_likely_checked");
     return change;
 }
 
@@ -209,6 +270,7 @@ void bind_push_tuning(lua_State *L, struct tuning *tuning)
     lua_newtable(L);
     set_sites(L, tuning);
     set_textures(L, tuning);
+    set_kernels(L, &tuning->measurement->device);
     bind_set_number(L, "kernel_us", tuning->kernel_us);
     set_output_error(L, "noise", tuning->noise);
     bind_set_estimate(L, "cost", tuning->measurement->outcome->cost.share);

@@ -149,14 +149,11 @@ static bool replaces(const struct builder *builder, struct build *build, size_t 
     return false;
 }
 
-static struct pending_body *request_body(struct batch *batch, const struct build *build,
-                                         size_t fetch, struct error *err)
+static struct pending_body *request_body(struct batch *batch, const char *users_file,
+                                         const char *source, struct error *err)
 {
     const struct builder *builder = batch->builder;
     struct arena *arena = builder->arena;
-    const char *users_file =
-        build_users_file(&build->request, builder->workload->code.site_of[fetch]);
-    const char *source = source_of_body(arena, builder->workload, &build->request, fetch);
     LIST_EACH (known, &batch->bodies)
         if ((*known)->users_file == users_file && strcmp((*known)->source, source) == 0)
             return *known;
@@ -203,6 +200,38 @@ static const struct body *take_body(const struct builder *builder, struct build 
     return NULL;
 }
 
+/* A check needs no opening, since a fetch's value is the same in any lane. */
+static const struct change_opening *opening_of(const struct build *build,
+                                               const struct function *kernel)
+{
+    const struct change *change = build->request.kind->timed ? build->request.change : NULL;
+    for (size_t i = 0; change && i < change->openings.count; i++)
+        if (span_is(kernel->name, change->openings.items[i].kernel))
+            return &change->openings.items[i];
+    return NULL;
+}
+
+static size_t count_kept_registers(const struct change *change)
+{
+    for (size_t i = change ? change->parts.count : 0; i > 0; i--)
+        if (change->parts.items[i - 1].merge)
+            return i * CHANGE_KEPT_REGISTERS;
+    return 0;
+}
+
+static string_list asked_tables(const struct builder *builder, const struct build *build,
+                                size_t fetch)
+{
+    const struct kernel_code *code = &builder->workload->code;
+    const struct change *change = build->request.change;
+    const struct change_part *part = change_part_at(change, code->site_of[fetch]);
+    string_list tables = {0};
+    if (change_looks_up(change, code, fetch) && part->asks_once && build->request.kind->timed)
+        LIST_EACH (copy, &part->copies)
+            LIST_PUSH(builder->arena, &tables, copy->table);
+    return tables;
+}
+
 static void start_rewrite(const struct builder *builder, struct build *build,
                           const struct paste *pastes)
 {
@@ -217,7 +246,8 @@ static void start_rewrite(const struct builder *builder, struct build *build,
                                 .pastes = pastes,
                                 .points = &builder->workload->points,
                                 .tape = build->request.tape,
-                                .loads_operands = form && form->loads_operands};
+                                .loads_operands = form && form->loads_operands,
+                                .kept_registers = count_kept_registers(build->request.change)};
     LIST_EACH (kernel, &code->kernels)
         LIST_PUSH(builder->arena, &rewrite->kernels,
                   (struct rewritten_kernel){.function = *kernel});
@@ -229,6 +259,7 @@ static void start_rewrite(const struct builder *builder, struct build *build,
         LIST_PUSH(builder->arena, &rewrite->passes, form->pass);
 }
 
+/* `wanted` has a body or NULL for each fetch, and after those for each kernel's opening. */
 static void assign_bodies(const struct batch *batch, struct build *build,
                           struct pending_body *const *wanted)
 {
@@ -241,16 +272,25 @@ static void assign_bodies(const struct batch *batch, struct build *build,
             continue;
         number += !wanted[i]->body;
         pastes[i].body = take_body(builder, build, i, wanted[i], number);
-        const struct change_part *part = change_part_at(build->request.change, code->site_of[i]);
-        pastes[i].is_asked_once =
-            pastes[i].body && part && part->asks_once && build->request.kind->timed;
+        if (pastes[i].body)
+            pastes[i].asked_tables = asked_tables(builder, build, i);
         build->stores |= pastes[i].body && pastes[i].body->stores;
+    }
+    start_rewrite(builder, build, pastes);
+    LIST_EACH (kernel, &build->rewrite.kernels) {
+        const struct change_opening *opening = opening_of(build, kernel->function);
+        if (!opening)
+            continue;
+        size_t place = code->fetches.count + (size_t)(kernel - build->rewrite.kernels.items);
+        kernel->opening = take_body(builder, build, 0, wanted[place], ++number);
+        kernel->maps_threads = opening->maps_threads;
+        kernel->splits = opening->splits;
     }
     LIST_EACH (pending, &batch->bodies)
         (*pending)->body = NULL;
-    if (!build->request.kind->timed)
+    /* A function cannot see the kernel's registers. */
+    if (!build->request.kind->timed && !build->rewrite.kept_registers)
         paste_choose_calls(&code->fetches, pastes);
-    start_rewrite(builder, build, pastes);
     block_layout_choose(builder->arena, builder->workload, build, pastes);
 }
 
@@ -302,13 +342,24 @@ static bool request_bodies(struct batch *batch, struct build *build, struct pend
                            struct error *err)
 {
     const struct change *change = build->request.change;
+    const struct workload *workload = batch->builder->workload;
+    const struct kernel_code *code = &workload->code;
     size_t left = change && change->most_instructions ? change->most_instructions : SIZE_MAX;
-    for (size_t i = 0; left && i < batch->builder->workload->code.fetches.count; i++) {
+    for (size_t i = 0; left && i < code->fetches.count; i++) {
         if (!replaces(batch->builder, build, i))
             continue;
-        if (!(wanted[i] = request_body(batch, build, i, err)))
+        const char *source = source_of_body(batch->builder->arena, workload, &build->request, i);
+        wanted[i] =
+            request_body(batch, build_users_file(&build->request, code->site_of[i]), source, err);
+        if (!wanted[i])
             return false;
         left--;
+    }
+    for (size_t i = 0; i < code->kernels.count; i++) {
+        const struct change_opening *opening = opening_of(build, code->kernels.items[i]);
+        if (opening &&
+            !(wanted[code->fetches.count + i] = request_body(batch, NULL, opening->source, err)))
+            return false;
     }
     return true;
 }
@@ -316,16 +367,16 @@ static bool request_bodies(struct batch *batch, struct build *build, struct pend
 static bool compile_bodies(struct batch *batch, build_list builds, struct error *err)
 {
     const struct builder *builder = batch->builder;
-    size_t fetches = builder->workload->code.fetches.count;
+    size_t places = builder->workload->code.fetches.count + builder->workload->code.kernels.count;
     struct pending_body **wanted =
-        ARENA_NEW(builder->arena, struct pending_body *, builds.count * fetches);
+        ARENA_NEW(builder->arena, struct pending_body *, builds.count * places);
     for (size_t b = 0; b < builds.count; b++)
-        if (!request_bodies(batch, builds.items[b], &wanted[b * fetches], err))
+        if (!request_bodies(batch, builds.items[b], &wanted[b * places], err))
             return false;
     if (!jobs_run(builder->arena, builder->workload->plan->program->toolkit, batch->jobs, err))
         return false;
     for (size_t b = 0; b < builds.count; b++)
-        assign_bodies(batch, builds.items[b], &wanted[b * fetches]);
+        assign_bodies(batch, builds.items[b], &wanted[b * places]);
     return true;
 }
 

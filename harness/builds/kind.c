@@ -2,6 +2,7 @@
 
 #include "rewrite/ask_once.h"
 #include "rewrite/counting.h"
+#include "rewrite/opening.h"
 #include "rewrite/operands.h"
 #include "rewrite/paste.h"
 #include "rewrite/tape_follow.h"
@@ -24,7 +25,7 @@ const struct variant_kind KINDS[] = {
     [KIND_GMEM] = {.name = "gmem",
                    .body = "software.cu",
                    .fetch = "gmem.cu",
-                   .passes = {ask_once_add, paste_bodies},
+                   .passes = {opening_add, paste_bodies, ask_once_add},
                    .offered = true,
                    .timed = true,
                    .check = VARIANT_CHECK_VALUES},
@@ -78,7 +79,7 @@ const struct variant_kind KINDS[] = {
     [KIND_SHADOW] = {.name = "shadow",
                      .body = "shadow.cu",
                      .fetch = "gmem.cu",
-                     .passes = {paste_bodies}},
+                     .passes = {opening_add, paste_bodies}},
 
     /* Kernels of their own, never pasted, that fill a software variant's storage. */
     [KIND_STORE] = {.name = "store", .body = "store.cu", .fetch = "gmem.cu"},

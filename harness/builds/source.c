@@ -64,11 +64,17 @@ static void add_use(struct text *text, const struct plan *plan, const struct bui
 }
 
 /* A change is held to the hardware's own precision, whatever a user's file allows itself. */
-static void add_fetch(struct text *text, const struct build_request *request, size_t site)
+static void add_fetch(struct text *text, const struct kernel_code *code,
+                      const struct build_request *request, size_t fetch)
 {
+    size_t site = code->site_of[fetch];
     const struct change_part *part = change_part_at(request->change, site);
     if (part)
         text_format(text, "#define TC_COUNTS_ONLY_MISMATCHES\n");
+    if (part && part->merge)
+        text_format(text, "#define TC_FIRST_KEPT %td\nconstexpr bool IS_SECOND = %d;\n",
+                    (part - request->change->parts.items) * CHANGE_KEPT_REGISTERS,
+                    change_is_second(request->change, code, fetch));
     if (part && part->code)
         text_format(text, "constexpr bool IS_ASKED_ONCE = %d;\n%s\n",
                     part->asks_once && request->kind->timed, part->code);
@@ -84,8 +90,7 @@ const char *source_of_body(struct arena *arena, const struct workload *workload,
     const struct fetch *instruction = &workload->code.fetches.items[fetch];
     const struct binding *binding = &workload->bindings[fetch];
     const struct variant_kind *kind = request->kind;
-    size_t site = workload->code.site_of[fetch];
-    const struct change_part *part = change_part_at(request->change, site);
+    const struct change_part *part = change_part_at(request->change, workload->code.site_of[fetch]);
     /* The code that `tune` hands over takes its sizes at run time, so one body serves all sizes. */
     bool hides_sizes = kind->timed && part && part->code;
     struct text text = {.arena = arena};
@@ -101,7 +106,7 @@ const char *source_of_body(struct arena *arena, const struct workload *workload,
         text_format(&text, "constexpr Format FORMAT = {};\nconstexpr Texture SHAPE = {};\n");
     text_format(&text, "}\n");
     if (kind->fetch)
-        add_fetch(&text, request, site);
+        add_fetch(&text, &workload->code, request, fetch);
     text_format(&text, "#include \"%s\"\n", kind->body);
     return text_string(&text);
 }

@@ -10,11 +10,12 @@
 /* The first filling loads the kernel and maps the memory. The median of so many more is timed. */
 enum { TIMED_FILLS = 3 };
 
-/* The copies for one part of a change. */
+/* Makes one of a part's copies, for each texture that the part reads. */
 struct copier {
     struct runner *runner;
     bool is_timed;
     const struct change_part *part;
+    const struct change_copy *copy;
     struct copies *copies;
     struct gpu_kernel *plan, *fill;
     gpu_address exchange; /* a struct exchange */
@@ -101,10 +102,14 @@ static bool add_time(struct copier copier, struct error *err)
            error_set(err, ERROR_SYSTEM, "the time to convert its texels could not be taken");
 }
 
+struct fill_source {
+    uint64_t original, reader; /* a texture, and a view of it that gives its raw texels */
+};
+
 /* The arguments of `fill` that are handles or addresses. */
 struct fill_arguments {
-    uint64_t original, reader; /* the texture, and a view of it that gives its raw texels */
-    uint64_t source, target;   /* what fetches will read the copy through, and what fills it */
+    struct fill_source own, partner; /* the second is zeros unless two textures are merged */
+    uint64_t source, target; /* what fetches will read the copy through, and what fills it */
 };
 
 static bool allocate(struct copier copier, const struct tc_description *copy,
@@ -134,11 +139,12 @@ static bool fill(struct copier copier, struct exchange *host, struct fill_argume
 {
     static const struct gpu_shape SHAPE = {{FILL_BLOCKS, 1, 1}, {FILL_THREADS, 1, 1}, 0};
     gpu_address work = copier.exchange + offsetof(struct exchange, work);
-    for (int step = 0; step < FILL_STEPS; step++) {
+    for (int step = 0; step < FILL_STEPS + (args.partner.reader != 0); step++) {
+        struct fill_source *from = step < FILL_STEPS ? &args.own : &args.partner;
         void *params[] = {&step,
                           &work,
-                          &args.original,
-                          &args.reader,
+                          &from->original,
+                          &from->reader,
                           &args.source,
                           &args.target,
                           &host->original.width,
@@ -154,7 +160,7 @@ static bool fill(struct copier copier, struct exchange *host, struct fill_argume
 static bool time_fill(struct copier copier, struct exchange *host, struct fill_arguments args,
                       struct error *err)
 {
-    if (!copier.is_timed || !copier.part->converts)
+    if (!copier.is_timed || !copier.copy->converts)
         return true;
     bool ok = timer_discard(copier.runner->device->resources.gpu, err);
     for (int i = 0; ok && i < TIMED_FILLS; i++)
@@ -162,9 +168,20 @@ static bool time_fill(struct copier copier, struct exchange *host, struct fill_a
     return ok && add_time(copier, err);
 }
 
-/* Leaves the key 0 if the change does not suit the texture. */
+static bool open_source(struct copier copier, const struct case_texture *texture,
+                        struct fill_source *source, struct error *err)
+{
+    struct texture_format raw = texture->object.format;
+    raw.linear = raw.normalized = raw.read_normalized = false;
+    source->original = texture->object.handle;
+    return gpu_view_texture(copier.runner->device->arena, copier.runner->device->resources.gpu,
+                            &texture->object, texture->record.data, &raw, &source->reader, err);
+}
+
+/* Leaves the key 0 if the change does not suit the texture. `partner` may be NULL. */
 static bool make_entry(struct copier copier, const struct case_texture *texture,
-                       struct tc_entry *entry, struct error *err)
+                       const struct case_texture *partner, struct tc_entry *entry,
+                       struct error *err)
 {
     struct gpu *gpu = copier.runner->device->resources.gpu;
     struct exchange host = {.original = describe(&texture->object.format)};
@@ -176,11 +193,9 @@ static bool make_entry(struct copier copier, const struct case_texture *texture,
         return false;
     if (!host.copy.channels)
         return true;
-    struct texture_format raw = texture->object.format;
-    raw.linear = raw.normalized = raw.read_normalized = false;
-    struct fill_arguments args = {texture->object.handle, .source = texture->record.data};
-    return gpu_view_texture(copier.runner->device->arena, gpu, &texture->object,
-                            texture->record.data, &raw, &args.reader, err) &&
+    struct fill_arguments args = {.source = texture->record.data};
+    return open_source(copier, texture, &args.own, err) &&
+           (!partner || open_source(copier, partner, &args.partner, err)) &&
            (host.copy.memory == IN_PLACE || allocate(copier, &host.copy, &args, err)) &&
            fill(copier, &host, args, err) && time_fill(copier, &host, args, err) &&
            gpu_download(gpu, entry, copier.exchange + offsetof(struct exchange, work),
@@ -206,8 +221,9 @@ static bool upload_table(struct copier copier, const struct tc_entry *table, str
         if (!is_in_part(copier, i) || body == done)
             continue;
         done = body;
-        gpu_address address = gpu_find_global(gpu, runner->module, span_of(body->table));
-        for (size_t slot = 0; slot < TABLE_SLOTS; slot++)
+        const char *symbol = body_symbol(runner->device->arena, body, copier.copy->table);
+        gpu_address address = gpu_find_global(gpu, runner->module, span_of(symbol));
+        for (size_t slot = 0; address && slot < TABLE_SLOTS; slot++)
             if (table[slot].key &&
                 !gpu_upload(gpu, address + slot * sizeof *table, &table[slot], sizeof *table, err))
                 return false;
@@ -228,19 +244,32 @@ static bool load_setup(struct copier *copier, const struct job *job, struct erro
            gpu_alloc(arena, gpu, sizeof(struct exchange), &copier->exchange, err);
 }
 
+/* The texture that the fetch after this one reads, if the part merges two. */
+static const struct case_texture *partner_of(struct copier copier, size_t fetch)
+{
+    const struct device_case *device = copier.runner->device;
+    const struct kernel_code *code = &device->workload->code;
+    while (copier.part->merge == MERGE_TEXTURES && ++fetch < code->fetches.count)
+        if (is_in_part(copier, fetch) && device->workload->bindings[fetch].textures.count)
+            return &device->resources.textures[device->workload->bindings[fetch].textures.items[0]];
+    return NULL;
+}
+
 static bool make_copies(struct copier copier, struct error *err)
 {
     const struct device_case *device = copier.runner->device;
     struct tc_entry table[TABLE_SLOTS] = {0};
     bool *is_done = ARENA_NEW(device->arena, bool, device->resources.plan->textures.count);
-    for (size_t i = 0; i < device->workload->code.fetches.count; i++) {
+    const struct kernel_code *code = &device->workload->code;
+    for (size_t i = 0; i < code->fetches.count; i++) {
         LIST_EACH (index, &device->workload->bindings[i].textures) {
-            if (!is_in_part(copier, i) || is_done[*index])
+            if (!is_in_part(copier, i) || is_done[*index] ||
+                !change_looks_up(copier.runner->build->request.change, code, i))
                 continue;
             is_done[*index] = true;
             const struct case_texture *texture = &device->resources.textures[*index];
             struct tc_entry *entry = &table[(uint32_t)texture->object.handle % TABLE_SLOTS];
-            if (!entry->key && !make_entry(copier, texture, entry, err))
+            if (!entry->key && !make_entry(copier, texture, partner_of(copier, i), entry, err))
                 return false;
         }
     }
@@ -264,13 +293,17 @@ bool copies_create(struct runner *runner, struct copy_request request, struct co
     const struct change *change = request.timed->request.change;
     *copies = (struct copies){.prepare_us = request.is_timed ? 0 : NAN};
     struct copier copier = {runner, request.is_timed, .copies = copies};
-    for (size_t i = 0; i < change->parts.count; i++) {
-        copier.part = &change->parts.items[i];
-        if (copier.part->users_file
-                ? !storage_create(runner->device, request.timed, copier.part->sites,
-                                  &runner->storage, err)
-                : !load_setup(&copier, request.setups[i], err) || !make_copies(copier, err))
+    const struct job *const *setup = request.setups;
+    LIST_EACH (part, &change->parts) {
+        copier.part = part;
+        if (part->users_file &&
+            !storage_create(runner->device, request.timed, part->sites, &runner->storage, err))
             return false;
+        LIST_EACH (copy, &part->copies) {
+            copier.copy = copy;
+            if (!load_setup(&copier, *setup++, err) || !make_copies(copier, err))
+                return false;
+        }
     }
     LIST_EACH (storage, &runner->storage)
         copies->bytes += storage->bytes;

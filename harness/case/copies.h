@@ -11,7 +11,7 @@ struct copies {
 
 struct copy_request {
     const struct build *timed;       /* the change's build for the race */
-    const struct job *const *setups; /* finished, for each part; NULL for a user's variant */
+    const struct job *const *setups; /* finished, for each copy of each part in turn */
     bool is_timed;
 };
 

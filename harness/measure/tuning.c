@@ -2,20 +2,22 @@
 
 #include "base/process.h"
 
-static const bool *find_integer_uses(struct arena *arena, const struct kernel_code *code)
+static const struct fetch_facts *find_facts(struct arena *arena, const struct kernel_code *code)
 {
     struct arena *scratch = arena_create();
-    bool *found = ARENA_NEW(arena, bool, code->fetches.count);
+    struct fetch_facts *all = ARENA_NEW(arena, struct fetch_facts, code->fetches.count);
     const struct flow *flow = NULL;
     LIST_EACH (fetch, &code->fetches) {
+        struct fetch_facts *facts = &all[fetch - code->fetches.items];
         if (!flow || fetch->function != fetch[-1].function)
             flow = flow_create(scratch, &code->program->module, fetch->function);
         for (size_t i = 0; i < COUNT_OF(fetch->outputs); i++)
-            found[fetch - code->fetches.items] |=
-                flow_is_used_as_integer(scratch, flow, fetch->outputs[i]);
+            facts->gives_bits |= flow_is_used_as_integer(scratch, flow, fetch->outputs[i]);
+        for (size_t i = 0; i < COUNT_OF(facts->coordinates); i++)
+            facts->coordinates[i] = sum_of(arena, flow, fetch->inputs[INPUT_X + i]);
     }
     arena_destroy(scratch);
-    return found;
+    return all;
 }
 
 static bool compare_outputs(const struct tuning *tuning, const struct runner *runner,
@@ -45,7 +47,7 @@ static bool survey(struct tuning *tuning, const struct build *build, const struc
               (tuning->lines = fetch_lines_find(device->arena, &device->workload->code, err)) &&
               (usage = probe_usage(&measurement->probe, runner, err)) &&
               compare_outputs(tuning, runner, &tuning->noise, err);
-    tuning->gives_bits = find_integer_uses(device->arena, &device->workload->code);
+    tuning->facts = find_facts(device->arena, &device->workload->code);
     tuning->usage = ok ? usage : NULL;
     return ok;
 }
@@ -77,7 +79,7 @@ struct attempt {
     enum trial trial;
     struct step step;
     const struct build *timed, *shadow;
-    const struct job **setups; /* for each part, or NULL */
+    LIST(const struct job *) setups; /* as in struct copy_request */
 };
 
 /* A race builds the shadow too, beside its own code. A check then finds that in the cache. */
@@ -85,19 +87,18 @@ static bool request_builds(const struct tuning *tuning, const struct change *cha
                            struct attempt *attempt, struct error *err)
 {
     struct build_request request = {&KINDS[KIND_SHADOW], change->sites, .change = change};
-    if (attempt->trial == TRIAL_SCREEN)
-        request.sample = tuning->screen->sample;
-    else
+    if (change->parts.count && (attempt->trial != TRIAL_SCREEN || change->is_likely_checked))
         attempt->shadow = builder_request(tuning->builder, request);
     request.kind = &KINDS[KIND_GMEM];
+    request.sample = attempt->trial == TRIAL_SCREEN ? tuning->screen->sample : NULL;
     attempt->timed = builder_request(tuning->builder, request);
-    attempt->setups =
-        ARENA_NEW(tuning->measurement->device.arena, const struct job *, change->parts.count);
-    for (size_t part = 0; part < change->parts.count; part++) {
-        const char *source = change->parts.items[part].setup;
-        if (source &&
-            !(attempt->setups[part] = builder_request_kernels(tuning->builder, source, err)))
-            return false;
+    LIST_EACH (part, &change->parts) {
+        LIST_EACH (copy, &part->copies) {
+            const struct job *setup = builder_request_kernels(tuning->builder, copy->setup, err);
+            if (!setup)
+                return false;
+            LIST_PUSH(tuning->measurement->device.arena, &attempt->setups, setup);
+        }
     }
     return true;
 }
@@ -146,7 +147,7 @@ static double share_rewritten(const struct measurement *measurement, const struc
         rewritten += build->rewrite.pastes[i].body ? executions : 0;
         all += build->request.sites[code->site_of[i]] ? executions : 0;
     }
-    return rewritten / all;
+    return all > 0 ? rewritten / all : 1;
 }
 
 static bool measure_change(struct tuning *tuning, struct device_case *device,
@@ -155,9 +156,12 @@ static bool measure_change(struct tuning *tuning, struct device_case *device,
 {
     if (attempt->timed->state == BUILD_UNSUPPORTED)
         return error_set(err, ERROR_INPUT, "%s", attempt->timed->reason);
+    if (attempt->trial == TRIAL_CHECK && !attempt->shadow)
+        return true; /* it changes no fetch */
     struct runner *runner =
         runner_load(device, attempt->trial == TRIAL_CHECK ? attempt->shadow : attempt->timed, err);
-    struct copy_request request = {attempt->timed, attempt->setups, attempt->trial == TRIAL_RACE};
+    struct copy_request request = {attempt->timed, attempt->setups.items,
+                                   attempt->trial == TRIAL_RACE};
     if (!runner || !runner_restore(runner, err) ||
         !copies_create(runner, request, &outcome->copies, err))
         return false;

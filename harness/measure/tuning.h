@@ -7,6 +7,12 @@
 #include "case/copies.h"
 #include "kernel/fetch_lines.h"
 #include "measure/screen.h"
+#include "ptx/sums.h"
+
+struct fetch_facts {
+    bool gives_bits;           /* the kernel takes its result for an integer */
+    struct sum coordinates[4]; /* x, y, z and the layer */
+};
 
 struct tuning {
     struct measurement *measurement;
@@ -20,7 +26,7 @@ struct tuning {
     double kernel_us;             /* of one run */
     const uint32_t *usage;        /* for each site, a bit for each axis that is ever off a centre */
     const fetch_line_list *lines; /* for each site */
-    const bool *gives_bits;       /* for each fetch: the kernel takes its result for an integer */
+    const struct fetch_facts *facts; /* for each fetch */
     const struct texture_contents *textures;
     struct output_error noise; /* between two runs with the real fetches */
 };

@@ -3,8 +3,6 @@
 #include "ptx/tokens.h"
 
 #include <math.h>
-#include <stdint.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* What a register may hold, as a set. It is empty until an instruction is seen to write it. */
@@ -20,29 +18,11 @@ struct centres {
     unsigned char *sets; /* by the number of a name; the last is for names that have none */
 };
 
-/* NaN unless it is a float's or a double's bits, as compilers write them. */
-static double literal_value(struct span operand)
-{
-    char digits[17] = "";
-    if (span_starts(operand, "0f") && operand.length == 10) {
-        uint32_t bits = (uint32_t)strtoul(memcpy(digits, operand.at + 2, 8), NULL, 16);
-        float value;
-        memcpy(&value, &bits, sizeof value);
-        return value;
-    }
-    double value = NAN;
-    if (span_starts(operand, "0d") && operand.length == 18) {
-        uint64_t bits = strtoull(memcpy(digits, operand.at + 2, 16), NULL, 16);
-        memcpy(&value, &bits, sizeof value);
-    }
-    return value;
-}
-
 static unsigned set_of(const struct centres *centres, struct span operand)
 {
     if (!token_is_literal(operand))
         return centres->sets[flow_name_number(centres->flow, operand)];
-    double value = literal_value(operand), fraction = value - floor(value);
+    double value = token_float_value(operand), fraction = value - floor(value);
     return fraction == 0 ? WHOLE : fraction == 0.5 ? HALF : OTHER;
 }
 
@@ -51,7 +31,8 @@ static unsigned set_of_sum(const struct centres *centres, struct span a, struct 
 {
     unsigned first = set_of(centres, a), second = set_of(centres, b);
     unsigned sum = (first | second) & (OTHER | MAYBE_NAN);
-    bool is_step = fabs(literal_value(a)) <= LONGEST_STEP || fabs(literal_value(b)) <= LONGEST_STEP;
+    bool is_step =
+        fabs(token_float_value(a)) <= LONGEST_STEP || fabs(token_float_value(b)) <= LONGEST_STEP;
     if (first & second & WHOLE)
         sum |= WHOLE;
     if (first & second & HALF)

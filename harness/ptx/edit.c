@@ -28,6 +28,8 @@ struct span edits_apply(struct edits *edits, struct span text)
     struct text edited = {.arena = edits->arena};
     const char *done = text.at;
     LIST_EACH (edit, &edits->list) {
+        if (edit->old.at < text.at || edit->old.at > span_end(text))
+            continue;
         if (edit->old.at > done)
             text_add(&edited, span_between(done, edit->old.at));
         text_add(&edited, span_of(edit->replacement));

@@ -18,5 +18,5 @@ struct edits {
 void edits_replace(struct edits *edits, struct span old, const char *replacement);
 void edits_insert(struct edits *edits, const char *at, const char *insertion);
 
-/* `text` must hold every span that was named. The result is terminated. */
+/* Passes over the edits that start outside `text`. The result is terminated. */
 struct span edits_apply(struct edits *edits, struct span text);

@@ -154,17 +154,22 @@ static void trace(struct fetch *fetch, const struct flow *flow)
 bool fetch_find_all(struct arena *arena, const struct module *module, const bool *functions,
                     fetch_list *fetches, struct error *err)
 {
+    size_t stretch = 0;
     LIST_EACH (function, &module->functions) {
         if (!functions[function - module->functions.items])
             continue;
+        stretch++;
         const struct flow *flow = NULL;
         const struct register_table *registers = NULL;
         LIST_EACH (statement, &function->statements) {
+            stretch +=
+                statement->kind == STATEMENT_LABEL || token_is_mnemonic(statement->opcode, "bra");
             if (!statement_is_fetch(statement))
                 continue;
             registers = registers ? registers : register_table_create(arena, function);
             struct fetch fetch = {.function = function,
                                   .statement = statement,
+                                  .stretch = stretch,
                                   .operands =
                                       spell_out_vectors(arena, registers, statement->operands)};
             if (!decode(&fetch))

@@ -32,6 +32,7 @@ enum input {
 struct fetch {
     const struct function *function;
     const struct statement *statement;
+    size_t stretch; /* the same for fetches of one function with no label or branch between them */
 
     enum geometry geometry;
     enum level_mode level_mode;

@@ -160,7 +160,7 @@ bool flow_is_read(const struct flow *flow, struct span name)
     return false;
 }
 
-static const struct statement *only_writer(const struct flow *flow, struct span name)
+const struct statement *flow_only_writer(const struct flow *flow, struct span name)
 {
     const struct mention *first = first_mention(flow, name);
     return first ? first->only_writer : NULL;
@@ -177,7 +177,7 @@ static struct span second_operand(const struct statement *statement)
 static struct span original(const struct flow *flow, struct span operand)
 {
     for (int i = 0; i < LONGEST_COPY_CHAIN; i++) {
-        const struct statement *writer = only_writer(flow, operand);
+        const struct statement *writer = flow_only_writer(flow, operand);
         if (!writer || !token_is_mnemonic(writer->opcode, "mov") || span_find(writer->text, "{"))
             break;
         operand = second_operand(writer);
@@ -198,7 +198,7 @@ static size_t lane_offset(const struct statement *load, struct span name)
 struct origin flow_origin(const struct flow *flow, struct span operand)
 {
     operand = original(flow, operand);
-    const struct statement *load = only_writer(flow, operand);
+    const struct statement *load = flow_only_writer(flow, operand);
     if (!load || !token_is_mnemonic(load->opcode, "ld"))
         return (struct origin){0};
     struct span displacement = token_unwrap(second_operand(load));

@@ -17,6 +17,9 @@ bool flow_is_read(const struct flow *flow, struct span name);
 size_t flow_name_count(const struct flow *flow);
 size_t flow_name_number(const struct flow *flow, struct span name);
 
+/* The instruction that writes a register. NULL unless there is just one, with no guard. */
+const struct statement *flow_only_writer(const struct flow *flow, struct span name);
+
 /* An instruction's first operand, unless it only reads it. */
 struct span flow_results(const struct statement *statement);
 

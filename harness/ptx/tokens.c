@@ -1,6 +1,10 @@
 #include "ptx/tokens.h"
 
 #include <ctype.h>
+#include <math.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
 
 struct span token_next_name(struct span *text)
 {
@@ -113,4 +117,21 @@ bool token_is_any_mnemonic(struct span opcode, const char *const *mnemonics)
 bool token_is_literal(struct span operand)
 {
     return token_next_name(&operand).length == 0;
+}
+
+double token_float_value(struct span operand)
+{
+    char digits[17] = "";
+    if (span_starts(operand, "0f") && operand.length == 10) {
+        uint32_t bits = (uint32_t)strtoul(memcpy(digits, operand.at + 2, 8), NULL, 16);
+        float value;
+        memcpy(&value, &bits, sizeof value);
+        return value;
+    }
+    double value = NAN;
+    if (span_starts(operand, "0d") && operand.length == 18) {
+        uint64_t bits = strtoull(memcpy(digits, operand.at + 2, 16), NULL, 16);
+        memcpy(&value, &bits, sizeof value);
+    }
+    return value;
 }

@@ -42,3 +42,6 @@ bool token_is_mnemonic(struct span opcode, const char *mnemonic);
 bool token_is_any_mnemonic(struct span opcode, const char *const *mnemonics);
 
 bool token_is_literal(struct span operand);
+
+/* NaN unless it is a float's or a double's bits, as compilers write them. */
+double token_float_value(struct span operand);

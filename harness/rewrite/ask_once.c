@@ -26,25 +26,41 @@ static const char *start_of_code(const struct function *kernel)
     return first->text.at;
 }
 
+static const char *lookups_of(struct arena *arena, const struct rewrite *rewrite,
+                              const struct function *kernel)
+{
+    struct text lookups = {.arena = arena};
+    LIST_EACH (fetch, rewrite->fetches) {
+        const struct paste *paste = &rewrite->pastes[fetch - rewrite->fetches->items];
+        for (size_t i = 0; fetch->function == kernel && i < paste->asked_tables.count; i++) {
+            const char *lookup = lookup_code(
+                arena, fetch, body_symbol(arena, paste->body, paste->asked_tables.items[i]));
+            if (!span_find(text_span(&lookups), lookup))
+                text_add(&lookups, span_of(lookup));
+        }
+    }
+    return text_string(&lookups);
+}
+
+/* Each copy sets %tc_takes_loads to a literal, so that ptxas drops the other path from it. */
+static const char SPLIT[] = "{\n.reg .pred %tc_loads; setp.ne.u32 %tc_loads, %tc_takes_loads, 0;\n"
+                            "@%tc_loads bra $Ltc_by_loads;\n}\nmov.u32 %tc_takes_loads, 0;\n";
+#define BY_LOADS "\nret;\n$Ltc_by_loads:\nmov.u32 %%tc_takes_loads, 1;\n{\n%s\n}"
+
 void ask_once_add(struct edits *edits, const struct rewrite *rewrite)
 {
+    struct arena *arena = edits->arena;
     LIST_EACH (kernel, &rewrite->kernels) {
         const struct function *function = kernel->function;
         if (!rewrite_asks_once(rewrite, function))
             continue;
-        struct text lookups = {.arena = edits->arena};
-        LIST_EACH (fetch, rewrite->fetches) {
-            const struct paste *paste = &rewrite->pastes[fetch - rewrite->fetches->items];
-            if (fetch->function != function || !paste->is_asked_once)
-                continue;
-            const char *lookup = lookup_code(edits->arena, fetch, paste->body->table);
-            if (!span_find(text_span(&lookups), lookup))
-                text_add(&lookups, span_of(lookup));
-        }
         struct span code = span_between(start_of_code(function), span_end(function->body));
-        edits_insert(edits, code.at, text_string(&lookups));
-        edits_insert(
-            edits, span_end(code),
-            arena_format(edits->arena, "\nret;\n$Ltc_as_before:\n{\n%.*s\n}\n", SPAN_ARGS(code)));
+        const char *by_loads =
+            kernel->splits ? arena_format(arena, BY_LOADS, edits_apply(edits, code).at) : "";
+        edits_insert(edits, code.at, lookups_of(arena, rewrite, function));
+        edits_insert(edits, code.at, kernel->splits ? SPLIT : "");
+        edits_insert(edits, span_end(code),
+                     arena_format(arena, "%s\nret;\n$Ltc_as_before:\n{\n%.*s\n}\n", by_loads,
+                                  SPAN_ARGS(code)));
     }
 }

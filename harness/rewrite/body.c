@@ -4,6 +4,8 @@
 #include "ptx/parse.h"
 #include "ptx/tokens.h"
 
+#define PREFIX "tc%zu_"
+
 /* Copies text, renaming what could collide with the user's module or with another body. */
 static void add_renamed(struct text *out, const struct module *module, struct span text,
                         size_t number)
@@ -16,7 +18,7 @@ static void add_renamed(struct text *out, const struct module *module, struct sp
         if (!is_own)
             continue;
         text_add(out, span_between(done, name.at));
-        text_format(out, "tc%zu_", number);
+        text_format(out, PREFIX, number);
         done = name.at;
     }
     text_add(out, span_between(done, span_end(text)));
@@ -63,8 +65,13 @@ bool body_extract(struct arena *arena, struct span ptx, size_t number, struct bo
     *body = (struct body){.version = module.version,
                           .code = text_span(&code),
                           .stores = module_find(&module, span_of("texcost_stores")),
-                          .table = arena_format(arena, "tc%zu_texcost_change_table", number),
+                          .number = number,
                           .fetches = function_count_fetches(entry->function)};
     gather_definitions(arena, &module, entry->function, number, body);
     return true;
+}
+
+const char *body_symbol(struct arena *arena, const struct body *body, const char *name)
+{
+    return arena_format(arena, PREFIX "%s", body->number, name);
 }

@@ -8,7 +8,7 @@ struct body {
     struct span definitions; /* its helper functions and tables, under names of their own */
     struct span code;        /* ends by falling through or branching to $Ltc_done */
     bool stores;             /* the variant keeps texels in a layout of its own */
-    const char *table;       /* the name that a change's `texcost_change_table` has in the module */
+    size_t number;           /* in the names of its definitions */
     /* Its own fetch instructions, from other textures: in its code, and in its definitions. */
     size_t fetches, helper_fetches;
 };
@@ -16,3 +16,6 @@ struct body {
 /* `number` must differ between the bodies of one module. */
 bool body_extract(struct arena *arena, struct span ptx, size_t number, struct body *body,
                   struct error *err);
+
+/* The name that one of a body's definitions has in the module. */
+const char *body_symbol(struct arena *arena, const struct body *body, const char *name);

@@ -18,7 +18,7 @@ bool rewrite_can_edit(const struct rewrite *rewrite, const struct function *func
 bool rewrite_asks_once(const struct rewrite *rewrite, const struct function *kernel)
 {
     for (size_t i = 0; i < rewrite->fetches->count; i++)
-        if (rewrite->pastes[i].is_asked_once && rewrite->fetches->items[i].function == kernel)
+        if (rewrite->pastes[i].asked_tables.count && rewrite->fetches->items[i].function == kernel)
             return true;
     return false;
 }
@@ -53,21 +53,32 @@ static size_t count_fetches(const struct module *module)
     return count;
 }
 
+/* How many fetch instructions a function has once the bodies are pasted. */
+static size_t count_after_pasting(const struct rewrite *rewrite, const struct function *function)
+{
+    size_t count = function_count_fetches(function);
+    LIST_EACH (fetch, rewrite->fetches) {
+        struct paste paste = rewrite->pastes[fetch - rewrite->fetches->items];
+        if (fetch->function != function || !paste.body)
+            continue;
+        if (!paste.calls || paste.calls == fetch)
+            count += count_occurrences(paste.body->code, "TC_HARDWARE") + paste.body->fetches;
+        count--;
+    }
+    return count;
+}
+
 /* ptxas would assemble a half-substituted kernel without a word, so read the result back. */
 static bool check_fetches_left(const struct rewrite *rewrite, struct span ptx, struct error *err)
 {
-    size_t expected = count_fetches(rewrite->module);
-    struct arena *scratch = arena_create();
-    for (size_t i = 0; i < rewrite->fetches->count; i++) {
-        const struct body *body = rewrite->pastes[i].body;
-        const struct fetch *calls = rewrite->pastes[i].calls;
-        if (body && (!calls || calls == &rewrite->fetches->items[i]))
-            expected += count_occurrences(body->code, "TC_HARDWARE") + body->fetches;
-        expected -= body != NULL;
-    }
+    size_t expected = 0;
+    LIST_EACH (function, &rewrite->module->functions)
+        expected += count_after_pasting(rewrite, function);
     LIST_EACH (kernel, &rewrite->kernels)
         if (rewrite_asks_once(rewrite, kernel->function))
-            expected += function_count_fetches(kernel->function);
+            expected += function_count_fetches(kernel->function) +
+                        (kernel->splits ? count_after_pasting(rewrite, kernel->function) : 0);
+    struct arena *scratch = arena_create();
     body_list bodies = rewrite_bodies(scratch, rewrite);
     LIST_EACH (body, &bodies)
         expected += (*body)->helper_fetches;

@@ -1,5 +1,5 @@
 /* Makes a variant's PTX from the user's own, by a list of passes. Each pass reads the user's module
- * and adds edits; none sees another's work. */
+ * and adds edits. Only ask_once_add looks at the edits of others. */
 #pragma once
 
 #include "base/text.h"
@@ -19,10 +19,10 @@ enum { BLOCK_ALIGNMENT = 8 };
 
 /* What takes the place of one fetch instruction. */
 struct paste {
-    const struct body *body; /* NULL leaves the fetch as it is */
-    size_t own;              /* where this fetch's part of the block starts */
-    bool keeps_constants;    /* a dummy's, in registers (see operands.h) */
-    bool is_asked_once;      /* the kernel has found its texture in the body's table (ask_once.h) */
+    const struct body *body;  /* NULL leaves the fetch as it is */
+    size_t own;               /* where this fetch's part of the block starts */
+    bool keeps_constants;     /* a dummy's, in registers (see operands.h) */
+    string_list asked_tables; /* of the body, in which the kernel finds its texture (ask_once.h) */
     /* NULL, or the fetch whose copy of the body is a function, which this one calls. */
     const struct fetch *calls;
 };
@@ -31,6 +31,8 @@ struct rewritten_kernel {
     const struct function *function;
     int most_registers;  /* 0 leaves it to ptxas */
     bool hold_registers; /* use that many, whether needed or not, to keep the occupancy down */
+    const struct body *opening; /* or NULL; the rest is as in struct change_opening */
+    bool maps_threads, splits;
 };
 
 struct rewrite;
@@ -52,7 +54,8 @@ struct rewrite {
     const struct tape_format *tape; /* that it writes or follows, or NULL */
     enum block_space space;
     size_t block_bytes;
-    bool loads_operands; /* a dummy sets no registers aside for its operands (see operands.h) */
+    bool loads_operands;   /* a dummy sets no registers aside for its operands (see operands.h) */
+    size_t kept_registers; /* %tc_kept0 and so on, in which a body leaves values for a later one */
 };
 
 /* The block's state space, as PTX spells it. */

@@ -14,6 +14,17 @@
 ---@field is_2d boolean
 ---@field parameter texcost.HandleParameter? if the handle is one of the kernel's
 ---@field textures integer[] in the plan's list
+---@field order integer among all the fetches, in the PTX
+---@field stretch integer the same for fetches with no label or branch between them
+---@field in_loop boolean
+---@field coordinates { unknown: string, number: number }[] x, y, z and layer (harness/ptx/sums.h)
+
+---@class texcost.KernelNeeds as in harness/kernel/threads.h
+---@field symbol string
+---@field name string
+---@field file string?
+---@field line integer
+---@field lanes "free"|"in block"|"hidden"|"share data"|"cooperate" as in harness/ptx/lanes.h
 
 ---@class texcost.FetchLine as in harness/kernel/fetch_lines.h
 ---@field file string
@@ -37,6 +48,8 @@
 ---@class texcost.Needs what one launch needs of its textures
 ---@field sites texcost.SiteNeeds[]
 ---@field textures texcost.TextureValues[] for each of the plan's
+---@field kernels texcost.KernelNeeds[] those that are timed
+---@field files string[] the user's, which the PTX has code from
 ---@field kernel_us number? the time of one run
 ---@field noise texcost.OutputError? between two runs; nil if the kernel writes nothing
 ---@field cost texcost.Estimate?
@@ -45,13 +58,21 @@
 ---@field sites integer[]?
 ---@field users_file string?
 ---@field code string?
----@field setup string?
----@field converts boolean?
+---@field copies { table: string, setup: string, converts: boolean }[]?
 ---@field asks_once boolean?
+---@field merge ("neighbours"|"textures")?
+
+---@class texcost.ChangeOpening as in harness/builds/change.h
+---@field kernel string
+---@field source string
+---@field maps_threads boolean
+---@field splits boolean
 
 ---@class texcost.ChangeRequest
 ---@field name string
 ---@field parts texcost.ChangePart[]
+---@field openings texcost.ChangeOpening[]?
+---@field is_likely_checked boolean?
 ---@field most_instructions integer? only so many fetches are rewritten
 
 ---@class texcost.ChangeOutcome what its trials have shown

@@ -102,7 +102,8 @@ static void examine(struct arena *arena, const struct module *module, const stru
 
     struct rewrite rewrite = {
         .module = module, .functions = reach.functions, .fetches = &fetches, .block_bytes = 64};
-    LIST_PUSH(arena, &rewrite.kernels, (struct rewritten_kernel){kernel, 8, true});
+    LIST_PUSH(arena, &rewrite.kernels,
+              (struct rewritten_kernel){kernel, .most_registers = 8, .hold_registers = true});
     rewrite_all(arena, &rewrite);
     trace_all(arena, &rewrite);
 }

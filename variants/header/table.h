@@ -10,8 +10,12 @@ enum { TABLE_SLOTS = 61 };
 struct tc_entry {
     unsigned long long key;   // the handle with its bits inverted, or 0 if there is no copy to read
     unsigned long long place; // the copy's address, or its handle
-    unsigned width, height, depth, row_bytes; // layers count as depth
-    float low, scale;                         // a narrower texel stands for low + scale * its value
+    unsigned width, height, depth; // layers count as depth
+    union {
+        unsigned row_bytes; // of a copy that is read by loads
+        unsigned partner;   // the handle of a second texture that the copy holds too, or 0
+    };
+    float low, scale; // a narrower texel stands for low + scale * its value
 };
 
 // The kernel `fill` prepares an entry here, and the host then copies it into the table.
@@ -20,7 +24,8 @@ struct tc_work {
     float least, most; // of the texels
 };
 
-// `fill` is launched once for each step, in order, and with this shape.
+// `fill` is launched once for each step, in order, and with this shape. A copy of two textures then
+// takes one more step, with the second texture in place of the first.
 enum { FILL_STEPS = 3, FILL_BLOCKS = 1024, FILL_THREADS = 256 };
 
 // These have the values of cudaChannelFormatKind, cudaResourceType and cudaTextureAddressMode.

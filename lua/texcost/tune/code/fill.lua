@@ -26,7 +26,7 @@ __global__ void $fill(int step, tc_work *work, cudaTextureObject_t original,
     u32 row_bytes)
 {
     const tc_entry e = {
-        ~original, place, width, larger(height, 1), larger(depth, 1), row_bytes, 0, 0};
+        ~original, place, width, larger(height, 1), larger(depth, 1), {row_bytes}, 0, 0};
     if (step == 0 && is_first_thread()) {
         *work = {e, 3e38f, -3e38f};
         $border

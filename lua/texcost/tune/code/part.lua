@@ -59,8 +59,13 @@ local function write(edit)
     code = source_of(made, fetch.code(made, { symbol = SYMBOL, fetch = "fetch" }))
       .. "\n"
       .. adapter,
-    setup = source_of(made, plan.code(made) .. "\n" .. fill.code(made, SYMBOL)),
-    converts = fill.reads_texels(made),
+    copies = {
+      {
+        table = SYMBOL .. "_table",
+        setup = source_of(made, plan.code(made) .. "\n" .. fill.code(made, SYMBOL)),
+        converts = fill.reads_texels(made),
+      },
+    },
   }
 end
 

@@ -1,0 +1,15 @@
+/* What `tune` must know of a kernel before it gives its threads to other lanes. */
+#pragma once
+
+#include "kernel/code.h"
+#include "ptx/lanes.h"
+
+struct kernel_threads {
+    const char *file; /* of the user's, in which it is defined; NULL without line information */
+    int line;
+    /* An edit reaches every kernel that is compiled from that place, so this holds for them all. */
+    enum lane_use lanes;
+};
+
+struct kernel_threads kernel_threads_of(const struct program *program,
+                                        const struct function *kernel);

@@ -4,6 +4,8 @@
 #include "base/error.h"
 #include "base/span.h"
 
+#include <stdint.h>
+
 /* A regular file's contents, followed by a NUL. Failures are ERROR_INPUT. */
 bool file_read(struct arena *arena, const char *path, size_t limit_bytes, struct span *contents,
                struct error *err);
@@ -24,3 +26,6 @@ void file_remove_tree(const char *path);
 const char *file_real_path(struct arena *arena, const char *path);
 const char *file_folder(struct arena *arena, const char *path);
 const char *file_name(const char *path);
+
+/* When it was last written, in nanoseconds since 1970; 0 if there is no such file. */
+uint64_t file_written_ns(const char *path);

@@ -7,6 +7,7 @@
 #include "bind/system.h"
 #include "bind/values.h"
 #include "capture/recording/settings.h"
+#include "compile/host_lines.h"
 #include "compile/program.h"
 #include "rewrite/touches.h"
 
@@ -192,11 +193,27 @@ static int recording_model(lua_State *L)
     return 1;
 }
 
+static int host_lines(lua_State *L)
+{
+    const char *binary = luaL_checkstring(L, 1);
+    uint64_t address = (uint64_t)luaL_checkinteger(L, 2);
+    host_line_list lines = host_lines_at(bind_push_scratch(L), binary, address);
+    lua_newtable(L);
+    LIST_EACH (line, &lines) {
+        lua_newtable(L);
+        bind_set_string(L, "file", line->file);
+        bind_set_integer(L, "line", line->line);
+        bind_append(L);
+    }
+    return 1;
+}
+
 void bind_capture(lua_State *L)
 {
     static const luaL_Reg FUNCTIONS[] = {{"capture_tools", capture_tools},
                                          {"program_ptx", program_ptx},
                                          {"mark_touches", mark_touches},
+                                         {"host_lines", host_lines},
                                          {"run_program", run_program},
                                          {"catch_interrupts", catch_interrupts},
                                          {"interrupt", interrupt},

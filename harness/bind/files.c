@@ -99,6 +99,12 @@ static int file_stamp(lua_State *L)
     return 1;
 }
 
+static int file_written(lua_State *L)
+{
+    lua_pushinteger(L, (lua_Integer)file_written_ns(luaL_checkstring(L, 1)));
+    return 1;
+}
+
 /* A lock's holder removes the file as it unlocks, so one that was opened earlier may be gone. */
 static bool is_still_at(int descriptor, const char *path)
 {
@@ -145,16 +151,10 @@ static int unlock_file(lua_State *L)
 
 void bind_files(lua_State *L)
 {
-    static const luaL_Reg FUNCTIONS[] = {{"write_file", write_file},
-                                         {"make_folder", make_folder},
-                                         {"real_path", real_path},
-                                         {"list_folder", list_folder},
-                                         {"remove_tree", remove_tree},
-                                         {"file_type", file_type},
-                                         {"file_stamp", file_stamp},
-                                         {"file_access", file_access},
-                                         {"lock_file", lock_file},
-                                         {"unlock_file", unlock_file},
-                                         {0}};
+    static const luaL_Reg FUNCTIONS[] = {
+        {"write_file", write_file},   {"make_folder", make_folder},   {"real_path", real_path},
+        {"list_folder", list_folder}, {"remove_tree", remove_tree},   {"file_type", file_type},
+        {"file_stamp", file_stamp},   {"file_written", file_written}, {"file_access", file_access},
+        {"lock_file", lock_file},     {"unlock_file", unlock_file},   {0}};
     luaL_setfuncs(L, FUNCTIONS, 0);
 }

@@ -26,6 +26,19 @@ static void set_off_centre(lua_State *L, uint32_t axes)
     lua_setfield(L, -2, "off_centre");
 }
 
+static void set_loop(lua_State *L, struct fetch_loop loop)
+{
+    if (loop.end && loop.line <= 0)
+        return;
+    lua_newtable(L);
+    bind_set_number(L, "copies", loop.copies);
+    if (loop.end) {
+        bind_set_string(L, "file", loop.file);
+        bind_set_integer(L, "line", loop.line);
+    }
+    lua_setfield(L, -2, "loop");
+}
+
 static void set_lines(lua_State *L, fetch_line_list lines)
 {
     static const char *const CENTRES[] = {
@@ -41,6 +54,7 @@ static void set_lines(lua_State *L, fetch_line_list lines)
             bind_append(L);
         }
         lua_setfield(L, -2, "centres");
+        set_loop(L, line->loop);
         bind_append(L);
     }
     lua_setfield(L, -2, "lines");

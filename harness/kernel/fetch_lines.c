@@ -1,5 +1,6 @@
 #include "kernel/fetch_lines.h"
 
+#include "ptx/flow.h"
 #include "ptx/lines.h"
 
 #include <string.h>
@@ -9,6 +10,7 @@ struct traced_fetch {
     const struct fetch *fetch;
     fetch_line_list lines; /* that it may come from; if there is none, it may come from any */
     enum centre centres[3];
+    struct fetch_loop loop;
 };
 
 static bool has_line(fetch_line_list lines, const struct fetch_line *line)
@@ -25,7 +27,7 @@ static struct fetch_line users_line(const struct program *program, const chain *
     LIST_EACH (position, positions)
         LIST_EACH (file, &program->files)
             if (file->number == position->file)
-                return (struct fetch_line){file->path, (int)position->line, {0}};
+                return (struct fetch_line){.file = file->path, .line = (int)position->line};
     return (struct fetch_line){0};
 }
 
@@ -44,19 +46,32 @@ static fetch_line_list possible_lines(struct arena *arena, const struct program 
     return found;
 }
 
+static struct fetch_loop loop_at(struct arena *arena, const struct program *program,
+                                 const struct lines *lines, const struct statement *end)
+{
+    chain_list chains = end ? lines_chains(arena, lines, end) : (chain_list){0};
+    struct fetch_line place =
+        chains.count ? users_line(program, chains.items) : (struct fetch_line){0};
+    return (struct fetch_loop){.end = end, .file = place.file, .line = place.line};
+}
+
 static struct traced_fetch *trace_all(struct arena *arena, const struct program *program,
                                       fetch_list fetches)
 {
     struct traced_fetch *all = ARENA_NEW(arena, struct traced_fetch, fetches.count);
     const struct lines *lines = NULL;
     const struct centres *centres = NULL;
+    const struct flow *flow = NULL;
     for (size_t i = 0; i < fetches.count; i++) {
         const struct fetch *fetch = &fetches.items[i];
         if (i == 0 || fetch->function != fetch[-1].function) {
             lines = lines_create(arena, fetch->function);
             centres = centres_create(arena, &program->module, fetch->function);
+            flow = flow_create(arena, &program->module, fetch->function);
         }
-        all[i] = (struct traced_fetch){fetch, possible_lines(arena, program, lines, fetch), {0}};
+        all[i] = (struct traced_fetch){
+            fetch, possible_lines(arena, program, lines, fetch),
+            .loop = loop_at(arena, program, lines, flow_loop_end(flow, fetch->statement))};
         for (int axis = 0; axis < 3; axis++)
             all[i].centres[axis] = centres_of(centres, fetch->inputs[INPUT_X + axis]);
     }
@@ -67,6 +82,7 @@ static struct fetch_line line_with_centres(const struct traced_fetch *all, size_
                                            const struct traced_fetch *own)
 {
     struct fetch_line line = own->lines.items[0];
+    line.loop = own->loop;
     memcpy(line.centres, own->centres, sizeof line.centres);
     for (const struct traced_fetch *other = all; other < all + count; other++) {
         bool may_share = other->lines.count ? has_line(other->lines, &line)
@@ -76,6 +92,17 @@ static struct fetch_line line_with_centres(const struct traced_fetch *all, size_
                 line.centres[axis] = other->centres[axis];
     }
     return line;
+}
+
+/* A later copy of a fetch may not tell its line, so the lines of its loop share it. */
+static void count_copy(fetch_line_list *lines, const struct traced_fetch *copy)
+{
+    double sharing = 0;
+    LIST_EACH (line, lines)
+        sharing += line->loop.end == copy->loop.end && has_line(copy->lines, line);
+    LIST_EACH (line, lines)
+        if (line->loop.end == copy->loop.end && has_line(copy->lines, line))
+            line->loop.copies += 1 / sharing;
 }
 
 const fetch_line_list *fetch_lines_find(struct arena *arena, const struct kernel_code *code,
@@ -98,6 +125,7 @@ const fetch_line_list *fetch_lines_find(struct arena *arena, const struct kernel
                 own++;
             if (own->lines.count == 1 && !has_line(*lines, own->lines.items))
                 LIST_PUSH(arena, lines, line_with_centres(all, fetches.count, own));
+            count_copy(lines, own);
         }
     }
     arena_destroy(scratch);

@@ -5,10 +5,19 @@
 #include "kernel/code.h"
 #include "ptx/centres.h"
 
+/* The innermost loop that is left around a line's first fetch, after the compiler has unrolled. */
+struct fetch_loop {
+    const struct statement *end; /* its last branch; NULL if there is no such loop */
+    const char *file;            /* where that branch is written; NULL if it is not known */
+    int line;
+    double copies; /* the line's share of its site's fetches in that loop, or outside all loops */
+};
+
 struct fetch_line {
     const char *file;
     int line;
     enum centre centres[3]; /* of x, y and z, in all the module's fetches that may come from it */
+    struct fetch_loop loop;
 };
 
 typedef LIST(struct fetch_line) fetch_line_list;

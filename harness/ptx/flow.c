@@ -278,6 +278,13 @@ bool flow_in_loop(const struct flow *flow, const struct statement *statement)
     return flow->loop_head[statement - flow->function->statements.items];
 }
 
+const struct statement *flow_loop_end(const struct flow *flow, const struct statement *statement)
+{
+    const struct statement *first = flow->function->statements.items;
+    const struct statement *head = flow->loop_head[statement - first];
+    return head ? flow->loop_end[head - first] : NULL;
+}
+
 bool flow_is_invariant(const struct flow *flow, const struct statement *statement, struct span name)
 {
     const struct statement *first = flow->function->statements.items;

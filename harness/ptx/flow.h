@@ -51,6 +51,9 @@ bool flow_heads_loop(const struct flow *flow, const struct statement *label);
 /* Whether a statement lies between such a label and its branch. */
 bool flow_in_loop(const struct flow *flow, const struct statement *statement);
 
+/* The branch that ends the innermost loop around a statement, or NULL. */
+const struct statement *flow_loop_end(const struct flow *flow, const struct statement *statement);
+
 /* Whether a statement is in a loop that never writes the register. */
 bool flow_is_invariant(const struct flow *flow, const struct statement *statement,
                        struct span name);

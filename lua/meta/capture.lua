@@ -23,6 +23,12 @@ function core.program_ptx(program) end
 ---@return texcost.MarkedCode? marked nil if some of its accesses cannot be marked
 function core.mark_touches(program) end
 
+---The line of an address in host code, and then of each call that it was inlined through.
+---@param binary string the path of an executable or a library
+---@param address integer as the file has it
+---@return { file: string, line: integer }[] empty without debug information
+function core.host_lines(binary, address) end
+
 ---@class texcost.ProgramEnding
 ---@field was_stopped boolean because of the stop file
 ---@field told_to_end integer? the signal, if we got SIGTERM or SIGHUP and passed it on

@@ -356,6 +356,10 @@ function core.file_type(path) end
 ---@return string? stamp changes when the file does; nil if it changed too lately to be sure of that
 function core.file_stamp(path) end
 
+---@param path string
+---@return integer ns when it was last written, since 1970; 0 if there is no such file
+function core.file_written(path) end
+
 ---Makes the file and locks it. Where the file system has no locks, this succeeds without one.
 ---@param path string
 ---@param wait_seconds number

@@ -35,6 +35,9 @@ typedef LIST(unsigned) field_list;
     FACT(graphs, F(flag, device_launches))                                                         \
     /* Why the first launch of a kernel that was due was not recorded. */                          \
     FACT(passed, F(text, symbol) F(text, code) F(text, name) F(text, cause) F(text, detail))       \
+    /* A kernel met texels that these calls had changed, or a texture that they had made. The      \
+     * handle is named as in `fresh`. Each frame is an address, a space, a file and the byte 31. */\
+    FACT(write, F(text, name) F(number, parameter) F(number, offset) F(text, frames))              \
     /* A profile recorded a class's launch after `skip` others. `ns` is its time, or 0. */         \
     FACT(recording, F(text, id) F(number, skip) F(count, ns))                                      \
                                                                                                    \
@@ -60,6 +63,8 @@ typedef LIST(unsigned) field_list;
          F(flag, display)                                                                          \
          F(list, grid) F(list, block) F(number, shared) F(number, registers) F(flag, carveout)     \
          F(flag, access_policy) F(text, stored))                                                   \
+    /* When the file with the kernel's code was written, since 1970; or 0. */                      \
+    FACT(built, F(number, ns))                                                                     \
     FACT(refusal, F(text, cause) F(text, detail) F(number, bytes))                                 \
     /* Memory may hide references, which no argument of a replay can name. */                      \
     FACT(complete, F(number, bytes) F(flag, hides_pointers) F(flag, hides_handles))                \

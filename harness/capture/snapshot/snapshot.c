@@ -43,6 +43,7 @@ static bool save_launch(struct snapshot *snapshot, struct launch launch,
              .carveout = carveout >= 0 || attributes.carveout,
              .access_policy = attributes.access_policy,
              .stored = span_copy(record->arena, snapshot->uses.stored));
+    FACT_ADD(&record->facts, built, .ns = kernel->image ? kernel->image->built_ns : 0);
     if (attributes.special)
         return record_refuse(record, attributes.special, "");
     return code_save(record, kernel);

@@ -1,5 +1,6 @@
 #include "capture/track/calls.h"
 
+#include "capture/track/callers.h"
 #include "capture/track/images.h"
 
 const CUpti_CallbackId CALLS_WATCHED[] = {CALL(cuModuleLoad),
@@ -165,6 +166,7 @@ void calls_note_creation(struct tracker *tracker, CUpti_CallbackId id,
         const cuTexObjectCreate_params *given = call->functionParams;
         struct object *texture =
             add_object(tracker, call->context, *given->pTexObject, given->pResDesc);
+        texture->changed_by = callers_now(tracker);
         texture->sampling = *given->pTexDesc;
         texture->has_view = given->pResViewDesc;
         if (texture->has_view)

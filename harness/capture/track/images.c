@@ -3,6 +3,7 @@
 #include "base/demangle.h"
 #include "base/file.h"
 #include "base/process.h"
+#include "capture/track/callers.h"
 #include "cubin/outline.h"
 #include "ptx/parse.h"
 
@@ -78,6 +79,7 @@ struct image *image_create(struct arena *arena, const void *code)
     struct image *image = ARENA_NEW(arena, struct image, 1);
     uint32_t magic = 0;
     memcpy(&magic, code, sizeof magic);
+    image->built_ns = callers_built_ns(code);
     if (magic == FATBINC_MAGIC) {
         add_wrapped(arena, image, code);
     } else if (magic == FAT_MAGIC) {
@@ -96,8 +98,11 @@ struct image *image_from_file(struct arena *arena, const char *path)
 {
     struct span contents;
     struct error err;
-    if (file_read(arena, path, LARGEST_FILE, &contents, &err))
-        return image_create(arena, contents.at);
+    if (file_read(arena, path, LARGEST_FILE, &contents, &err)) {
+        struct image *image = image_create(arena, contents.at);
+        image->built_ns = file_written_ns(path);
+        return image;
+    }
     struct image *image = ARENA_NEW(arena, struct image, 1);
     image->problem = arena_format(arena, "%s", err.text);
     return image;

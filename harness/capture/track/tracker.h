@@ -81,6 +81,7 @@ struct image {
     bool has_lto; /* its objects were compiled with -dlto */
     LIST(struct unit *) units, cubins;
     const char *problem; /* why some of its PTX could not be read */
+    uint64_t built_ns;   /* when its file was written; 0 if it came from none */
 };
 
 /* Whether a kernel may wait for a store to memory: by loads that would see it, or in another way.
@@ -117,6 +118,7 @@ struct object {
     uint64_t read_by;    /* a bit for each kernel that has read it since it last changed */
     uint64_t allocation; /* where that of its linear or pitched memory starts */
     bool host_may_write;
+    struct callers *changed_by; /* what made it or last wrote its texels, if that is known */
 };
 
 struct launch {
@@ -161,6 +163,10 @@ struct tracker {
     struct fact_file facts;
     LIST(struct program_gpu *) gpus;
     bool has_writable_textures; /* it has had a surface, or a texture over linear memory */
+
+    /* For callers.h. */
+    LIST(struct callers *) callers;
+    size_t callers_asked;
 
     /* For wait.h. */
     unsigned patience_s; /* for the kernels since the last wait; 0 if none may poll */

@@ -1,5 +1,6 @@
 #include "capture/track/writes.h"
 
+#include "capture/track/callers.h"
 #include "capture/track/calls.h"
 
 #include <string.h>
@@ -73,6 +74,7 @@ void writes_note_memory(struct tracker *tracker, uint64_t memory, bool is_array)
     LIST_EACH (object, &tracker->objects) {
         if (is_array ? object->memory == memory : is_linear(object) && may_reach(object, memory)) {
             object->read_by = 0;
+            object->changed_by = object->is_surface ? NULL : callers_now(tracker);
             is_known |= !object->is_surface;
         }
     }
@@ -195,13 +197,16 @@ void writes_note_launch(struct tracker *tracker, struct kernel *kernel, const st
 
 /* `handle` is 0 for all of the context's textures. */
 static bool take_fresh(struct tracker *tracker, const struct kernel *kernel, CUcontext context,
-                       uint64_t handle)
+                       const struct handle_use *use, uint64_t handle)
 {
     uint64_t bit = 1ULL << kernel->number % 64;
     bool is_fresh = false;
     LIST_EACH (object, &tracker->objects) {
         if (!object->is_surface && object->context == context &&
             (!handle || object->handle == handle)) {
+            if (!(object->read_by & bit))
+                callers_report_write(tracker, object->changed_by, kernel,
+                                     handle ? writes_parameter(kernel, use) : 0, use->offset);
             is_fresh |= !(object->read_by & bit) || object->host_may_write;
             object->read_by |= bit;
         }
@@ -217,8 +222,8 @@ void writes_count_fresh(struct tracker *tracker, struct kernel *kernel, const st
     for (size_t i = 0; i < handles->count; i++) {
         uint64_t handle = 0;
         (void)read_word(kernel, launch, &handles->items[i], EXTENT_WORD, &handle);
-        bool is_fresh =
-            !handles->items[i].is_surface && take_fresh(tracker, kernel, launch->context, handle);
+        bool is_fresh = !handles->items[i].is_surface &&
+                        take_fresh(tracker, kernel, launch->context, &handles->items[i], handle);
         counts[1 + i] += is_fresh;
         is_any_fresh |= is_fresh;
     }

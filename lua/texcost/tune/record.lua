@@ -12,6 +12,14 @@ local MOST_NAMED_SITES = 3
 ---@field hash string? of the file's text
 ---@field line integer
 ---@field text string?
+---@field loop texcost.SourceLoop? nil if it is not known
+
+---The innermost loop that the compiler left around a line. Without a `line`, it left none.
+---@class texcost.SourceLoop
+---@field file string?
+---@field hash string?
+---@field line integer?
+---@field copies number of the line's fetches, in one round of it
 
 ---@class texcost.HandleParameter where a kernel gets a texture
 ---@field kernel string

@@ -28,16 +28,18 @@ function Files:read(path)
   return self.files[path]
 end
 
----@param line texcost.FetchLine
+---@param line texcost.FetchLine|{ file: string, line: integer }
 ---@return texcost.SourceLine
 function Files:line(line)
   local file = self:read(line.file)
-  local written = file and file.lines[line.line] or nil
+  local written, loop = file and file.lines[line.line] or nil, line.loop
+  local head = loop and loop.file and self:line { file = loop.file, line = loop.line } or {}
   return {
     file = line.file:match("[^/]*$"),
     hash = file and file.hash or nil,
     line = line.line,
     text = written and written:match("^%s*(.-)%s*$"),
+    loop = loop and { file = head.file, hash = head.hash, line = head.line, copies = loop.copies },
   }
 end
 

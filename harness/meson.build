@@ -18,9 +18,10 @@ core_needs = [
   dependency('libpng'),
   dependency('libtiff-4').partial_dependency(compile_args: true), # loaded at run time
   dependency('zlib'),
-  dependency('libxxhash'),
+  # These two are static, so that the injected library brings only the C library into a program.
+  dependency('libxxhash', static: true),
+  cc.find_library('supc++', static: true), # for __cxa_demangle
   dependency('threads'),
-  cc.find_library('stdc++'), # for __cxa_demangle
   cc.find_library('dl'),
   cc.find_library('m'),
 ]

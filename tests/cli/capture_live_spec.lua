@@ -1,6 +1,7 @@
 -- `texcost capture` with its real injected library, on programs that run on the fake GPU.
 local fake = require "fake"
 local shell = require "support.shell"
+local texcost = require "support.texcost"
 
 local LAUNCHES = fake.program "launches"
 
@@ -14,6 +15,22 @@ describe("capture on the fake GPU", function()
     assert.equal("passed", (fake.replay(out)))
     out:write("buffer1.npy", out:read("buffer1.npy"):sub(1, -2) .. "\1")
     assert.equal("failed", (fake.replay(out)))
+  end)
+
+  it("does without the newest calls under an older CUPTI, but not without the others", function()
+    local run = fake.capture({ LAUNCHES }, {}, { FAKE_CUPTI_CALLS = 776 })
+    assert.equal(0, run.status, run.stderr)
+    assert.are_not.equal(0, fake.capture({ LAUNCHES }, {}, { FAKE_CUPTI_CALLS = 100 }).status)
+  end)
+
+  it("needs only the C library, so it cannot clash with the program's libraries", function()
+    local library = texcost.executable:gsub("[^/]*$", "libtexcost-capture.so")
+    local needed = shell.run({ "readelf", "--dynamic", library }).stdout
+    assert.matches("[libc.so.6]", needed, 1, true)
+    local allowed = " c m dl pthread asan ubsan "
+    for name in needed:gmatch("Shared library: %[lib(.-)%.so") do
+      assert.matches(" " .. name .. " ", allowed, 1, true)
+    end
   end)
 
   it("lets launches pass, and leaves the program's output and status as they are", function()

@@ -34,6 +34,8 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *handle, CUpti_CallbackFunc ca
 CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle handle,
                                 CUpti_CallbackDomain domain, CUpti_CallbackId cbid)
 {
+    if (cbid >= fake_setting("FAKE_CUPTI_CALLS", CUPTI_DRIVER_TRACE_CBID_SIZE))
+        return CUPTI_ERROR_INVALID_PARAMETER;
     subscriber.enabled[domain][cbid] = enable;
     return CUPTI_SUCCESS;
 }

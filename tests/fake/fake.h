@@ -36,6 +36,7 @@
  *     FAKE_GPU_WATCHDOG  if 1, the GPU drives a display
  *     FAKE_GPU_SPILLS    if 1, allocations past FAKE_GPU_MIB succeed, as under Windows
  *     FAKE_GPU_DRIVER    the driver's version
+ *     FAKE_CUPTI_CALLS   how many of the driver's calls CUPTI knows, as an older one knows fewer
  *     FAKE_GPU_ARCH      the compute capability, as 90 for sm_90
  *     FAKE_GPU_COUNT     how many devices there are
  *     FAKE_GPU_MODEL     the start of its name

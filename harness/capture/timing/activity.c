@@ -29,14 +29,9 @@
 #define ENDINGS(X)                                                                                 \
     X(cuCtxDestroy_v2) X(cuDevicePrimaryCtxRelease) X(cuDevicePrimaryCtxRelease_v2)                \
     X(cuDevicePrimaryCtxReset) X(cuDevicePrimaryCtxReset_v2)
-#if CUDA_VERSION >= 13000
-#define NEWER_WAITS(X) X(cuCtxSynchronize_v2)
-#else
-#define NEWER_WAITS(X)
-#endif
 #define WAITS(X)                                                                                   \
     X(cuCtxSynchronize) X(cuStreamSynchronize) X(cuStreamSynchronize_ptsz) X(cuEventSynchronize)   \
-    X(cuMemcpyDtoH_v2) X(cuMemcpyDtoH_v2_ptds) NEWER_WAITS(X)
+    X(cuMemcpyDtoH_v2) X(cuMemcpyDtoH_v2_ptds) X(cuCtxSynchronize_v2)
 /* These wait too, as a rule, and track/writes.c needs to see them. */
 #define COPIES(X)                                                                                  \
     X(cuMemcpy) X(cuMemcpy_ptds) X(cuMemcpy2D_v2) X(cuMemcpy2DUnaligned_v2) X(cuMemcpy3D_v2)

@@ -5,6 +5,24 @@
 
 #include <cupti.h>
 
+/* One build serves CUDA 12 and 13, so it must know the calls that its own headers lack. */
+enum {
+    FIRST_NEWER_CALL = 776,
+#if CUDA_VERSION < 12080
+    CUPTI_DRIVER_TRACE_CBID_cuMemcpyBatchAsync = 776,
+    CUPTI_DRIVER_TRACE_CBID_cuMemcpyBatchAsync_ptsz = 777,
+    CUPTI_DRIVER_TRACE_CBID_cuMemcpy3DBatchAsync = 778,
+    CUPTI_DRIVER_TRACE_CBID_cuMemcpy3DBatchAsync_ptsz = 779,
+#endif
+#if CUDA_VERSION < 13000
+    CUPTI_DRIVER_TRACE_CBID_cuMemcpyBatchAsync_v2 = 796,
+    CUPTI_DRIVER_TRACE_CBID_cuMemcpyBatchAsync_v2_ptsz = 797,
+    CUPTI_DRIVER_TRACE_CBID_cuMemcpy3DBatchAsync_v2 = 798,
+    CUPTI_DRIVER_TRACE_CBID_cuMemcpy3DBatchAsync_v2_ptsz = 799,
+    CUPTI_DRIVER_TRACE_CBID_cuCtxSynchronize_v2 = 800,
+#endif
+};
+
 #define CALL(name) CUPTI_DRIVER_TRACE_CBID_##name
 #define PARAMS(name) ((const name##_params *)call->functionParams)
 

@@ -28,13 +28,12 @@
 #define OF_3D(X)                                                                                   \
     BLOCKING(X, cuMemcpy3D_v2) BLOCKING(X, cuMemcpy3DPeer) QUEUED(X, cuMemcpy3DAsync_v2)           \
     QUEUED(X, cuMemcpy3DPeerAsync)
-#if CUDA_VERSION >= 13000
-#define BATCHES(X) QUEUED(X, cuMemcpyBatchAsync_v2) QUEUED(X, cuMemcpy3DBatchAsync_v2)
-#elif CUDA_VERSION >= 12080
-#define BATCHES(X) QUEUED(X, cuMemcpyBatchAsync) QUEUED(X, cuMemcpy3DBatchAsync)
-#else
-#define BATCHES(X)
-#endif
+/* CUDA 13's header gives these names to the second versions. */
+#undef cuMemcpyBatchAsync
+#undef cuMemcpy3DBatchAsync
+#define BATCHES(X)                                                                                 \
+    QUEUED(X, cuMemcpyBatchAsync) QUEUED(X, cuMemcpy3DBatchAsync)                                  \
+    QUEUED(X, cuMemcpyBatchAsync_v2) QUEUED(X, cuMemcpy3DBatchAsync_v2)
 #define TO_ANYTHING(X) QUEUED(X, cuGraphicsMapResources) BATCHES(X)
 /* clang-format on */
 

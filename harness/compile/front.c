@@ -114,6 +114,8 @@ static struct job *job_for_nvcc(const struct front *front, struct attempt attemp
         LIST_PUSH(arena, &job->inputs, (struct job_input){"texcost_options.txt", span_of(*text)});
     LIST_PUSH(arena, &job->environment, text_string(&path));
     LIST_PUSH(arena, &job->environment, "TMPDIR=.");
+    if (front->toolkit->nvcc_path)
+        LIST_PUSH(arena, &job->environment, front->toolkit->nvcc_path);
     for (size_t i = 0; i < COUNT_OF(SETTINGS); i++)
         if (getenv(SETTINGS[i]))
             LIST_PUSH(arena, &job->environment,

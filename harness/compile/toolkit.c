@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 static const double DEFAULT_TIMEOUT_S = 240;
+static const char NVRTC[] = "libnvrtc.so.", CUPTI[] = "libcupti.so.";
 
 static const char *setting(const char *name)
 {
@@ -100,6 +101,53 @@ static const char *cache_folder(struct arena *arena)
     return ".texcost-cache";
 }
 
+static bool is_conda(struct arena *arena, const char *root)
+{
+    return file_exists(arena_format(arena, "%s/conda-meta/history", root));
+}
+
+/* conda's nvcc runs its environment's gcc, but asks the first gcc on PATH for the version. */
+static const char *path_for_nvcc(struct arena *arena, const char *root)
+{
+    const char *path = setting("PATH") ? setting("PATH") : "/usr/bin:/bin";
+    return is_conda(arena, root) ? arena_format(arena, "PATH=%s/bin:%s", root, path) : NULL;
+}
+
+static bool is_complete(struct arena *arena, const char *root)
+{
+    return find_library(arena, root, NVRTC) && find_library(arena, root, CUPTI);
+}
+
+/* Many conda environments hold only the compilers, and must not hide a complete toolkit. */
+static const char *choose(struct arena *arena, const char *const *roots, size_t count)
+{
+    const char *partial = NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (!has_compilers(arena, roots[i]))
+            continue;
+        if (is_complete(arena, roots[i]))
+            return roots[i];
+        partial = partial ? partial : roots[i];
+    }
+    return partial;
+}
+
+static const char *search(struct arena *arena, const char *executable)
+{
+    /* The conda package comes with a toolkit, whether its environment is active or not. */
+    const char *prefix = file_folder(arena, file_folder(arena, executable));
+    const char *roots[] = {
+        is_conda(arena, prefix) ? prefix : NULL,
+        root_on_path(arena),
+        setting("CUDA_PATH"), /* environment modules set these two */
+        setting("CUDA_ROOT"),
+        setting("CONDA_PREFIX"),
+        "/usr/local/cuda",
+        TEXCOST_BUILD_TOOLKIT,
+    };
+    return choose(arena, roots, COUNT_OF(roots));
+}
+
 bool toolkit_find(struct arena *arena, struct toolkit *toolkit, struct error *err)
 {
     const char *root = setting("CUDA_HOME");
@@ -108,25 +156,24 @@ bool toolkit_find(struct arena *arena, struct toolkit *toolkit, struct error *er
                          "no CUDA Toolkit in CUDA_HOME: %s has no bin/ptxas. Set CUDA_HOME to the "
                          "folder of a CUDA 12 or 13 toolkit, or unset it",
                          root);
-    const char *candidates[] = {root, root_on_path(arena), "/usr/local/cuda",
-                                TEXCOST_BUILD_TOOLKIT};
-    for (size_t i = 0; i < COUNT_OF(candidates) && !root; i++)
-        if (has_compilers(arena, candidates[i]))
-            root = candidates[i];
+    const char *executable = process_executable(arena);
+    root = root ? root : search(arena, executable);
     root = root ? file_real_path(arena, root) : NULL;
     if (!root)
-        return error_set(
-            err, ERROR_SYSTEM,
-            "no CUDA Toolkit was found. Install CUDA 12 or 13 (nvcc, NVRTC and CUPTI), "
-            "then set CUDA_HOME to its folder or put its nvcc on PATH");
+        return error_set(err, ERROR_SYSTEM,
+                         "no CUDA Toolkit was found. texcost needs nvcc, NVRTC and CUPTI from CUDA "
+                         "12 or 13. Load your cluster's module (module load cuda), or set "
+                         "CUDA_HOME to a toolkit's folder, or run: conda install -c conda-forge "
+                         "cuda-nvcc cuda-nvrtc cuda-cupti");
     *toolkit = (struct toolkit){
         .root = root,
         .nvcc = arena_format(arena, "%s/bin/nvcc", root),
+        .nvcc_path = path_for_nvcc(arena, root),
         .ptxas = arena_format(arena, "%s/bin/ptxas", root),
         .headers = find_headers(arena, root),
-        .nvrtc = find_library(arena, root, "libnvrtc.so."),
-        .cupti = find_library(arena, root, "libcupti.so."),
-        .executable = process_executable(arena),
+        .nvrtc = find_library(arena, root, NVRTC),
+        .cupti = find_library(arena, root, CUPTI),
+        .executable = executable,
         .cache = cache_folder(arena),
         .timeout_s = DEFAULT_TIMEOUT_S,
     };
@@ -165,5 +212,7 @@ bool toolkit_owns(const struct toolkit *toolkit, const char *path)
     if (!span_starts(rest, toolkit->root))
         return false;
     rest = span_skip(rest, strlen(toolkit->root));
-    return span_starts(rest, "/include/") || span_starts(rest, "/targets/");
+    /* A conda environment has the host compiler's headers too. */
+    return span_starts(rest, "/include/") || span_starts(rest, "/targets/") ||
+           span_starts(rest, "/lib/gcc/");
 }

@@ -13,6 +13,7 @@ struct patience {
 struct toolkit {
     const char *root;
     const char *nvcc, *ptxas, *headers;
+    const char *nvcc_path;     /* "PATH=...", for the environment of nvcc; or NULL */
     const char *real_headers;  /* where that folder's files really are, with a final slash */
     const char *nvrtc, *cupti; /* libraries; NULL where the toolkit has none */
     const char *identity;      /* changes whenever one of the compilers does */
@@ -22,7 +23,8 @@ struct toolkit {
     struct patience *patience; /* or NULL */
 };
 
-/* Looks in CUDA_HOME, on PATH, in /usr/local/cuda, and where the build found its headers. */
+/* Takes CUDA_HOME if it is set. Otherwise looks on PATH, where modules and conda put a toolkit, in
+ * /usr/local/cuda, and where the build found its headers. One with NVRTC and CUPTI is preferred. */
 bool toolkit_find(struct arena *arena, struct toolkit *toolkit, struct error *err);
 
 /* The real path of a program in the toolkit or, failing that, on PATH. NULL if there is none. */

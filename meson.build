@@ -1,5 +1,5 @@
 project('texcost', 'c',
-  version: '0.1.0',
+  version: '0.2.0',
   license: 'MIT',
   meson_version: '>=0.61',
   default_options: ['c_std=c11', 'cpp_std=c++17', 'warning_level=3', 'buildtype=debugoptimized'],
@@ -21,7 +21,10 @@ subdir('harness')
 
 # Lua's archive alone is static: `static: true` on the dependency would take libm with it.
 lua_headers = dependency('lua5.4').partial_dependency(compile_args: true).as_system()
-lua_archive = cc.find_library('lua5.4', static: true)
+lua_archive = cc.find_library('lua5.4', static: true, required: false)
+if not lua_archive.found() # conda-forge has only the shared library
+  lua_archive = dependency('lua5.4').as_system()
+endif
 
 # Lua's API is exported so that an experiment can require a C module.
 texcost = executable('texcost', main_sources,

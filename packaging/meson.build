@@ -3,9 +3,12 @@ datadir = get_option('datadir')
 texcost_datadir = datadir / 'texcost'
 docdir = datadir / 'doc/texcost'
 
+# The tarball and the conda package have the prefix /, as they may be put anywhere.
+shown_docdir = get_option('prefix') == '/' ? docdir : get_option('prefix') / docdir
+
 custom_target('manual_page',
   output: 'texcost.1',
-  command: [lua, files('manual-page.lua'), texcost, get_option('prefix') / docdir],
+  command: [lua, files('manual-page.lua'), texcost, shown_docdir],
   capture: true,
   install: true,
   install_dir: get_option('mandir') / 'man1',

@@ -1,4 +1,8 @@
-cmocka = dependency('cmocka')
+# cmocka 2 deprecates assertions whose successors cmocka 1 lacks.
+cmocka = declare_dependency(
+  dependencies: dependency('cmocka'),
+  compile_args: '-Wno-deprecated-declarations',
+)
 
 foreach source : run_command(list_sources, '*_test.c', 'unit', check: true).stdout().split()
   name = fs.stem(source)

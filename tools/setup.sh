@@ -23,41 +23,59 @@ die() {
     exit 1
 }
 
+# Prints those of the Debian packages that are not installed; without dpkg, that is all of them.
+missing_packages() {
+    local package
+    for package; do
+        [[ $(dpkg-query -Wf '${db:Status-Status}\n' "$package" 2>/dev/null) =~ (^|$'\n')installed ]] ||
+            echo "$package"
+    done
+}
+
+# A cluster has sudo, but not for its users.
+can_use_apt() {
+    command -v apt-get >/dev/null || return
+    ((EUID == 0)) && return
+    command -v sudo >/dev/null || return
+    [[ " $(id -Gn) " =~ \ (sudo|admin|wheel)\  ]] || sudo -n -l apt-get >/dev/null 2>&1
+}
+
 need_packages() {
+    local missing as_root=()
+    mapfile -t missing < <(missing_packages "$@")
+    ((${#missing[@]} > 0)) || return 0
     if ! command -v dpkg-query >/dev/null; then
         say "this is not Debian or Ubuntu, so install the equivalents of these yourself: $*"
         return
     fi
-    local package missing=() as_root=()
-    for package; do
-        [[ $(dpkg-query -Wf '${db:Status-Status}\n' "$package" 2>/dev/null) =~ (^|$'\n')installed ]] ||
-            missing+=("$package")
-    done
-    ((${#missing[@]} > 0)) || return 0
-
-    if ((EUID != 0)); then
-        command -v sudo >/dev/null || die "as root, run: apt-get install ${missing[*]}"
-        as_root=(sudo)
-    fi
+    can_use_apt || die "as root, run: apt-get install ${missing[*]}"
+    ((EUID == 0)) || as_root=(sudo)
     say "installing with apt-get: ${missing[*]}"
     "${as_root[@]}" apt-get update -qq >&2
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
         apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# Usage: conda_install FOLDER PACKAGE...    Fails if there is no conda client.
-conda_install() {
-    local prefix=$PWD/$1 client
-    shift
-    for client in micromamba mamba conda; do
-        command -v "$client" >/dev/null || continue
-        say "installing from conda-forge into $prefix: $*"
-        rm -rf "$prefix"
-        "$client" create --yes --quiet --prefix "$prefix" --override-channels \
-            --channel conda-forge "$@" >&2 || die "$client could not install $*"
-        return
+# Prints the path of one, or fails.
+conda_client() {
+    local client
+    # After `conda init` or `micromamba shell init`, only these variables may lead to the program.
+    for client in micromamba "${MAMBA_EXE:-}" mamba conda "${CONDA_EXE:-}"; do
+        command -v "$client" && return
     done
     return 1
+}
+
+# Usage: conda_install FOLDER PACKAGE...    Fails if there is no conda client.
+conda_install() {
+    local prefix client
+    prefix=$(realpath -m "$1")
+    shift
+    client=$(conda_client) || return
+    say "installing from conda-forge into $prefix: $*"
+    rm -rf "$prefix"
+    "$client" create --yes --quiet --prefix "$prefix" --override-channels \
+        --channel conda-forge "$@" >&2 || die "$client could not install $*"
 }
 
 # Exports CUDA_HOME, so that the build, the tests and the executable agree on the toolkit.

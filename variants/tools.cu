@@ -138,6 +138,10 @@ extern "C" __global__ void texcost_spin(long long cycles)
         continue;
 }
 
+extern "C" __global__ void texcost_empty()
+{
+}
+
 extern "C" __global__ void texcost_stamp(u64 *started_ns)
 {
     asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(*started_ns));

@@ -14,6 +14,20 @@ void bind_set_estimate(lua_State *L, const char *key, struct estimate estimate)
     lua_setfield(L, -2, key);
 }
 
+/* Every time that was taken goes into one of the two that are tested. */
+static void set_overheads(lua_State *L, const struct overheads *overheads)
+{
+    if (!overheads || isnan(overheads->block_us + overheads->thread_bias_us))
+        return;
+    lua_newtable(L);
+    bind_set_number(L, "launch_us", overheads->launch_us);
+    bind_set_number(L, "block_us", overheads->block_us);
+    bind_set_number(L, "gap_us", overheads->gap_us);
+    bind_set_number(L, "thread_us", overheads->thread_us);
+    bind_set_number(L, "thread_bias_us", overheads->thread_bias_us);
+    lua_setfield(L, -2, "overheads");
+}
+
 static void set_cost(lua_State *L, struct cost cost)
 {
     bind_set_estimate(L, "cost", cost.share);
@@ -164,6 +178,7 @@ void bind_push_outcome(lua_State *L, const struct outcome *outcome)
     bind_set_estimate(L, "events_us", outcome->events_us);
     bind_set_estimate(L, "events_ratio", outcome->events_ratio);
     bind_set_number(L, "recorded_us", outcome->recorded_us);
+    set_overheads(L, outcome->overheads);
     bind_set_integer(L, "rounds", (lua_Integer)outcome->rounds);
     bind_set_integer(L, "texture_bytes", (lua_Integer)outcome->texture_bytes);
     bind_set_integer(L, "footprint_bytes", (lua_Integer)outcome->footprint_bytes);

@@ -13,8 +13,8 @@ enum { EVICTION_IN_L2_SIZES = 3 };
 enum { MOST_CHUNKS = 1 << 18, LEAST_CHUNK_WORDS = 32 };
 
 struct tools {
-    struct gpu_kernel *compare, *fill, *decode, *evict, *spin, *stamp, *mark_chunks, *restore_all,
-        *restore_marked;
+    struct gpu_kernel *compare, *fill, *decode, *evict, *spin, *empty, *stamp, *mark_chunks,
+        *restore_all, *restore_marked;
     gpu_address results;
     gpu_address zeros;
 };
@@ -37,6 +37,7 @@ bool tools_load(struct gpu *gpu, struct span cubin, struct error *err)
         {"texcost_decode", &tools->decode},
         {"texcost_evict", &tools->evict},
         {"texcost_spin", &tools->spin},
+        {"texcost_empty", &tools->empty},
         {"texcost_stamp", &tools->stamp},
         {"texcost_mark_chunks", &tools->mark_chunks},
         {"texcost_restore_all", &tools->restore_all},
@@ -148,6 +149,11 @@ bool tools_evict(struct gpu *gpu, struct error *err)
 bool tools_spin(struct gpu *gpu, long long cycles, struct error *err)
 {
     return gpu_launch(gpu, gpu->tools->spin, &GPU_ONE_THREAD, (void *[]){&cycles}, err);
+}
+
+bool tools_launch_empty(struct gpu *gpu, const struct gpu_shape *shape, struct error *err)
+{
+    return gpu_launch(gpu, gpu->tools->empty, shape, NULL, err);
 }
 
 bool tools_hold(struct gpu *gpu, size_t launches, struct error *err)

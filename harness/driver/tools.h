@@ -2,6 +2,7 @@
 #pragma once
 
 #include "driver/gpu.h"
+#include "driver/kernel.h"
 
 /* Flags, as in variants/tools.cu. */
 enum difference {
@@ -66,6 +67,9 @@ bool tools_evict(struct gpu *gpu, struct error *err);
 
 /* One thread waits for so many cycles of its multiprocessor's clock. */
 bool tools_spin(struct gpu *gpu, long long cycles, struct error *err);
+
+/* No thread does anything. */
+bool tools_launch_empty(struct gpu *gpu, const struct gpu_shape *shape, struct error *err);
 
 /* Keeps the GPU busy while the host queues so many launches, which then run back to back. */
 bool tools_hold(struct gpu *gpu, size_t launches, struct error *err);

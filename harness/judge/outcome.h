@@ -81,6 +81,15 @@ struct variant_outcome {
     struct counter_values counters;
 };
 
+/* What a kernel that does nothing takes, and how a profile's records misread it. Each is NaN if it
+ * could not be timed. */
+struct overheads {
+    double launch_us, block_us; /* its time is one of the first, and the second for each block */
+    double gap_us;              /* between launches, which those records leave out */
+    double thread_us;           /* what they give for each thread, where blocks are large */
+    double thread_bias_us;      /* the part of that which they add themselves */
+};
+
 struct outcome {
     struct arena *arena;
     const struct error *failure;
@@ -90,6 +99,7 @@ struct outcome {
     double work_difference, clock_mhz;
     struct estimate events_us, events_ratio; /* see measure/other_clocks.h */
     double recorded_us;
+    const struct overheads *overheads; /* or NULL */
     size_t texture_bytes, footprint_bytes;
     LIST(struct site_outcome) sites;
     LIST(struct variant_outcome *) variants;

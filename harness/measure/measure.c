@@ -1,9 +1,9 @@
 #include "measure/measure.h"
 
 #include "builds/machine_dummy.h"
-#include "driver/calibration.h"
 #include "driver/timer.h"
 #include "measure/basis.h"
+#include "measure/calibration.h"
 #include "measure/counters.h"
 #include "measure/figures.h"
 #include "measure/machine_code.h"

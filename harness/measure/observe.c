@@ -1,10 +1,10 @@
 #include "measure/observe.h"
 
 #include "base/process.h"
-#include "driver/calibration.h"
 #include "driver/timer.h"
 #include "driver/tools.h"
 #include "judge/steering.h"
+#include "measure/calibration.h"
 
 static const double MOSTLY = 0.5;
 

@@ -3,6 +3,7 @@
 #include "driver/stopwatch.h"
 #include "driver/timer.h"
 #include "driver/tools.h"
+#include "measure/calibration.h"
 
 enum { EVENT_ROUNDS = 9, MOST_BATCHED = 32, RECORD_SAMPLES = 5 };
 
@@ -119,6 +120,9 @@ bool other_clocks_use_concurrent_records(struct measurement *measurement, struct
         taken += !isnan(samples_us[taken]);
     }
     measurement->outcome->recorded_us = ok ? stats_median(samples_us, taken).value : NAN;
+    struct overheads *overheads = ARENA_NEW(measurement->outcome->arena, struct overheads, 1);
+    ok = ok && calibration_read_overheads(gpu, overheads, err);
+    measurement->outcome->overheads = ok ? overheads : NULL;
     struct error later;
     return timer_switch(gpu, TIMER_SERIAL, ok ? err : &later) && ok;
 }

@@ -8,5 +8,6 @@
 bool other_clocks_use_events(struct measurement *const *cases, size_t count,
                              const struct measurement *baseline_case, struct error *err);
 
-/* After the race: by the concurrent records that a profile takes of the user's program. */
+/* After the race: by the concurrent records that a profile takes of the user's program. Also gives
+ * the outcome its `overheads`. */
 bool other_clocks_use_concurrent_records(struct measurement *measurement, struct error *err);

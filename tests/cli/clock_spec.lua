@@ -17,6 +17,11 @@ describe("the clock", function()
     assert.is_nil(case.recorded_us or case.events_us)
   end)
 
+  it("of a race takes off no offset that other work has made too large", function()
+    local case = cases_of(fake.project(), { "--set", "n=1" }, { FAKE_GPU_STAMP_NS = 50000 })[1]
+    assert.equal(101.5, case.variants.texture.time_us.value)
+  end)
+
   it("of events has not either, and gives ratios of its own", function()
     local folder = fake.project 'events = true, baseline = { n = 1 }, variants = { "texture" },'
     local cases = cases_of(folder, {}, BIASED)
@@ -42,6 +47,9 @@ describe("the clock", function()
     local cases = cases_of(folder, { "--set", "n=3,60" }, BIASED)
     assert.same({ 360, 7200 }, { cases[1].recorded_us, cases[2].recorded_us })
     assert.same(fake.usual_times(60), fake.times(cases[2]))
+    local overheads = cases[1].overheads
+    assert.same({ 2, 0, -20 }, { overheads.launch_us, overheads.block_us, overheads.gap_us })
+    assert.near(20 / 1024, overheads.thread_bias_us, 1e-4)
   end)
 end)
 

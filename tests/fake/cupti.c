@@ -97,6 +97,8 @@ void fake_record_launch(CUpti_ActivityKernel9 launch, double duration_us)
     fake_now_ns += activity.kind == CUPTI_ACTIVITY_KIND_KERNEL
                        ? SERIAL_NS
                        : (uint64_t)(fake_setting("FAKE_GPU_BLOCK_NS", 0) * launch.gridX);
+    if (launch.name && strcmp(launch.name, "texcost_stamp") == 0)
+        fake_now_ns += (uint64_t)fake_setting("FAKE_GPU_STAMP_NS", 0);
     launch.end = fake_now_ns;
     long period = fake_setting("FAKE_GPU_NO_END", 0);
     if (period && ++activity.records % period == 0)

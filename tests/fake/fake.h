@@ -32,6 +32,7 @@
  *     FAKE_GPU_COLD      the percentage by which a kernel that fetches is slower after an eviction
  *     FAKE_GPU_JITTER    the percentage by which times vary
  *     FAKE_GPU_BLOCK_NS  what a concurrent record adds for each block in x
+ *     FAKE_GPU_STAMP_NS  what other work adds to the serial records that calibrate the clock
  *     FAKE_GPU_NO_END    one record in so many ends when it starts
  *     FAKE_GPU_WATCHDOG  if 1, the GPU drives a display
  *     FAKE_GPU_SPILLS    if 1, allocations past FAKE_GPU_MIB succeed, as under Windows

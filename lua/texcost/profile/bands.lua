@@ -2,6 +2,7 @@
 
 local clock = require "texcost.profile.clock"
 local likeness = require "texcost.profile.likeness"
+local sums = require "texcost.result.sums"
 
 local bands = {}
 
@@ -13,11 +14,12 @@ local UNFAIRNESS = 1.5
 
 ---@param class texcost.LaunchClass
 ---@param band texcost.Band
----@return number us without what CUPTI's records add
-function bands.untimed_us(class, band)
+---@param overheads texcost.Overheads? of its GPU
+---@return texcost.Estimate us without what CUPTI's records add
+function bands.untimed_us(class, band, overheads)
   local shape = { blocks = band.blocks, threads = class.block[1] * class.block[2] * class.block[3] }
   local replay = likeness.nearest(class.replays, band)
-  return clock.true_us(band.each_us, shape, replay and replay.case)
+  return clock.true_us(band.each_us, shape, replay and replay.case, overheads)
 end
 
 ---The replay whose work a launch did, if the rest of its time went to other processes. That takes
@@ -27,7 +29,7 @@ end
 ---@param band texcost.Band
 ---@return texcost.Replay?
 local function sliced_from(class, band)
-  local found, each_us = nil, bands.untimed_us(class, band)
+  local found, each_us = nil, bands.untimed_us(class, band).value
   for _, replay in ipairs(class.replays) do
     local fits = replay.time_us <= likeness.NEAR * each_us
     found = fits and (not found or replay.time_us > found.time_us) and replay or found
@@ -61,12 +63,14 @@ end
 
 ---@param class texcost.LaunchClass
 ---@param sharing texcost.Sharing a class with a replay adds to it; the others are scaled by it
----@return texcost.Band[] the shortest launches first
-function bands.corrected(class, sharing)
-  local corrected, sliced = {}, bands.sliced(class)
+---@param overheads texcost.Overheads? of its GPU
+---@return texcost.Band[] corrected the shortest launches first
+---@return texcost.Estimate total_us
+function bands.corrected(class, sharing, overheads)
+  local corrected, sliced, total_us = {}, bands.sliced(class), sums.zero()
   for place, band in ipairs(class.bands) do
-    local timed_us = bands.untimed_us(class, band)
-    local replay = sliced[band]
+    local untimed = bands.untimed_us(class, band, overheads)
+    local timed_us, replay = untimed.value, sliced[band]
     local each_us = replay and replay.time_us or timed_us
     if class.replays[1] and (replay or band.others > 0) then
       sharing.timed_us = sharing.timed_us + timed_us * band.launches
@@ -76,11 +80,12 @@ function bands.corrected(class, sharing)
     end
     corrected[place] =
       { launches = band.launches, each_us = each_us, total_us = each_us * band.launches }
+    sums.add(total_us, untimed, band.launches * each_us / timed_us)
   end
   table.sort(corrected, function(a, b)
     return a.each_us < b.each_us
   end)
-  return corrected
+  return corrected, total_us
 end
 
 return bands

@@ -127,21 +127,35 @@ local function add_up_kernel(kernel, row, lines, corrected)
 end
 
 ---@param timed texcost.Launches
+---@return table<string, texcost.Overheads> by the model of GPU
+local function find_overheads(timed)
+  local found = {}
+  for _, kernel in ipairs(timed.kernels) do
+    for _, class in ipairs(kernel.classes) do
+      for _, replay in ipairs(class.replays) do
+        found[kernel.model] = found[kernel.model] or replay.case.overheads
+      end
+    end
+  end
+  return found
+end
+
+---@param timed texcost.Launches
 ---@return table<texcost.LaunchClass, texcost.Band[]> corrected
----@return table<texcost.TimedKernel, number> times_us
+---@return table<texcost.TimedKernel, texcost.Estimate> times_us
 ---@return number sliced_us the time that went to other processes
 local function correct_times(timed)
   local corrected, times_us, sharing = {}, {}, { timed_us = 0, own_us = 0 }
+  local overheads = find_overheads(timed)
   -- Those with a replay show how much of the others' time is their own.
   for _, has_replay in ipairs { true, false } do
     for _, kernel in ipairs(timed.kernels) do
       for _, classes in ipairs { kernel.classes, kernel.early } do
         for _, class in ipairs(classes) do
           if (class.replays[1] ~= nil) == has_replay then
-            corrected[class] = bands.corrected(class, sharing)
-            for _, band in ipairs(corrected[class]) do
-              times_us[kernel] = (times_us[kernel] or 0) + band.total_us
-            end
+            local total_us
+            corrected[class], total_us = bands.corrected(class, sharing, overheads[kernel.model])
+            times_us[kernel] = add(times_us[kernel] or zero(), total_us, 1)
           end
         end
       end
@@ -150,12 +164,30 @@ local function correct_times(timed)
   return corrected, times_us, sharing.timed_us - sharing.own_us
 end
 
----@param part table a budget or one of its parts. Its cost is a time for now
+---@class texcost.Totals over the kernels of a budget, or of one of its parts
+---@field time_us texcost.Estimate
+---@field saved_us texcost.Estimate
+
+---@param part table a budget or one of its parts
+---@param totals table<table, texcost.Totals> by part
 ---@param row texcost.BudgetKernel
----@param saved texcost.Estimate
-local function add_row(part, row, saved)
+---@param own texcost.Totals the row's
+local function add_row(part, totals, row, own)
   part.gpu_us, part.launches = (part.gpu_us or 0) + row.time_us, (part.launches or 0) + row.launches
-  part.cost = add(part.cost or zero(), saved, 1)
+  totals[part] = totals[part] or { time_us = zero(), saved_us = zero() }
+  add(totals[part].time_us, own.time_us, 1)
+  add(totals[part].saved_us, own.saved_us, 1)
+end
+
+---@param totals texcost.Totals
+---@return texcost.Estimate
+local function cost_of(totals)
+  local time, saved = totals.time_us, totals.saved_us
+  return {
+    value = saved.value / time.value,
+    low = math.min(saved.low / time.high, saved.low / time.low),
+    high = math.min(math.max(saved.high / time.low, saved.high / time.high), 1),
+  }
 end
 
 ---Also gives each replay its `bands`, and its case `stands_for` and any finding about its time.
@@ -165,12 +197,12 @@ function budget.of(timed)
   local program = { kernels = {}, lines = {}, notes = timed.notes, partial = timed.is_partial }
   local unmeasured_us, has_cost = 0, timed.fetching_us == 0 and not timed.is_partial
   local corrected, times_us, sliced_us = correct_times(timed)
-  local models, by_model = {}, {}
+  local models, by_model, totals = {}, {}, {}
   for place, kernel in ipairs(timed.kernels) do
     local row = {
       name = kernel.name,
       launches = kernel.launches,
-      time_us = times_us[kernel],
+      time_us = times_us[kernel].value,
       fetches = kernel.fetches,
       unmeasured_us = 0,
       reason = not kernel.fetches and "it does not fetch" or nil,
@@ -186,13 +218,14 @@ function budget.of(timed)
       by_model[kernel.model] = { name = kernel.model }
       table.insert(models, by_model[kernel.model])
     end
-    add_row(program, row, saved)
-    add_row(by_model[kernel.model], row, saved)
+    local own = { time_us = times_us[kernel], saved_us = saved }
+    add_row(program, totals, row, own)
+    add_row(by_model[kernel.model], totals, row, own)
     program.kernels[place], has_cost = row, has_cost or row.cost ~= nil
     unmeasured_us = unmeasured_us + row.unmeasured_us
   end
   for _, part in ipairs { program, table.unpack(models) } do
-    part.cost = has_cost and add(zero(), part.cost, 1 / part.gpu_us) or nil
+    part.cost = has_cost and cost_of(totals[part]) or nil
   end
   program.unmeasured, program.parts = unmeasured_us / program.gpu_us, models[2] and models or nil
   if sliced_us > NOTABLE_SLICES * program.gpu_us then

@@ -17,23 +17,54 @@ local function blocks_of(case)
   return blocks
 end
 
----What a launch would have taken with CUPTI off.
----
----Only a replay shows what the records add. At one shape that is anything from nothing to most of
----the kernel's time, by what limits the kernel, so without a replay the time stays as it is.
----@param recorded_us number by the program's own record
----@param shape texcost.LaunchShape of a typical launch of its class
----@param case texcost.Case? a replay of that class, measured with `record_bias`
----@return number us
-function clock.true_us(recorded_us, shape, case)
+---@param recorded_us number
+---@param shape texcost.LaunchShape
+---@param case texcost.Case?
+---@return number? us nil unless the case was timed both ways
+local function by_replay(recorded_us, shape, case)
   local raced = case and case.variants.texture and case.variants.texture.time_us
   if not (case and case.recorded_us and raced) then
-    return recorded_us
+    return nil
   end
   -- The bias goes with the blocks. A launch that is quicker than the replay has no larger a share.
   local scale =
     math.min(shape.blocks / math.max(blocks_of(case), 1), recorded_us / case.recorded_us)
   return recorded_us - scale * (case.recorded_us - raced.value)
+end
+
+---The records add most to a kernel that does nothing. Other work hides about half of that, and may
+---hide it all. No launch is quicker than the GPU can start its blocks.
+---@param recorded_us number
+---@param shape texcost.LaunchShape
+---@param overheads texcost.Overheads
+---@return texcost.Estimate us
+local function by_empty_kernel(recorded_us, shape, overheads)
+  local threads = shape.blocks * shape.threads
+  local high = recorded_us + math.max(overheads.gap_us, 0)
+  local least_us = math.min(overheads.launch_us + shape.blocks * overheads.block_us, high)
+  local most_bias_us = threads * math.max(overheads.thread_bias_us, 0)
+  local emptiness = math.min(threads * overheads.thread_us / recorded_us, 1)
+  return {
+    value = math.max(high - most_bias_us * (1 + emptiness) / 2, least_us),
+    low = math.max(high - most_bias_us, least_us),
+    high = high,
+  }
+end
+
+---What a launch would have taken with CUPTI off. A replay like it shows that; without one it is
+---estimated. It stays as recorded only if nothing at all was replayed on its model of GPU.
+---@param recorded_us number by the program's own record
+---@param shape texcost.LaunchShape of a typical launch of its class
+---@param case texcost.Case? a replay of that class, measured with `record_bias`
+---@param overheads texcost.Overheads? of its GPU
+---@return texcost.Estimate us
+function clock.true_us(recorded_us, shape, case, overheads)
+  local us = by_replay(recorded_us, shape, case)
+  if not us and overheads then
+    return by_empty_kernel(recorded_us, shape, overheads)
+  end
+  us = us or recorded_us
+  return { value = us, low = us, high = us }
 end
 
 return clock

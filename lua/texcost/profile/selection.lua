@@ -53,7 +53,7 @@ end
 local function open_bands(class)
   local open = {}
   for _, band in ipairs(class.bands) do
-    local is_open, us = true, bands.untimed_us(class, band)
+    local is_open, us = true, bands.untimed_us(class, band).value
     for _, replay in ipairs(class.replays) do
       is_open = is_open and likeness.distance(replay.time_us, us) > likeness.NEAR
     end

@@ -111,6 +111,14 @@ local SCREENED = record(nil, {
   { "share_of_fetches", NUMBER },
 }, true)
 
+local OVERHEADS = record("Overheads", {
+  { "launch_us", NUMBER, "required" },
+  { "block_us", NUMBER, "required" },
+  { "gap_us", NUMBER, "required" },
+  { "thread_us", NUMBER, "required" },
+  { "thread_bias_us", NUMBER, "required" },
+})
+
 local CHANGE = record("Change", {
   { "name", STRING, "required" },
   { "sites", list(STRING), "always" },
@@ -172,6 +180,7 @@ schema.CASE = record("Case", {
   { "events_us", ESTIMATE, "rare" },
   { "events_ratio", ESTIMATE, "rare" },
   { "recorded_us", NUMBER, "rare" },
+  { "overheads", OVERHEADS, "rare" },
   { "truth", ESTIMATE, "rare" },
   { "literal", ESTIMATE, "rare" },
   { "rounds", INTEGER },

@@ -80,14 +80,18 @@ void machine_code_judge(struct measurement *measurement, const struct machine_co
         return;
     measurement_describe(measurement, "dummy", entered->dummy->runner);
     figures_record_time(measurement, "dummy", entered->dummy);
-    outcome->cost =
+    struct cost cost =
         cost_of_machine_code(stats_complement(outcome_variant(outcome, "dummy")->ratio));
-    if (isnan(outcome->cost.share.value))
+    if (isnan(cost.share.value)) {
         outcome_find(outcome, "no-cost", (struct about){0}, FACTS(.cause = "slower"));
-    else if (entered->indexes_constants)
-        outcome_find(outcome, "constant-table", (struct about){0}, FACTS(0));
-    if (entered->has_handle_loop && !isnan(outcome->cost.share.value)) {
-        outcome->cost.share.high = 1;
-        outcome_find(outcome, "handle-loop", (struct about){0}, FACTS(0));
+    } else if (entered->has_handle_loop) {
+        /* The loops may take longer than all the kernel's other work, so this is only a bound. */
+        outcome_find(outcome, "no-cost", (struct about){0},
+                     FACTS(.cause = "handle_loop",
+                           .more = {NUMBER("percent", 100 * fmax(cost.share.low, 0))}));
+    } else {
+        outcome->cost = cost;
+        if (entered->indexes_constants)
+            outcome_find(outcome, "constant-table", (struct about){0}, FACTS(0));
     }
 }

@@ -204,16 +204,19 @@ describe("separately compiled code", function()
     assert.is_false(result.program.kernels[1].fetches)
   end)
 
-  it("gets its cost from the machine code if an object has no PTX, and names the flag", function()
-    local result, run =
-      profile("runtime linked", separable { sampler = { MACHINE_CODE } }, "--tune")
-    assert.matches("Nothing could be tried.*code=compute_90", run.stdout)
-    assert.near(0.73, result.program.cost.value, 0.01)
-    assert.is_table(fake.finding(result.cases[1], "handle-loop"))
-    assert.equal(1, result.cases[1].cost.high)
-    assert.matches("no PTX for 'sample'", table.concat(result.cases[1].notes))
-    assert.equal(90, fake.finding(result.cases[1], "no-ptx").facts.arch)
-  end)
+  it(
+    "gets only a least cost from machine code with loops over handles, and names the flag",
+    function()
+      local result, run =
+        profile("runtime linked", separable { sampler = { MACHINE_CODE } }, "--tune")
+      assert.matches("Nothing could be tried.*code=compute_90", run.stdout)
+      assert.is_nil(result.program.cost or result.cases[1].cost)
+      assert.equal(1, result.program.unmeasured)
+      assert.matches("at least 71%%", result.program.kernels[1].reason)
+      assert.matches("no PTX for 'sample'", table.concat(result.cases[1].notes))
+      assert.equal(90, fake.finding(result.cases[1], "no-ptx").facts.arch)
+    end
+  )
 
   it(
     "gets the cost of a newer GPU's PTX, as the machine code's keeps loops over handles",

@@ -58,9 +58,16 @@ describe("profile of other builds", function()
     assert.is_table(case.changes[1].ratio or case.changes[1].screened, measured.explain(case))
   end)
 
-  gpu.it("measures linked machine code", function()
-    local _, case = profile(assert(try_build(MACHINE_CODE, "-rdc=true", TRAIL)))
-    assert.equal("machine-code", case.cost_basis)
+  gpu.it("gives linked machine code a cost that holds, or only a bound", function()
+    local program = assert(try_build(MACHINE_CODE, "-rdc=true", TRAIL))
+    if tonumber(ARCH) < 90 then
+      return assert.equal("machine-code", select(2, profile(program)).cost_basis)
+    end
+    local args = { "profile", "--out", scratch.new().root, "--json", "-", "--", program }
+    local run = texcost.run(args, { env = { PATH = cubins.PATH } })
+    local result = require("dkjson").decode(run.stdout)
+    assert.is_nil(result.program.cost)
+    assert.equal("handle_loop", measured.finding(result.cases[1], "no-cost").facts.cause)
   end)
 
   gpu.it("measures what -dlto made", function()

@@ -77,7 +77,7 @@ end
 local function merge(own, other)
   local ratio = difference.ratio(assert(survey.time(other)), assert(survey.time(own)))
   local whole = assert(other.cost)
-  local gives_cost = (replays.objection(own) or evidence.finding(own, "handle-loop")) ~= nil
+  local gives_cost = replays.objection(own) ~= nil
   if gives_cost then
     local spread = COST_SPREAD + math.abs(ratio.value - 1)
     local low = math.max(whole.low - spread, math.min(whole.low, 0))

@@ -322,7 +322,7 @@ end
 function budget.gain_headline(result)
   local program = assert(result.program)
   local ratio = program.tuned and program.tuned.ratio
-  if not (survey.find(result.cases, "changes") or (program.tuned or {}).notes) then
+  if program.cost and not (survey.find(result.cases, "changes") or (program.tuned or {}).notes) then
     return "Nothing was tuned, as no measured kernel has 1% of the time to gain."
   elseif not (ratio and ratio.low > 0 and best_changes(result)[1]) then
     return why_no_change(result)

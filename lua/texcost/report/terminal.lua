@@ -16,8 +16,7 @@ local terminal = {}
 local MAX_ERRORS, MOST_LINES = 10, 6
 
 ---The findings that bear on a program's budget. The HTML report has all.
-local BUDGET_FINDINGS =
-  { "replay-time", "noisy", "witness-differs", "no-ptx", "other-ptx", "handle-loop" }
+local BUDGET_FINDINGS = { "replay-time", "noisy", "witness-differs", "no-ptx", "other-ptx" }
 
 local function scoped(result, remark, label)
   local scope = remarks.scope(result, remark)

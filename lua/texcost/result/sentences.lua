@@ -118,12 +118,10 @@ local findings = {
       failed = "with its fetches overwritten, {reason}",
       slower = "the kernel runs slower with its fetches overwritten, so something else sets its "
         .. "time, such as a table in constant memory",
+      handle_loop = "it is at least {percent:%.0f}%, and may be far more. Where a texture's handle "
+        .. "may differ between lanes, as in a function of another object, each fetch runs in a "
+        .. "loop that overwriting cannot remove",
     },
-  },
-  ["handle-loop"] = {
-    "The cost may be far higher than its figure. Where a texture's handle may differ between "
-      .. "lanes, as in a function of another object, each fetch runs in a loop, and overwriting "
-      .. "the fetch leaves that loop. With PTX, texcost removes both.",
   },
   ["constant-table"] = {
     "The kernel indexes a table in constant memory. Such loads can take longer once the fetches no "

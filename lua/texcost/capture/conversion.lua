@@ -11,13 +11,6 @@ local windows = require "texcost.capture.windows"
 
 local conversion = {}
 
----@class texcost.Converted
----@field folder string inside the recording's, with the experiment and its files
----@field kernel string its name
----@field notes string[] where the replay may differ from the program
----@field outputs texcost.ExpectedOutput[]
----@field bytes integer that its data adds to what earlier captures take on disk
-
 ---Raises unless the windows of a pool hold all that the launch touches of it.
 ---@param recorded texcost.RawCapture
 ---@param own texcost.Window[]
@@ -67,7 +60,7 @@ end
 ---@param recorded texcost.RawCapture
 ---@param args table the command line
 ---@param given texcost.GivenSource
----@return texcost.Converted
+---@return texcost.WrittenCapture in a folder inside the recording's
 function conversion.run(recorded, args, given)
   refusals.check(recorded, args)
   memory.prepare(recorded)
@@ -75,10 +68,9 @@ function conversion.run(recorded, args, given)
   refusals.check_size(recorded, bytes - cut_pools(recorded, bytes, args), args)
   local folder = recorded.folder .. "/experiment"
   core.make_folder(folder)
-  local kernel, notes, added, outputs =
-    require("texcost.capture.writer").write(recorded, folder, given)
+  local written = require("texcost.capture.writer").write(recorded, folder, given, "saved")
   core.make_private(folder) -- it holds the code and the memory of a program, as a core dump does
-  return { folder = folder, kernel = kernel, notes = notes, bytes = added, outputs = outputs }
+  return written
 end
 
 return conversion

@@ -13,7 +13,6 @@ local files = {}
 ---The data files of one capture.
 ---@class texcost.CaptureFiles
 ---@field bytes integer on disk, without holes and without files that an earlier capture has
----@field is_off boolean? `before` saves nothing
 ---@field private capture texcost.RawCapture
 ---@field private folder string
 local Files = {}
@@ -67,9 +66,7 @@ end
 ---@param size integer[] x first
 ---@return string source of the tc.file that reads it
 function Files:before(recorded, name, stored, size)
-  if self.is_off then
-    return "nil"
-  elseif self:link(memory.file(self.capture, recorded, "before"), name, stored, size) then
+  if self:link(memory.file(self.capture, recorded, "before"), name, stored, size) then
     return spell(name)
   end
   return self:copy(memory.stream(self.capture, recorded, "before"), name, stored, size)

@@ -47,7 +47,7 @@ function notes.add(made, info)
       "the program sets a shared memory carveout and the replay does not, so the times may differ"
     )
   end
-  if not table.concat(made.lines):find("expect = ", 1, true) then
+  if not made:declarations():find("expect = ", 1, true) then
     note("the launch wrote to no buffer or surface, so `run` cannot check the replay")
   end
 end

@@ -30,12 +30,18 @@ local MOST_LOCALS = 150
 ---@field level integer
 ---@field part texcost.CapturedLevel
 
+---What a script's buffers and textures start with. Only the first expects any output.
+---@alias texcost.CapturedData
+---| "saved" files of its own
+---| "recorded" for buffers, the recording's files
+---| "none" zeros, which is enough to compile for them
+
 ---@class texcost.CapturedResources
 ---@field capture texcost.RawCapture
 ---@field out string the experiment's folder
 ---@field files texcost.CaptureFiles
 ---@field holders table<string, texcost.Holder> by file
----@field lines string[]
+---@field private lines { start: string, source: string|fun(): string }[]
 ---@field notes string[]
 ---@field taken table<string, boolean>
 ---@field locals integer
@@ -44,7 +50,7 @@ local MOST_LOCALS = 150
 ---@field arrays table<integer, texcost.ArrayOwner> the first texture over each
 ---@field numbers texcost.KeptNumbers
 ---@field named table<string, boolean> the variables that an argument or a global names
----@field in_place boolean? the script reads the record's own buffers, and checks nothing
+---@field data texcost.CapturedData
 ---@field outputs texcost.ExpectedOutput[] of the large buffers
 ---@field changed table<integer, boolean> the buffers that the launch changed
 local Resources = {}
@@ -53,8 +59,9 @@ Resources.__index = Resources
 ---@param capture texcost.RawCapture
 ---@param out string
 ---@param holders table<string, texcost.Holder>
+---@param data texcost.CapturedData
 ---@return texcost.CapturedResources
-function resources.new(capture, out, holders)
+function resources.new(capture, out, holders, data)
   local changed = {}
   for index, buffer in ipairs(capture.buffer) do
     changed[index] = memory.is_changed(buffer) or nil
@@ -64,6 +71,7 @@ function resources.new(capture, out, holders)
     out = out,
     files = files.new(capture, out),
     holders = holders,
+    data = data,
     changed = changed,
     numbers = numbers.choose(capture),
     outputs = {},
@@ -94,18 +102,28 @@ function Resources:name(wanted, kind)
 end
 
 ---@param name string
----@param source string
+---@param source string|fun(): string a function is asked each time that the script is written
 ---@return string variable
 function Resources:declare(name, source)
   self.locals = self.locals + 1
   if self.locals <= MOST_LOCALS then
-    table.insert(self.lines, ("local %s = %s"):format(name, source))
+    table.insert(self.lines, { start = ("local %s = "):format(name), source = source })
     return name
   elseif self.locals == MOST_LOCALS + 1 then
-    table.insert(self.lines, "local more = {}")
+    table.insert(self.lines, { start = "local more = ", source = "{}" })
   end
-  table.insert(self.lines, ("more.%s = %s"):format(name, source))
+  table.insert(self.lines, { start = ("more.%s = "):format(name), source = source })
   return "more." .. name
+end
+
+---@return string source that declares all of them
+function Resources:declarations()
+  local lines = {}
+  for place, line in ipairs(self.lines) do
+    local source = line.source
+    lines[place] = line.start .. (type(source) == "string" and source or source()) .. "\n"
+  end
+  return table.concat(lines)
 end
 
 ---The declared type and name of the first word that refers to a buffer or an object.
@@ -172,18 +190,18 @@ function Resources:buffer(index)
   local size = { buffer.bytes // stored.bytes }
   local fields = { name = syntax.quote(name), type = syntax.quote(stored.name), count = size[1] }
   fields.address = self.numbers:address(buffer)
-  if self.in_place then
+  if self.data == "recorded" then
     local file = memory.file(capture, buffer, "before")
     fields.name = nil
     fields.data = ("tc.file(%s, { offset = %d })"):format(syntax.quote(file.path), file.room)
-  else
+  elseif self.data == "saved" then
     if not memory.starts_as_zeros(capture, buffer) then
       fields.data = self.files:before(buffer, name, stored, size)
     end
     if self.changed[index] then
       fields.expect = self.files:after(buffer, name, stored, size, name)
       local output =
-        { recorded = buffer, name = name, element = stored, size = size, source = fields.expect }
+        { recorded = buffer, name = name, element = stored, size = size, fields = fields }
       local is_whole = memory.file(capture, buffer, "after").bytes == buffer.bytes
       self.outputs[#self.outputs + 1] = is_whole and output or nil
     elseif declared and not next(self.changed) then
@@ -195,7 +213,9 @@ function Resources:buffer(index)
     local note = "%s is in host memory in the program and on the device here, so the times differ"
     table.insert(self.notes, note:format(name))
   end
-  local variable = self:declare(name, "tc.buffer " .. syntax.fields(BUFFER_FIELDS, fields))
+  local variable = self:declare(name, function()
+    return "tc.buffer " .. syntax.fields(BUFFER_FIELDS, fields)
+  end)
   self.buffers[index] = { variable = variable, element = stored }
   return self.buffers[index]
 end
@@ -239,7 +259,7 @@ function Resources:texture(object, name, handle)
     fields[key] = syntax.value(value)
   end
   fields.buffer = object.buffer > 0 and self:buffer(object.buffer).variable or nil
-  fields.data = levels[1] and self:array_data(levels, name)
+  fields.data = levels[1] and self.data ~= "none" and self:array_data(levels, name) or nil
   local variable = self:declare(name, "tc.texture " .. syntax.fields(texture.FIELDS, fields))
   local twin = levels[1] and self.arrays[levels[1].array]
   if twin then
@@ -274,7 +294,7 @@ function Resources:surface(surface, name, handle)
   end
   local over, fields = self.arrays[array], { handle = handle }
   local recorded = self:level_bytes(over.part)
-  if not self.in_place and memory.is_changed(recorded) then
+  if self.data == "saved" and memory.is_changed(recorded) then
     fields.name = syntax.quote(name)
     fields.expect = self.files:after(recorded, name, over.part.element, over.part.size, over.file)
   end

@@ -4,7 +4,6 @@
 local core = require "texcost.core"
 local memory = require "texcost.capture.memory"
 local npy = require "texcost.data.npy"
-local stand_in = require "texcost.capture.stand_in"
 local syntax = require "texcost.codegen.syntax"
 
 local sample = {}
@@ -19,7 +18,7 @@ local CHUNK_BYTES, ONE_IN = 1 << 16, 31
 ---@field name string
 ---@field element texcost.Element
 ---@field size integer[]
----@field source string of its tc.file, as the script has it
+---@field fields table<string, string|integer> the source of each field of its tc.buffer
 
 ---@param capture texcost.RawCapture
 ---@param output texcost.ExpectedOutput
@@ -51,38 +50,25 @@ local function write(capture, output, stem)
   return #lines * CHUNK_BYTES
 end
 
----@param path string of a script, if there is one
----@param old string
----@param new string
-local function replace_in(path, old, new)
-  local file <close> = io.open(path, "rb")
-  local text = file and file:read("a") or ""
-  local first, last = text:find(old, 1, true)
-  if first then
-    core.write_file(path, text:sub(1, first - 1) .. new .. text:sub(last + 1))
-  end
-end
-
 ---@param capture texcost.RawCapture whose recording is still there
----@param outputs texcost.ExpectedOutput[]
----@param folder string the capture's
+---@param written texcost.WrittenCapture
+---@param folder string where that lies now
 ---@param least_bytes integer that a launch must have changed in an output
 ---@return integer freed bytes
-function sample.cut(capture, outputs, folder, least_bytes)
+function sample.cut(capture, written, folder, least_bytes)
   local freed = 0
-  for _, output in ipairs(outputs) do
+  for _, output in ipairs(written.outputs) do
     local changed, stem = 0, output.name .. ".sample"
     for _, change in ipairs(output.recorded.changes) do
       changed = changed + change.bytes
     end
     if changed >= least_bytes then
       freed = freed + changed - write(capture, output, folder .. "/" .. stem)
-      local source = ("tc.file(%s, { ranges = %s })"):format(
+      output.fields.expect = ("tc.file(%s, { ranges = %s })"):format(
         syntax.quote(stem .. ".npy"),
         syntax.quote(stem .. ".txt")
       )
-      replace_in(folder .. "/experiment.lua", output.source, source)
-      replace_in(folder .. "/" .. stand_in.SCRIPT, output.source, source)
+      written.write_scripts(folder)
       for _, ending in ipairs { ".after.npy", ".changed.npy", ".changed.txt" } do
         os.remove(folder .. "/" .. output.name .. ending)
       end

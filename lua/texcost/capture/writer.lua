@@ -70,8 +70,8 @@ end
 ---@param info texcost.ProgramInfo
 ---@param kernel texcost.Kernel
 ---@param globals string[] settings of globals that the program does not have; gets the others
----@return string source
-local function launch_function(made, info, kernel, globals)
+---@return string source of the table that `launch` returns
+local function launch_table(made, info, kernel, globals)
   local capture, launch, args = made.capture, made.capture.launch[1], {}
   for index, param in ipairs(capture.param) do
     args[index] = spell(made, param.file)
@@ -83,17 +83,21 @@ local function launch_function(made, info, kernel, globals)
     end
   end
   local reached = made:reached()
-  local body = table.concat(made.lines, "\n") .. (made.lines[1] and "\n" or "")
-  body = body
-    .. "return "
-    .. syntax.fields(LAUNCH_FIELDS, {
-      grid = dimensions(launch.grid),
-      block = dimensions(launch.block),
-      shared = (launch.shared > 0 or kernel.dynamic_shared) and tostring(launch.shared) or nil,
-      args = syntax.table(args),
-      globals = globals[1] and syntax.table(globals),
-      reaches = reached[1] and syntax.table(reached, true),
-    })
+  return syntax.fields(LAUNCH_FIELDS, {
+    grid = dimensions(launch.grid),
+    block = dimensions(launch.block),
+    shared = (launch.shared > 0 or kernel.dynamic_shared) and tostring(launch.shared) or nil,
+    args = syntax.table(args),
+    globals = globals[1] and syntax.table(globals),
+    reaches = reached[1] and syntax.table(reached, true),
+  })
+end
+
+---@param made texcost.CapturedResources
+---@param returned string source
+---@return string source
+local function launch_function(made, returned)
+  local body = made:declarations() .. "return " .. returned
   return "function()\n  " .. body:gsub("\n", "\n  ") .. "\nend"
 end
 
@@ -110,21 +114,25 @@ local function comment(text)
   return table.concat(lines, "\n")
 end
 
+---@class texcost.WrittenCapture
+---@field folder string with the experiment and its files
+---@field kernel string its name
+---@field notes string[] where the replay may differ from the program
+---@field bytes integer that its data adds to what earlier captures take on disk
+---@field outputs texcost.ExpectedOutput[]
+---@field write_scripts fun(folder: string) again, once an output's `expect` has changed
+
 ---@param capture texcost.RawCapture of a whole launch
 ---@param out string an absolute path
 ---@param given texcost.GivenSource
----@param lacks_data boolean? buffers and textures get none, which is enough to compile for them
----@return string kernel its name
----@return string[] notes
----@return integer bytes that its data adds on disk
----@return texcost.ExpectedOutput[]
-function writer.write(capture, out, given, lacks_data)
+---@param data "saved"|"none"
+---@return texcost.WrittenCapture
+function writer.write(capture, out, given, data)
   local launch = capture.launch[1]
   local kept = code.keep(capture, out, given)
-  local info, kernel, fields = kept.info, kept.kernel, kept.fields
-  local made = resources.new(capture, out, find_holders(capture, info, kernel))
-  made.in_place, made.files.is_off = lacks_data, lacks_data
-  fields.launch = launch_function(made, info, kernel, {})
+  local info, kernel = kept.info, kept.kernel
+  local made = resources.new(capture, out, find_holders(capture, info, kernel), data)
+  local returned = launch_table(made, info, kernel, {})
   notes.add(made, info)
   table.move(kept.notes, 1, #kept.notes, #made.notes + 1, made.notes)
 
@@ -136,15 +144,28 @@ function writer.write(capture, out, given, lacks_data)
     parts[#parts + 1] = comment(("Note: %s."):format(note))
   end
   parts[#parts + 1] = '\nlocal tc = require "texcost"\n'
-  parts[#parts + 1] = ("return tc.experiment %s\n"):format(syntax.fields(EXPERIMENT_FIELDS, fields))
-  core.write_file(out .. "/experiment.lua", table.concat(parts, "\n"))
-  if kept.stand_in then
-    kept.stand_in.fields.launch = fields.launch
-    local other = syntax.fields(EXPERIMENT_FIELDS, kept.stand_in.fields)
-    parts[#parts] = ("%s\nreturn tc.experiment %s\n"):format(comment(kept.stand_in.note), other)
-    core.write_file(out .. "/" .. stand_in.SCRIPT, table.concat(parts, "\n"))
+  local function write_script(path, remark, fields)
+    fields.launch = launch_function(made, returned)
+    local experiment = syntax.fields(EXPERIMENT_FIELDS, fields)
+    local heading = table.concat(parts, "\n")
+    core.write_file(path, ("%s\n%sreturn tc.experiment %s\n"):format(heading, remark, experiment))
   end
-  return names.spelt(kernel.name), made.notes, made.files.bytes, made.outputs
+  local function write_scripts(folder)
+    write_script(folder .. "/experiment.lua", "", kept.fields)
+    local other = kept.stand_in
+    if other then
+      write_script(folder .. "/" .. stand_in.SCRIPT, comment(other.note) .. "\n", other.fields)
+    end
+  end
+  write_scripts(out)
+  return {
+    folder = out,
+    kernel = names.spelt(kernel.name),
+    notes = made.notes,
+    bytes = made.files.bytes,
+    outputs = made.outputs,
+    write_scripts = write_scripts,
+  }
 end
 
 ---Writes an experiment that runs the launch at the program's addresses with marked code, and leaves
@@ -157,14 +178,15 @@ end
 function writer.write_marked(capture, out, info, options, marked)
   local kernel = assert(names.with_symbol(info.kernels, capture.launch[1].entry))
   ---@cast kernel texcost.Kernel
-  local made = resources.new(capture, out, find_holders(capture, info, kernel))
-  made.in_place, made.numbers.keeps_addresses = true, true
+  local made = resources.new(capture, out, find_holders(capture, info, kernel), "recorded")
+  made.numbers.keeps_addresses = true
   local marks = ('tc.buffer { name = "touches", type = "uchar", count = %d }'):format(marked.chunks)
+  local returned = launch_table(made, info, kernel, { marked.symbol .. " = " .. marks })
   local fields = syntax.fields(EXPERIMENT_FIELDS, {
     source = '"kernel.ptx"',
     kernel = syntax.quote(kernel.symbol),
     options = syntax.value(options),
-    launch = launch_function(made, info, kernel, { marked.symbol .. " = " .. marks }),
+    launch = launch_function(made, returned),
   })
   core.write_file(
     out .. "/experiment.lua",

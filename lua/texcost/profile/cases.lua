@@ -140,12 +140,12 @@ end
 ---Cuts a capture's large expected outputs down to samples, and its list of files to what is left.
 ---@private
 ---@param recorded texcost.RawCapture
----@param outputs texcost.ExpectedOutput[]
+---@param written texcost.WrittenCapture
 ---@param folder string
 ---@param finished texcost.Finished
-function Cases:thin(recorded, outputs, folder, finished)
+function Cases:thin(recorded, written, folder, finished)
   local freed, left =
-    sample.cut(recorded, outputs, folder, (self.args.max_size << 20) // LARGE_PARTS), {}
+    sample.cut(recorded, written, folder, (self.args.max_size << 20) // LARGE_PARTS), {}
   for _, source in ipairs(finished.sources or {}) do
     local is_script = source.path:find(folder .. "/", 1, true) and source.path:find("%.lua$")
     source.hash = is_script and hash_file(source.path) or source.hash
@@ -192,7 +192,7 @@ function Cases:measure(recorded, class, recording)
   end
   case.launch_index, class.has_case = recording.skip, true
   if evidence.is_own_launch(case) then
-    self:thin(recorded, converted.outputs, folder, finished)
+    self:thin(recorded, converted, folder, finished)
   end
   self:keep(finished)
   table.insert(class.kernel.cases, index)

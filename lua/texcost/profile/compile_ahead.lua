@@ -18,7 +18,7 @@ local function compile(recording, given, settings, will_tune)
   local folder = recording.folder:gsub("/recordings/([^/]+)$", "/ahead/%1")
   memory.prepare(recorded)
   core.make_folder(folder)
-  writer.write(recorded, folder, given, true)
+  writer.write(recorded, folder, given, "none")
   settings.arch = recorded.launch[1].arch
   for _, script in ipairs { "experiment.lua", stand_in.SCRIPT } do
     if core.file_type(folder .. "/" .. script) then

@@ -272,6 +272,15 @@ describe("--resume", function()
     assert.matches("launch of case 1 has changed", run(folder, 2, RESUME, { B = "16" }).stderr)
   end)
 
+  it("refuses data that the script computes from a variable, once that has changed", function()
+    local folder = fake.project()
+    local data = "size = 32, data = function() return os.getenv 'V' + 0 end,"
+    folder:write("lookup.lua", (fake.experiment():gsub("size = 32,", data)))
+    run(folder, 0, RESUME, { V = "1" })
+    run(folder, 0, RESUME, { V = "1", UNREAD = "2" })
+    assert.matches("variable V has changed", run(folder, 2, RESUME, { V = "2" }).stderr)
+  end)
+
   it("refuses another kernel of the same file", function()
     local folder = fake.project()
     folder:write("lookup.cu", fake.KERNEL .. fake.KERNEL:gsub("lookup", "other"))

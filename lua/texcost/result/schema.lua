@@ -187,6 +187,7 @@ schema.CASE = record("Case", {
   { "clock_mhz", NUMBER },
   { "seed", INTEGER, "rare" },
   { "fingerprint", STRING, "rare" },
+  { "environment", map(STRING), "rare" },
   { "capture", STRING, "rare" },
   { "launch_index", INTEGER, "rare" },
   { "warm_time_us", ESTIMATE, "rare" },

@@ -43,6 +43,24 @@ function resume.fingerprint(plan, files)
   return core.hash(text)
 end
 
+---@param name string of a variable of the environment
+---@return string
+local function hash_variable(name)
+  local value = os.getenv(name)
+  return core.hash(value and "=" .. value or "")
+end
+
+---A plan does not show the data that a script computes, so what that may depend on is kept too.
+---@param names table<string, true> of the environment's variables
+---@return table<string, string>? a hash of each one's value
+function resume.environment(names)
+  local hashes = {}
+  for name in pairs(names) do
+    hashes[name] = hash_variable(name)
+  end
+  return next(hashes) and hashes or nil
+end
+
 ---@param result texcost.Result
 ---@return table<string, any> by what a message calls it
 local function identity(result)
@@ -81,6 +99,11 @@ local function find_change(run, earlier)
       local made, plan, extras = failure.try(run.plan_of, run.points[case.index])
       if not made or resume.fingerprint(plan, data_files(extras)) ~= case.fingerprint then
         return ("the code, the data or the launch of case %d"):format(case.index)
+      end
+    end
+    for _, name in ipairs(json.sorted_keys(case.environment or {})) do
+      if hash_variable(name) ~= case.environment[name] then
+        return "the environment variable " .. name
       end
     end
   end

@@ -156,7 +156,9 @@ local function measure_group(work, group)
     end
     -- Mending a file that only failed its cases must not stop a run from being resumed.
     if done.case.status == "ok" then
-      done.case.fingerprint = require("texcost.run.resume").fingerprint(entry.plan, entry.files)
+      local resume = require "texcost.run.resume"
+      done.case.fingerprint = resume.fingerprint(entry.plan, entry.files)
+      done.case.environment = resume.environment(work.experiment.variables)
       table.move(entry.inputs, 1, #entry.inputs, #done.sources + 1, done.sources)
     end
     finished[#finished + 1] = done

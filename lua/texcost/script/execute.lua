@@ -111,15 +111,29 @@ local function watch_reading(environment, paths)
   environment.io = setmetatable(own_io, { __index = io })
 end
 
+---Gives a script a form of os.getenv that notes each name.
+---@param environment table
+---@param names table<string, true>
+local function watch_variables(environment, names)
+  local function getenv(name)
+    local value = os.getenv(name)
+    names[tostring(name)] = true
+    return value
+  end
+  environment.os = setmetatable({ getenv = getenv }, { __index = os })
+end
+
 ---Runs a script, with globals of its own and a `require` that looks beside it first.
 ---@param path string absolute
 ---@param folder string
 ---@return any result
 ---@return string[] modules the files that it has required from beside it, or has read
+---@return table<string, true> variables those of the environment that it has read
 function execute.file(path, folder)
   local environment = setmetatable({ print = print_to_stderr }, { __index = _G })
-  local loaded, modules = {}, {}
+  local loaded, modules, variables = {}, {}, {}
   watch_reading(environment, modules)
+  watch_variables(environment, variables)
   function environment.require(name)
     local stem = folder .. "/" .. tostring(name):gsub("%.", "/")
     for _, candidate in ipairs { stem .. ".lua", stem .. "/init.lua" } do
@@ -139,7 +153,7 @@ function execute.file(path, folder)
     return module
   end
   local at = { path = path, folder = folder, line = 1 }
-  return execute.call(at, compile(path, folder, environment)), modules
+  return execute.call(at, compile(path, folder, environment)), modules, variables
 end
 
 return execute

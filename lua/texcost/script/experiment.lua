@@ -23,6 +23,7 @@ local FIELDS = {
 ---@field folder string
 ---@field name string
 ---@field modules string[] the paths of the Lua files beside it that it requires
+---@field variables table<string, true> those of the environment that it has read so far
 ---@field made texcost.Place
 ---@field source string|fun(p: table): string absolute, unless it is a function
 ---@field kernel any this and the next three may be functions of the sweep's parameters

@@ -35,7 +35,7 @@ function load.file(path)
   check_readable(path)
   local absolute = core.real_path(path) or failure.input("%s is not an ordinary file", path)
   local folder, file = absolute:match("^(.*)/([^/]*)$")
-  local experiment, modules = execute.file(absolute, folder)
+  local experiment, modules, variables = execute.file(absolute, folder)
   if object.kind(experiment) ~= "experiment" then
     place.fail(
       { path = absolute, folder = folder, line = 1 },
@@ -44,6 +44,7 @@ function load.file(path)
     )
   end
   experiment.path, experiment.folder, experiment.modules = absolute, folder, modules
+  experiment.variables = variables
   experiment.name = file == "experiment.lua" and folder:match("[^/]+$")
     or file:match("^(.+)%.[^.]*$")
     or file

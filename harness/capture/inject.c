@@ -280,8 +280,8 @@ static CUptiResult enable_calls(const struct cupti *cupti, CUpti_SubscriberHandl
     CUptiResult result = CUPTI_SUCCESS;
     for (; *calls && result == CUPTI_SUCCESS; calls++) {
         result = cupti->cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, *calls);
-        /* The toolkit in use may be older than this call. */
-        if (result == CUPTI_ERROR_INVALID_PARAMETER && *calls >= FIRST_NEWER_CALL)
+        /* The CUPTI in use may not know this call. */
+        if (*calls >= FIRST_NEWER_CALL)
             result = CUPTI_SUCCESS;
     }
     return result;

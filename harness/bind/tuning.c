@@ -221,6 +221,7 @@ static struct change read_change(lua_State *L, const struct device_case *device)
                                           bind_get_bytes(L, device->arena, "source").at,
                                           bind_get_boolean(L, "maps_threads"),
                                           bind_get_boolean(L, "splits")});
+    change.ptx = bind_get_bytes(L, device->arena, "ptx").at;
     change.is_likely_checked = bind_get_boolean(L, "is_likely_checked");
     return change;
 }

@@ -309,6 +309,15 @@ static struct span labelled(struct arena *arena, const struct build *build, stru
         arena_format(arena, "%.*s// kind: %s\n", SPAN_ARGS(ptx), build->request.kind->name));
 }
 
+static bool write_ptx(struct arena *arena, struct build *build, struct span *ptx, struct error *err)
+{
+    const struct change *change = build->request.change;
+    if (!change || !change->ptx || !build->request.kind->timed)
+        return rewrite_apply(arena, &build->rewrite, ptx, err);
+    *ptx = span_of(change->ptx);
+    return true;
+}
+
 /* `jobs` are others to run at the same time. */
 static bool assemble(const struct builder *builder, build_list builds, job_list jobs,
                      struct error *err)
@@ -320,7 +329,7 @@ static bool assemble(const struct builder *builder, build_list builds, job_list 
         if ((*each)->state != BUILD_READY)
             continue;
         const struct sample *sample = (*each)->request.sample;
-        if (rewrite_apply(arena, &(*each)->rewrite, &ptx, &failure) &&
+        if (write_ptx(arena, *each, &ptx, &failure) &&
             (!sample || sample_apply(arena, sample, &ptx, &failure)))
             LIST_PUSH(arena, &jobs,
                       (*each)->job = assembly_of(builder, labelled(arena, *each, ptx),

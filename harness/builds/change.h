@@ -50,6 +50,9 @@ struct change {
     bool is_likely_checked; /* screening then compiles its check too, to save a wait later */
     /* Unless 0, only so many fetches are rewritten, the first in the text. */
     size_t most_instructions;
+    /* If set, this module is timed in place of the rewritten one. It has the same kernels and
+     * globals, and each copy's `table` is one of its symbols. */
+    const char *ptx;
 };
 
 typedef LIST(struct change) change_list;

@@ -74,6 +74,7 @@
 ---@field parts texcost.ChangePart[]
 ---@field openings texcost.ChangeOpening[]?
 ---@field is_likely_checked boolean?
+---@field ptx string? as in harness/builds/change.h
 ---@field most_instructions integer? only so many fetches are rewritten
 
 ---@class texcost.ChangeOutcome what its trials have shown

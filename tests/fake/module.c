@@ -2,6 +2,7 @@
  * A program may also load PTX, or a fat binary that is not compressed, in a wrapper or not. */
 #include "fake.h"
 
+#include "base/file.h"
 #include "builds/overwrite.h"
 #include "cubin/outline.h"
 #include "ptx/parse.h"
@@ -120,6 +121,18 @@ static CUresult load(struct CUmod_st *module, const void *image)
     for (size_t i = 0; i < module->ptx.variables.count; i++)
         module->globals[i] = arena_alloc(module->arena, module->ptx.variables.items[i].bytes, 1);
     return fake_goes_wrong(module, "memory", 0) ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
+}
+
+CUresult cuModuleLoad(CUmodule *module, const char *path)
+{
+    struct arena *arena = arena_create();
+    struct span image;
+    struct error err;
+    CUresult result = file_read(arena, path, SIZE_MAX / 2, &image, &err)
+                          ? cuModuleLoadData(module, image.at)
+                          : CUDA_ERROR_FILE_NOT_FOUND;
+    arena_destroy(arena);
+    return result;
 }
 
 CUresult cuModuleLoadData(CUmodule *module, const void *image)

@@ -62,6 +62,7 @@ static CUresult leave(CUpti_CallbackId id, CUpti_CallbackData call, CUresult res
 
 /* clang-format off */
 REPORTED(cuModuleLoadData, (CUmodule *module, const void *image), (module, image))
+REPORTED(cuModuleLoad, (CUmodule *module, const char *path), (module, path))
 REPORTED(cuDevicePrimaryCtxReset, (CUdevice device), (device))
 REPORTED(cuModuleUnload, (CUmodule module), (module))
 REPORTED(cuLibraryLoadData,

@@ -71,19 +71,14 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *data
     return stack->count < MOST_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
-/* Leaves out the frames inside the driver's call, which are its own, CUPTI's and ours. */
+/* Leaves out this library's frames, which may have debug information as the program's do. */
 static const char *describe(const struct tracker *tracker, const struct stack *stack)
 {
     struct text frames = {.arena = tracker->arena};
-    uintptr_t driver = binary_at((uintptr_t)tracker->driver.cuCtxGetDevice).base;
-    size_t first = 0;
+    uintptr_t own = binary_at((uintptr_t)describe).base;
     for (size_t i = 0; i < stack->count; i++) {
         struct binary binary = binary_at(stack->addresses[i]);
-        first = binary.path && binary.base == driver ? i + 1 : first;
-    }
-    for (size_t i = first; i < stack->count; i++) {
-        struct binary binary = binary_at(stack->addresses[i]);
-        if (binary.path)
+        if (binary.path && binary.base != own)
             text_format(&frames, "%zu %s\037", (size_t)(binary.address - binary.base),
                         *binary.path ? binary.path : process_executable(tracker->arena));
     }

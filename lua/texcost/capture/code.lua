@@ -10,6 +10,7 @@ local names = require "texcost.plan.names"
 local raw = require "texcost.capture.raw"
 local stand_in = require "texcost.capture.stand_in"
 local syntax = require "texcost.codegen.syntax"
+local system = require "texcost.cxx.system"
 
 local code = {}
 
@@ -59,6 +60,12 @@ local function with_own_options(request, line, notes)
 end
 
 ---@param capture texcost.RawCapture
+---@return integer?
+local function built_ns(capture)
+  return capture.built[1] and capture.built[1].ns
+end
+
+---@param capture texcost.RawCapture
 ---@param out string
 ---@param given texcost.GivenSource
 ---@param notes string[]
@@ -72,7 +79,7 @@ local function keep_ptx(capture, out, given, notes)
     name, options = given.request.source:match("[^/]*$"), given.request.options
     ptx = given.texts[given.request.source]
   end
-  ptx, notes[#notes + 1] = lines.keep(ptx, out)
+  ptx, notes[#notes + 1] = lines.keep(ptx, out, not launch.from_source and built_ns(capture) or nil)
   core.write_file(out .. "/" .. name, ptx)
   local source = out .. "/" .. name
   return { source = source, arch = launch.arch, defines = {}, options = options, include = {} }
@@ -101,7 +108,7 @@ end
 local function keep_source(given, out, notes)
   local request, folders, include = given.request, {}, {}
   for _, folder in ipairs(request.include) do
-    folders[#folders + 1] = not copies.is_system(folder) and folder or nil
+    folders[#folders + 1] = not system.owns(folder) and folder or nil
   end
   local places = copies.write(out, given.texts, folders)
   for index, folder in ipairs(request.include) do
@@ -167,7 +174,7 @@ local function keep_stand_in(capture, out, given, kept)
   local request = { source = source, arch = arch, defines = {}, include = {} }
   request.options = given.request.options
   local ptx = stand_in.retarget(raw.contents(capture, "kernel.ptx"):gsub("\n%s*\n", "\n\n"), arch)
-  ptx, kept.notes[#kept.notes + 1] = lines.keep(ptx, out)
+  ptx, kept.notes[#kept.notes + 1] = lines.keep(ptx, out, built_ns(capture))
   core.write_file(source, ptx)
   core.write_file(source, stand_in.fit(ptx, core.compile(request):info(), kept.info, kept.kernel))
   core.compile(request):survey(kept.kernel.symbol)

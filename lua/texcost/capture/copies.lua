@@ -2,31 +2,11 @@
 -- moved, and later edits to the originals do not reach it.
 
 local core = require "texcost.core"
+local system = require "texcost.cxx.system"
 
 local copies = {}
 
 ---@alias texcost.Texts table<string, string> the contents of files, by real path
-
-local SYSTEM_FOLDERS = { "/usr/include/", "/usr/local/include/", "/usr/lib/gcc/" }
--- Tells the headers of any CUDA Toolkit: the program may have been built with another than ours.
-local TOOLKIT_HEADER = "texture_indirect_functions.h"
-
----Whether a file or folder is the system's or a toolkit's.
----@param path string real
----@return boolean
-function copies.is_system(path)
-  for _, folder in ipairs(SYSTEM_FOLDERS) do
-    if (path .. "/"):sub(1, #folder) == folder then
-      return true
-    end
-  end
-  for after in (path .. "/"):gmatch("/()") do
-    if core.file_type((path .. "/"):sub(1, after - 1) .. TOOLKIT_HEADER) then
-      return true
-    end
-  end
-  return false
-end
 
 ---The source and the headers that it may include, but not the system's or the toolkit's.
 ---@param program texcost.Program
@@ -34,7 +14,7 @@ end
 function copies.read(program)
   local texts = {}
   for index, source in ipairs(program:info().sources) do
-    if index == 1 or not copies.is_system(source.path) then
+    if index == 1 or not system.owns(source.path) then
       local file <close> = io.open(source.path, "rb")
       texts[source.path] = file and file:read("a")
     end

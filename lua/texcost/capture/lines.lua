@@ -3,6 +3,8 @@
 
 local copies = require "texcost.capture.copies"
 local core = require "texcost.core"
+local origin = require "texcost.patch.origin"
+local system = require "texcost.cxx.system"
 
 local lines = {}
 
@@ -53,9 +55,10 @@ end
 ---copied gets a path that leads nowhere, so that no other text is ever shown for its lines.
 ---@param ptx string
 ---@param out string the capture's folder
+---@param built_ns integer? when the file with the PTX was written
 ---@return string ptx
 ---@return string? note
-function lines.keep(ptx, out)
+function lines.keep(ptx, out, built_ns)
   local positions, paths, texts, edited = {}, {}, {}, {}
   for number, line, column in ptx:gmatch("%.loc%s+(%d+)%s+(%d+)%s+(%d+)") do
     positions[number] = positions[number] or {}
@@ -63,7 +66,7 @@ function lines.keep(ptx, out)
   end
   for _, number, written in ptx:gmatch(FILE_DIRECTIVE) do
     local path = core.real_path(unescape(written)) or unescape(written)
-    paths[number] = not copies.is_system(path) and path or nil
+    paths[number] = not system.owns(path) and path or nil
     if paths[number] and positions[number] and core.file_type(path) == "file" then
       local file <close> = io.open(path, "rb")
       local text = file and file:read("a")
@@ -72,6 +75,7 @@ function lines.keep(ptx, out)
     end
   end
   local places = copies.write(out, texts, {})
+  origin.write(out, places, built_ns)
   local rewritten = ptx:gsub(FILE_DIRECTIVE, function(start, number)
     local path = paths[number]
     return path

@@ -29,6 +29,7 @@ local MANY_FETCHES = 1000
 ---@field kernel string the first timed kernel, for display
 ---@field bytes number? moved by the timed launches
 ---@field info texcost.ProgramInfo
+---@field request texcost.CompileRequest that made its program
 ---@field buffers texcost.NamedBuffer[]
 ---@field is_placed boolean whether it asks for an address or a handle
 ---@field files string[] the paths of the data files that the case reads
@@ -123,6 +124,7 @@ end
 ---@param launches texcost.Launch[]
 ---@param arch string
 ---@return texcost.Program
+---@return texcost.CompileRequest
 local function compile(experiment, source, spec, launches, arch)
   local kernels = {}
   for _, item in ipairs(launches) do
@@ -145,7 +147,7 @@ local function compile(experiment, source, spec, launches, arch)
   if not joins and may_have_many_sites(request) then
     check_sites(request)
   end
-  return core.compile(request)
+  return core.compile(request), request
 end
 
 ---@param spec texcost.FieldReader
@@ -188,9 +190,10 @@ function plan.make(experiment, point, settings)
   local spec = evaluate_fields(experiment, point.params, { "kernel", "defines", "options" })
   local launches = launch.read(experiment, point.params)
   local source = plan.source(experiment, point.params)
-  local program = compile(experiment, source, spec, launches, assert(settings.arch))
+  local program, request = compile(experiment, source, spec, launches, assert(settings.arch))
   local used = resources.new(settings.limits or limits.DOCUMENTED)
   local bound, extras = bind_launches(spec, launches, program, used)
+  extras.request = request
   return {
     program = program,
     buffers = used.buffers,

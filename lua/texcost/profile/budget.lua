@@ -19,6 +19,7 @@ local NOTABLE_SLICES = 0.01
 ---@field cost texcost.Estimate the case's, or a wider one
 ---@field class texcost.LaunchClass
 ---@field gpu string its UUID
+---@field symbol string of its kernel, in its capture
 ---@field has_display boolean
 ---@field own_us number? what it took in the program, unless it was a first launch
 ---@field bands texcost.Band[]? those that it stands for

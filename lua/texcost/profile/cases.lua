@@ -203,6 +203,7 @@ function Cases:measure(recorded, class, recording)
   if not reason then
     local replay = { case = case, class = class, cost = cost, gpu = launch.uuid }
     replay.time_us, replay.has_display = case.variants.texture.time_us.value, launch.display
+    replay.symbol = launch.entry
     replay.own_us = recording.skip > 0 and recording.own_us or nil
     table.insert(class.replays, replay)
     table.insert(self.replays, replay)
@@ -243,6 +244,16 @@ function Cases:run_tune(replay, records, deadline)
   return newer_ptx.tune(replay.case, function(script)
     return self:run(replay.case.index, replay.gpu, settings, tuning, script).case
   end)
+end
+
+---@param replay texcost.Replay
+---@param patch texcost.PatchOrders
+---@return texcost.PatchRace
+function Cases:race_patch(replay, patch)
+  local settings = { variants = { "texture" }, cache = replay.case.cache }
+  local tuning = { tolerance = self.args.tolerance, measured = {}, patch = patch }
+  local finished = self:run(replay.case.index, replay.gpu, settings, tuning)
+  return finished.patch_race or { failure = finished.case.error or "its kernel could not be run" }
 end
 
 ---Gives a replay's case its changes. Its other figures stay those that the budget has.

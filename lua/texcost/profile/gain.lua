@@ -97,6 +97,14 @@ function gain.review(replay, list)
   end
 end
 
+---@param ratio texcost.Estimate of a program's time in kernels, which is lowered
+---@param saved texcost.Estimate us
+---@param gpu_us number
+function gain.subtract(ratio, saved, gpu_us)
+  ratio.value = ratio.value - saved.value / gpu_us
+  ratio.low, ratio.high = ratio.low - saved.high / gpu_us, ratio.high - saved.low / gpu_us
+end
+
 ---@param tuned texcost.Replay[] whose best is the program's change, if it reaches them
 ---@param gpu_us number
 ---@return texcost.BudgetGain
@@ -106,8 +114,7 @@ function gain.of(tuned, gpu_us)
     local best = changes.best(replay.case)
     if best then
       local saved, us = gain.saving(replay, best), gain.conversions_us(replay, best)
-      ratio.value = ratio.value - saved.value / gpu_us
-      ratio.low, ratio.high = ratio.low - saved.high / gpu_us, ratio.high - saved.low / gpu_us
+      gain.subtract(ratio, saved, gpu_us)
       replay.case.stands_for.prepare_us, prepare_us = us, prepare_us + us
     end
   end

@@ -244,6 +244,16 @@ function profile.measure(job, run)
     out.folder:save(result)
     job.show_budget(result)
     program.tuned = tune_all(state, program, deadline)
+    program.tuned.patch = program.tuned.record
+      and require("texcost.profile.patching").run {
+        measured = state.measured,
+        tuned = program.tuned,
+        gpu_us = program.gpu_us,
+        writes = run.facts.write,
+        out = out.path,
+        options = job.given.request.options,
+        deadline = deadline,
+      }
   end
   state.measured:release()
   require("texcost.run.compilers").trim_cache()

@@ -3,6 +3,7 @@
 local budget = require "texcost.report.budget"
 local changes = require "texcost.report.changes"
 local new_screen = require("texcost.report.screen").new
+local patch = require "texcost.report.patch"
 local printable = require "texcost.result.printable"
 local remarks = require "texcost.report.remarks"
 local schema = require "texcost.result.schema"
@@ -96,9 +97,26 @@ local function locate(name, options)
   return path and printable.line(path) == path and path or nil
 end
 
-local function show_code(screen, code, options)
-  local path = locate(code, options) or code and code .. ", in the folder of the original result"
-  screen:whole(path and "Code: " .. path)
+local function show_file(screen, label, name, options)
+  local path = locate(name, options) or name and name .. ", in the folder of the original result"
+  screen:whole(path and label .. ": " .. path)
+end
+
+local function show_code(screen, holder, options)
+  show_file(screen, "Code", holder.code, options)
+  local own = holder.patch
+  if not own then
+    return
+  end
+  show_file(screen, "Patch", own.code, options)
+  screen:whole(own.folder and "Apply it in " .. own.folder)
+  if patch.gain(own) then
+    screen:say(patch.gain(own))
+  end
+  screen:gap()
+  for _, line in ipairs(patch.steps(own)) do
+    screen:whole(line)
+  end
 end
 
 local function suggest_tuning(screen, result, options)
@@ -123,7 +141,7 @@ local function show_changes(screen, result, options)
   screen:table(shown)
   local best = case and changes.best(case)
   if case and best then
-    show_code(screen, best.code, options)
+    show_code(screen, best, options)
     for _, sentence in ipairs(changes.cautions(case, best)) do
       screen:remark("Note", sentence, "yellow")
     end
@@ -182,7 +200,7 @@ local function show_budget(screen, result, options)
     for _, note in ipairs(tuned.notes or {}) do
       screen:say(note)
     end
-    show_code(screen, tuned.code, options)
+    show_code(screen, tuned, options)
     screen:gap()
   elseif options.section ~= "budget" then
     suggest_tuning(screen, result, options)

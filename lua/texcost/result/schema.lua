@@ -99,6 +99,29 @@ local FINDING = record("Finding", {
 local EDITS = record(nil, { { "edits", list(record(nil, {}, true)), "always" } })
 local STORED_CHANGE = typed(EDITS, "texcost.StoredChange")
 
+local HOST_LINES = record("HostLines", {
+  { "update", STRING, "required" },
+  { "destroy", STRING, "required" },
+  { "changed_at", list(STRING) },
+})
+
+local LEFT_EDIT = record("LeftEdit", {
+  { "place", STRING, "required" },
+  { "edit", STRING, "required" },
+  { "reason", STRING, "required" },
+}, true)
+
+local PATCH = record("Patch", {
+  { "code", STRING },
+  { "folder", STRING },
+  { "header", STRING },
+  { "host", list(HOST_LINES), "always" },
+  { "left", list(LEFT_EDIT), "always" },
+  { "ratio", ESTIMATE },
+  { "not_raced", STRING, "rare" },
+  { "text", STRING },
+})
+
 local OUTPUT_ERROR = record(
   nil,
   { { "max", NUMBER, "required" }, { "rms", NUMBER }, { "differing", INTEGER, "rare" } },
@@ -140,6 +163,7 @@ local CHANGE = record("Change", {
   { "reason", STRING },
   { "code", STRING },
   { "header", STRING, "rare" },
+  { "patch", PATCH, "rare" },
   { "record", STORED_CHANGE, "rare" },
 })
 
@@ -249,6 +273,7 @@ local GAIN = record("BudgetGain", {
   { "notes", list(STRING), "rare" },
   { "code", STRING, "rare" },
   { "header", STRING, "rare" },
+  { "patch", PATCH, "rare" },
   { "record", STORED_CHANGE, "rare" },
 })
 

@@ -9,6 +9,7 @@ local case = {}
 ---@class texcost.Finished what becomes of one point
 ---@field case texcost.Case
 ---@field sources texcost.Source[]?
+---@field patch_race texcost.PatchRace? if its orders had a patch
 ---@field mistake boolean? it failed, and the user's input is the cause
 
 ---@param plan texcost.Plan

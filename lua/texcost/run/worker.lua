@@ -13,12 +13,21 @@ local worker = {}
 ---Making a plan runs the script and the compilers.
 ---@type texcost.Step
 local PLANNING = { name = "plan", on_host = true, vital = true }
+---@type texcost.Step
+local PATCHING = { name = "patch", on_host = true, vital = true }
 
 ---@class texcost.TuningOrders
 ---@field tolerance number?
 ---@field records texcost.StoredChange[]? to race, in place of a search
 ---@field deadline number? a time of core.now(), after which no new change is started
 ---@field measured { cost: texcost.Estimate? }? by an earlier job; the case is then left `untimed`
+---@field patch texcost.PatchOrders? to race, in place of a search
+---@field out string? the real path of the result's folder; the best change then gets a patch
+
+---@class texcost.PatchOrders
+---@field record texcost.StoredChange
+---@field path string of the PTX in a texcost.PatchedCode
+---@field tables table<string, string> likewise
 
 ---@class texcost.Orders
 ---@field script string
@@ -68,6 +77,32 @@ local function inputs_of(work, files)
 end
 
 ---@param work texcost.Work
+---@param entry table
+---@param request texcost.TuneRequest
+---@param needs texcost.Needs
+---@param try texcost.Try
+local function tune_entry(work, entry, request, needs, try)
+  local tuning, race = assert(work.orders.tuning), require "texcost.patch.race"
+  if tuning.patch then
+    local file <close> = assert(io.open(tuning.patch.path, "rb"))
+    local code = { ptx = file:read("a"), tables = tuning.patch.tables }
+    entry.patch_race = race.run(request, needs, try, tuning.patch.record, code)
+    return
+  end
+  entry.changes, entry.findings = require("texcost.tune").case(request, needs, try)
+  local target = { program = entry.plan.program, request = entry.extras.request, symbols = {} }
+  for place, kernel in ipairs(needs.kernels) do
+    target.symbols[place] = kernel.symbol
+  end
+  for _, change in ipairs(tuning.out and entry.changes or {}) do
+    if change.best then
+      work.link:send({ event = "step", index = entry.point.index, step = PATCHING })
+      change.patch = race.guarded(race.for_case, request, needs, try, change, target, tuning.out)
+    end
+  end
+end
+
+---@param work texcost.Work
 ---@param point texcost.Point
 ---@param shares_race boolean whether other cases are on the GPU with it
 ---@return table entry a texcost.Entry, and what completing its case needs
@@ -107,7 +142,7 @@ local function make_entry(work, point, shares_race)
   entry.will_tune = orders.will_tune or orders.tuning ~= nil
   entry.tune = orders.tuning
     and function(needs, try)
-      entry.changes, entry.findings = require("texcost.tune").case({
+      tune_entry(work, entry, {
         plan = plan,
         kernel = extras.kernel,
         compiler = extras.info.compiler,
@@ -146,6 +181,7 @@ local function measure_group(work, group)
   end)
   for place, entry in ipairs(entries) do
     local done = case.finish(entry.point, entry.plan, entry.extras, outcomes[place])
+    done.patch_race = entry.patch_race
     if entry.replay[1] then
       add_replay(done.case, entry.replay)
     end

@@ -1,12 +1,16 @@
 -- What a change needs of the user's source text: the lines to edit, and the names of parameters.
 
 local core = require "texcost.core"
+local functions = require "texcost.cxx.functions"
 local text = require "texcost.report.text"
+local tokens = require "texcost.cxx.tokens"
 
 local source = {}
 
+---@alias texcost.SourceText { text: string, lines: string[], hash: string, code: texcost.Code? }
+
 ---@class texcost.SourceFiles each is read once
----@field private files table<string, { text: string, lines: string[], hash: string }|false>
+---@field private files table<string, texcost.SourceText|false>
 local Files = {}
 Files.__index = Files
 
@@ -17,7 +21,7 @@ end
 
 ---@private
 ---@param path string
----@return { text: string, lines: string[], hash: string }|false
+---@return texcost.SourceText|false
 function Files:read(path)
   if self.files[path] == nil then
     local file <close> = io.open(path, "rb")
@@ -61,17 +65,14 @@ end
 ---@param parameter texcost.HandleParameter
 ---@return string?
 function Files:parameter_name(path, parameter)
-  local file, kernel = self:read(path), parameter.kernel:gsub("%b<>", ""):match("[%w_]*$")
-  local code = file and file.text:gsub("/%*.-%*/", ""):gsub("//[^\n]*", "") or ""
-  local list = code:match("__global__[^;{]-%f[%w_]" .. kernel .. "%s*(%b())%s*{") or "()"
-  local number = 0
-  for declaration in list:sub(2, -2):gsub("%b<>", ""):gsub("%b()", ""):gmatch("[^,]+") do
-    number = number + 1
-    if number == parameter.number then
-      return declaration:gsub("=.*", ""):match("([%a_][%w_]*)%s*$")
-    end
+  local file = self:read(path)
+  if not file then
+    return nil
   end
-  return nil
+  file.code = file.code or tokens.read(file.text)
+  local definition = functions.named(file.code, parameter.kernel)[1]
+  local name = definition and functions.parameter(definition, parameter.number)
+  return name and name.text
 end
 
 return source

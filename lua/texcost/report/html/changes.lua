@@ -4,8 +4,10 @@ local changes = require "texcost.report.changes"
 local chart = require "texcost.report.html.chart"
 local figures = require "texcost.report.figures"
 local markup = require "texcost.report.html.markup"
+local patch = require "texcost.report.patch"
 local scale = require "texcost.report.html.scale"
 local survey = require "texcost.report.survey"
+local text = require "texcost.report.text"
 
 local fill = markup.fill
 
@@ -17,6 +19,7 @@ local LEAST_EXPONENT = -8
 local MOST_DETAILED_CASES = 64
 
 local GREY, ORANGE, GREEN = 0, 2, 3
+local ROW_CLASSES = { ["+"] = "added", ["-"] = "removed", ["@"] = "file" }
 local CAPTION = "Green is recommended; orange gains, but too little or too imprecisely. Grey is no "
   .. "faster, or was only screened. Point at one for its name."
 
@@ -68,12 +71,33 @@ local function draw(case)
     }
 end
 
----The edits that a header asks for. The rest of it is mostly the same in every header.
----@param holder { code: string?, header: string? }
+---A patch's edits, without the header that ends it.
+---@param own texcost.Patch
+---@return texcost.Content
+local function render_patch(own)
+  local edits = (own.text or ""):match("\n(%-%-%- .-\n)%-%-%- /dev/null\n")
+  local rows = edits and markup.each(text.lines(edits), function(line)
+    local class = (line:find("^%-%-%- \"?a/") or line:find("^%+%+%+ \"?b/")) and "file"
+      or ROW_CLASSES[line:sub(1, 1)]
+    line = line:gsub("\t", "    ")
+    return class and fill('<span class="{}">{}</span>\n', class, line) or fill("{}\n", line)
+  end)
+  local steps, gain = patch.steps(own), patch.gain(own)
+  local opening = "<p>{} adds {} and makes these edits. Apply it in <code>{}</code>.</p>\n"
+  return {
+    gain and fill("<p>{}</p>\n", gain) or false,
+    rows and fill(opening, own.code, own.header, own.folder) or false,
+    rows and fill('<pre class="patch">{}</pre>\n', rows) or false,
+    steps[1] and markup.preformatted(table.concat(steps, "\n")) or false,
+  }
+end
+
+---The patch, and the edits that a header asks for. The rest is much the same in every header.
+---@param holder { code: string?, header: string?, patch: texcost.Patch? }
 ---@return texcost.Content
 function html_changes.instructions(holder)
   local opening = holder.header:match("^(.-)\n\n#ifndef") or holder.header
-  return { fill("<p>From {}:</p>", holder.code), markup.preformatted(opening) }
+  return { holder.patch and render_patch(holder.patch) or false, fill("<p>From {}:</p>", holder.code), markup.preformatted(opening) }
 end
 
 ---@param case texcost.Case

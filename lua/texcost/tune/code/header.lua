@@ -180,7 +180,7 @@ end
 ---@return string
 function header.write(stored)
   local all = groups.of(stored)
-  local comment = instructions.write(stored, all)
+  local comment = instructions.write(stored)
   if not all[1] then
     return comment .. "\n"
   end

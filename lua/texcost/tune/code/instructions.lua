@@ -5,6 +5,7 @@ local cuda = require "texcost.tune.code.cuda"
 local descriptor = require "texcost.tune.descriptor"
 local printable = require "texcost.result.printable"
 local record = require "texcost.tune.record"
+local source_edits = require "texcost.tune.code.source_edits"
 local text = require "texcost.report.text"
 
 local instructions = {}
@@ -12,15 +13,13 @@ local instructions = {}
 local WIDTH = 100
 local MEMORIES = { array = "an array", pitch = "pitched memory", linear = "linear memory" }
 
-local OPENING = "Written by texcost tune. It stands alone, and is yours to edit. Include it, "
-  .. "and make the edits below. Build once with -DTEXCOST_CHECK, which compares every fetch with "
-  .. "the texture unit's."
+local OPENING = "Written by texcost tune. It stands alone, and is yours to edit. It needs an "
+  .. "#include and the edits below; a patch that adds this file makes those to device code. Build "
+  .. "once with -DTEXCOST_CHECK, which compares every fetch with the texture unit's."
 local HOST = "On the host, call update once each such texture has its data, and whenever that "
   .. "changes. Give it the stream of the kernels that read it; with none, it waits for the GPU."
 local UNROLLED = "It was raced with %d copies of a fetch, as the compiler made them. If they come "
   .. "from a loop, keep them with #pragma unroll and a count: longer code is unrolled less."
-local SHARED = "Other sites fetch through these lines too, so edit a copy of their function, and "
-  .. "call that from %s alone."
 
 ---@class texcost.Comment
 ---@field lines string[]
@@ -63,35 +62,34 @@ local function describe_texture(edit)
 end
 
 ---@param comment texcost.Comment
----@param edit texcost.StoredEdit
----@param call string that takes the place of CUDA's function
-local function add_lines(comment, edit, call)
-  local name = descriptor.function_name(edit.texture)
-  local pattern = "%f[%w_]" .. (name == "tex2D" and "tex[12]D" or name) .. "%s*%f[<]"
-  local general = ("%s<T>(texture, ...) becomes %s<T>(texture, ...)"):format(name, call)
+---@param call texcost.CallEdit
+local function add_lines(comment, call)
+  local edit = call.edit
   for _, line in ipairs(edit.lines) do
-    local after, count = (line.text or ""):gsub(pattern, call)
+    local after = (line.text or ""):gsub("([%w_]+)%s*%f[<]", function(name)
+      return call.names[name] and call.call
+    end)
     comment:add(("    %s:%d"):format(line.file, line.line))
-    if count > 0 then
+    if after ~= (line.text or "") then
       comment:add("    - " .. line.text)
       comment:add("    + " .. after)
     else
-      comment:say("      ", "Here, or in the macro that it uses, %s.", general)
+      comment:say("      ", "Here, or in the macro that it uses, %s.", call.summary)
     end
   end
   if not edit.lines[1] then
     local form = "In %s, at the fetches of %s: %s. Build with -lineinfo to have the lines named."
-    comment:say("    ", form, edit.kernel, record.listed(edit.sites), general)
+    comment:say("    ", form, edit.kernel, record.listed(edit.sites), call.summary)
   end
   if edit.shares_lines then
-    comment:say("  ", SHARED, record.listed(edit.sites))
+    comment:say("  ", "%s.", source_edits.advice_on_sharing(edit))
   end
 end
 
 ---@param comment texcost.Comment
----@param group texcost.HeaderGroup
 ---@param copy texcost.HeaderCopy
-local function add_copy(comment, group, copy)
+---@param calls texcost.CallEdit[] of the whole change
+local function add_copy(comment, copy, calls)
   local first, clauses, most_copies =
     copy.edits[1], { "the texture has that format and those modes" }, 1
   for _, condition in ipairs(first.conditions) do
@@ -99,9 +97,11 @@ local function add_copy(comment, group, copy)
   end
   comment:add("")
   comment:say("  ", "%s:", record.describe(copy))
-  for _, edit in ipairs(copy.edits) do
-    add_lines(comment, edit, group.name .. "::fetch" .. copy.suffix)
-    most_copies = math.max(most_copies, edit.copies)
+  for _, call in ipairs(calls) do
+    if call.copy == copy then
+      add_lines(comment, call)
+      most_copies = math.max(most_copies, call.edit.copies)
+    end
   end
   local form = "This reads a copy where %s. Elsewhere it fetches as before."
   comment:say("  ", form, table.concat(clauses, "; "))
@@ -110,78 +110,59 @@ local function add_copy(comment, group, copy)
   end
 end
 
----@param parameter texcost.HandleParameter
----@return string
-local function spell_handle(parameter)
-  local whole = parameter.name or ("argument %d"):format(parameter.number)
-  return parameter.offset and ("/* the handle at byte %d of %s */"):format(parameter.offset, whole)
-    or parameter.name
-    or ("/* %s */"):format(whole)
+---@param comment texcost.Comment
+---@param host texcost.HostEdit
+---@param calls texcost.CallEdit[] of the whole change
+local function add_texture(comment, host, calls)
+  local group = host.group
+  comment:add("")
+  comment:say("", "%s was measured on %s.", group.name, describe_texture(group.copies[1].edits[1]))
+  comment:say("  ", HOST)
+  comment:add("    + " .. host.update)
+  comment:add("    + " .. host.destroy .. " // before cudaDestroyTextureObject")
+  for _, copy in ipairs(group.copies) do
+    add_copy(comment, copy, calls)
+  end
 end
 
----The instances of a kernel template have one body, and so one question.
 ---@param comment texcost.Comment
----@param groups texcost.HeaderGroup[]
-local function add_questions(comment, groups)
-  local kernels, questions, seen = {}, {}, {}
-  for _, group in ipairs(groups) do
-    for _, copy in ipairs(group.copies) do
-      for _, edit in ipairs(copy.edits) do
-        for _, parameter in ipairs(edit.asks_once and edit.parameters or {}) do
-          local kernel = parameter.kernel:gsub("%b<>", "")
-          local question = ("%s::is_ready(%s)"):format(group.name, spell_handle(parameter))
-          kernels[#kernels + 1] = not questions[kernel] and kernel or nil
-          questions[kernel] = questions[kernel] or {}
-          local asked = questions[kernel]
-          asked[#asked + 1] = not seen[kernel .. question] and question or nil
-          seen[kernel .. question] = true
-        end
-      end
-    end
-  end
-  for _, kernel in ipairs(kernels) do
+---@param edit texcost.KernelEdit
+local function add_kernel(comment, edit)
+  for _, statement in ipairs(edit.statements) do
     comment:add("")
-    local form =
-      "Put the whole body of %s between these lines, so that it asks for its copies only once:"
-    comment:say("", form, kernel)
-    comment:add(("    + TEXCOST_ASK_ONCE(%s) {"):format(table.concat(questions[kernel], " && ")))
+    comment:say("", "Make this the first line in the body of %s:", edit.kernel)
+    comment:add("    + " .. statement)
+  end
+  local opening = source_edits.ask_once(edit.questions, source_edits.recorded_handle)
+  if opening then
+    comment:add("")
+    local form = "Put %s of %s between these lines, so that it asks for its copies only once:"
+    comment:say("", form, edit.statements[1] and "the rest" or "the whole body", edit.kernel)
+    comment:add("    + " .. opening)
     comment:add("    + };")
   end
 end
 
 ---@param stored texcost.StoredChange
----@param groups texcost.HeaderGroup[]
 ---@return string
-function instructions.write(stored, groups)
-  local comment = setmetatable({ lines = {} }, Comment)
+function instructions.write(stored)
+  local comment, list = setmetatable({ lines = {} }, Comment), source_edits.of(stored)
   comment:say("", OPENING)
   if record.needs_tolerance(stored) then
     local assumptions = record.assumptions(stored)
     comment:say("", "Only --tolerance admitted this change. %s", assumptions[#assumptions])
   end
-  for _, edit in ipairs(stored.edits) do
-    if edit.variant then
-      comment:add("")
-      local what = record.describe { edits = { edit } }
-      comment:say("", "%s: take its code from %s.", what, edit.variant.file)
-    end
-  end
-  for _, group in ipairs(groups) do
+  for _, edit in ipairs(list.variants) do
     comment:add("")
-    comment:say(
-      "",
-      "%s was measured on %s.",
-      group.name,
-      describe_texture(group.copies[1].edits[1])
-    )
-    comment:say("  ", HOST)
-    comment:add(("    + %s::update(texture, stream);"):format(group.name))
-    comment:add("    + " .. group.name .. "::destroy(texture); // before cudaDestroyTextureObject")
-    for _, copy in ipairs(group.copies) do
-      add_copy(comment, group, copy)
-    end
+    local what = record.describe { edits = { edit } }
+    comment:say("", "%s: take its code from %s.", what, edit.variant.file)
   end
-  add_questions(comment, groups)
+  for _, host in ipairs(list.hosts) do
+    add_texture(comment, host, list.calls)
+  end
+  for _, edit in ipairs(list.kernels) do
+    add_kernel(comment, edit)
+  end
   return table.concat(comment.lines, "\n")
 end
 

@@ -1,0 +1,145 @@
+-- Races a kernel that was compiled from the patched source. `tune` races its changes in the PTX,
+-- where the compiler has already inlined and unrolled; this is the gain that the user gets.
+
+local builds = require "texcost.patch.builds"
+local change = require "texcost.tune.change"
+local failure = require "texcost.failure"
+local judge = require "texcost.tune.judge"
+local patch = require "texcost.patch"
+local project = require "texcost.patch.project"
+local record = require "texcost.tune.record"
+local source = require "texcost.tune.source"
+local source_edits = require "texcost.tune.code.source_edits"
+
+local race = {}
+
+race.WRONG_OUTPUTS = "the patched source gives other outputs than the change that was checked"
+race.NO_BUILD = "the patched source does not compile: %s"
+
+---@class texcost.PatchRace
+---@field ratio texcost.Estimate?
+---@field failure string? why there is none
+---@field is_wrong boolean? the patch must not be handed over
+
+---@param stored texcost.StoredChange
+---@return table<string, string> the start of the names of its header's tables, by record.key
+local function stems_of(stored)
+  local stems = {}
+  for _, call in ipairs(source_edits.of(stored).calls) do
+    stems[record.key { call.edit }] = call.space .. call.copy.suffix
+  end
+  return stems
+end
+
+---@param request texcost.TuneRequest
+---@param needs texcost.Needs
+---@param try texcost.Try
+---@param stored texcost.StoredChange the whole of the patch's
+---@param code texcost.PatchedCode
+---@return texcost.PatchRace
+function race.run(request, needs, try, stored, code)
+  local launch = setmetatable({ needs = needs, files = source.new() }, { __index = request })
+  ---@cast launch texcost.TunedCase
+  local candidate, stems = change.adopt(launch, stored), stems_of(stored)
+  if candidate.outcome then
+    return { failure = candidate.outcome.failure }
+  end
+  local asked = change.request(candidate)
+  asked.name, asked.ptx = "patch", code.ptx
+  for place, part in ipairs(asked.parts) do
+    local copies, stem = {}, stems[record.key { candidate.edits[place].stored }]
+    for index, copy in ipairs(part.copies or {}) do
+      local name = stem .. (copy.table:match("_loads_table$") or "_table")
+      copies[index] = setmetatable({ table = code.tables[name] }, { __index = copy })
+      if not code.tables[name] then
+        return { failure = "the patch does not reach this kernel's file" }
+      end
+    end
+    part.copies = copies
+  end
+  local outcome = try({ asked }, "race", request.deadline)[1]
+  if not outcome.ratio then
+    return { failure = outcome.failure or "--time-limit was reached" }
+  end
+  candidate.outcome = outcome
+  if not judge.may_be_precise(candidate, { tolerance = request.tolerance, noise = needs.noise }) then
+    return { failure = race.WRONG_OUTPUTS, is_wrong = true }
+  end
+  return { ratio = outcome.ratio }
+end
+
+---Makes a patch, and finds for which targets it can be compiled. A file that is newer than its
+---program is edited only if every target's source still gives the code that was measured.
+---@param files texcost.Project
+---@param compiled texcost.PatchBuilds
+---@param wanted texcost.PatchRequest
+---@param targets texcost.PatchTarget[]
+---@param anticipate fun(made: texcost.MadePatch)? may fill the compile cache
+---@return texcost.MadePatch
+---@return boolean can_race if not, the patch says why
+function race.prepare(files, compiled, wanted, targets, anticipate)
+  files.is_confirmed = true
+  local made, objection = patch.make(files, wanted), nil
+  if made.header and anticipate then
+    anticipate(made)
+  end
+  for _, target in ipairs(made.header and targets or {}) do
+    objection = objection or compiled:objection(target)
+  end
+  if objection then
+    files.is_confirmed = false
+    made = patch.make(files, wanted)
+    made.patch.not_raced = made.header and objection
+  end
+  return made, made.header ~= nil and not objection
+end
+
+---@param reason string?
+---@return texcost.Patch one with no file
+local function withheld(reason)
+  local left = { place = "The source", edit = "The header lists its edits", reason = reason }
+  return { host = {}, left = { left } }
+end
+
+---A failure here, such as a full disk, must not lose what was measured.
+---@param make fun(...): texcost.Patch
+---@param ... any
+---@return texcost.Patch
+function race.guarded(make, ...)
+  local is_made, got = failure.try(make, ...)
+  return is_made and got or withheld("making the patch failed: " .. got.message)
+end
+
+---@param made texcost.MadePatch
+---@param raced texcost.PatchRace
+---@return texcost.Patch with what the race showed
+function race.conclude(made, raced)
+  if raced.is_wrong then
+    return withheld(raced.failure)
+  end
+  made.patch.ratio, made.patch.not_raced = raced.ratio, raced.failure
+  return made.patch
+end
+
+---For `texcost tune`: the patch of a case's best change.
+---@param request texcost.TuneRequest
+---@param needs texcost.Needs
+---@param try texcost.Try
+---@param best texcost.Change
+---@param target texcost.PatchTarget
+---@param out string the real path of the result's folder
+---@return texcost.Patch
+function race.for_case(request, needs, try, best, target, out)
+  local files = project.open(target.program:info().sources, target.request.include)
+  local compiled <close> = builds.new(files)
+  local wanted = { record = best.record, header = best.header, code = best.code, out = out }
+  local made, can_race = race.prepare(files, compiled, wanted, { target })
+  if not can_race then
+    return made.patch
+  end
+  local code, problem = compiled:patched(target, made)
+  local raced = code and race.run(request, needs, try, wanted.record, code)
+  return race.conclude(made, raced or { failure = race.NO_BUILD:format(problem), is_wrong = true })
+end
+
+return race

@@ -221,7 +221,9 @@ static bool upload_table(struct copier copier, const struct tc_entry *table, str
         if (!is_in_part(copier, i) || body == done)
             continue;
         done = body;
-        const char *symbol = runner->build->request.change->ptx ? copier.copy->table : body_symbol(runner->device->arena, body, copier.copy->table);
+        const char *symbol = runner->build->request.change->ptx
+                                 ? copier.copy->table
+                                 : body_symbol(runner->device->arena, body, copier.copy->table);
         gpu_address address = gpu_find_global(gpu, runner->module, span_of(symbol));
         for (size_t slot = 0; address && slot < TABLE_SLOTS; slot++)
             if (table[slot].key &&

@@ -13,6 +13,8 @@ struct traced_fetch {
     struct fetch_loop loop;
 };
 
+typedef LIST(const struct traced_fetch *) traced_list;
+
 static bool has_line(fetch_line_list lines, const struct fetch_line *line)
 {
     LIST_EACH (each, &lines)
@@ -82,7 +84,6 @@ static struct fetch_line line_with_centres(const struct traced_fetch *all, size_
                                            const struct traced_fetch *own)
 {
     struct fetch_line line = own->lines.items[0];
-    line.loop = own->loop;
     memcpy(line.centres, own->centres, sizeof line.centres);
     for (const struct traced_fetch *other = all; other < all + count; other++) {
         bool may_share = other->lines.count ? has_line(other->lines, &line)
@@ -105,6 +106,25 @@ static void count_copy(fetch_line_list *lines, const struct traced_fetch *copy)
             line->loop.copies += 1 / sharing;
 }
 
+/* An unrolled loop has more copies of a line than the code before or after it, for the rounds that
+ * are left over. `copies` are the site's fetches. */
+static void find_loops(fetch_line_list *lines, traced_list copies)
+{
+    LIST_EACH (line, lines) {
+        size_t run = 0, longest = 0;
+        LIST_EACH (copy, &copies) {
+            run = copy > copies.items && copy[-1]->loop.end == (*copy)->loop.end ? run : 0;
+            run += has_line((*copy)->lines, line);
+            if (run > longest || (run && run == longest && !line->loop.end)) {
+                longest = run;
+                line->loop = (*copy)->loop;
+            }
+        }
+    }
+    LIST_EACH (copy, &copies)
+        count_copy(lines, *copy);
+}
+
 const fetch_line_list *fetch_lines_find(struct arena *arena, const struct kernel_code *code,
                                         struct error *err)
 {
@@ -117,6 +137,7 @@ const fetch_line_list *fetch_lines_find(struct arena *arena, const struct kernel
     if (fetch_find_all(scratch, module, functions, &fetches, err)) {
         const struct traced_fetch *all = trace_all(scratch, code->program, fetches), *own = all;
         by_site = ARENA_NEW(arena, fetch_line_list, code->sites.count);
+        traced_list *copies = ARENA_NEW(scratch, traced_list, code->sites.count);
         /* Both lists are in the order of the text. A line's first fetch always names it for
          * certain. */
         for (size_t i = 0; i < code->fetches.count; i++) {
@@ -125,8 +146,10 @@ const fetch_line_list *fetch_lines_find(struct arena *arena, const struct kernel
                 own++;
             if (own->lines.count == 1 && !has_line(*lines, own->lines.items))
                 LIST_PUSH(arena, lines, line_with_centres(all, fetches.count, own));
-            count_copy(lines, own);
+            LIST_PUSH(scratch, &copies[code->site_of[i]], own);
         }
+        for (size_t site = 0; site < code->sites.count; site++)
+            find_loops(&by_site[site], copies[site]);
     }
     arena_destroy(scratch);
     return by_site;

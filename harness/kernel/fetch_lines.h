@@ -5,7 +5,8 @@
 #include "kernel/code.h"
 #include "ptx/centres.h"
 
-/* The innermost loop that is left around a line's first fetch, after the compiler has unrolled. */
+/* The innermost loop that is left around most of a line's fetches, after the compiler has unrolled.
+ */
 struct fetch_loop {
     const struct statement *end; /* its last branch; NULL if there is no such loop */
     const char *file;            /* where that branch is written; NULL if it is not known */

@@ -88,6 +88,13 @@ describe("tune, on one case,", function()
     assert.matches("out/best.cuh", run.stdout, 1, true)
   end)
 
+  it("writes best.patch for the experiment's source, and races that", function()
+    local patch = check_headers(folder, case, "best.cuh").patch
+    assert.same({ folder.root, patch.text }, { patch.folder, folder:read "out/best.patch" })
+    assert.matches("\n+    out[threadIdx.x] = tuned_lookup::fetch<float>(", patch.text, 1, true)
+    assert.near(0.6, patch.ratio.value, 1e-6)
+  end)
+
   it("writes a page with a point for each change, and the code", function()
     local page = folder:read("out/report.html")
     local chart = assert(page:match(CHART), "the page has no chart")

@@ -1,8 +1,8 @@
--- A program with the header of `profile --tune` applied writes what it wrote before, though the
+-- A program with the patch of `profile --tune` applied writes what it wrote before, though the
 -- launches that were measured are unlike its later ones.
 local captured = require "support.captured"
-local edits = require "support.edits"
 local gpu = require "support.gpu"
+local json = require "dkjson"
 local nvcc = require "support.nvcc"
 local scratch = require "support.scratch"
 local shell = require "support.shell"
@@ -11,7 +11,7 @@ local utils = require "pl.utils"
 
 local KERNELS, FLOATS = { "project", "measure", "turn", "slide" }, 1 << 20
 
-describe("a program's best.cuh", function()
+describe("a program's best.patch", function()
   local source = utils.readfile("tests/gpu/applied/program.cu")
   local folder = scratch.new { ["program.cu"] = source }
 
@@ -28,7 +28,7 @@ describe("a program's best.cuh", function()
 
   local function host_calls(spaces)
     local lines = {
-      '#include "out/best.cuh"',
+      '#include "best.cuh"',
       "#define UPDATE(kernel, texture) update_##kernel(texture)",
       "#define DESTROY(kernel, texture) destroy_##kernel(texture)",
     }
@@ -51,9 +51,19 @@ describe("a program's best.cuh", function()
     local args = { "profile", "--tune", "--once", "--out", "out", "--", "./program", "outputs" }
     local run = texcost.run(args, { cwd = folder.root })
     assert.equal(0, run.status, run.stderr)
-    local edited, spaces = edits.apply(folder:read "out/best.cuh", "program.cu", source)
+    local tuned = json.decode(folder:read "out/result.json").program.tuned
+    assert.same({}, tuned.patch.left)
+    assert.near(tuned.ratio.value, tuned.patch.ratio.value, 0.15)
+    assert.equal(
+      0,
+      shell.run({ "patch", "-p1", "-i", "out/best.patch" }, { cwd = folder.root }).status
+    )
+    local spaces = {}
+    for place, host in ipairs(tuned.patch.host) do
+      spaces[place] = host.update:match("^[%w_]+")
+    end
     assert.is_true(#spaces >= 3, run.stdout)
-    folder:write("edited.cu", host_calls(spaces) .. edited)
+    folder:write("edited.cu", host_calls(spaces) .. folder:read "program.cu")
     build("edited", "-DTEXCOST_CHECK")
     outputs_of "edited"
     build("edited")

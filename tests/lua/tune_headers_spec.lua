@@ -193,6 +193,14 @@ describe("writing headers", function()
     assert.equal(3, #dir.getallfiles(folder.root))
   end)
 
+  it("gives a header and its patch one number, and replaces neither", function()
+    local folder = scratch.new { ["best.patch"] = "mine" }
+    local listed = { code = "best.cuh", header = "code\n", patch = { text = "edits\n" } }
+    headers.write({ cases = { { changes = { listed } } } }, folder.root, {})
+    assert.same({ "best-2.cuh", "best-2.patch" }, { listed.code, listed.patch.code })
+    assert.same({ "mine", "edits\n" }, { folder:read("best.patch"), folder:read("best-2.patch") })
+  end)
+
   it("leaves alone a header that is edited between two saves of one run", function()
     local folder, placed = scratch.new(), {}
     write(folder.root, "best.cuh", "code\n", placed)

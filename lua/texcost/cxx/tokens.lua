@@ -115,10 +115,12 @@ local function follow_directive(code, directive, nesting)
   local name, words, branch = directive.text, directive.tokens, nesting.branch
   if name:find("^if") then
     local is_zero = name == "if" and #words == 1 and words[1].text == "0"
-    nesting.branch = { outer = branch, parent = nesting.parent, is_dead = branch.is_dead or is_zero }
+    nesting.branch =
+      { outer = branch, parent = nesting.parent, is_dead = branch.is_dead or is_zero }
   elseif name:find("^el") and branch.outer then
     nesting.parent = branch.parent
-    nesting.branch = { outer = branch.outer, parent = branch.parent, is_dead = branch.outer.is_dead }
+    nesting.branch =
+      { outer = branch.outer, parent = branch.parent, is_dead = branch.outer.is_dead }
   elseif name == "endif" then
     nesting.branch = branch.outer or branch
   end

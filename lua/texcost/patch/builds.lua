@@ -115,7 +115,11 @@ function Builds:request(target)
   local ptx, wanted = core.program_ptx(target.program), self.wanted[file.path] or {}
   for _, kernel in ipairs(kernels_of(target)) do
     local name = names.spelt(kernel.name)
-    local is_known = ("\n" .. table.concat(wanted, "\n") .. "\n"):find("\n" .. name .. "\n", 1, true)
+    local is_known = ("\n" .. table.concat(wanted, "\n") .. "\n"):find(
+      "\n" .. name .. "\n",
+      1,
+      true
+    )
     wanted[#wanted + 1] = not is_known and name or nil
   end
   if ptx:find("mul.ftz.f32", 1, true) and not table.concat(given.options):find("ftz") then

@@ -25,7 +25,8 @@ local function find_tokens(found)
   local number, through = found.line.line, 0
   for _, token in ipairs(found.file:code().tokens) do
     if token.line == number or token.at < through then
-      local macro, count = found.macros:find(token.text), found.macros:count(token, found.call.names)
+      local macro, count =
+        found.macros:find(token.text), found.macros:count(token, found.call.names)
       local last = macro and tokens.is(token.next, "(") and token.next.partner
       through = math.max(through, last and last.at or 0)
       found.tokens[#found.tokens + 1] = count > 0 and token or nil
@@ -62,7 +63,11 @@ local function find_lines(project, calls, draft)
   for _, call in ipairs(calls) do
     local edit = call.edit
     if not edit.lines[1] then
-      draft:leave(("%s in %s"):format(record.listed(edit.sites), edit.kernel), call.summary, NO_LINES)
+      draft:leave(
+        ("%s in %s"):format(record.listed(edit.sites), edit.kernel),
+        call.summary,
+        NO_LINES
+      )
     end
     for _, line in ipairs(edit.lines) do
       local key, file, reason = key_of(line) .. call.call, project:find(line)

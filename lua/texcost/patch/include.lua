@@ -14,14 +14,18 @@ local function is_opening(directives, place)
   local word = own.tokens[1] and own.tokens[1].text or ""
   return own.text == "include"
     or own.text == "pragma" and word == "once"
-    or place == 2 and own.text == "define" and first.text == "ifndef" and tokens.is(first.tokens[1], word)
+    or place == 2
+      and own.text == "define"
+      and first.text == "ifndef"
+      and tokens.is(first.tokens[1], word)
 end
 
 ---After a comment that opens the file, if a blank line shows that it is not about what follows.
 ---@param code texcost.Code
 ---@return integer offset
 local function top_of(code)
-  local first = math.min((code.tokens[1] or {}).at or #code.text, (code.directives[1] or {}).at or #code.text)
+  local first =
+    math.min((code.tokens[1] or {}).at or #code.text, (code.directives[1] or {}).at or #code.text)
   local opening = code.text:sub(1, first - 1)
   local after = opening:match("^.*\n[ \t\r]*\n()")
   local is_in_comment = after and opening:sub(after):gsub("/%*.-%*/", ""):find("*/", 1, true)

@@ -103,7 +103,10 @@ local function members_declared(files, parameter)
       local is_member = brace
         and brace.text == "{"
         and brace.partner
-        and (tokens.is(brace.previous, type_name) or tokens.is(brace.partner.next, type_name) and tokens.is(brace.previous, "struct"))
+        and (
+          tokens.is(brace.previous, type_name)
+          or tokens.is(brace.partner.next, type_name) and tokens.is(brace.previous, "struct")
+        )
       if is_member and tokens.is_name(token.next) then
         local is_alone = tokens.is(token.next.next, ";")
         handles[#handles + 1] = is_alone and parameter.text .. "." .. token.next.text or false

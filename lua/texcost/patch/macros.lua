@@ -51,7 +51,10 @@ local function is_fetch(token, names)
   local before = token.previous
   local is_member = tokens.is(before, ".")
     or before and before.text == ">" and tokens.is(before.previous, "-")
-    or before and before.text == "::" and tokens.is_name(before.previous) and before.previous.after == before.at
+    or before
+      and before.text == "::"
+      and tokens.is_name(before.previous)
+      and before.previous.after == before.at
   if not names[token.text] or is_member or token.next and token.next.text ~= "<" then
     return false
   end

@@ -62,7 +62,9 @@ function race.run(request, needs, try, stored, code)
     return { failure = outcome.failure or "--time-limit was reached" }
   end
   candidate.outcome = outcome
-  if not judge.may_be_precise(candidate, { tolerance = request.tolerance, noise = needs.noise }) then
+  if
+    not judge.may_be_precise(candidate, { tolerance = request.tolerance, noise = needs.noise })
+  then
     return { failure = race.WRONG_OUTPUTS, is_wrong = true }
   end
   return { ratio = outcome.ratio }

@@ -8,6 +8,8 @@ local tokens = require "texcost.cxx.tokens"
 
 local unroll = {}
 
+local KEYWORDS = { ["if"] = true, ["else"] = true, ["for"] = true, ["while"] = true, ["do"] = true }
+
 ---@class texcost.Unrolling what the edited lines inside one loop say of it
 ---@field file texcost.UserFile
 ---@field loop texcost.Loop
@@ -33,11 +35,10 @@ local function has_pragma(file, keyword)
     end
   end
   local word = before.text == ")" and before.partner and before.partner.previous or before
-  return tokens.is_name(word)
-    and not (word.text == "if" or word.text == "else" or word.text == "for" or word.text == "while" or word.text == "do")
+  return tokens.is_name(word) and not KEYWORDS[word.text]
 end
 
----For a fetch in a function with no loop of its own, and a loop that calls that function.
+---The loop that the compiler left, if it calls the function of a line.
 ---@param all texcost.Loop[] of the file that has the loop
 ---@param line texcost.EditedLine
 ---@return texcost.Loop? nil unless it is an innermost loop
@@ -51,11 +52,47 @@ local function calling_loop(all, line)
       return nil, 0
     end
   end
-  for token in found and name and tokens.between(found.first, found.last) or function() end do
+  if not (found and name) then
+    return nil, 0
+  end
+  for token in tokens.between(found.first, found.last) do
     local is_call = token.text == name.text and tokens.is(tokens.skip_angles(token.next), "(")
     calls = calls + (is_call and 1 or 0)
   end
   return calls > 0 and found or nil, calls
+end
+
+---The loops that were unrolled around a line: those of its function up to the one that the compiler
+---left, or else the one that calls its function.
+---@param line texcost.EditedLine
+---@param file texcost.UserFile? of the loop that was left, if there is one
+---@param loops_of fun(file: texcost.UserFile): texcost.Loop[]
+---@return texcost.Unrolling[] without their `copies`
+local function unrolled_around(line, file, loops_of)
+  local token, left, own, found = line.tokens[1], line.line.loop.line, loops_of(line.file), {}
+  for place = #own, 1, -1 do
+    local loop = own[place]
+    if loop.first.at < token.at and token.at < loop.last.at then
+      local is_left = file == line.file and spans(loop, left)
+      -- The count of a loop around others cannot be told from their fetches.
+      if not (is_left and found[1]) then
+        found[#found + 1] =
+          { file = line.file, loop = loop, is_whole = not is_left, written = line.count }
+      end
+      if is_left then
+        return found
+      end
+    end
+  end
+  if not file then
+    return found
+  end
+  local loop, calls = calling_loop(loops_of(file), line)
+  if loop and not found[1] then
+    return { { file = file, loop = loop, is_whole = false, written = line.count * calls } }
+  end
+  -- Without such a call, the PTX may have told of a loop around another line of the site.
+  return loop and found or {}
 end
 
 ---@param project texcost.Project
@@ -67,35 +104,18 @@ local function gather(project, lines)
     by_file[file] = by_file[file] or loops.all(file:code())
     return by_file[file]
   end
-  local function note(file, loop, is_whole, line, calls)
-    if not by_loop[loop] then
-      by_loop[loop] = { file = file, loop = loop, is_whole = true, copies = 0, written = 0 }
-      all[#all + 1] = by_loop[loop]
-    end
-    local own = by_loop[loop]
-    own.is_whole = own.is_whole and is_whole
-    own.copies, own.written = own.copies + line.line.loop.copies, own.written + line.count * calls
-  end
   for _, line in ipairs(lines) do
-    local left, at = line.line.loop, line.tokens[1].at
-    local file = left and left.line and project:find(left)
-    local is_known, own_loops = left and (file or not left.line), loops_of(line.file)
-    local is_innermost, is_inside = true, true
-    for place = is_known and #own_loops or 0, 1, -1 do
-      local loop = own_loops[place]
-      if is_inside and loop.first.at < at and at < loop.last.at then
-        is_inside = not (file == line.file and spans(loop, left.line))
-        -- The count of a loop around others cannot be told from their fetches.
-        if is_inside or is_innermost then
-          note(line.file, loop, is_inside, line, 1)
-        end
-        is_innermost = false
-      end
-    end
-    if file and is_innermost then
-      local loop, calls = calling_loop(loops_of(file), line)
-      if loop then
-        note(file, loop, false, line, calls)
+    local left = line.line.loop
+    local file = left and left.line and project:find(left) or nil
+    local is_known = left and (file or not left.line)
+    for _, each in ipairs(is_known and unrolled_around(line, file, loops_of) or {}) do
+      local known = by_loop[each.loop]
+      each.copies = left.copies
+      if known then
+        known.copies, known.written = known.copies + each.copies, known.written + each.written
+        known.is_whole = known.is_whole and each.is_whole
+      else
+        all[#all + 1], by_loop[each.loop] = each, each
       end
     end
   end

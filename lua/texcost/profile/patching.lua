@@ -109,7 +109,10 @@ local function race_all(job, compiled, made, targets)
       if not raced.ratio then
         return raced
       end
-      local best = setmetatable({ ratio = raced.ratio }, { __index = changes.best(target.replay.case) })
+      local best = setmetatable(
+        { ratio = raced.ratio },
+        { __index = changes.best(target.replay.case) }
+      )
       gain.subtract(ratio, gain.saving(target.replay, best --[[@as texcost.Change]]), job.gpu_us)
     end
   end

@@ -158,7 +158,10 @@ local function measure_all(run, results, forks)
       seed = result.seed,
       timeout = request.timeout,
       is_last = true,
-      tuning = request.tune and { tolerance = request.tolerance, out = core.real_path(run.outputs.folder and run.outputs.folder.path or ".") } or nil,
+      tuning = request.tune and {
+        tolerance = request.tolerance,
+        out = core.real_path(run.outputs.folder and run.outputs.folder.path or "."),
+      } or nil,
       buffers_folder = run.outputs.buffers_path,
     },
     deliver = function(finished)

@@ -1,6 +1,6 @@
 /* Usage: volume FILE.ptx KERNEL PLACE [FILE.ptx KERNEL PLACE]...
- * Runs kernels that were compiled from real source, for `best.patch`. Each gets a filtered 3D texture
- * as the argument at PLACE, from 0, and zeros for the rest. The texels change once. */
+ * Runs kernels that were compiled from real source, for `best.patch`. Each gets a filtered 3D
+ * texture as the argument at PLACE, from 0, and zeros for the rest. The texels change once. */
 #include "../program.h"
 
 enum { SIDE = 16, LAUNCHES = 20, MOST_ARGUMENTS = 64 };

@@ -76,12 +76,13 @@ end
 ---@return texcost.Content
 local function render_patch(own)
   local edits = (own.text or ""):match("\n(%-%-%- .-\n)%-%-%- /dev/null\n")
-  local rows = edits and markup.each(text.lines(edits), function(line)
-    local class = (line:find("^%-%-%- \"?a/") or line:find("^%+%+%+ \"?b/")) and "file"
-      or ROW_CLASSES[line:sub(1, 1)]
-    line = line:gsub("\t", "    ")
-    return class and fill('<span class="{}">{}</span>\n', class, line) or fill("{}\n", line)
-  end)
+  local rows = edits
+    and markup.each(text.lines(edits), function(line)
+      local class = (line:find('^%-%-%- "?a/') or line:find('^%+%+%+ "?b/')) and "file"
+        or ROW_CLASSES[line:sub(1, 1)]
+      line = line:gsub("\t", "    ")
+      return class and fill('<span class="{}">{}</span>\n', class, line) or fill("{}\n", line)
+    end)
   local steps, gain = patch.steps(own), patch.gain(own)
   local opening = "<p>{} adds {} and makes these edits. Apply it in <code>{}</code>.</p>\n"
   return {
@@ -97,7 +98,11 @@ end
 ---@return texcost.Content
 function html_changes.instructions(holder)
   local opening = holder.header:match("^(.-)\n\n#ifndef") or holder.header
-  return { holder.patch and render_patch(holder.patch) or false, fill("<p>From {}:</p>", holder.code), markup.preformatted(opening) }
+  return {
+    holder.patch and render_patch(holder.patch) or false,
+    fill("<p>From {}:</p>", holder.code),
+    markup.preformatted(opening),
+  }
 end
 
 ---@param case texcost.Case

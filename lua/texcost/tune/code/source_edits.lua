@@ -102,7 +102,10 @@ local function add_group(list, group)
   end
   table.insert(list.hosts, {
     group = group,
-    update = ("%s::update(%s, stream);"):format(group.name, has_partner and "first, second" or "texture"),
+    update = ("%s::update(%s, stream);"):format(
+      group.name,
+      has_partner and "first, second" or "texture"
+    ),
     destroy = ("%s::destroy(%s);"):format(group.name, has_partner and "first" or "texture"),
     readers = readers,
   })

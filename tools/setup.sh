@@ -5,7 +5,7 @@ BUILD_PACKAGES=(build-essential meson ninja-build pkg-config lua5.4 liblua5.4-de
     lua-dkjson lua-filesystem libdw-dev libpng-dev libtiff-dev zlib1g-dev
     libxxhash-dev libcmocka-dev)
 FUZZ_PACKAGES=(clang libclang-rt-dev)
-TEST_PACKAGES=(lua-busted parallel procps chromium)
+TEST_PACKAGES=(git lua-busted parallel procps chromium)
 LINT_PACKAGES=(git clang-format clang-tidy lua-check shellcheck)
 DEB_PACKAGES=(debhelper)
 

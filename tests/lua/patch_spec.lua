@@ -173,7 +173,8 @@ describe("a patch to macros", function()
   it("compiles, with nested macros from a header, conditions and templates", function()
     local files = {
       ["include/app/at.h"] = table.concat({
-        "#ifdef SLOW\n#define READ(t, x) 0.0f\n#else\n#define READ(t, x) TEX<float>(t, x, 1)\n#endif",
+        "#ifdef SLOW\n#define READ(t, x) 0.0f\n#else",
+        "#define READ(t, x) TEX<float>(t, x, 1)\n#endif",
         "#define TEX tex2D\n#define TWICE(t) (READ(t, 1) + READ(t, 2))",
       }, "\n"),
       ["src/k.cu"] = [[

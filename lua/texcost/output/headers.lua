@@ -36,7 +36,8 @@ local function write(holder, folder, placed)
     return
   end
   local patch = holder.patch and holder.patch.text and holder.patch or {}
-  local texts, name = { [".cuh"] = holder.header, [".patch"] = patch.text }, nil
+  local texts = { [".cuh"] = holder.header, [".patch"] = patch.text }
+  local name
   repeat
     name, number = number > 1 and ("%s-%d"):format(stem, number) or stem, number + 1
     local suits = true

@@ -1,4 +1,4 @@
--- Edits the bodies of kernels: the statements that come first, and TEXCOST_ASK_ONCE around the rest.
+-- Edits the body of a kernel: the lines that come first, and TEXCOST_ASK_ONCE around the rest.
 -- The body keeps its indentation, so that the patch stays short.
 
 local draft_of = require "texcost.patch.draft"

@@ -7,7 +7,7 @@ local macros = {}
 
 ---@class texcost.Macro
 ---@field name string
----@field directives { file: texcost.UserFile, directive: texcost.Directive }[] that define or end it
+---@field directives { file: texcost.UserFile, directive: texcost.Directive }[] #define or #undef
 ---@field takes_arguments boolean
 
 ---@class texcost.Macros those that one file may use

@@ -31,7 +31,7 @@ end
 local function scope_of(name)
   local scope, first, brace = "", name, name.parent
   while tokens.is(first.previous, "::") and tokens.is_name(first.previous.previous) do
-    first = first.previous.previous
+    first = assert(first.previous.previous)
     scope = first.text .. "::" .. scope
   end
   while brace do

@@ -24,7 +24,7 @@ local function end_of_statement(first)
     local has_else = last and first.text == "if" and tokens.is(last.next, "else")
     return last and has_else and end_of_statement(last.next.next) or last
   end
-  local token = first
+  local token = first ---@type texcost.Token?
   while token and not (token.parent == first.parent and token.text == ";") do
     token = token.next ~= (first.parent or {}).partner and token.next or nil
   end

@@ -181,7 +181,7 @@ end
 ---@param last texcost.Token
 ---@return fun(): texcost.Token?
 function tokens.between(first, last)
-  local coming = first
+  local coming = first ---@type texcost.Token?
   return function()
     local token = coming and coming.at <= last.at and coming or nil
     coming = token and token.next

@@ -97,8 +97,10 @@ function Draft:lines(file)
     end
     return a.order < b.order
   end)
-  for at, line, after in file.text:gmatch("()([^\n]*\n?)()") do
-    local pieces = {}
+  local after = 1
+  for line in file.text:gmatch("[^\n]*\n?") do
+    local pieces, at = {}, after
+    after = at + #line
     while splices[place] and (splices[place].at < after or after > #file.text) do
       pieces[#pieces + 1] = file.text:sub(at, splices[place].at - 1) .. splices[place].text
       at, place = splices[place].after, place + 1

@@ -74,12 +74,14 @@ local function find_lines(project, calls, draft)
       reason = reason
         or edit.shares_lines and source_edits.advice_on_sharing(edit):gsub("^%u", string.lower)
         or not wanted[key_of(line)] and TWO_WAYS
+        or nil
       if file and not (reason or seen[key]) then
         macros_of[file] = macros_of[file] or macros.new(project:around(file))
         local found = { file = file, line = line, call = call, tokens = {}, count = 0 }
         found.macros = macros_of[file]
         find_tokens(found)
-        all[#all + 1], reason = found.count > 0 and found or nil, found.count == 0 and NOT_FOUND
+        all[#all + 1] = found.count > 0 and found or nil
+        reason = found.count == 0 and NOT_FOUND or nil
       end
       if reason and not seen[key] then
         draft:leave(("%s:%d"):format(line.file, line.line), call.summary, reason)

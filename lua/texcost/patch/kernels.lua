@@ -24,7 +24,7 @@ local REPEATED = "an earlier patch has edited its body"
 local function holds(found, file, line)
   local first = found.name
   while first.previous and not first.previous.text:find("^[;{}]$") do
-    first = first.previous
+    first = assert(first.previous)
   end
   return found.file == file and line >= first.line and line <= found.body.partner.line
 end
@@ -137,7 +137,7 @@ end
 ---@return fun(line: string) open adds a line at the top of the body
 ---@return fun(line: string) close adds one at its end
 local function writers(draft, found)
-  local file, body, last = found.file, found.body, found.body.partner
+  local file, body, last = found.file, found.body, assert(found.body.partner)
   local indent = body.next ~= last and draft_of.indent(file, body.next) or "    "
   local rest, next_line = file.text:match("^([^\n]*)\n()", body.after)
   local has_room = rest and (rest:find("^%s*$") or rest:find("^%s*//") and not rest:find("\\%s*$"))

@@ -24,11 +24,11 @@ end
 ---@return integer? built_ns nil if it is not known
 function origin.of(path)
   for before, after in path:gmatch("()/source%f[/]()") do
-    local file <close> = io.open(path:sub(1, before) .. FILE, "rb")
+    local file <close> = io.open(path:sub(1, before --[[@as integer]]) .. FILE, "rb")
     local facts = file and json.decode(file:read("a") or "")
     if type(facts) == "table" and type(facts.folder) == "string" then
       local built_ns = math.tointeger(tonumber(facts.built_ns))
-      return facts.folder .. path:sub(after), built_ns ~= 0 and built_ns or nil
+      return facts.folder .. path:sub(after --[[@as integer]]), built_ns ~= 0 and built_ns or nil
     end
   end
   return nil

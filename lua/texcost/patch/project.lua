@@ -41,7 +41,7 @@ end
 ---@field folders string[] in which headers are looked for; those that were guessed are added
 ---@field is_confirmed boolean? the files compile to the program's own code, whatever their dates
 ---@field private by_path table<string, texcost.UserFile|false>
----@field private by_text table<string, texcost.UserFile|string> by name and hash; or why not
+---@field package by_text table<string, texcost.UserFile|string> by name and hash; or why not
 local Project = {}
 Project.__index = Project
 
@@ -161,7 +161,7 @@ end
 function Project:find(place)
   local found = place.hash and (self.by_text[place.file .. "/" .. place.hash] or CHANGED)
   if type(found) ~= "table" then
-    return nil, found or NOT_KEPT
+    return nil, found --[[@as string?]] or NOT_KEPT
   end
   local doubt = self:doubt(found)
   return not doubt and found or nil, doubt

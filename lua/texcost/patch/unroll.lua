@@ -73,7 +73,7 @@ local function unrolled_around(line, file, loops_of)
   for place = #own, 1, -1 do
     local loop = own[place]
     if loop.first.at < token.at and token.at < loop.last.at then
-      local is_left = file == line.file and spans(loop, left)
+      local is_left = file == line.file and spans(loop, assert(left))
       -- The count of a loop around others cannot be told from their fetches.
       if not (is_left and found[1]) then
         found[#found + 1] =
@@ -110,7 +110,7 @@ local function gather(project, lines)
     local is_known = left and (file or not left.line)
     for _, each in ipairs(is_known and unrolled_around(line, file, loops_of) or {}) do
       local known = by_loop[each.loop]
-      each.copies = left.copies
+      each.copies = line.line.loop.copies
       if known then
         known.copies, known.written = known.copies + each.copies, known.written + each.written
         known.is_whole = known.is_whole and each.is_whole

@@ -86,8 +86,10 @@ end
 ---@return texcost.PatchRace
 local function race_one(job, compiled, made, target)
   local code, problem = compiled:patched(target, made)
-  if why_stop(job) or not code then
-    return { failure = why_stop(job) or race.NO_BUILD:format(problem), is_wrong = not why_stop(job) }
+  if why_stop(job) then
+    return { failure = why_stop(job) }
+  elseif not code then
+    return { failure = race.NO_BUILD:format(problem), is_wrong = true }
   end
   local orders = { record = job.tuned.record, path = compiled.folder .. "/patched.ptx" }
   core.write_file(orders.path, code.ptx, tonumber("600", 8))

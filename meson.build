@@ -35,7 +35,7 @@ texcost = executable('texcost', main_sources,
 
 # `texcost capture` looks for this beside the executable, and in ../lib/texcost. It goes into other
 # people's programs, so it exports nothing but its entries, and needs only the C library.
-shared_module('texcost-capture', capture_sources,
+capture_library = shared_module('texcost-capture', capture_sources,
   dependencies: core_dep,
   gnu_symbol_visibility: 'hidden',
   link_args: ['-Wl,--exclude-libs,ALL', '-Wl,--as-needed', '-Wl,-z,nodelete', '-static-libgcc'],

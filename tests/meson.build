@@ -22,4 +22,5 @@ static_library('data_module', 'lua/script/module.c', dependencies: [core_dep, lu
 
 subdir('fake')
 subdir('gpu/corrupt_tape')
+subdir('gpu/try')
 subdir('fuzz')

@@ -3,6 +3,7 @@
 #include "base/demangle.h"
 #include "bind/outcome.h"
 #include "bind/values.h"
+#include "builds/swap_files.h"
 #include "kernel/threads.h"
 
 static void set_output_error(lua_State *L, const char *key, struct output_error error)
@@ -280,6 +281,22 @@ static int try_changes(lua_State *L)
     return 1;
 }
 
+static int write_swap(lua_State *L)
+{
+    struct tuning *tuning = lua_touserdata(L, lua_upvalueindex(1));
+    const struct device_case *device = &tuning->measurement->device;
+    const char *folder = luaL_checkstring(L, 1);
+    lua_settop(L, 2);
+    struct change *change = ARENA_NEW(device->arena, struct change, 1);
+    *change = read_change(L, device);
+    struct error err;
+    measurement_announce(tuning->measurement, STEP_COMPILE);
+    if (swap_files_write(device->arena, tuning->builder, device->workload, change, folder, &err))
+        return 0;
+    lua_pushstring(L, err.text);
+    return 1;
+}
+
 void bind_push_tuning(lua_State *L, struct tuning *tuning)
 {
     lua_newtable(L);
@@ -289,6 +306,9 @@ void bind_push_tuning(lua_State *L, struct tuning *tuning)
     bind_set_number(L, "kernel_us", tuning->kernel_us);
     set_output_error(L, "noise", tuning->noise);
     bind_set_estimate(L, "cost", tuning->measurement->outcome->cost.share);
+    lua_pushlightuserdata(L, tuning);
+    lua_pushcclosure(L, write_swap, 1);
+    lua_setfield(L, -2, "write_swap");
     lua_pushlightuserdata(L, tuning);
     lua_pushcclosure(L, try_changes, 1);
 }

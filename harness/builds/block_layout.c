@@ -117,7 +117,8 @@ void block_layout_choose(struct arena *arena, const struct workload *workload, s
         in_kernels &=
             (*kernel)->param_bytes + BLOCK_ALIGNMENT + bytes + tape_bytes <= PARAM_LIMIT_BYTES;
     build->rewrite.block_bytes = bytes;
-    bool timed = build->request.kind->timed;
+    /* In a program's kernel, the code of a change reads nothing of the block. */
+    bool timed = build->request.kind->timed && !build->request.is_for_program;
     if (timed && in_kernels)
         build->rewrite.space = BLOCK_PARAM;
     else if ((timed || build->request.kind->finds_texture) &&

@@ -24,6 +24,7 @@ struct build_request {
     const struct tape_format *tape; /* that it writes or follows, or NULL */
     bool spreads;                   /* its constants are spread */
     const struct sample *sample;    /* of the blocks, which is all that it runs; or NULL */
+    bool is_for_program; /* it keeps the kernel's parameters, and borrows (rewrite/borrow.h) */
 };
 
 /* The user's file with the tc_fetch for a site, or NULL. */

@@ -3,6 +3,7 @@
 #include "builds/block_layout.h"
 #include "builds/register_limits.h"
 #include "builds/source.h"
+#include "rewrite/borrow.h"
 #include "rewrite/declare.h"
 #include "rewrite/paste.h"
 #include "rewrite/registers.h"
@@ -330,7 +331,9 @@ static bool assemble(const struct builder *builder, build_list builds, job_list 
             continue;
         const struct sample *sample = (*each)->request.sample;
         if (write_ptx(arena, *each, &ptx, &failure) &&
-            (!sample || sample_apply(arena, sample, &ptx, &failure)))
+            (!sample || sample_apply(arena, sample, &ptx, &failure)) &&
+            (!(*each)->request.is_for_program ||
+             borrow_variables(arena, (*each)->rewrite.module, &ptx, &failure)))
             LIST_PUSH(arena, &jobs,
                       (*each)->job = assembly_of(builder, labelled(arena, *each, ptx),
                                                  builder->workload->code.kernels));

@@ -81,6 +81,12 @@ const struct variant_kind KINDS[] = {
                      .fetch = "gmem.cu",
                      .passes = {opening_add, paste_bodies}},
 
+    /* The same for a change that `try` puts into a running program. */
+    [KIND_IN_PROGRAM] = {.name = "in program",
+                         .body = "in_program.cu",
+                         .fetch = "gmem.cu",
+                         .passes = {opening_add, paste_bodies}},
+
     /* Kernels of their own, never pasted, that fill a software variant's storage. */
     [KIND_STORE] = {.name = "store", .body = "store.cu", .fetch = "gmem.cu"},
 

@@ -47,6 +47,7 @@ enum kind_number {
     KIND_FLAT,
     KIND_PROBE,
     KIND_SHADOW,
+    KIND_IN_PROGRAM,
     KIND_STORE,
     KIND_USAGE,
     KIND_SURVEY,

@@ -1,10 +1,11 @@
-/* The library that `texcost capture` and `profile` inject into a program, through
+/* The library that `texcost capture`, `profile` and `try` inject into a program, through
  * CUDA_INJECTION64_PATH: its entry, and what it does on each of the program's calls to the driver.
  * It records facts, which Lua judges. It never prints, and whatever fails, the program goes on. */
 #include "base/process.h"
 #include "capture/graph/executables.h"
 #include "capture/recording/size_signal.h"
 #include "capture/snapshot/snapshot.h"
+#include "capture/swap/swap.h"
 #include "capture/timing/activity.h"
 #include "capture/timing/counting.h"
 #include "capture/timing/part.h"
@@ -32,6 +33,8 @@ struct watch {
     struct tracker tracker;
     struct executables executables;
     struct seen seen;
+    struct swapper *swapper; /* NULL except under `try` */
+    uint32_t swapped_call;   /* the correlation of the launch for which that keeps the lock */
 
     /* What the call that keeps the lock has yet to finish. */
     struct snapshot *snapshot;
@@ -188,6 +191,8 @@ static void on_resource(struct watch *watch, CUpti_CallbackId id, const CUpti_Re
         calls_forget_context(&watch->tracker, data->context);
         seen_forget(&watch->seen);
         executables_forget_context(&watch->executables, data->context);
+        if (watch->swapper)
+            swap_forget_context(watch->swapper, data->context);
         pthread_mutex_unlock(&watch->lock);
     }
 }
@@ -224,7 +229,7 @@ static bool pass_frequent_call(struct watch *watch, CUpti_CallbackId id,
                                const CUpti_CallbackData *call)
 {
     if (calls_is_launch(id))
-        return pass_idle_launch(watch, id, call);
+        return watch->swapper || pass_idle_launch(watch, id, call);
     if (!watch->tracker.settings.is_profile || keeps_lock)
         return false;
     bool is_done = activity_note_call(id, call);
@@ -236,6 +241,23 @@ static bool pass_frequent_call(struct watch *watch, CUpti_CallbackId id,
         pthread_mutex_unlock(&watch->lock);
     }
     return true;
+}
+
+/* A swapped launch keeps the lock, so that what it reads stays in place until it is queued. */
+static void pass_to_swapper(struct watch *watch, CUpti_CallbackId id,
+                            const CUpti_CallbackData *call)
+{
+    bool enters = call->callbackSite == CUPTI_API_ENTER;
+    if (keeps_lock && (enters || call->correlationId != watch->swapped_call))
+        return;
+    if (!keeps_lock)
+        pthread_mutex_lock(&watch->lock);
+    if (!enters)
+        swap_after_call(watch->swapper, id, call);
+    keeps_lock = enters && swap_before_call(watch->swapper, id, call);
+    watch->swapped_call = call->correlationId;
+    if (!keeps_lock)
+        pthread_mutex_unlock(&watch->lock);
 }
 
 /* It may come on any thread, whatever locks that holds, so it has a file of its own. */
@@ -267,6 +289,8 @@ static void on_event(void *data, CUpti_CallbackDomain domain, CUpti_CallbackId i
             note_fatal_error(data, details);
         size_signal_release(was_blocked);
     }
+    if (domain == CUPTI_CB_DOMAIN_DRIVER_API && ((struct watch *)data)->swapper && swap_follows(id))
+        pass_to_swapper(data, id, details);
     thread_is_ours = was_ours;
 }
 
@@ -297,7 +321,8 @@ static CUptiResult enable(const struct cupti *cupti, CUpti_SubscriberHandle subs
 
 static bool subscribe(struct watch *watch, struct error *err)
 {
-    static const char *const DRIVER_NAMES[] = {CAPTURE_CALLS(LIBRARY_NAME)};
+    static const char *const DRIVER_NAMES[] = {CAPTURE_CALLS(LIBRARY_NAME)
+                                                   SWAP_CALLS(LIBRARY_NAME)};
     static const char *const CUPTI_NAMES[] = {CUPTI_CALLS(LIBRARY_NAME)};
     const struct settings *settings = &watch->tracker.settings;
     struct cupti cupti;
@@ -320,8 +345,11 @@ static bool subscribe(struct watch *watch, struct error *err)
         if (!settings->is_profile)
             return true;
         (void)enable_calls(&cupti, subscriber, ACTIVITY_WATCHED);
-        if (settings->counts_writes)
-            (void)enable_calls(&cupti, subscriber, WRITES_WATCHED);
+        bool sees_writes = settings->counts_writes &&
+                           enable_calls(&cupti, subscriber, WRITES_WATCHED) == CUPTI_SUCCESS;
+        if (settings->swaps && sees_writes &&
+            enable_calls(&cupti, subscriber, SWAP_WATCHED) == CUPTI_SUCCESS)
+            watch->swapper = swap_create(&watch->tracker, &watch->seen);
         return activity_start(settings, err);
     }
     const char *reason = "?";

@@ -75,7 +75,8 @@ static void follow_bracket(struct trail *trail, const struct statement *statemen
         follow(trail, name);
 }
 
-/* An address is a base plus indices. Only sums are followed, as a product is never the base. */
+/* An address is a base plus indices. Only sums and masks are followed, as a product is never the
+ * base. */
 static void follow_address(struct trail *trail, struct span name)
 {
     if (!span_list_add_once(trail->arena, &trail->addresses, name) ||
@@ -90,7 +91,8 @@ static void follow_address(struct trail *trail, struct span name)
         struct span sources = sources_of(statement, name);
         if (sources.length && IS(statement, "ld"))
             add(trail, EXTENT_ANY, NULL, 0);
-        else if (IS(statement, "mov", "cvta", "add", "sub", "selp", "mad"))
+        else if (IS(statement, "mov", "cvta", "add", "sub", "selp", "mad") ||
+                 (IS(statement, "and", "or") && token_has_part(statement->opcode, "b64")))
             for (struct span source; (source = token_next_name(&sources)).length;)
                 follow_address(trail, source);
     }
@@ -144,6 +146,21 @@ static void note_memory(struct uses *uses, const struct statement *statement, bo
     uses->stored = *mixed ? (struct span){0} : type;
 }
 
+/* Through a generic address, in bulk, or in a function whose code is elsewhere. */
+static bool stores_unfollowed(const struct statement *statement)
+{
+    struct span opcode = statement->opcode;
+    if (IS(statement, "cp", "multimem", "discard", "tensormap") ||
+        span_starts(opcode, "wmma.store"))
+        return !span_starts(opcode, "cp.async.c") && !span_starts(opcode, "cp.async.wait");
+    if (IS(statement, "call"))
+        return span_find(statement->operands, "cudaLaunchDevice") ||
+               span_find(statement->operands, "cudaCDP2");
+    return IS(statement, "st", "atom", "red") && !token_has_part(opcode, "global") &&
+           !token_has_part(opcode, "param") && !token_has_part(opcode, "local") &&
+           !span_find(opcode, ".shared");
+}
+
 struct uses uses_find(struct arena *arena, const struct module *module,
                       const struct function *kernel)
 {
@@ -171,6 +188,7 @@ struct uses uses_find(struct arena *arena, const struct module *module,
                     follow_bracket(&accesses, statement, follow_address);
             }
             uses.loads_words |= joins_halves(statement);
+            uses.stores_unfollowed |= stores_unfollowed(statement);
         }
     }
     return uses;

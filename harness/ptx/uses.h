@@ -26,6 +26,7 @@ struct uses {
     use_list addresses; /* EXTENT_BUFFER for each word that a global address adds */
     bool loads_words;   /* whether it loads 64-bit integers, which may be pointers, or builds them
                            from halves */
+    bool stores_unfollowed; /* it may write global memory where `addresses` does not lead */
     struct span stored; /* the type of all that it writes to global memory, if there is just one */
 };
 

@@ -54,6 +54,7 @@
 ---@field kernel_us number? the time of one run
 ---@field noise texcost.OutputError? between two runs; nil if the kernel writes nothing
 ---@field cost texcost.Estimate?
+---@field write_swap fun(folder: string, change: texcost.ChangeRequest): string? why it could not
 
 ---@class texcost.ChangePart as in harness/builds/change.h
 ---@field sites integer[]?

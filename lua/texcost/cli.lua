@@ -13,7 +13,7 @@ local cli = {}
 ---@field main fun(args: table): integer gives the exit status
 
 local COMMANDS =
-  { "profile", "run", "tune", "stats", "init", "report", "compare", "selfcheck", "capture" }
+  { "profile", "try", "run", "tune", "stats", "init", "report", "compare", "selfcheck", "capture" }
 local SHELLS = { bash = true, zsh = true, fish = true }
 local STATUS = { system = 1, fault = 1, input = 2, ["no-gpu"] = 3 }
 

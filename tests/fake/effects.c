@@ -46,6 +46,19 @@ static void append(void **params)
     *PARAM(uint32_t *, 2) = (uint32_t)getpid() << 8 | ++launches;
 }
 
+/* As accumulate, but it adds the constant `gain` too, and counts in the global `steps`. A module
+ * that has borrowed that (harness/rewrite/borrow.h) holds its address. */
+static void scale(struct CUmod_st *module, void **params)
+{
+    CUdeviceptr gain = 0, steps = 0;
+    size_t bytes = 0;
+    cuModuleGetGlobal(&gain, &bytes, module, "gain");
+    cuModuleGetGlobal(&steps, &bytes, module, "steps");
+    accumulate(params);
+    *PARAM(uint32_t *, 2) += *(uint32_t *)gain;
+    ++*(bytes == sizeof(uint32_t) ? (uint32_t *)steps : *(uint32_t **)steps);
+}
+
 /* What the code of touches_mark would do in the kernel named accumulate. */
 static void mark_touches(struct CUmod_st *module, void **params)
 {
@@ -75,6 +88,8 @@ void fake_run_effect(CUfunction function, void **params)
     struct span name = function->function->name;
     if (span_is(name, "accumulate"))
         mark_touches(function->owner, params);
+    if (span_is(name, "scaled"))
+        scale(function->owner, params);
     if (fake_during_launch)
         fake_during_launch();
     for (size_t i = 0; i < COUNT_OF(EFFECTS); i++)

@@ -28,6 +28,16 @@ CUresult cuEventRecord(CUevent hEvent, CUstream hStream)
     return CUDA_SUCCESS;
 }
 
+CUresult cuEventQuery(CUevent hEvent)
+{
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamWaitEvent(CUstream hStream, CUevent hEvent, unsigned Flags)
+{
+    return CUDA_SUCCESS;
+}
+
 /* texcost asks for the first version. */
 #undef cuEventElapsedTime
 CUresult cuEventElapsedTime(float *pMilliseconds, CUevent hStart, CUevent hEnd);

@@ -19,11 +19,10 @@
  *     FAKE_GPU_FAULT     "VARIANT KIND [BLOCKS [LAUNCHES]]", or several between semicolons: that
  *                        variant goes wrong, in grids of so many blocks (0 for all), after so many
  *                        good launches. The kinds are address, assert, endless, resources, killed,
- *                        slow, slower, memory (as it is loaded), mismatch (in the shadow or the
- *                        checker), steered (in the probe or traced-probe), outside and divergent
- *                        (in the probe), huge and unsteady (in the recorder), and inert (a .cubin
- *                        source's overwritten code writes what the kernel does)
- *     FAKE_GPU_STUCK     a file to create when a kernel turns out to be endless
+ *                        slow, slower, memory (as it is loaded), mismatch (in the shadow, the
+ * checker or in-program), steered (in the probe or traced-probe), outside and divergent (in the
+ * probe), huge and unsteady (in the recorder), and inert (a .cubin source's overwritten code writes
+ * what the kernel does) FAKE_GPU_STUCK     a file to create when a kernel turns out to be endless
  *     FAKE_GPU_LOST_WITH a file: while it exists, the driver finds no device
  *     FAKE_GPU_MIB       the size of device memory
  *     FAKE_DISK_MIB      the room that a program finds on any disk, whatever is written to it
@@ -44,6 +43,7 @@
  *     FAKE_GPU_ID        the number in its UUID; unless it is given, each process has its own GPU
  *     FAKE_GPU_PINNED    if 1, all memory seems to be the host's
  *     FAKE_GPU_STREAMS   "foreign" if all belong to another context, or "green" to a green one
+ *     FAKE_GPU_UNSWAPPED if 1, the driver ignores a launch's function that a callback has replaced
  *     FAKE_GPU_REFUSES   if 1, counters need privileges
  *     FAKE_GPU_LACKS     the chip has no metric whose name has this text
  *     FAKE_GPU_RUIN      the code of the error that the fault `address` gives

@@ -27,6 +27,7 @@ CUresult cuFuncGetAttribute(int *pi, CUfunction_attribute attrib, CUfunction hfu
 {
     enum { REGISTERS = 16 };
     *pi = attrib == CU_FUNC_ATTRIBUTE_NUM_REGS                           ? REGISTERS
+          : attrib == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK            ? 512
           : attrib == CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT ? -1
                                                                          : 0;
     return CUDA_SUCCESS;

@@ -7,6 +7,7 @@
 #include "rewrite/rewrite.h"
 #include "variants/header/table.h"
 #include "variants/statistics.h"
+#include "variants/verdict.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -63,7 +64,7 @@ static double run_tool(struct span name, size_t warps, void **params)
         *PARAM(struct tc_description *, 1) =
             (struct tc_description){.channels = 1, .memory = IN_BUFFER, .row_bytes = 64};
     if (span_is(name, "texcost_change_fill"))
-        PARAM(struct tc_work *, 1)->entry.key = ~PARAM(uint64_t, 2);
+        *PARAM(struct tc_work *, 1) = (struct tc_work){.entry.key = ~PARAM(uint64_t, 2), 1, 0};
     fake_run_chunk_tool(name, params);
     return TOOL_US;
 }
@@ -100,6 +101,16 @@ static void count(struct CUmod_st *module, unsigned blocks, unsigned threads)
         cells[at] += threads;
         cells[-at - TC_CELLS] += threads / 32; /* its warps */
     }
+}
+
+static void give_verdict(struct CUmod_st *module, unsigned blocks)
+{
+    CUdeviceptr address = 0;
+    size_t bytes = 0;
+    cuModuleGetGlobal(&address, &bytes, module, BLOCK_SYMBOL);
+    struct tc_verdict *verdict = (struct tc_verdict *)((struct tc_common *)address)->cells;
+    verdict->has_compared = 1;
+    verdict->mismatches += fake_goes_wrong(module, "mismatch", blocks);
 }
 
 /* Every decision varies, every other predicate seldom, and each stream needs many words. */
@@ -191,6 +202,8 @@ CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsi
         report_on_tape(module, kernelParams[f->function->params.count - 1], gridDimX);
     if (span_ends(span_of(module->variant), "probe") || strcmp(module->variant, "shadow") == 0)
         count(module, gridDimX, gridDimX * gridDimY * gridDimZ * blockDimX * blockDimY * blockDimZ);
+    if (strcmp(module->variant, "in-program") == 0)
+        give_verdict(module, gridDimX);
     fake_write(kernelParams);
     fake_run_effect(f, kernelParams);
     if (module->is_bare && strcmp(module->variant, "overwritten") == 0 &&

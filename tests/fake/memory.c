@@ -56,6 +56,12 @@ CUresult cuMemcpyHtoD(CUdeviceptr dstDevice, const void *srcHost, size_t ByteCou
     return copy((void *)dstDevice, srcHost, ByteCount);
 }
 
+CUresult cuMemcpyHtoDAsync(CUdeviceptr dstDevice, const void *srcHost, size_t ByteCount,
+                           CUstream hStream)
+{
+    return copy((void *)dstDevice, srcHost, ByteCount);
+}
+
 CUresult cuMemcpyDtoH(void *dstHost, CUdeviceptr srcDevice, size_t ByteCount)
 {
     copy(dstHost, (void *)srcDevice, ByteCount);

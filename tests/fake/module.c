@@ -45,13 +45,13 @@ static void recognise(struct CUmod_st *module, struct span cubin)
     static const struct {
         const char *kind, *variant;
         double relative_time;
-    } KINDS[] = {{"dummy", "dummy", 1},        {"doubled guard", "dummy", 1},
-                 {"doubled tape", "dummy", 1}, {"taped kernel", "taped-kernel", 1.01},
-                 {"gmem", "gmem", 2},          {"cached", "cached", 0.5},
-                 {"flat", "flat", 1},          {"probe", "probe", 10},
-                 {"shadow", "shadow", 10},     {"usage", "usage", 10},
-                 {"survey", "survey", 10},     {"recorder", "recorder", 10},
-                 {"tape check", "checker", 10}};
+    } KINDS[] = {{"dummy", "dummy", 1},         {"doubled guard", "dummy", 1},
+                 {"doubled tape", "dummy", 1},  {"taped kernel", "taped-kernel", 1.01},
+                 {"gmem", "gmem", 2},           {"cached", "cached", 0.5},
+                 {"flat", "flat", 1},           {"probe", "probe", 10},
+                 {"shadow", "shadow", 10},      {"usage", "usage", 10},
+                 {"survey", "survey", 10},      {"recorder", "recorder", 10},
+                 {"tape check", "checker", 10}, {"in program", "in-program", 10}};
     struct span text = span_of(span_end(cubin)); /* the parsed PTX has lost its comments */
     double replaced = share_replaced(&module->ptx);
     if (replaced == 0 && !overwrite_fetches(module->arena, cubin, "sm_90").fetches)

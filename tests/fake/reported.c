@@ -46,8 +46,12 @@ static CUresult leave(CUpti_CallbackId id, CUpti_CallbackData call, CUresult res
 }
 
 /* The step between lets cuda.h give the name its version. */
-#define REPORTED(name, parameters, arguments) REPORTED_AS(name, parameters, arguments)
-#define REPORTED_AS(name, parameters, arguments)                                                   \
+#define REPORTED(name, parameters, arguments) REPORTED_AS(name, parameters, arguments, )
+/* The driver takes the function that the callback leaves. */
+#define REPORTED_LAUNCH(name, parameters, arguments)                                               \
+    REPORTED_AS(name, parameters, arguments,                                                       \
+                f = fake_setting("FAKE_GPU_UNSWAPPED", 0) ? f : given.f)
+#define REPORTED_AS(name, parameters, arguments, heed)                                             \
     CUresult name(SPREAD parameters)                                                               \
     {                                                                                              \
         name##_params given = {SPREAD arguments};                                                  \
@@ -56,6 +60,7 @@ static CUresult leave(CUpti_CallbackId id, CUpti_CallbackData call, CUresult res
                                         (CUpti_CallbackData){.functionName = #name,                \
                                                              .functionParams = &given,             \
                                                              .correlationData = &correlation});    \
+        heed;                                                                                      \
         __typeof__(name) *own = dlsym(RTLD_NEXT, #name);                                           \
         return leave(CUPTI_DRIVER_TRACE_CBID_##name, call, own(SPREAD arguments));                 \
     }
@@ -84,11 +89,12 @@ REPORTED(cuTexObjectDestroy, (CUtexObject texture), (texture))
 REPORTED(cuSurfObjectCreate, (CUsurfObject *surface, const CUDA_RESOURCE_DESC *resource),
          (surface, resource))
 REPORTED(cuSurfObjectDestroy, (CUsurfObject surface), (surface))
-REPORTED(cuLaunchKernel,
+REPORTED_LAUNCH(cuLaunchKernel,
          (CUfunction f, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by,
           unsigned bz, unsigned shared_bytes, CUstream stream, void **params, void **extra),
          (f, gx, gy, gz, bx, by, bz, shared_bytes, stream, params, extra))
-REPORTED(cuLaunchKernelEx, (const CUlaunchConfig *config, CUfunction f, void **params, void **extra),
+REPORTED_LAUNCH(cuLaunchKernelEx,
+         (const CUlaunchConfig *config, CUfunction f, void **params, void **extra),
          (config, f, params, extra))
 REPORTED(cuStreamBeginCapture, (CUstream stream, CUstreamCaptureMode mode), (stream, mode))
 REPORTED(cuStreamEndCapture, (CUstream stream, CUgraph *graph), (stream, graph))

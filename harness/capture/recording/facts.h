@@ -40,6 +40,8 @@ typedef LIST(unsigned) field_list;
     FACT(write, F(text, name) F(number, parameter) F(number, offset) F(text, frames))              \
     /* A profile recorded a class's launch after `skip` others. `ns` is its time, or 0. */         \
     FACT(recording, F(text, id) F(number, skip) F(count, ns))                                      \
+    /* `try` checked a launch. A class's `code` tells what became of it: see swap/targets.h. */    \
+    FACT(check, F(text, symbol) F(text, code) F(flag, compared) F(number, mismatches))             \
                                                                                                    \
     /* In the file process-times-X of a profile. `part_ns` is the time that counts, by the clock,  \
      * without our pauses in it. */                                                                \

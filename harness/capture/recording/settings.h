@@ -19,6 +19,7 @@
     X(text, pattern, PATTERN)        /* a profile records only kernels whose names match */        \
     X(number, counts_writes, WRITES) /* how often textures change */                               \
     X(number, checks_all, CHECKS)    /* late launches are recorded whatever the pause */           \
+    X(text, swaps, SWAPS)            /* with PROFILE and WRITES: the folder of swap/targets.h */   \
     X(text, range, RANGE) /* this and the next two say what counts: see timing/part.h */           \
     X(number, profiler_api, PROFILER_API)                                                          \
     X(number, start_us, START) /* on CLOCK_MONOTONIC */                                            \

@@ -231,7 +231,9 @@ static void add_time(struct timed_class *timed, uint64_t index, const CUpti_Acti
 
 static void add_record(const CUpti_ActivityKernel9 *kernel, unsigned others)
 {
-    struct call *found = find_call(kernel->correlationId);
+    /* `try` converts texels inside the program's calls, whose correlation its kernels may have. */
+    bool converts = kernel->name && span_starts(span_of(kernel->name), "texcost_change_");
+    struct call *found = converts ? NULL : find_call(kernel->correlationId);
     struct call call =
         found ? *found
               : (struct call){0, part_is_open(), !timeline.has_textures, NULL, 0, timeline.model};
@@ -239,7 +241,7 @@ static void add_record(const CUpti_ActivityKernel9 *kernel, unsigned others)
     if (found && is_own)
         found->correlation = 0;
     if (!call.is_counted ||
-        (!found && kernel->name && span_starts(span_of(kernel->name), "texcost_")))
+        (!found && !converts && kernel->name && span_starts(span_of(kernel->name), "texcost_")))
         return;
     timeline.awaited -= timeline.awaited > 0;
     if (!kernel->name || !kernel->start || kernel->end <= kernel->start) {

@@ -130,10 +130,10 @@ bool calls_is_host_memory(const struct tracker *tracker, CUdeviceptr address)
 static void describe_memory(struct tracker *tracker, struct object *texture)
 {
     CUdeviceptr start = texture->memory;
-    size_t bytes = 0;
     if (!tracker->settings.counts_writes)
         return;
-    tracker->driver.cuMemGetAddressRange(&start, &bytes, texture->memory);
+    tracker->driver.cuPointerGetAttribute(&start, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+                                          texture->memory);
     texture->allocation = start;
     texture->host_may_write = calls_is_host_memory(tracker, texture->memory);
     tracker->has_writable_textures = true;
@@ -143,6 +143,7 @@ static struct object *add_object(struct tracker *tracker, CUcontext context, uin
                                  const CUDA_RESOURCE_DESC *resource)
 {
     struct object object = {.context = context, .handle = handle, .resource = *resource};
+    object.serial = object.version = ++tracker->version;
     if (resource->resType == CU_RESOURCE_TYPE_LINEAR)
         object.memory = resource->res.linear.devPtr;
     else if (resource->resType == CU_RESOURCE_TYPE_PITCH2D)

@@ -79,8 +79,8 @@ static void examine(struct tracker *tracker, struct kernel *kernel)
     kernel->polling = wait_find_polling(arena, kernel);
     fact->code =
         kernel->code ? arena_format(arena, "%.16s", hash_of(kernel->unit->text).hex) : "unreadable";
-    fact->wanted =
-        kernel->code && (name || kernel->fetches) && matches(tracker->settings.pattern, fact->name);
+    fact->wanted = !tracker->settings.swaps && kernel->code && (name || kernel->fetches) &&
+                   matches(tracker->settings.pattern, fact->name);
     fact->ptx = !kernel->code ? "absent" : kernel->fetches ? "fetches" : "plain";
 }
 

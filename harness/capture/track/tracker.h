@@ -55,8 +55,20 @@
     X(cuGraphExecHostNodeSetParams)                                                                \
     X(cuGraphChildGraphNodeGetGraph)
 
+/* Only `try` makes these. */
+#define SWAP_CALLS(X)                                                                              \
+    X(cuModuleLoadData)                                                                            \
+    X(cuModuleGetFunction)                                                                         \
+    X(cuFuncSetAttribute)                                                                          \
+    X(cuLaunchKernel) X(cuLaunchKernelEx) X(cuMemGetInfo) X(cuMemAlloc) X(cuMemFree)               \
+        X(cuMemcpyHtoDAsync) X(cuMemcpyDtoDAsync) X(cuArray3DCreate) X(cuArrayDestroy)             \
+            X(cuTexObjectCreate) X(cuTexObjectDestroy) X(cuSurfObjectCreate)                       \
+                X(cuSurfObjectDestroy) X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord)         \
+                    X(cuEventQuery) X(cuStreamWaitEvent)
+
 struct capture_driver {
     CAPTURE_CALLS(LIBRARY_MEMBER)
+    SWAP_CALLS(LIBRARY_MEMBER)
 };
 
 /* PTX or a cubin. A fat binary has one of each for each architecture and each linked object. */
@@ -119,6 +131,8 @@ struct object {
     uint64_t allocation; /* where that of its linear or pitched memory starts */
     bool host_may_write;
     struct callers *changed_by; /* what made it or last wrote its texels, if that is known */
+    uint64_t serial, version; /* the tracker's version when it was made, and when it last changed */
+    CUmodule constant_of;     /* unless NULL, it is no texture: see writes_watch_constant */
 };
 
 struct launch {
@@ -162,7 +176,9 @@ struct tracker {
     bool has_textures; /* until it does, no kernel can fetch, so no PTX need be read */
     struct fact_file facts;
     LIST(struct program_gpu *) gpus;
-    bool has_writable_textures; /* it has had a surface, or a texture over linear memory */
+    bool has_writable_textures;        /* it has had a surface, or a texture over linear memory */
+    uint64_t version;                  /* counts the making and the changing of objects */
+    bool shares_memory, shares_arrays; /* with another process or API, whose writes go unseen */
 
     /* For callers.h. */
     LIST(struct callers *) callers;

@@ -34,14 +34,24 @@
 #define BATCHES(X)                                                                                 \
     QUEUED(X, cuMemcpyBatchAsync) QUEUED(X, cuMemcpy3DBatchAsync)                                  \
     QUEUED(X, cuMemcpyBatchAsync_v2) QUEUED(X, cuMemcpy3DBatchAsync_v2)
-#define TO_ANYTHING(X) QUEUED(X, cuGraphicsMapResources) BATCHES(X)
+#define TO_ANYTHING(X)                                                                             \
+    QUEUED(X, cuGraphicsMapResources) BATCHES(X) QUEUED(X, cuStreamWriteValue32_v2)                \
+    QUEUED(X, cuStreamWriteValue64_v2) QUEUED(X, cuStreamBatchMemOp_v2)
+/* After one of these, something may write linear memory, or arrays too, by no call of ours. */
+#define SHARING_MEMORY(X)                                                                          \
+    X(cuIpcGetMemHandle) X(cuIpcOpenMemHandle) X(cuIpcOpenMemHandle_v2)                            \
+    X(cuMemExportToShareableHandle) X(cuMemImportFromShareableHandle) X(cuMemPoolExportPointer)    \
+    X(cuMemPoolImportPointer)
+#define SHARING_ARRAYS(X)                                                                          \
+    X(cuImportExternalMemory) X(cuGraphicsEGLRegisterImage) X(cuSurfRefSetArray)                   \
+    QUEUED(X, cuMemMapArrayAsync)
 /* clang-format on */
 
 #define LISTED(name) CUPTI_DRIVER_TRACE_CBID_##name,
 #define CASE(name) case CUPTI_DRIVER_TRACE_CBID_##name:
 
-const CUpti_CallbackId WRITES_WATCHED[] = {TO_ADDRESS(LISTED) TO_ARRAY(LISTED) OF_2D(LISTED)
-                                               OF_3D(LISTED) TO_ANYTHING(LISTED) CALL(INVALID)};
+const CUpti_CallbackId WRITES_WATCHED[] = {TO_ADDRESS(LISTED) TO_ARRAY(LISTED) OF_2D(LISTED) OF_3D(
+    LISTED) TO_ANYTHING(LISTED) SHARING_MEMORY(LISTED) SHARING_ARRAYS(LISTED) CALL(INVALID)};
 
 bool writes_is_watched(CUpti_CallbackId id)
 {
@@ -67,12 +77,48 @@ static bool may_reach(const struct object *texture, uint64_t address)
     return address >= texture->allocation && address < texture->memory + bytes;
 }
 
+void writes_mark(struct tracker *tracker, struct object *object)
+{
+    object->read_by = 0;
+    object->version = ++tracker->version;
+}
+
+void writes_mark_all(struct tracker *tracker)
+{
+    LIST_EACH (object, &tracker->objects)
+        writes_mark(tracker, object);
+}
+
+bool writes_may_be_unseen(const struct tracker *tracker, const struct object *texture)
+{
+    return tracker->shares_arrays || (tracker->shares_memory && is_linear(texture));
+}
+
+void writes_watch_constant(struct tracker *tracker, const struct kernel *kernel, CUcontext context,
+                           CUdeviceptr address, size_t bytes)
+{
+    struct object constant = {context, .memory = address, .allocation = address,
+                              .constant_of = kernel->module};
+    constant.resource.resType = CU_RESOURCE_TYPE_LINEAR;
+    constant.resource.res.linear.sizeInBytes = bytes;
+    LIST_EACH (object, &tracker->objects) {
+        if (object->constant_of && object->memory == address) {
+            object->resource = constant.resource;
+            object->constant_of = kernel->module;
+            return;
+        }
+    }
+    constant.serial = constant.version = ++tracker->version;
+    SHRINKING_LIST_PUSH(tracker->arena, &tracker->objects, constant);
+    tracker->has_writable_textures = true;
+}
+
 void writes_note_memory(struct tracker *tracker, uint64_t memory, bool is_array)
 {
     bool is_known = false;
     LIST_EACH (object, &tracker->objects) {
         if (is_array ? object->memory == memory : is_linear(object) && may_reach(object, memory)) {
-            object->read_by = 0;
+            writes_mark(tracker, object);
             object->changed_by = object->is_surface ? NULL : callers_now(tracker);
             is_known |= !object->is_surface;
         }
@@ -80,7 +126,7 @@ void writes_note_memory(struct tracker *tracker, uint64_t memory, bool is_array)
     /* An array that no texture has may be a level of a mipmapped one. */
     LIST_EACH (object, &tracker->objects)
         if (is_array && !is_known && object->resource.resType == CU_RESOURCE_TYPE_MIPMAPPED_ARRAY)
-            object->read_by = 0;
+            writes_mark(tracker, object);
 }
 
 uint64_t writes_destination(const CUDA_MEMCPY3D *copy)
@@ -115,8 +161,13 @@ void writes_note_call(struct tracker *tracker, CUpti_CallbackId id, const CUpti_
         note_copy(tracker, PARAMS(cuMemcpy3D_v2)->pCopy);
         break;
     TO_ANYTHING(CASE)
-        LIST_EACH (object, &tracker->objects)
-            object->read_by = 0;
+        writes_mark_all(tracker);
+        break;
+    SHARING_MEMORY(CASE)
+        tracker->shares_memory = true;
+        break;
+    SHARING_ARRAYS(CASE)
+        tracker->shares_arrays = true;
         break;
     default:
         break;
@@ -126,6 +177,27 @@ void writes_note_call(struct tracker *tracker, CUpti_CallbackId id, const CUpti_
         note_copy(tracker, &(CUDA_MEMCPY3D){.dstMemoryType = flat->dstMemoryType,
                                             .dstDevice = flat->dstDevice,
                                             .dstArray = flat->dstArray});
+}
+
+#undef BLOCKING
+#undef QUEUED
+#define BLOCKING(X, name)                                                                          \
+    case CUPTI_DRIVER_TRACE_CBID_##name##_ptds:                                                    \
+        return CU_STREAM_PER_THREAD;
+#define QUEUED(X, name)                                                                            \
+    case CUPTI_DRIVER_TRACE_CBID_##name:                                                           \
+    case CUPTI_DRIVER_TRACE_CBID_##name##_ptsz:                                                    \
+        return calls_stream(call, ((const name##_ptsz_params *)call->functionParams)->hStream);
+
+CUstream writes_stream(CUpti_CallbackId id, const CUpti_CallbackData *call)
+{
+    /* clang-format off */
+    switch (id) {
+    TO_ADDRESS() TO_ARRAY() OF_2D() OF_3D() /* NOLINT(bugprone-branch-clone) */
+    default:
+        return NULL;
+    }
+    /* clang-format on */
 }
 
 const struct uses *writes_uses(struct tracker *tracker, struct kernel *kernel)
@@ -175,7 +247,7 @@ void writes_note_launch(struct tracker *tracker, struct kernel *kernel, const st
     if (!tracker->has_writable_textures)
         return;
     const struct uses *uses = kernel && kernel->code ? writes_uses(tracker, kernel) : NULL;
-    bool may_store_anywhere = !uses || uses->loads_words;
+    bool may_store_anywhere = !uses || uses->loads_words || uses->stores_unfollowed;
     uint64_t word = 0;
     if (!uses)
         note_surfaces(tracker, launch->context, 0);
@@ -184,14 +256,17 @@ void writes_note_launch(struct tracker *tracker, struct kernel *kernel, const st
             note_surfaces(
                 tracker, launch->context,
                 read_word(kernel, launch, &uses->handles.items[i], EXTENT_WORD, &word) ? word : 0);
-    for (size_t i = 0; !may_store_anywhere && i < uses->addresses.count; i++) {
-        may_store_anywhere =
-            !read_word(kernel, launch, &uses->addresses.items[i], EXTENT_BUFFER, &word);
-        writes_note_memory(tracker, word, false);
+    for (size_t i = 0; uses && i < uses->addresses.count; i++) {
+        if (read_word(kernel, launch, &uses->addresses.items[i], EXTENT_BUFFER, &word))
+            writes_note_memory(tracker, word, false);
+        else
+            may_store_anywhere = true;
     }
+    /* A module's kernels may not write its constants. */
     LIST_EACH (object, &tracker->objects)
-        if (may_store_anywhere && is_linear(object))
-            object->read_by = 0;
+        if (may_store_anywhere && is_linear(object) &&
+            !(kernel && object->constant_of == kernel->module))
+            writes_mark(tracker, object);
 }
 
 /* `handle` is 0 for all of the context's textures. */

@@ -16,6 +16,21 @@ bool writes_is_watched(CUpti_CallbackId id);
 /* Before any call. */
 void writes_note_call(struct tracker *tracker, CUpti_CallbackId id, const CUpti_CallbackData *call);
 
+/* The stream in which a copy or a memset writes. NULL for the legacy one, and for any other call.
+ */
+CUstream writes_stream(CUpti_CallbackId id, const CUpti_CallbackData *call);
+
+/* Gives an object a new version, or all of them. */
+void writes_mark(struct tracker *tracker, struct object *object);
+void writes_mark_all(struct tracker *tracker);
+
+/* Whether another process or API may write its texels. */
+bool writes_may_be_unseen(const struct tracker *tracker, const struct object *texture);
+
+/* From now on, an object with no handle follows the writes to this constant of the kernel's. */
+void writes_watch_constant(struct tracker *tracker, const struct kernel *kernel, CUcontext context,
+                           CUdeviceptr address, size_t bytes);
+
 /* `memory` is an array's handle or an address. */
 void writes_note_memory(struct tracker *tracker, uint64_t memory, bool is_array);
 

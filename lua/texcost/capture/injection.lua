@@ -19,6 +19,7 @@ local ROOM_FOR_PAUSES_S = 2
 ---@field PATTERN string?
 ---@field WRITES integer?
 ---@field CHECKS integer?
+---@field SWAPS string?
 ---@field RANGE string?
 ---@field PROFILER_API integer?
 ---@field START integer?

@@ -185,6 +185,7 @@ function Cases:measure(recorded, class, recording)
   end
   case.index, case.capture = index, ("case-%d/%s"):format(index, newer_ptx.script(case))
   case.kernel, case.notes = class.kernel.name, converted.notes
+  case.build = { symbol = class.kernel.symbol, code = class.kernel.code }
   -- `compare` pairs cases by these. Which launch of a class is recorded differs between profiles.
   case.params = { grid = wording.extent(class.grid), block = wording.extent(class.block) }
   if class.has_case then

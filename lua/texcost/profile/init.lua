@@ -238,6 +238,7 @@ function profile.measure(job, run)
   end
   local program = budget.of(timed)
   program.runs, program.wall_us, program.part = runs, run.wall_us, watch.describe_part(args)
+  program.command_hash = watch.command_hash(args.program)
   result.program, result.total_cases = program, #result.cases
   destination.keep_private(record:source_paths())
   if args.tune and not core.interrupt() then

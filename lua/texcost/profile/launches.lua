@@ -41,6 +41,8 @@ local launches = {}
 ---@class texcost.TimedKernel
 ---@field name string no other kernel has it
 ---@field plain_name string as the source has it
+---@field symbol string
+---@field code string tells apart the builds of one symbol
 ---@field model string of its GPU
 ---@field fetches boolean also if that cannot be excluded
 ---@field reason string? why none of its launches can be measured
@@ -199,6 +201,7 @@ local function read_kernels(facts)
     if codes[fact.symbol] or not (name:find("^memcpy%d") or name:find("^memset%d")) then
       if not by_key[key] then
         local new = { plain_name = names.spelt(fact.name), model = fact.model, cases = {} }
+        new.symbol, new.code = fact.symbol, fact.code
         new.classes, new.early, new.launches, new.total_us = {}, {}, 0, 0
         kernels[#kernels + 1], first_facts[new] = new, fact
         by_key[key], by_key[name] = new, by_key[name] or new

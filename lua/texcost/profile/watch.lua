@@ -26,12 +26,19 @@ function watch.describe_part(args)
   return words[1] and table.concat(words, ", ")
 end
 
+---A result does not keep the command line itself, which may hold a secret.
+---@param argv string[]
+---@return string
+function watch.command_hash(argv)
+  return core.hash(table.concat(argv, "\0"))
+end
+
 ---Processes that run side by side pause side by side, so the longest pause counts.
 ---@param facts texcost.RawCapture
 ---@param args table
 ---@param seconds number from the program's start to its end
 ---@return number us
-local function wall_us(facts, args, seconds)
+function watch.wall_us(facts, args, seconds)
   local paused_ns, part_ns = 0, 0
   for _, timing in ipairs(facts.timing) do
     paused_ns, part_ns = math.max(paused_ns, timing.paused_ns), math.max(part_ns, timing.part_ns)
@@ -72,7 +79,7 @@ function watch.run(job, picks)
     facts = facts,
     recordings = core.list_folder(folder .. "/recordings"),
     status = ending.was_stopped and status == INTERRUPTED and 0 or status,
-    wall_us = wall_us(facts, args, seconds),
+    wall_us = watch.wall_us(facts, args, seconds),
   }
 end
 

@@ -10,6 +10,7 @@ local schema = require "texcost.result.schema"
 local shell_word = require "texcost.shell_word"
 local survey = require "texcost.report.survey"
 local tables = require "texcost.report.tables"
+local tried = require "texcost.report.tried"
 local wording = require "texcost.report.wording"
 
 local terminal = {}
@@ -187,8 +188,26 @@ local function show_costs(screen, result)
   screen:gap()
 end
 
+local function show_tried(screen, program)
+  for _, sentence in ipairs(tried.headline(program)) do
+    screen:say(sentence, program.tried.mismatches > 0 and "red" or "bold")
+  end
+  screen:gap()
+  screen:table(tried.table(program))
+  for _, gap in ipairs(tried.gaps(program)) do
+    screen:remark(gap.label, gap.message, "yellow")
+  end
+  for _, note in ipairs(program.tried.notes) do
+    screen:say(note)
+  end
+  screen:gap()
+end
+
 local function show_budget(screen, result, options)
   local tuned = result.program.tuned
+  if options.section == "tried" then
+    return show_tried(screen, result.program)
+  end
   if options.section ~= "gain" then
     show_costs(screen, result)
   end
@@ -204,6 +223,10 @@ local function show_budget(screen, result, options)
     screen:gap()
   elseif options.section ~= "budget" then
     suggest_tuning(screen, result, options)
+  end
+  if result.program.tried then
+    screen:say("Under `texcost try`:")
+    show_tried(screen, result.program)
   end
 end
 
@@ -240,7 +263,7 @@ end
 ---@field colour boolean?
 ---@field html_path string? where the fuller report is
 ---@field find_file (fun(name: string): string?)? gives the path of one of the result's files
----@field section "budget"|"gain"|nil of a profile: what is known before it tunes, or the rest
+---@field section "budget"|"gain"|"tried"|nil of a profile: before it tunes, the rest, or its `try`
 ---@field recorded boolean? says that the figures come from an earlier run
 
 ---@param result texcost.Result
@@ -249,7 +272,9 @@ end
 function terminal.render(result, options)
   result, options = schema.complete(result), options or {}
   local screen = new_screen(options.colour)
-  if options.section ~= "gain" then
+  if options.section == "tried" then
+    screen:say(wording.title(result) .. "   " .. tried.setting(assert(result.program)))
+  elseif options.section ~= "gain" then
     screen:say(wording.title(result) .. "   " .. wording.setting(result))
   end
   if options.recorded then

@@ -213,6 +213,11 @@ schema.CASE = record("Case", {
   { "fingerprint", STRING, "rare" },
   { "environment", map(STRING), "rare" },
   { "capture", STRING, "rare" },
+  {
+    "build",
+    record(nil, { { "symbol", STRING, "required" }, { "code", STRING, "required" } }, true),
+    "rare",
+  },
   { "launch_index", INTEGER, "rare" },
   { "warm_time_us", ESTIMATE, "rare" },
   { "stands_for", STANDS_FOR, "rare" },
@@ -277,6 +282,39 @@ local GAIN = record("BudgetGain", {
   { "record", STORED_CHANGE, "rare" },
 })
 
+local LEFT = record("LeftLaunches", {
+  { "cause", STRING, "required" },
+  { "launches", INTEGER, "required" },
+  { "reason", STRING, "required" },
+}, true)
+
+local TRIED_KERNEL = record("TriedKernel", {
+  { "name", STRING, "required" },
+  { "change", STRING, "required" },
+  { "launches", INTEGER, "required" },
+  { "before_us", NUMBER },
+  { "after_us", NUMBER, "required" },
+  { "swapped", INTEGER, "required" },
+  { "checked", INTEGER, "required" },
+  { "mismatches", INTEGER, "required" },
+  { "left", list(LEFT), "always" },
+})
+
+local TRIED = record("Tried", {
+  { "ratio", NUMBER },
+  { "reason", STRING },
+  { "device", STRING },
+  { "launches", INTEGER, "required" },
+  { "gpu_us", NUMBER, "required" },
+  { "prepare_us", NUMBER, "required" },
+  { "wall_us", NUMBER, "required" },
+  { "swapped", INTEGER, "required" },
+  { "checked", INTEGER, "required" },
+  { "mismatches", INTEGER, "required" },
+  { "kernels", list(TRIED_KERNEL), "always" },
+  { "notes", list(STRING), "always" },
+})
+
 local BUDGET_PART = record("BudgetPart", {
   { "name", STRING, "required" },
   { "gpu_us", NUMBER, "required" },
@@ -294,7 +332,9 @@ local PROGRAM = record("Budget", {
   { "partial", BOOLEAN },
   { "cost", ESTIMATE },
   { "unmeasured", NUMBER },
+  { "command_hash", STRING, "rare" },
   { "tuned", GAIN, "rare" },
+  { "tried", TRIED, "rare" },
   { "parts", list(BUDGET_PART), "rare" },
   { "kernels", list(BUDGET_KERNEL), "always" },
   { "lines", list(BUDGET_LINE), "always" },

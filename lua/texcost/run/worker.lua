@@ -20,6 +20,7 @@ local PATCHING = { name = "patch", on_host = true, vital = true }
 ---@field tolerance number?
 ---@field records texcost.StoredChange[]? to race, in place of a search
 ---@field deadline number? a time of core.now(), after which no new change is started
+---@field swap_folder string? the one record is not raced, but built there for `try`
 ---@field measured { cost: texcost.Estimate? }? by an earlier job; the case is then left `untimed`
 ---@field patch texcost.PatchOrders? to race, in place of a search
 ---@field out string? the real path of the result's folder; the best change then gets a patch

@@ -8,6 +8,7 @@ local markup = require "texcost.report.html.markup"
 local source = require "texcost.report.html.source"
 local survey = require "texcost.report.survey"
 local tables = require "texcost.report.tables"
+local tried = require "texcost.report.tried"
 
 local each, fill, section = markup.each, markup.fill, markup.section
 
@@ -51,15 +52,21 @@ end
 ---@return texcost.Content
 function html_budget.render(result)
   local program = assert(result.program)
-  local gaps = each(budget.gaps(program), function(gap)
+  local function remark(gap)
     return fill('<div class="remark"><b>{}</b><p>{}</p></div>\n', gap.label, gap.message)
-  end)
+  end
   return {
     section("Budget", {
       markup.table(budget.part_table(program)),
       bars.kernels(program),
       markup.table(budget.kernel_table(program)),
-      gaps,
+      each(budget.gaps(program), remark),
+    }),
+    section("Tried in the program", program.tried and {
+      each(tried.headline(program), "<p>{}</p>"),
+      markup.table(tried.table(program)),
+      each(tried.gaps(program), remark),
+      each(program.tried.notes, '<p class="note">{}</p>'),
     }),
     section("Lines", markup.table(budget.line_table(program, MOST_LINES))),
     section("Changes", program.tuned and {

@@ -87,7 +87,7 @@ static const char *describe(const struct tracker *tracker, const struct stack *s
 
 struct callers *callers_now(struct tracker *tracker)
 {
-    if (!tracker->settings.counts_writes ||
+    if (!tracker->settings.counts_writes || tracker->settings.swaps ||
         (++tracker->callers_asked > ALWAYS_ANSWERED && tracker->callers_asked % SAMPLED_EVERY))
         return NULL;
     struct stack stack = {0};

@@ -2,13 +2,16 @@
 
 struct lane order_lane(CUcontext context, CUstream stream)
 {
-    return (struct lane){context, stream == CU_STREAM_LEGACY ? NULL : stream, pthread_self()};
+    static _Atomic uint64_t threads;
+    static _Thread_local uint64_t thread;
+    thread = thread ? thread : ++threads;
+    return (struct lane){context, stream == CU_STREAM_LEGACY ? NULL : stream, thread};
 }
 
 bool order_is_same(struct lane one, struct lane other)
 {
     return one.context == other.context && one.stream == other.stream &&
-           (one.stream != CU_STREAM_PER_THREAD || pthread_equal(one.thread, other.thread));
+           (one.stream != CU_STREAM_PER_THREAD || one.thread == other.thread);
 }
 
 /* The object's own entry, or one whose write has ended, or a new one. NULL on failure. */

@@ -9,7 +9,7 @@
 struct lane {
     CUcontext context;
     CUstream stream;
-    pthread_t thread;
+    uint64_t thread; /* no later thread has the same number, as it may have the same pthread_t */
 };
 
 /* The latest write to an object from one stream. */

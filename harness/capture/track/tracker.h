@@ -60,11 +60,24 @@
     X(cuModuleLoadData)                                                                            \
     X(cuModuleGetFunction)                                                                         \
     X(cuFuncSetAttribute)                                                                          \
-    X(cuLaunchKernel) X(cuLaunchKernelEx) X(cuMemGetInfo) X(cuMemAlloc) X(cuMemFree)               \
-        X(cuMemcpyHtoDAsync) X(cuMemcpyDtoDAsync) X(cuArray3DCreate) X(cuArrayDestroy)             \
-            X(cuTexObjectCreate) X(cuTexObjectDestroy) X(cuSurfObjectCreate)                       \
-                X(cuSurfObjectDestroy) X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord)         \
-                    X(cuEventQuery) X(cuStreamWaitEvent)
+    X(cuLaunchKernel)                                                                              \
+    X(cuLaunchKernelEx)                                                                            \
+    X(cuMemGetInfo)                                                                                \
+    X(cuMemAlloc)                                                                                  \
+    X(cuMemFree)                                                                                   \
+    X(cuMemcpyHtoDAsync)                                                                           \
+    X(cuMemcpyDtoDAsync)                                                                           \
+    X(cuArray3DCreate)                                                                             \
+    X(cuArrayDestroy)                                                                              \
+    X(cuTexObjectCreate)                                                                           \
+    X(cuTexObjectDestroy)                                                                          \
+    X(cuSurfObjectCreate)                                                                          \
+    X(cuSurfObjectDestroy)                                                                         \
+    X(cuEventCreate)                                                                               \
+    X(cuEventDestroy)                                                                              \
+    X(cuEventRecord)                                                                               \
+    X(cuEventQuery)                                                                                \
+    X(cuStreamWaitEvent)
 
 struct capture_driver {
     CAPTURE_CALLS(LIBRARY_MEMBER)

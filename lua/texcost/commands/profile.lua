@@ -8,6 +8,8 @@ local failure = require "texcost.failure"
 local flags = require "texcost.commands.flags"
 local gate = require "texcost.commands.gate"
 local json_file = require "texcost.output.json_file"
+local say = require "texcost.say"
+local shell_word = require "texcost.shell_word"
 
 local profile = { summary = "Measure what a whole program's textures cost." }
 
@@ -118,6 +120,13 @@ local function conclude(job, run)
   )
   if not is_free then
     failure.input("%s. The result is in %s", refusal.message, folder.result_path)
+  end
+  if (result.program.tuned or {}).code then
+    local words = { "texcost try", shell_word(folder.path), "--" }
+    for _, word in ipairs(job.args.program) do
+      words[#words + 1] = shell_word(word)
+    end
+    say("to run the program with these changes: %s", table.concat(words, " "))
   end
   if core.interrupt() then
     return SIGNAL_STATUS + core.interrupt()

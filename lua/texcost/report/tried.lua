@@ -22,6 +22,22 @@ function tried.setting(program)
 end
 
 ---@param program texcost.Budget one that was tried
+---@return string?
+local function by_the_clock(program)
+  local run, before_us = assert(program.tried), program.wall_us
+  if not before_us then
+    return nil
+  end
+  local in_kernels_us = program.gpu_us - run.gpu_us
+  local is_elsewhere = math.abs(before_us - run.wall_us - in_kernels_us) > math.abs(in_kernels_us)
+  return ("By the clock, %s became %s%s."):format(
+    figures.time(before_us),
+    figures.time(run.wall_us),
+    is_elsewhere and ", but the runs differ more outside the kernels than in them" or ""
+  )
+end
+
+---@param program texcost.Budget one that was tried
 ---@return string[] sentences
 function tried.headline(program)
   local run, time = assert(program.tried), figures.time
@@ -41,8 +57,7 @@ function tried.headline(program)
   local factor, way = math.max(run.ratio, 1 / run.ratio), run.ratio <= 1 and "faster" or "slower"
   return {
     form:format(figures.number(factor), way, time(program.gpu_us), time(run.gpu_us)),
-    program.wall_us
-      and ("By the clock, %s became %s."):format(time(program.wall_us), time(run.wall_us)),
+    by_the_clock(program),
   }
 end
 
@@ -52,8 +67,7 @@ local function checks_of(row)
   if row.mismatches > 0 then
     return ("%d of %d FAILED"):format(row.mismatches, row.checked)
   end
-  return row.checked > 0 and launches(row.checked) .. (row.checked == 1 and " matches" or " match")
-    or nil
+  return row.checked > 0 and row.checked .. (row.checked == 1 and " matches" or " match") or nil
 end
 
 ---@param program texcost.Budget one that was tried

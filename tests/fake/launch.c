@@ -64,7 +64,8 @@ static double run_tool(struct span name, size_t warps, void **params)
         *PARAM(struct tc_description *, 1) =
             (struct tc_description){.channels = 1, .memory = IN_BUFFER, .row_bytes = 64};
     if (span_is(name, "texcost_change_fill"))
-        *PARAM(struct tc_work *, 1) = (struct tc_work){.entry.key = ~PARAM(uint64_t, 2), 1, 0};
+        *PARAM(struct tc_work *, 1) =
+            (struct tc_work){.entry.key = ~PARAM(uint64_t, 2), .least = 1};
     fake_run_chunk_tool(name, params);
     return TOOL_US;
 }

@@ -67,6 +67,18 @@ static void surfaces_are_told_from_textures(void **state)
     assert_true(uses.handles.items[0].is_surface);
 }
 
+static void a_store_is_followed_through_a_mask_or_else_flagged(void **state)
+{
+    struct uses masked = uses_of(state, "ld.param.u64 %rd1, [p0]; and.b64 %rd2, %rd1, -16;"
+                                        "st.global.u32 [%rd2], %r1; st.shared.u32 [%r2], %r1;");
+    assert_int_equal(masked.addresses.count, 1);
+    assert_true(span_is(masked.addresses.items[0].variable->name, "p0"));
+    assert_false(masked.stores_unfollowed);
+    assert_true(uses_of(state, "st.u32 [%rd2], %r1;").stores_unfollowed);
+    assert_true(uses_of(state, "cp.async.bulk.global.shared::cta.bulk_group [%rd2], [%r1], 16;")
+                    .stores_unfollowed);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -75,6 +87,7 @@ int main(void)
         cmocka_unit_test(a_pointer_that_a_loop_steps_leads_to_its_buffer),
         cmocka_unit_test(a_computed_handle_may_be_anywhere),
         cmocka_unit_test(surfaces_are_told_from_textures),
+        cmocka_unit_test(a_store_is_followed_through_a_mask_or_else_flagged),
     };
     return cmocka_run_group_tests(tests, open_arena, close_arena);
 }

@@ -54,7 +54,8 @@ function tried.headline(program)
     return { form:format(time(run.gpu_us), run.reason or "the runs are not alike") }
   end
   local form = "With the changes its kernels ran %sx %s: %s became %s, conversions included."
-  local factor, way = math.max(run.ratio, 1 / run.ratio), run.ratio <= 1 and "faster" or "slower"
+  local ratio = assert(run.ratio)
+  local factor, way = math.max(ratio, 1 / ratio), ratio <= 1 and "faster" or "slower"
   return {
     form:format(figures.number(factor), way, time(program.gpu_us), time(run.gpu_us)),
     by_the_clock(program),

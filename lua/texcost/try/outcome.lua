@@ -62,7 +62,7 @@ local function add_replays(result, kernel)
         case = setmetatable({ findings = {}, sites = {} }, { __index = case }),
         class = class,
         cost = sums.zero(),
-        time_us = time.value * (fate == "swapped" and best and best.ratio.value or 1),
+        time_us = assert(time).value * (fate == "swapped" and best and best.ratio.value or 1),
       })
     end
   end

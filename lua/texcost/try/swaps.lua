@@ -76,7 +76,8 @@ local function build(swap, profile, folder)
     return core.write_file(folder .. "/kernel", table.concat(lines, "\n"))
   end
   local last = finished.case.findings[#finished.case.findings]
-  return finished.case.error or last and last.facts and last.facts.reason or "it was not built"
+  local reason = last and last.facts and last.facts.reason
+  return finished.case.error or tostring(reason or "it was not built")
 end
 
 ---Gives each swap a numbered folder, or its `problem`. Raises unless one of them is built.

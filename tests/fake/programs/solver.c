@@ -59,7 +59,8 @@ static void fill_memory(void)
 
 int main(int argc, char **argv)
 {
-    mode = argc > 1 ? argv[1] : getenv("MODE") ? getenv("MODE") : "";
+    const char *given = argc > 1 ? argv[1] : getenv("MODE");
+    mode = given ? given : "";
     module = start(is("rebuilt") ? CODE(" add.u32 %r5, %r5, 0;") : CODE(""));
     in = new_words(10), out = new_words(100);
     CUstream streams[2];

@@ -1,16 +1,16 @@
--- In the worker: builds a case's change for the injected library, in place of tuning the case.
+-- Builds a case's change for `texcost try`, in place of tuning the case.
 
 local change = require "texcost.tune.change"
 local findings = require "texcost.result.findings"
 local source = require "texcost.tune.source"
 
-local build = {}
+local swap = {}
 
 ---@param request texcost.TuneRequest with one record, and a `swap_folder`
 ---@param needs texcost.Needs
 ---@return texcost.Change[] none
 ---@return texcost.Finding[] one if it could not be built
-function build.case(request, needs)
+function swap.case(request, needs)
   local launch = setmetatable({ needs = needs, files = source.new() }, { __index = request })
   ---@cast launch texcost.TunedCase
   local candidate = change.adopt(launch, assert(request.records)[1])
@@ -19,4 +19,4 @@ function build.case(request, needs)
   return {}, { problem and findings.new("not-tuned", { cause = "failed", reason = problem }) }
 end
 
-return build
+return swap

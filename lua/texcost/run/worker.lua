@@ -89,6 +89,9 @@ local function tune_entry(work, entry, request, needs, try)
     local code = { ptx = file:read("a"), tables = tuning.patch.tables }
     entry.patch_race = race.run(request, needs, try, tuning.patch.record, code)
     return
+  elseif tuning.swap_folder then
+    entry.findings = { require("texcost.tune.swap").build(request, needs, tuning.swap_folder) }
+    return
   end
   entry.changes, entry.findings = require("texcost.tune").case(request, needs, try)
   local target = { program = entry.plan.program, request = entry.extras.request, symbols = {} }

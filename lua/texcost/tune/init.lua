@@ -21,7 +21,6 @@ local tune = {}
 ---@field cost texcost.Estimate? if an earlier job measured it
 ---@field deadline number? a time of core.now(), after which no new change is started
 ---@field races_all boolean? and screens none, to see what screening misses
----@field swap_folder string? for texcost.tune.swap
 ---@field folder string for the headers, from the result's: empty, or ending in a slash
 
 ---@param figure number from screening

@@ -77,6 +77,40 @@ function Draft:use_header(file, token)
   table.insert(self.uses[file], token)
 end
 
+---@param file texcost.UserFile
+---@param brace texcost.Token
+---@return string
+local function indent_inside(file, brace)
+  return brace.next ~= brace.partner and draft.indent(file, brace.next) or "    "
+end
+
+---Adds a line that uses the header at the top of a block, after any that were added before.
+---@param file texcost.UserFile
+---@param brace texcost.Token
+---@param line string
+function Draft:open_block(file, brace, line)
+  local rest, next_line = file.text:match("^([^\n]*)\n()", brace.after)
+  if rest and (rest:find("^%s*$") or rest:find("^%s*//") and not rest:find("\\%s*$")) then
+    self:add_line(file, next_line, indent_inside(file, brace) .. line)
+  else
+    self:insert(file, brace.after, " " .. line)
+  end
+  self:use_header(file, brace)
+end
+
+---@param file texcost.UserFile
+---@param brace texcost.Token that opens a block
+---@param line string for its end
+function Draft:close_block(file, brace, line)
+  local last = assert(brace.partner)
+  local margin = draft.indent(file, last)
+  if margin then
+    self:add_line(file, last.at - #margin, indent_inside(file, brace) .. line)
+  else
+    self:insert(file, last.at, line .. " ")
+  end
+end
+
 ---Names an edit that the user must make.
 ---@param place string
 ---@param edit string

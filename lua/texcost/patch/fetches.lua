@@ -9,6 +9,7 @@ local fetches = {}
 
 local NO_LINES = "the program has no line information. Build it with -lineinfo"
 local TWO_WAYS = "the change reads two textures through this line, in different ways"
+local NO_SCOPE = "the block for its variable was not found"
 local NOT_FOUND = "no such call was found on the line, or in a macro that it uses"
 
 ---@class texcost.EditedLine
@@ -33,6 +34,22 @@ local function find_tokens(found)
       found.count = found.count + count
     end
   end
+end
+
+---@param file texcost.UserFile
+---@param scope { line: integer, column: integer }
+---@return texcost.Token? the opening brace
+local function find_scope(file, scope)
+  local at = 1
+  for _ = 2, scope.line do
+    at = (file.text:find("\n", at, true) or #file.text) + 1
+  end
+  for _, token in ipairs(file:code().tokens) do
+    if token.at == at + scope.column - 1 and token.text == "{" and token.partner then
+      return token
+    end
+  end
+  return nil
 end
 
 ---@param line texcost.SourceLine
@@ -74,6 +91,7 @@ local function find_lines(project, calls, draft)
       reason = reason
         or edit.shares_lines and source_edits.advice_on_sharing(edit):gsub("^%u", string.lower)
         or not wanted[key_of(line)] and TWO_WAYS
+        or file and call.declaration and not find_scope(file, edit.scope) and NO_SCOPE
         or nil
       if file and not (reason or seen[key]) then
         macros_of[file] = macros_of[file] or macros.new(project:around(file))
@@ -131,6 +149,20 @@ function fetches.edit(project, calls, draft)
     end
   end
   return lines
+end
+
+---Declares the variables that the edited lines use.
+---@param lines texcost.EditedLine[]
+---@param draft texcost.Draft
+function fetches.declare(lines, draft)
+  local is_done = {}
+  for _, line in ipairs(lines) do
+    local call = line.call
+    if call.declaration and not is_done[call] then
+      draft:open_block(line.file, assert(find_scope(line.file, call.edit.scope)), call.declaration)
+    end
+    is_done[call] = true
+  end
 end
 
 return fetches

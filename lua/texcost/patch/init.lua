@@ -101,6 +101,7 @@ local function edit_device_code(project, list)
       kernels.edit(project, edit, lines, draft)
     end
   end
+  fetches.declare(lines, draft)
   unroll.edit(project, lines, draft)
   return draft
 end
@@ -122,7 +123,8 @@ function patch.make(project, request)
   own.folder, own.header = folder == "" and "/" or folder, paths.relative(folder, made.header.path)
   for place, host in ipairs(list.hosts) do
     local places = request.writes and writes.places(request.writes, host, folder)
-    own.host[place] = { update = host.update, destroy = host.destroy, changed_at = places }
+    own.host[place] =
+      { update = host.update, destroy = host.destroy, pair = host.pair, changed_at = places }
   end
   own.code, own.text = request.code:gsub("%.cuh$", ".patch"), text_of(made, folder)
   return made

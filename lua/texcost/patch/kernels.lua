@@ -1,7 +1,6 @@
 -- Edits the body of a kernel: the lines that come first, and TEXCOST_ASK_ONCE around the rest.
 -- The body keeps its indentation, so that the patch stays short.
 
-local draft_of = require "texcost.patch.draft"
 local functions = require "texcost.cxx.functions"
 local source_edits = require "texcost.tune.code.source_edits"
 local tokens = require "texcost.cxx.tokens"
@@ -132,34 +131,6 @@ local function spell_handle(project, found, question, lines)
   return #handles == 1 and handles[1] or nil
 end
 
----@param draft texcost.Draft
----@param found texcost.FoundKernel
----@return fun(line: string) open adds a line at the top of the body
----@return fun(line: string) close adds one at its end
-local function writers(draft, found)
-  local file, body, last = found.file, found.body, assert(found.body.partner)
-  local indent = body.next ~= last and draft_of.indent(file, body.next) or "    "
-  local rest, next_line = file.text:match("^([^\n]*)\n()", body.after)
-  local has_room = rest and (rest:find("^%s*$") or rest:find("^%s*//") and not rest:find("\\%s*$"))
-  local margin = draft_of.indent(file, last)
-  local function open(line)
-    if has_room then
-      draft:add_line(file, next_line, indent .. line)
-    else
-      draft:insert(file, body.after, " " .. line)
-    end
-    draft:use_header(file, body)
-  end
-  local function close(line)
-    if margin then
-      draft:add_line(file, last.at - #margin, indent .. line)
-    else
-      draft:insert(file, last.at, line .. " ")
-    end
-  end
-  return open, close
-end
-
 ---@param project texcost.Project
 ---@param edit texcost.KernelEdit
 ---@param lines texcost.EditedLine[] whose fetches are edited
@@ -176,9 +147,8 @@ function kernels.edit(project, edit, lines, draft)
     end
     return edit.questions[1] and leave(edit.questions, reason)
   end
-  local open, close = writers(draft, found)
   for _, statement in ipairs(edit.statements) do
-    open(statement)
+    draft:open_block(found.file, found.body, statement)
   end
   local is_whole = true
   local opening = source_edits.ask_once(edit.questions, function(question)
@@ -189,8 +159,8 @@ function kernels.edit(project, edit, lines, draft)
   if not is_whole then
     leave(edit.questions, NO_HANDLE)
   elseif opening then
-    open(opening)
-    close("};")
+    draft:open_block(found.file, found.body, opening)
+    draft:close_block(found.file, found.body, "};")
   end
 end
 

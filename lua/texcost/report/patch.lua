@@ -28,6 +28,9 @@ local function add_host_lines(lines, own)
   say(lines, "", HOST:format(own.header))
   for _, host in ipairs(own.host) do
     lines[#lines + 1] = "  " .. host.update
+    if host.pair then
+      say(lines, "      ", host.pair .. ".")
+    end
     for _, place in ipairs(host.changed_at or {}) do
       lines[#lines + 1] = "      after " .. place
     end

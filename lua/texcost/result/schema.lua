@@ -102,6 +102,7 @@ local STORED_CHANGE = typed(EDITS, "texcost.StoredChange")
 local HOST_LINES = record("HostLines", {
   { "update", STRING, "required" },
   { "destroy", STRING, "required" },
+  { "pair", STRING, "rare" },
   { "changed_at", list(STRING) },
 })
 

@@ -17,7 +17,11 @@ local LONGEST_NAME = 48
 ---@field name string of the namespace
 ---@field copies texcost.HeaderCopy[]
 
----@param edit texcost.StoredEdit
+---@class texcost.HeaderMap
+---@field name string of the namespace
+---@field map texcost.StoredMap
+
+---@param edit { kernel: string, title: string }
 ---@param taken table<string, boolean>
 ---@return string
 local function new_name(edit, taken)
@@ -27,7 +31,7 @@ local function new_name(edit, taken)
   local unique, number = name, 1
   while taken[unique] do
     number = number + 1
-    unique = ("%s_texture%d"):format(name, number)
+    unique = ("%s_%s%d"):format(name, edit.title == "threads" and "" or "texture", number)
   end
   taken[unique] = true
   return unique
@@ -40,7 +44,7 @@ function groups.of(stored)
   local all, known, taken = {}, {}, {}
   for _, edit in ipairs(stored.edits) do
     if not edit.variant then
-      local texture = json.encode { edit.texture, edit.size, edit.twin }
+      local texture = json.encode { edit.texture, edit.size, edit.twin, edit.partner }
       if not known[texture] then
         known[texture] = { name = new_name(edit, taken), copies = {} }
         table.insert(all, known[texture])
@@ -53,6 +57,19 @@ function groups.of(stored)
       end
       table.insert(known[code].edits, edit)
     end
+  end
+  return all
+end
+
+---@param stored texcost.StoredChange
+---@return texcost.HeaderMap[]
+function groups.maps(stored)
+  local all, taken = {}, {}
+  for _, group in ipairs(groups.of(stored)) do
+    taken[group.name] = true
+  end
+  for place, map in ipairs(stored.maps or {}) do
+    all[place] = { name = new_name({ kernel = map.kernel, title = "threads" }, taken), map = map }
   end
   return all
 end

@@ -65,6 +65,15 @@ end
 ---@param call texcost.CallEdit
 local function add_lines(comment, call)
   local edit = call.edit
+  if call.declaration then
+    comment:add(
+      ("    %s:%d, at the top of the block that opens there"):format(
+        edit.scope.file,
+        edit.scope.line
+      )
+    )
+    comment:add("    + " .. call.declaration)
+  end
   for _, line in ipairs(edit.lines) do
     local after = (line.text or ""):gsub("([%w_]+)%s*%f[<]", function(name)
       return call.names[name] and call.call
@@ -118,6 +127,9 @@ local function add_texture(comment, host, calls)
   comment:add("")
   comment:say("", "%s was measured on %s.", group.name, describe_texture(group.copies[1].edits[1]))
   comment:say("  ", HOST)
+  if host.pair then
+    comment:say("  ", "%s.", host.pair)
+  end
   comment:add("    + " .. host.update)
   comment:add("    + " .. host.destroy .. " // before cudaDestroyTextureObject")
   for _, copy in ipairs(group.copies) do

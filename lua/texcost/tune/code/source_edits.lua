@@ -14,15 +14,17 @@ local source_edits = {}
 ---@field space string
 ---@field names table<string, boolean> of CUDA's functions
 ---@field call string `tuned_k::fetch`
+---@field declaration string? of a variable that `call` needs, at the top of the edit's `scope`
 ---@field summary string the edit in words
 
 ---@class texcost.Question whether a kernel's texture has its copy
 ---@field space string
 ---@field parameter texcost.HandleParameter
+---@field path string? an expression: whether this thread takes loads, of both paths
 
 ---@class texcost.KernelEdit to the body of a kernel, which all instances of a template share
 ---@field kernel string without template arguments
----@field place texcost.SourceLine? in or near its definition, if that is known
+---@field place { file: string, hash: string?, line: integer }? of its definition, if that is known
 ---@field statements string[] that come first in it
 ---@field questions texcost.Question[] for TEXCOST_ASK_ONCE, around all the rest
 
@@ -30,6 +32,7 @@ local source_edits = {}
 ---@field group texcost.HeaderGroup
 ---@field update string
 ---@field destroy string
+---@field pair string? a sentence on which textures `first` and `second` are, if two are merged
 ---@field readers { kernel: string, number: integer?, offset: integer? }[] of its textures
 
 ---@class texcost.SourceEdits
@@ -37,6 +40,14 @@ local source_edits = {}
 ---@field kernels texcost.KernelEdit[]
 ---@field hosts texcost.HostEdit[]
 ---@field variants texcost.StoredEdit[] whose code is the user's own
+
+---@param parameter texcost.HandleParameter
+---@return string
+local function describe_handle(parameter)
+  local whole = parameter.name or ("argument %d"):format(parameter.number)
+  return parameter.offset and ("the handle at byte %d of %s"):format(parameter.offset, whole)
+    or whole
+end
 
 ---@param list texcost.SourceEdits
 ---@param kernel string
@@ -61,6 +72,7 @@ local function add_question(list, question)
   local questions = edit_of_kernel(list, question.parameter.kernel).questions
   for _, known in ipairs(questions) do
     if key_of(known) == key_of(question) then
+      known.path = known.path or question.path
       return
     end
   end
@@ -70,10 +82,22 @@ end
 ---@param group texcost.HeaderGroup
 ---@param copy texcost.HeaderCopy
 ---@param edit texcost.StoredEdit
+---@param earlier texcost.CallEdit[]
 ---@return texcost.CallEdit
-local function call_of(group, copy, edit)
+local function call_of(group, copy, edit, earlier)
   local name, call = descriptor.function_name(edit.texture), group.name .. "::fetch" .. copy.suffix
+  local declaration, number = nil, 1
+  for _, each in ipairs(earlier) do
+    number = number + (each.declaration and 1 or 0)
+  end
+  -- Merged fetches take turns, and keep what is left of a texel in a variable.
+  if edit.scope then
+    local variable = number > 1 and "tuned_pair_" .. number or "tuned_pair"
+    call = variable .. ".fetch"
+    declaration = ("%s::Pair%s %s;"):format(group.name, copy.suffix, variable)
+  end
   return {
+    declaration = declaration,
     edit = edit,
     copy = copy,
     space = group.name,
@@ -86,27 +110,35 @@ end
 ---@param list texcost.SourceEdits
 ---@param group texcost.HeaderGroup
 local function add_group(list, group)
-  local readers, has_partner = {}, false
+  local readers = {}
   for _, copy in ipairs(group.copies) do
     for _, edit in ipairs(copy.edits) do
-      table.insert(list.calls, call_of(group, copy, edit))
+      table.insert(list.calls, call_of(group, copy, edit, list.calls))
+      local path = edit.loads and ("%s::takes_loads%s()"):format(group.name, copy.suffix)
       for _, parameter in ipairs(edit.parameters) do
         readers[#readers + 1] = parameter
         if edit.asks_once then
-          add_question(list, { space = group.name, parameter = parameter })
+          add_question(list, { space = group.name, parameter = parameter, path = path })
         end
       end
       readers[#readers + 1] = not edit.parameters[1] and { kernel = edit.kernel } or nil
-      readers[#readers + 1], has_partner = edit.partner, has_partner or edit.partner ~= nil
+      readers[#readers + 1] = edit.partner
     end
   end
+  local first = group.copies[1].edits[1]
+  local partner = first.partner
   table.insert(list.hosts, {
     group = group,
     update = ("%s::update(%s, stream);"):format(
       group.name,
-      has_partner and "first, second" or "texture"
+      partner and "first, second" or "texture"
     ),
-    destroy = ("%s::destroy(%s);"):format(group.name, has_partner and "first" or "texture"),
+    destroy = ("%s::destroy(%s);"):format(group.name, partner and "first" or "texture"),
+    pair = partner and ("Here first is what %s takes as %s, and second as %s"):format(
+      partner.kernel,
+      describe_handle(first.parameters[1]),
+      describe_handle(partner)
+    ),
     readers = readers,
   })
 end
@@ -115,10 +147,10 @@ end
 ---@return texcost.SourceEdits
 function source_edits.of(stored)
   local list = { calls = {}, kernels = {}, hosts = {}, variants = {} }
-  for _, map in ipairs(stored.maps or {}) do
-    local edit = edit_of_kernel(list, map.kernel)
-    edit.place = map.line and map
-    table.insert(edit.statements, ("TEXCOST_MAP_THREADS(%s);"):format(map.space))
+  for _, each in ipairs(groups.maps(stored)) do
+    local edit = edit_of_kernel(list, each.map.kernel)
+    edit.place = each.map
+    table.insert(edit.statements, ("TEXCOST_MAP_THREADS(%s);"):format(each.name))
   end
   for _, group in ipairs(groups.of(stored)) do
     add_group(list, group)
@@ -133,22 +165,21 @@ end
 ---@param spell fun(question: texcost.Question): string? its handle in C++; nil leaves it out
 ---@return string? line that opens the block; nil if no question is left
 function source_edits.ask_once(questions, spell)
-  local tests = {}
+  local tests, path = {}, nil
   for _, question in ipairs(questions) do
     local handle = spell(question)
     tests[#tests + 1] = handle and ("%s::is_ready(%s)"):format(question.space, handle)
+    path = path or question.path
   end
-  return tests[1] and ("TEXCOST_ASK_ONCE(%s) {"):format(table.concat(tests, " && "))
+  local answers = table.concat(tests, " && ") .. (path and ", " .. path or "")
+  return tests[1] and ("TEXCOST_ASK_ONCE(%s) {"):format(answers)
 end
 
 ---@param question texcost.Question
 ---@return string its handle, with a comment for what the record does not know
 function source_edits.recorded_handle(question)
   local parameter = question.parameter
-  local whole = parameter.name or ("argument %d"):format(parameter.number)
-  return parameter.offset and ("/* the handle at byte %d of %s */"):format(parameter.offset, whole)
-    or parameter.name
-    or ("/* %s */"):format(whole)
+  return not parameter.offset and parameter.name or ("/* %s */"):format(describe_handle(parameter))
 end
 
 ---@param edit texcost.StoredEdit one with `shares_lines`

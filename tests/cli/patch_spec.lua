@@ -14,22 +14,22 @@ extern "C" __global__ void march(cudaTextureObject_t volume, float *out, int ste
 {
     float sum = 0;
     for (int i = 0; i < steps; i++)
-        sum += tex3D<float>(volume, threadIdx.x, STEP * i, 0.5f);
+        sum += tex3D<float>(volume, threadIdx.x, STEP * i, SLICE);
     out[threadIdx.x] = sum;
 }
 ]]
 
 local function built()
   local folder = scratch.new { ["src/march.cu"] = KERNEL, ["include/step.h"] = "#define STEP 2\n" }
-  nvcc.run(folder, "-lineinfo", "-Iinclude", "-ptx", "src/march.cu")
+  nvcc.run(folder, "-lineinfo", "-DSLICE=0.5f", "-Iinclude", "-ptx", "src/march.cu")
   return folder
 end
 
 -- Gives the run, with the program's patch.
-local function profile(folder, env)
-  local args = { "profile", "--tune", "--out", "out", "--", fake.program "volume" }
-  table.move({ "march.ptx", "march", "0" }, 1, 3, #args + 1, args)
-  local run = texcost.run(args, { cwd = folder.root, env = fake.environment(env) })
+local function profile(folder, option)
+  local args = { "profile", "--tune", "--out", "out", option }
+  table.move({ "--", fake.program "volume", "march.ptx", "march", "0" }, 1, 5, #args + 1, args)
+  local run = texcost.run(args, { cwd = folder.root, env = fake.environment() })
   assert.equal(0, run.status, run.stderr)
   run.tuned = json.decode(folder:read "out/result.json").program.tuned
   run.patch, run.text = run.tuned.patch, run.stdout:gsub("%s+", " ")
@@ -43,7 +43,7 @@ describe("the patch of a profile", function()
     folder = built()
     -- As after a checkout: the text is the same, which compiling it shows.
     shell.run({ "touch", "-d", "tomorrow", "src/march.cu" }, { cwd = folder.root })
-    run = profile(folder)
+    run = profile(folder, "--option=-DSLICE=0.5f")
   end)
 
   it("is raced from its source, with the header that it finds", function()
@@ -71,7 +71,7 @@ describe("the patch of a profile", function()
     assert.equal(0, applied.status, applied.stderr)
     assert.equal(folder:read "out/best.cuh", folder:read "src/best.cuh")
     assert.matches("    #pragma unroll 4\n    for", folder:read "src/march.cu", 1, true)
-    nvcc.run(folder, "-Iinclude", "-ptx", "src/march.cu")
+    nvcc.run(folder, "-DSLICE=0.5f", "-Iinclude", "-ptx", "src/march.cu")
   end)
 end)
 
@@ -79,7 +79,7 @@ describe("a profile", function()
   it("edits no source whose header was changed after the program was built", function()
     local folder = built()
     folder:write("include/step.h", "#define STEP 2.5f\n")
-    local run = profile(folder)
+    local run = profile(folder, "--option=-DSLICE=0.5f")
     assert.same({ true, false }, { folder:exists "out/best.cuh", folder:exists "out/best.patch" })
     assert.matches(
       "No patch could be written: march.cu:6: .* step.h is newer than the program",
@@ -89,15 +89,14 @@ describe("a profile", function()
 
   it("writes a patch that it could not race, and says why", function()
     local folder = built()
-    os.remove(folder:path "include/step.h")
     local run = profile(folder)
     assert.same({ run.patch.text }, { folder:read "out/best.patch", run.patch.ratio })
-    assert.matches("was not raced, as march.cu does not compile alone", run.text)
+    assert.matches("was not raced, as march.cu does not compile alone .*SLICE", run.text)
   end)
 
   it("withholds a patch after which the source does not compile", function()
     local folder = scratch.new { ["src/march.cu"] = KERNEL }
-    folder:write("src/step.h", "#define STEP 2\n#define tc_entry 1\n")
+    folder:write("src/step.h", "#define STEP 2\n#define SLICE 0.5f\n#define tc_entry 1\n")
     nvcc.run(folder, "-lineinfo", "-ptx", "src/march.cu")
     assert.matches("the patched source does not compile: .*error", profile(folder).text)
     assert.is_false(folder:exists "out/best.patch")

@@ -87,4 +87,14 @@ function build_flags.read(args, is_ptx)
   return request
 end
 
+---@param request texcost.CompileRequest for a source
+---@return texcost.CompileRequest with only what ptxas takes
+function build_flags.for_ptx(request)
+  local options = {}
+  for _, option in ipairs(request.options) do
+    options[#options + 1] = VALUES[option:match("^[^=]*")] == "ptxas" and option or nil
+  end
+  return { include = {}, defines = {}, options = options }
+end
+
 return build_flags

@@ -83,7 +83,11 @@ function profile.define(parser)
   flags
     .single(parser, "--max-size", limit:format(DEFAULT_LIMIT_MIB), flags.whole_number(1, 1 << 20))
     :argname("MIB")
-  flags.define_options(parser, "Pass an option to ptxas, such as -Xptxas=-O2.")
+  flags.define_options(
+    parser,
+    "Pass an option to ptxas, such as -Xptxas=-O2. With --tune, others such as -DNAME "
+      .. "are for compiling the patched source."
+  )
   flags.define_timeout(parser)
   gate.define(parser)
   flags.define_json(parser)
@@ -145,7 +149,9 @@ function profile.main(args)
     failure.input("--tolerance is for --tune, which was not given")
   end
   local name = name_of(args.program)
-  local request = build_flags.read({ include = {}, defines = {}, options = args.options }, true)
+  local for_source =
+    build_flags.read({ include = {}, defines = {}, options = args.options }, not args.tune)
+  local request = build_flags.for_ptx(for_source)
   local out_name = require "texcost.profile.out_name"
   local given_out = args.out or ("out/" .. name)
   args.out = out_name.folder(given_out)
@@ -154,6 +160,7 @@ function profile.main(args)
   require("texcost.capture.injection").tools()
   local out <close> = require("texcost.profile.out_folder").open(args.out, args.out ~= given_out)
   local job = { args = args, name = name, out = out, given = { request = request } }
+  job.source_flags = for_source
   job.diverts_output = destination.replaces_table(args.json)
   local run = require("texcost.profile.watch").run(job)
   return common.after_program(run.status, conclude, job, run)

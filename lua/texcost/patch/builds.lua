@@ -9,9 +9,10 @@ local paths = require "texcost.patch.paths"
 local builds = {}
 
 local NO_SOURCE = "the source of %s was not found"
-local NOT_ALONE = "%s does not compile alone. Give the program's -D and -I as --option"
-local OTHER_CODE = "%s compiles to other code than the program has, as with another toolkit. Give "
-  .. "the program's compiler options as --option"
+local NOT_ALONE = "%s does not compile alone (%s). profile takes the program's -D and -I "
+  .. "as --option"
+local OTHER_CODE = "%s compiles to other code than the program has, as with another toolkit. profile "
+  .. "takes the program's compiler options as --option"
 
 ---@class texcost.PatchTarget the code of one case
 ---@field program texcost.Program
@@ -44,12 +45,13 @@ end
 
 ---@param request texcost.CompileRequest
 ---@return texcost.Program?
----@return string? problem
+---@return string? problem the compiler's first error
 function Builds:compile(request)
   local key = json.encode(request, true)
   if not self.done[key] then
     local compiles, got = failure.try(core.compile, request)
-    self.done[key] = compiles and { program = got } or { problem = got.message }
+    local said = not compiles and (got.message:match("[^\n/]*error[^\n]*") or got.message)
+    self.done[key] = { program = compiles and got or nil, problem = said or nil }
   end
   return self.done[key].program, self.done[key].problem
 end
@@ -151,9 +153,9 @@ function Builds:objection(target)
   elseif request.source == target.request.source then
     return nil
   end
-  local name, program = request.source:match("[^/]*$"), self:compile(request)
+  local name, program, problem = request.source:match("[^/]*$"), self:compile(request)
   if not program then
-    return NOT_ALONE:format(name)
+    return NOT_ALONE:format(name, problem)
   end
   local own, theirs = core.program_ptx(program), core.program_ptx(target.program)
   for _, kernel in ipairs(kernels) do
@@ -200,8 +202,7 @@ end
 function Builds:patched(target, made)
   local program, problem = self:compile(self:copy(assert(self:request(target)), made))
   if not program then
-    local said = assert(problem):gsub(self.folder:gsub("%p", "%%%0"), "")
-    return nil, said:match("[^\n]*error[^\n]*") or said
+    return nil, problem
   end
   local own, theirs = program:info(), target.program:info()
   local renamed, tables = {}, {}

@@ -27,6 +27,7 @@ local INTERRUPTED, OUT_OF_TIME = "texcost was interrupted", "--time-limit was re
 ---@field name string the program's
 ---@field out texcost.ProfileFolder
 ---@field given texcost.GivenSource
+---@field source_flags texcost.CompileRequest what --option says of compiling the program's source
 ---@field diverts_output boolean the program's standard output goes to standard error
 ---@field show_budget fun(result: texcost.Result) called before tuning begins
 
@@ -252,7 +253,7 @@ function profile.measure(job, run)
         gpu_us = program.gpu_us,
         writes = run.facts.write,
         out = out.path,
-        options = job.given.request.options,
+        flags = job.source_flags,
         deadline = deadline,
       }
   end

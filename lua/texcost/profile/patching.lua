@@ -18,7 +18,7 @@ local patching = {}
 ---@field gpu_us number
 ---@field writes texcost.Fact[]
 ---@field out string the real path of the profile's folder
----@field options string[] the command line's, for the compiler
+---@field flags texcost.CompileRequest the command line's `include`, `defines` and `options`
 ---@field deadline number?
 
 ---@class texcost.PatchedReplay: texcost.PatchTarget
@@ -34,8 +34,9 @@ local function find_targets(job)
     if changes.best(replay.case) then
       local folder = ("%s/case-%d"):format(job.out, replay.case.index)
       local request = { source = folder .. "/kernel.ptx", arch = job.measured.record.result.arch }
-      request.options, request.defines, request.include = job.options, {}, {}
+      request.options, request.defines, request.include = {}, {}, {}
       local program = core.compile(request)
+      request.options, request.defines = job.flags.options, job.flags.defines
       local info = program:info()
       targets[#targets + 1] =
         { program = program, request = request, symbols = { replay.symbol }, replay = replay }
@@ -125,7 +126,7 @@ end
 ---@return texcost.Patch
 local function make(job)
   local tuned, targets, sources, obstacle = job.tuned, find_targets(job)
-  local files = project.open(sources)
+  local files = project.open(sources, job.flags.include)
   local wanted = { record = tuned.record, header = tuned.header, code = tuned.code }
   wanted.out, wanted.writes = job.out, job.writes
   obstacle = obstacle or why_stop(job)

@@ -1,4 +1,6 @@
 -- What `best.patch` does to a source. Every patch is applied, by `git apply` unless told.
+local core = require "support.core"
+local needs = require "support.needs"
 local nvcc = require "support.nvcc"
 local patches = require "support.patches"
 local scratch = require "support.scratch"
@@ -332,5 +334,44 @@ describe("a patch names, and does not edit,", function()
     local text, made = patched(source, { { at = { "&a", "&b", "c =" } } })
     has(text, " tex2D(&a, t, 1, 2);\n tex2D<A>(&b, t, 1, 2);\n c = tuned_k::fetch<A>(t, 1, 2);")
     has(made.text, "k.cu:2, k.cu:3: tex2D<T>(texture, ...) becomes")
+  end)
+end)
+
+describe("the race of a patched source", function()
+  local race = core.require "texcost.patch.race"
+
+  local function concluded(outcome, tables)
+    local folder = scratch.new { ["k.cu"] = PLAIN }
+    local record = { edits = { patches.edit(folder, { at = { "tex2D" } }) } }
+    local plan, found = needs.case(
+      { { size = { 8, 8 } } },
+      { { file = folder:path "k.cu", line = 5 } }
+    )
+    local code = { ptx = "patched", tables = tables or { tuned_k_table = "symbol" } }
+    local raced = race.run({ plan = plan, kernel = "k" }, found, function(requests)
+      assert.same(
+        { "patched", "symbol" },
+        { requests[1].ptx, requests[1].parts[1].copies[1].table }
+      )
+      return { outcome }
+    end, record, code)
+    return race.conclude({ patch = { text = "edits" } }, raced)
+  end
+  local HALF = { value = 0.5, low = 0.5, high = 0.5 }
+
+  it("gives the patch its gain", function()
+    assert.same({ text = "edits", ratio = HALF }, concluded { ratio = HALF, error = { max = 0 } })
+  end)
+
+  it("withholds a patch whose outputs are wrong", function()
+    local made = concluded { ratio = HALF, error = { max = 0.2 } }
+    assert.is_nil(made.text)
+    has(reasons(made), "gives other outputs")
+  end)
+
+  it("gives no gain for code that lacks the header's table", function()
+    local made = concluded({ ratio = HALF, error = { max = 0 } }, {})
+    assert.same({ "edits" }, { made.text, made.ratio })
+    has(made.not_raced, "does not reach")
   end)
 end)

@@ -9,10 +9,10 @@ local paths = require "texcost.patch.paths"
 local builds = {}
 
 local NO_SOURCE = "the source of %s was not found"
-local NOT_ALONE = "%s does not compile alone (%s). profile takes the program's -D and -I "
-  .. "as --option"
-local OTHER_CODE = "%s compiles to other code than the program has, as with another toolkit. profile "
-  .. "takes the program's compiler options as --option"
+local REMEDY = "To race it, give profile the program's compiler options, as in --option=-DNAME"
+local NOT_ALONE = "%s does not compile alone (%s). " .. REMEDY
+local OTHER_CODE = "%s compiles to other code than the program has, as with another toolkit. "
+  .. REMEDY
 
 ---@class texcost.PatchTarget the code of one case
 ---@field program texcost.Program
@@ -108,6 +108,7 @@ function Builds:request(target)
   request.options, request.include = { table.unpack(given.options) }, self.project.folders
   if compiler == "nvrtc" or compiler == "nvcc" then
     request.source, request.compiler, request.kernels = given.source, compiler, given.kernels
+    request.include = given.include
     return request
   end
   local file = self:main_file(target)

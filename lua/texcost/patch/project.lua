@@ -91,7 +91,8 @@ function Project:find_header(file, name)
   for _, known in ipairs(self.folders) do
     found = found or self:read(known .. "/" .. name)
   end
-  for level = 0, MOST_LEVELS_UP do
+  -- A name with no dot, such as <array>, is the standard library's.
+  for level = 0, name:find(".", 1, true) and MOST_LEVELS_UP or -1 do
     for _, usual in ipairs(USUAL_FOLDERS) do
       if not found and (level > 0 or usual ~= "") and not system.owns(folder .. usual) then
         found = self:read(folder .. usual .. "/" .. name)

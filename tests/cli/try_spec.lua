@@ -18,9 +18,9 @@ describe("try", function()
   end)
 
   -- Runs it in a copy of the profile's folder. Fails unless the program prints what it does alone.
-  local function try(env, command, flags)
+  local function try(env, command, flags, other_profile)
     local out = scratch.new()
-    shell.run { "cp", "-rT", profile.out.root, out.root }
+    shell.run { "cp", "-rT", (other_profile or profile).out.root, out.root }
     env, command = fake.environment(env), command or { SOLVER }
     local args = { "try", out.root, table.unpack(flags or {}) }
     table.insert(args, "--")
@@ -65,6 +65,18 @@ describe("try", function()
     local run = try { MODE = "streams" }
     assert.same({ 0, 26, 4, 0, {} }, counts(run))
     assert.near(8, run.tried.prepare_us, 0.01)
+  end)
+
+  it("compares how long the GPU was busy, if kernels ran side by side in the profile", function()
+    local overlapped = profiled.run(
+      { SOLVER },
+      { flags = { "--tune" }, env = { MODE = "overlapped" } }
+    )
+    assert.near(70500, overlapped.result.program.gpu_us, 1000)
+    assert.near(0.6, overlapped.result.program.tuned.ratio.value, 0.001)
+    local run = try(nil, nil, nil, overlapped)
+    assert.near(0.6, run.tried.ratio, 0.01)
+    assert.matches("how long the GPU was busy", run.text)
   end)
 
   it("claims no gain for another command line, and writes JSON in place of the table", function()

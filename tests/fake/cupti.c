@@ -25,7 +25,7 @@ static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 /* What a serial record adds to a launch. */
 enum { SERIAL_NS = 1500 };
 
-uint64_t fake_now_ns = 1;
+uint64_t fake_now_ns = 1, fake_overlap_ns;
 
 CUptiResult cuptiGetResultString(CUptiResult result, const char **str)
 {
@@ -90,7 +90,7 @@ const char *fake_cupti_name(CUfunction function)
 
 void fake_record_launch(CUpti_ActivityKernel9 launch, double duration_us)
 {
-    launch.start = fake_now_ns;
+    launch.start = fake_now_ns - (fake_overlap_ns < fake_now_ns ? fake_overlap_ns : 0);
     fake_now_ns += (uint64_t)(duration_us * 1000);
     if (activity.kind == CUPTI_ACTIVITY_KIND_INVALID)
         return;

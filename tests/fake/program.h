@@ -59,6 +59,9 @@ extern void (*fake_during_launch)(void);
 /* If a program sets this, its launches take so many times as long as their replays. */
 extern double fake_slowdown;
 
+/* And if it sets this, each launch seems to start so long before the one before it ends. */
+extern uint64_t fake_overlap_ns;
+
 enum { WORDS = 32 };
 
 /* Starts the driver, and loads the code. */

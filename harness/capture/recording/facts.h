@@ -44,9 +44,9 @@ typedef LIST(unsigned) field_list;
     FACT(check, F(text, symbol) F(text, code) F(flag, compared) F(number, mismatches))             \
                                                                                                    \
     /* In the file process-times-X of a profile. `part_ns` is the time that counts, by the clock,  \
-     * without our pauses in it. */                                                                \
+     * without our pauses in it. For `overlap_ns`, see timing/overlap.h. */                        \
     FACT(timing, F(flag, ended) F(flag, damaged) F(count, untimed) F(count, misnamed)              \
-         F(count, part_ns) F(count, paused_ns))                                                    \
+         F(count, part_ns) F(count, paused_ns) F(count, overlap_ns))                               \
     /* `early` launches came before any texture. `grid` is that of the first, and `seen` counts the\
      * launches that the program was seen to make, whether or not they got a time. */              \
     FACT(class, F(text, id) F(text, symbol) F(text, name) F(text, code) F(text, model)             \

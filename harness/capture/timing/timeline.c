@@ -2,6 +2,7 @@
 
 #include "base/demangle.h"
 #include "capture/timing/graph_names.h"
+#include "capture/timing/overlap.h"
 #include "capture/timing/part.h"
 
 #include <fcntl.h>
@@ -40,6 +41,7 @@ static struct {
     int64_t awaited;   /* counted launches that have no record yet */
     const char *model; /* of the GPU that was used last */
     uint64_t wanted_ns;
+    LIST(struct overlap *) overlaps; /* by the number of the GPU */
 } timeline = {.lock = PTHREAD_MUTEX_INITIALIZER, .model = ""};
 
 bool timeline_open(const char *folder)
@@ -222,6 +224,10 @@ static void add_time(struct timed_class *timed, uint64_t index, const CUpti_Acti
         mark_changed(timed);
     timed->timed++;
     timed->ns += elapsed_ns;
+    while (timeline.overlaps.count <= kernel->deviceId)
+        LIST_PUSH(timeline.arena, &timeline.overlaps, ARENA_NEW(timeline.arena, struct overlap, 1));
+    timeline.timing.overlap_ns += overlap_add(timeline.overlaps.items[kernel->deviceId],
+                                              (struct stretch){kernel->start, kernel->end});
     timeline.wanted_ns += timed->is_wanted ? elapsed_ns : 0;
     if (kernel->start >= timed->latest_start) {
         timed->latest_start = kernel->start;
@@ -286,6 +292,7 @@ void timeline_save(struct fact_timing totals)
     totals.position = timeline.timing.position;
     totals.damaged = timeline.file.is_cut_short;
     totals.untimed += timeline.timing.untimed;
+    totals.overlap_ns = timeline.timing.overlap_ns;
     totals.misnamed = timeline.timing.misnamed;
     fact_write_timing(&timeline.file, &totals);
     timeline.timing.position = totals.position;

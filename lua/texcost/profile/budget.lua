@@ -41,14 +41,16 @@ end
 ---Gives each band to the replay that is most like it.
 ---@param class texcost.LaunchClass
 ---@param corrected texcost.Band[]
+---@param overlap number the program's. A launch that shares the GPU takes longer for the same work
 ---@return texcost.Band[] others those that no replay stands for
-local function assign_bands(class, corrected)
+local function assign_bands(class, corrected, overlap)
   local others = {}
   for _, replay in ipairs(class.replays) do
     replay.bands, replay.case.stands_for = {}, { launches = 0, time_us = 0 }
   end
   for _, band in ipairs(corrected) do
     local replay = likeness.nearest(class.replays, band)
+      or likeness.nearest(class.replays, { each_us = band.each_us * (1 - overlap) })
     table.insert(replay and replay.bands or others, band)
     if replay then
       local sum = assert(replay.case.stands_for)
@@ -90,11 +92,12 @@ end
 ---@param row texcost.BudgetKernel gets its figures
 ---@param lines table<string, texcost.BudgetLine>
 ---@param corrected table<texcost.LaunchClass, texcost.Band[]>
+---@param overlap number
 ---@return texcost.Estimate saved_us
-local function add_up_kernel(kernel, row, lines, corrected)
+local function add_up_kernel(kernel, row, lines, corrected, overlap)
   local saved, measured_us, doubted_us, worst_us = zero(), 0, 0, 0
   for _, class in ipairs(kernel.classes) do
-    local others, left_us = assign_bands(class, corrected[class]), 0
+    local others, left_us = assign_bands(class, corrected[class], overlap), 0
     for _, band in ipairs(others) do
       left_us = left_us + band.total_us
     end
@@ -196,6 +199,7 @@ end
 ---@return texcost.Budget
 function budget.of(timed)
   local program = { kernels = {}, lines = {}, notes = timed.notes, partial = timed.is_partial }
+  program.overlap = (timed.overlap_us or 0) / (timed.total_us or 1)
   local unmeasured_us, has_cost = 0, timed.fetching_us == 0 and not timed.is_partial
   local corrected, times_us, sliced_us = correct_times(timed)
   local models, by_model, totals = {}, {}, {}
@@ -211,7 +215,8 @@ function budget.of(timed)
       cases = kernel.cases,
     }
     local lines = {}
-    local saved = kernel.fetches and add_up_kernel(kernel, row, lines, corrected) or zero()
+    local saved = kernel.fetches and add_up_kernel(kernel, row, lines, corrected, program.overlap)
+      or zero()
     for _, line in pairs(lines) do
       table.insert(program.lines, line)
     end

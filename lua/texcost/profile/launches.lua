@@ -57,6 +57,8 @@ local launches = {}
 ---@class texcost.Launches
 ---@field kernels texcost.TimedKernel[] the most time first
 ---@field fetching_us number in kernels that fetch
+---@field total_us number? in all kernels
+---@field overlap_us number? of that, beside another kernel; without it, the GPU's busy time is left
 ---@field whole_recordings integer of all its runs
 ---@field notes string[]
 ---@field is_partial boolean launches that may matter have no time, and the notes say which
@@ -228,7 +230,12 @@ function launches.read(facts)
   local found = { kernels = read_kernels(facts), fetching_us = 0, whole_recordings = 0 }
   found.notes, found.is_partial = missing.notes(facts)
   sort_by_time(found.kernels, "name")
+  found.total_us, found.overlap_us = 0, 0
+  for _, timing in ipairs(facts.timing) do
+    found.overlap_us = found.overlap_us + (timing.overlap_ns or 0) / 1000
+  end
   for _, kernel in ipairs(found.kernels) do
+    found.total_us = found.total_us + kernel.total_us
     for _, class in ipairs(kernel.fetches and kernel.classes or {}) do
       found.fetching_us = found.fetching_us + class.total_us
     end

@@ -39,7 +39,7 @@ function likeness.carry_over(share, replay_us, launch_us)
 end
 
 ---@param replays texcost.Replay[]
----@param band texcost.Band
+---@param band { each_us: number }
 ---@return texcost.Replay? nil if none is near enough to stand for it
 function likeness.nearest(replays, band)
   local found, farthest = nil, likeness.FARTHEST

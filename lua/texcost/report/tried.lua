@@ -28,7 +28,7 @@ local function by_the_clock(program)
   if not before_us then
     return nil
   end
-  local in_kernels_us = program.gpu_us - run.gpu_us
+  local in_kernels_us = (run.before_us or program.gpu_us) - run.gpu_us
   local is_elsewhere = math.abs(before_us - run.wall_us - in_kernels_us) > math.abs(in_kernels_us)
   return ("By the clock, %s became %s%s."):format(
     figures.time(before_us),
@@ -57,7 +57,7 @@ function tried.headline(program)
   local ratio = assert(run.ratio)
   local factor, way = math.max(ratio, 1 / ratio), ratio <= 1 and "faster" or "slower"
   return {
-    form:format(figures.number(factor), way, time(program.gpu_us), time(run.gpu_us)),
+    form:format(figures.number(factor), way, time(run.gpu_us / ratio), time(run.gpu_us)),
     by_the_clock(program),
   }
 end

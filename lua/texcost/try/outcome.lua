@@ -27,6 +27,9 @@ local REASONS = {
   gpu = "it ran on another model of GPU",
 }
 
+---Kernels that overlap for less than this share of their time count in full, as in a profile.
+local LITTLE_OVERLAP = 0.02
+
 ---Runs that make more or fewer launches than this did other work.
 local LAUNCHES_ALIKE = 0.02
 
@@ -71,16 +74,23 @@ end
 ---@param result texcost.Result
 ---@param timed texcost.Launches
 ---@return table<texcost.TimedKernel, number> us on the profile's clock
+---@return boolean was_shared other processes were launching on the GPU too
 local function times_of(result, timed)
-  local by_name, times = {}, {}
+  local by_name, times, was_shared = {}, {}, false
   for _, kernel in ipairs(timed.kernels) do
+    -- A budget would give such launches their replay's time, which is the prediction itself.
+    for _, class in ipairs(kernel.classes) do
+      for _, band in ipairs(class.bands) do
+        was_shared, band.others = was_shared or band.others > 0, 0
+      end
+    end
     add_replays(result, kernel)
     by_name[kernel.name] = kernel
   end
   for _, row in ipairs(timed.kernels[1] and budget.of(timed).kernels or {}) do
     times[by_name[row.name]] = row.time_us
   end
-  return times
+  return times, was_shared
 end
 
 ---What became of the launches of one of the timeline's kernels. Nil if it is not the swap's.
@@ -214,6 +224,31 @@ local function unlikeness(tried, result, run)
     or nil
 end
 
+---How long a kernel takes beside others depends on how many there are, which differs from run to
+---run. So in both runs, time that kernels share counts once.
+---@param tried texcost.Tried
+---@param program texcost.Budget
+---@param timed texcost.Launches
+local function count_overlap_once(tried, program, timed)
+  local unchecked_us = 0 -- a check runs alone
+  for _, kernel in ipairs(timed.kernels) do
+    unchecked_us = unchecked_us + (kernel.code:find(" checked$") and 0 or kernel.total_us)
+  end
+  local before, after = 1 - (program.overlap or 0), 1 - timed.overlap_us / math.max(unchecked_us, 1)
+  if math.min(before, after) > 1 - LITTLE_OVERLAP then
+    return
+  end
+  tried.before_us, tried.gpu_us = program.gpu_us * before, tried.gpu_us * after
+  tried.prepare_us = tried.prepare_us * after
+  for _, row in ipairs(tried.kernels) do
+    row.before_us, row.after_us = row.before_us * before, row.after_us * after
+  end
+  table.insert(
+    tried.notes,
+    "Kernels run side by side, so these times are how long the GPU was busy."
+  )
+end
+
 ---@param result texcost.Result the profile's
 ---@param swaps texcost.Swap[]
 ---@param run texcost.TriedRun
@@ -221,8 +256,8 @@ end
 function outcome.of(result, swaps, run)
   local tried = { device = run.model, launches = 0, gpu_us = 0, prepare_us = 0, kernels = {} }
   tried.wall_us, tried.swapped, tried.checked, tried.mismatches = run.wall_us, 0, 0, 0
-  local times = times_of(result, run.timed)
-  tried.notes = run.timed.notes
+  local times, was_shared = times_of(result, run.timed)
+  tried.notes, tried.before_us = run.timed.notes, result.program.gpu_us
   for kernel, us in pairs(times) do
     local converts = kernel.symbol:find("^texcost_change_")
     tried.gpu_us, tried.prepare_us = tried.gpu_us + us, tried.prepare_us + (converts and us or 0)
@@ -231,8 +266,11 @@ function outcome.of(result, swaps, run)
   for _, swap in ipairs(swaps) do
     add_kernel(tried, swap, result, run, times)
   end
+  count_overlap_once(tried, assert(result.program), run.timed)
   tried.reason = unlikeness(tried, result, run)
-  tried.ratio = not tried.reason and tried.gpu_us / result.program.gpu_us or nil
+    or was_shared and "other processes took turns on the GPU"
+    or nil
+  tried.ratio = not tried.reason and tried.gpu_us / tried.before_us or nil
   return tried
 end
 

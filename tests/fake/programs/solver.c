@@ -89,6 +89,7 @@ int main(int argc, char **argv)
             run_in_graph(streams[0], texture);
         if (step == 15 && is("full"))
             fill_memory();
+        fake_overlap_ns = is("overlapped") && step > 2 ? 1500000 : 0;
         launch("scaled", is("streams") ? streams[step % 2] : NULL, texture);
     }
     print_words("out", out);

@@ -22,6 +22,9 @@ static const double PAUSE_ALLOWANCE_S = 1, PAUSE_SHARE = 0.025;
  * if the second share of its time is unlike its recordings. */
 static const double LEAST_SHARE = 0.02, MUCH_UNLIKE = 0.10;
 
+/* A recording that holds the program up for less than this has little data. */
+static const double BRIEF_PAUSE_S = 0.05;
+
 struct series {
     struct turn turn; /* first, so that a turn leads to its series */
     struct timed_class *class;
@@ -35,11 +38,15 @@ struct series {
 
     unsigned recordings, misses, failures;
     bool is_chasing; /* the open turn is for launches that are unlike those recorded */
+    bool follows;    /* its next launch is recorded, as another class has begun a round */
 
     /* As the latest turn began, and then as it ended. */
     struct class_times times;
     double clock_s, waited_s, pause_s;
 };
+
+/* All of them. Like the timeline, a process has one schedule. */
+static LIST(struct series *) all_series;
 
 bool schedule_may_be_due(const struct timed_class *class, uint64_t index)
 {
@@ -74,13 +81,40 @@ static struct class_times collect_times(const struct series *series)
     return timeline_times(series->class, series->kept_ns, series->kept);
 }
 
+static bool joins_round(const struct series *series, const struct series *leader)
+{
+    return series != leader && fmin(series->pause_s, leader->pause_s) >= BRIEF_PAUSE_S &&
+           !series->is_open && series->failures < MOST_FAILURES &&
+           series->class->fact.seen > 2 * series->turn.skip + 1 &&
+           timeline_times(series->class, NULL, 0).share >= LEAST_SHARE;
+}
+
+/* Late launches with much data are recorded in rounds, of the next launch of each such class. Those
+ * belong to one step of the program, so they share most of their data, which is stored once. */
+static bool begin_round(const struct tracker *tracker, const struct series *leader)
+{
+    double pause_s = leader->pause_s;
+    LIST_EACH (each, &all_series)
+        pause_s += joins_round(*each, leader) ? (*each)->pause_s : 0;
+    if (!can_afford(tracker, pause_s))
+        return false;
+    LIST_EACH (each, &all_series) {
+        if (joins_round(*each, leader)) {
+            (*each)->follows = true;
+            (*each)->next = (*each)->class->fact.seen;
+        }
+    }
+    return true;
+}
+
 /* Decides on a launch after the first, and sets the next one to look at. */
 static bool is_worth_recording(struct tracker *tracker, struct series *series, uint64_t index,
                                CUcontext context)
 {
-    static const double BRIEF_PAUSE_S = 0.05;
     /* 1, 2, 5, 10, 21: powers of two would always meet the same of two launches that alternate. */
     series->next = 2 * index + !(index % 2);
+    bool follows = series->follows;
+    series->follows = false;
     if (turns_obstacle(tracker).cause || wait_for_device(tracker, context) != CUDA_SUCCESS)
         return false;
     struct class_times times = collect_times(series);
@@ -96,8 +130,9 @@ static bool is_worth_recording(struct tracker *tracker, struct series *series, u
     /* Each further one must wait longer for the program to have run more than it pauses. */
     bool is_late = index > 4 * series->turn.skip &&
                    since_s > series->pause_s * series->recordings * series->recordings;
-    return (series->is_chasing || is_brief || is_late || tracker->settings.checks_all) &&
-           can_afford(tracker, series->pause_s);
+    if (series->is_chasing || is_brief || follows || tracker->settings.checks_all)
+        return can_afford(tracker, series->pause_s);
+    return is_late && begin_round(tracker, series);
 }
 
 struct turn *schedule_take(struct tracker *tracker, struct timed_class *class, uint64_t index,
@@ -108,6 +143,7 @@ struct turn *schedule_take(struct tracker *tracker, struct timed_class *class, u
         class->series = ARENA_NEW(tracker->arena, struct series, 1);
         *class->series = (struct series){.class = class,
                                          .next = picks ? next_pick(picks, class->fact.id, 0) : 0};
+        LIST_PUSH(tracker->arena, &all_series, class->series);
     }
     struct series *series = class->series;
     if (!series->is_open) {

@@ -142,9 +142,13 @@ static int peer_stop(lua_State *L)
 
 void bind_children(lua_State *L)
 {
-    static const luaL_Reg METHODS[] = {{"send", peer_send},           {"receive", peer_receive},
-                                       {"has_ended", peer_has_ended}, {"stop", peer_stop},
-                                       {"__gc", peer_stop},           {0}};
+    static const luaL_Reg METHODS[] = {{"send", peer_send},
+                                       {"receive", peer_receive},
+                                       {"has_ended", peer_has_ended},
+                                       {"stop", peer_stop},
+                                       {"__gc", peer_stop},
+                                       {"__close", peer_stop},
+                                       {0}};
     static const luaL_Reg FUNCTIONS[] = {{"start_worker", start_worker},
                                          {"supervisor", supervisor},
                                          {"background", background},

@@ -296,7 +296,7 @@ function core.limit_compilers(seconds, is_quiet) end
 ---@param bytes integer
 function core.trim_cache(bytes) end
 
----@class texcost.Peer another process of ours; a child dies when we do
+---@class texcost.Peer another process of ours; a child dies when we do, or as this is closed
 local Peer = {}
 
 ---@param bytes string

@@ -96,6 +96,27 @@ describe("a capture of large data", function()
     end
   )
 
+  it("is left by a bulky profile with only what a replay needs of an output's start", function()
+    for mode, name in pairs { adds = "buffer2", shifts = "buffer1" } do
+      local out, result = profile({ "--max-size", "32" }, nil, mode)
+      local bytes = 512 * lfs.attributes(out:path("case-1/" .. name .. ".npy"), "blocks")
+      assert.equal(mode == "adds", bytes < MIB, mode)
+      assert.equal(mode == "adds", out:read("case-1/experiment.lua"):find "save room" ~= nil)
+      assert.is_false(out:exists("case-1/" .. name .. ".npy.whole"))
+      local script = out:path "case-1/experiment.lua"
+      local args = { "run", script, "--variants", "texture", "--out", scratch.new().root }
+      local again, hashes = texcost.json(args, { env = fake.environment() }), {}
+      assert.is_nil(fake.finding(again.cases[1], "replay-mismatch"))
+      for _, source in ipairs(result.sources) do
+        hashes[source.path:match "[^/]*$"] = source.hash
+      end
+      for _, source in ipairs(again.sources) do
+        local file = source.path:match "[^/]*$"
+        assert.equal(not file:find "sample" and source.hash or nil, hashes[file], file)
+      end
+    end
+  end)
+
   it("is sampled all over the slices of a volume", function()
     local places, count = {}, 0
     for offset in profile({}, nil, "plain"):read("case-1/buffer2.sample.txt"):gmatch "(%d+) " do

@@ -120,7 +120,7 @@ end
 ---@field notes string[] where the replay may differ from the program
 ---@field bytes integer that its data adds to what earlier captures take on disk
 ---@field outputs texcost.ExpectedOutput[]
----@field write_scripts fun(folder: string) again, once an output's `expect` has changed
+---@field write_scripts fun(folder: string): string[] again, after a change of `notes` or `outputs`
 
 ---@param capture texcost.RawCapture of a whole launch
 ---@param out string an absolute path
@@ -136,26 +136,29 @@ function writer.write(capture, out, given, data)
   notes.add(made, info)
   table.move(kept.notes, 1, #kept.notes, #made.notes + 1, made.notes)
 
-  local parts = {
-    comment(("Recorded by `texcost capture` on %s. One launch of:"):format(launch.device)),
-    comment(names.spelt(kernel.signature)),
-  }
-  for _, note in ipairs(made.notes) do
-    parts[#parts + 1] = comment(("Note: %s."):format(note))
-  end
-  parts[#parts + 1] = '\nlocal tc = require "texcost"\n'
   local function write_script(path, remark, fields)
+    local parts = {
+      comment(("Recorded by `texcost capture` on %s. One launch of:"):format(launch.device)),
+      comment(names.spelt(kernel.signature)),
+    }
+    for _, note in ipairs(made.notes) do
+      parts[#parts + 1] = comment(("Note: %s."):format(note))
+    end
+    parts[#parts + 1] = '\nlocal tc = require "texcost"\n'
+    parts[#parts + 1] = remark and comment(remark)
     fields.launch = launch_function(made, returned)
-    local experiment = syntax.fields(EXPERIMENT_FIELDS, fields)
-    local heading = table.concat(parts, "\n")
-    core.write_file(path, ("%s\n%sreturn tc.experiment %s\n"):format(heading, remark, experiment))
+    parts[#parts + 1] = ("return tc.experiment %s\n"):format(
+      syntax.fields(EXPERIMENT_FIELDS, fields)
+    )
+    core.write_file(path, table.concat(parts, "\n"))
+    return path
   end
   local function write_scripts(folder)
-    write_script(folder .. "/experiment.lua", "", kept.fields)
     local other = kept.stand_in
-    if other then
-      write_script(folder .. "/" .. stand_in.SCRIPT, comment(other.note) .. "\n", other.fields)
-    end
+    return {
+      write_script(folder .. "/experiment.lua", nil, kept.fields),
+      other and write_script(folder .. "/" .. stand_in.SCRIPT, other.note, other.fields),
+    }
   end
   write_scripts(out)
   return {

@@ -163,6 +163,7 @@ function profile.main(args)
   job.source_flags = for_source
   job.diverts_output = destination.replaces_table(args.json)
   local run = require("texcost.profile.watch").run(job)
+  local _ <close> = run.compiling
   return common.after_program(run.status, conclude, job, run)
 end
 

@@ -1,5 +1,6 @@
 -- The cases of a profile's result: each is a recorded launch, kept as a capture and measured.
 
+local compile_ahead = require "texcost.profile.compile_ahead"
 local conversion = require "texcost.capture.conversion"
 local core = require "texcost.core"
 local destination = require "texcost.output.destination"
@@ -8,6 +9,7 @@ local evidence = require "texcost.result.evidence"
 local failure = require "texcost.failure"
 local findings = require "texcost.result.findings"
 local hash_file = require("texcost.result.record").hash_file
+local likeness = require "texcost.profile.likeness"
 local newer_ptx = require "texcost.profile.newer_ptx"
 local raw = require "texcost.capture.raw"
 local replays = require "texcost.profile.replays"
@@ -15,15 +17,17 @@ local review = require "texcost.result.review"
 local sample = require "texcost.capture.sample"
 local say = require "texcost.say"
 local selection = require "texcost.profile.selection"
+local survey = require "texcost.report.survey"
 local wording = require "texcost.report.wording"
 
 local cases = {}
 
----Without gmem, which the budget does not use.
-local VARIANTS = { "texture", "dummy" }
-
 ---An output is large if it takes one of so many parts of --max-size.
 local LARGE_PARTS = 256
+---Captures that take one of so many parts of it are made smaller at the end.
+local BULKY_PARTS = 8
+---A launch whose time is within this factor of another's, with as many fetches, does the same work.
+local SAME_WORK = 1.05
 
 local PATIENCE_SECONDS = 120
 
@@ -39,6 +43,7 @@ local PATIENCE_SECONDS = 120
 ---@field private args table
 ---@field private given texcost.GivenSource
 ---@field private bytes integer in the captures so far
+---@field private written table<texcost.Replay, texcost.WrittenCapture>
 ---@field private first_copies table<string, string> the path of each source, by its name and hash
 local Cases = {}
 Cases.__index = Cases
@@ -50,19 +55,14 @@ Cases.__index = Cases
 ---@return texcost.ProfileCases
 function cases.new(record, out, args, given)
   local fields = { record = record, out = out, args = args, given = given, checkable = 0 }
-  fields.bytes, fields.first_copies, fields.replays = 0, {}, {}
+  fields.bytes, fields.first_copies, fields.replays, fields.written = 0, {}, {}, {}
   return setmetatable(fields, Cases)
 end
 
 ---@param recordings texcost.Recording[]
 ---@return texcost.Ahead
 function Cases:compile_ahead(recordings)
-  return require("texcost.profile.compile_ahead").start(
-    recordings,
-    self.given,
-    VARIANTS,
-    self.args.tune
-  )
+  return compile_ahead.start(recordings, self.given, self.args.tune)
 end
 
 ---Ends the worker, and lets others have the GPU.
@@ -174,8 +174,8 @@ function Cases:measure(recorded, class, recording)
       say("it is slower in the program, so trying a cold cache")
     end
     return newer_ptx.measure(folder, function(script, is_unsteered)
-      local settings = { variants = VARIANTS, cache = cache, is_unsteered = is_unsteered }
-      settings.record_bias = true
+      local settings = { variants = compile_ahead.VARIANTS, cache = cache, record_bias = true }
+      settings.is_unsteered = is_unsteered
       return self:run(index, launch.uuid, settings, nil, script)
     end, self.record.result)
   end)
@@ -208,6 +208,7 @@ function Cases:measure(recorded, class, recording)
     replay.own_us = recording.skip > 0 and recording.own_us or nil
     table.insert(class.replays, replay)
     table.insert(self.replays, replay)
+    self.written[replay] = converted
   end
 end
 
@@ -232,6 +233,39 @@ function Cases:add(class, recording)
     self.has_failure = self.has_failure or problem.kind ~= "input"
   end
   core.remove_tree(recorded.folder)
+end
+
+---Whether the replay's capture, which may have other data by now, still does the same work.
+---@private
+---@param replay texcost.Replay
+---@return boolean
+function Cases:replays_alike(replay)
+  local case = replay.case
+  local settings = { variants = { "texture" }, cache = case.cache }
+  say("seeing whether the capture of case %d needs all of its data", case.index)
+  local again = self:run(case.index, replay.gpu, settings).case
+  local time = evidence.is_own_launch(again) and survey.time(again)
+  local is_alike = time and likeness.distance(time.value, replay.time_us) <= SAME_WORK
+  for place, site in ipairs(again.sites) do
+    is_alike = is_alike and (not site.fetches or site.fetches == (case.sites[place] or {}).fetches)
+  end
+  return is_alike or false
+end
+
+---Makes bulky captures smaller. It comes last, since all figures are to be of the program's data.
+---@param deadline number?
+function Cases:slim(deadline)
+  local limit = self.args.max_size << 20
+  for _, replay in ipairs(self.bytes > limit // BULKY_PARTS and self.replays or {}) do
+    local folder = ("%s/case-%d"):format(self.out.path, replay.case.index)
+    local changed = sample.cut_starts(self.written[replay], folder, limit // LARGE_PARTS, function()
+      local may_run = not core.interrupt() and core.now() < (deadline or math.huge)
+      return may_run and self:replays_alike(replay)
+    end)
+    for _, path in ipairs(changed) do
+      self.record:hash_again(path)
+    end
+  end
 end
 
 ---@param replay texcost.Replay

@@ -257,6 +257,7 @@ function profile.measure(job, run)
         deadline = deadline,
       }
   end
+  state.measured:slim(deadline)
   state.measured:release()
   require("texcost.run.compilers").trim_cache()
   out.folder:save(result)

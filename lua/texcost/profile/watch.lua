@@ -1,5 +1,6 @@
 -- One run of the program that is being profiled.
 
+local compile_ahead = require "texcost.profile.compile_ahead"
 local core = require "texcost.core"
 local injection = require "texcost.capture.injection"
 local raw = require "texcost.capture.raw"
@@ -14,6 +15,7 @@ local INTERRUPTED = 130
 ---@field recordings string[] the names of their folders
 ---@field status integer
 ---@field wall_us number the time that counts, by the clock, without texcost's pauses
+---@field compiling texcost.Peer? a fork that compiles for a first run's recordings; close it
 
 ---@param args table the command line
 ---@return string? words for the part of the program that counts; nil for all of it
@@ -58,6 +60,10 @@ function watch.run(job, picks)
   for place, pick in ipairs(picks or {}) do
     words[place] = pick.name
   end
+  local compiling, note_end
+  if not picks then
+    compiling, note_end = compile_ahead.follow(job, folder)
+  end
   local start = core.now()
   local status, ending = injection.run(args.program, {
     FOLDER = folder,
@@ -74,8 +80,12 @@ function watch.run(job, picks)
   }, job.diverts_output or picks ~= nil)
   local seconds = core.now() - start
   core.catch_interrupts(ending.told_to_end)
+  if note_end then
+    note_end()
+  end
   local facts = raw.read(folder)
   return {
+    compiling = compiling,
     facts = facts,
     recordings = core.list_folder(folder .. "/recordings"),
     status = ending.was_stopped and status == INTERRUPTED and 0 or status,

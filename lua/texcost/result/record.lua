@@ -71,6 +71,15 @@ function Record:add_source(source)
   end
 end
 
+---Takes a source's contents as they are now, after we have changed them ourselves.
+---@param path string
+function Record:hash_again(path)
+  local known = self.known[self:shorten(path)]
+  if known then
+    known.hash = record.hash_file(path)
+  end
+end
+
 ---@param sources texcost.Source[]?
 ---@return string? path of the first whose contents are not those on record
 function Record:find_changed(sources)

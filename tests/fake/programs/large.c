@@ -6,6 +6,8 @@
  *     zeros   one launch, whose output of 40 MiB starts as zeros
  *     twins   one launch, whose input and output start alike
  *     plain   one launch that changes all of an output of 64 MiB
+ *     adds    one launch that changes 4 MiB of a filled output
+ *     shifts  the same, but each word of the output is made from one that lies 1 MiB further on
  *     pool    its buffers lie 9 and 41 MiB into a pool of 64 GiB, whose first 64 MiB are filled
  *     near    the same, but it reads a little past the 2 MiB that --max-size 16 saves of them
  *     far     the same, but it reads 8 MiB */
@@ -106,6 +108,10 @@ int main(int argc, char **argv)
     } else if (strcmp(mode, "plain") == 0) {
         size_t bytes = 64 * MEBIBYTE;
         launch(function, 1, volume, new_zeros(bytes), new_zeros(bytes), bytes);
+    } else if (strcmp(mode, "adds") == 0 || strcmp(mode, "shifts") == 0) {
+        CUdeviceptr out = new_filled(5 * MEBIBYTE);
+        CUdeviceptr in = strcmp(mode, "adds") == 0 ? new_zeros(4 * MEBIBYTE) : out + MEBIBYTE;
+        launch(function, 1, volume, in, out, 4 * MEBIBYTE);
     } else {
         CUdeviceptr pool = new_pool();
         size_t bytes = strcmp(mode, "far") == 0    ? 8 * MEBIBYTE

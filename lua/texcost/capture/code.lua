@@ -177,7 +177,7 @@ local function keep_stand_in(capture, out, given, kept)
   ptx, kept.notes[#kept.notes + 1] = lines.keep(ptx, out, built_ns(capture))
   core.write_file(source, ptx)
   core.write_file(source, stand_in.fit(ptx, core.compile(request):info(), kept.info, kept.kernel))
-  core.compile(request):survey(kept.kernel.symbol)
+  core.compile(request):survey(kept.kernel.symbol, "kernel")
   local fields = spell(with_own_options(request, capture.cubin[1].options, {}), out)
   fields.kernel = kept.fields.kernel
   return fields
@@ -235,7 +235,9 @@ function code.keep(capture, out, given)
   local name = names.shortest(info.kernels, kernel)
   fields.kernel = syntax.quote(name)
   local replayed, problem = names.kernel(program:info(), name)
-  local survey = program:survey((replayed or failure.input("--source: %s", problem)).symbol)
+  -- The kernel alone, as the replay assembles it, so that both have one build in the cache.
+  local survey =
+    program:survey((replayed or failure.input("--source: %s", problem)).symbol, "kernel")
   if core.file_type(capture.folder .. "/program.ptx") then
     local own, source = raw.contents(capture, "program.ptx"), raw.contents(capture, "kernel.ptx")
     notes[#notes + 1] = instructions.compare_arithmetic(own, source)

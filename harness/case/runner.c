@@ -3,6 +3,8 @@
 #include "driver/timer.h"
 #include "driver/tools.h"
 
+enum { SETTLING_RUNS = 4 };
+
 static unsigned most_shared_bytes(const struct plan *plan, const struct function *kernel)
 {
     unsigned most = 0;
@@ -143,8 +145,12 @@ bool runner_get_ready(const struct runner *runner, bool warm_up, struct error *e
         return false;
     if (device->resources.plan->cold)
         return tools_evict(device->resources.gpu, err);
-    return !warm_up || (runner_run(runner, NULL, err) &&
-                        (device->repeatable || restore(runner, RESTORE_MARKED, err)));
+    if (!warm_up)
+        return true;
+    for (int run = 0; run < (device->repeatable && device->fills_cache ? SETTLING_RUNS : 1); run++)
+        if (!runner_run(runner, NULL, err))
+            return false;
+    return device->repeatable || restore(runner, RESTORE_MARKED, err);
 }
 
 bool runner_time(const struct runner *runner, bool warm_up, double *time_us, struct error *err)

@@ -11,6 +11,9 @@ static const double MOSTLY = 0.5;
 /* Less than this may be only the warps that straddle a boundary between two textures. */
 static const double OFTEN_DIVERGENT = 0.25;
 
+/* A longer kernel hardly notices the last few misses of the L2 cache. */
+static const double CACHE_BOUND_US = 200;
+
 static void add_up_sizes(const struct plan *plan, struct outcome *outcome)
 {
     LIST_EACH (buffer, &plan->buffers)
@@ -20,6 +23,13 @@ static void add_up_sizes(const struct plan *plan, struct outcome *outcome)
         if (texture->format.memory == MEMORY_ARRAY)
             outcome->footprint_bytes += format_bytes(&texture->format);
     }
+}
+
+/* Far less data is all there after one run, and far more never is. */
+static bool nearly_fills_cache(const struct outcome *outcome, const struct gpu *gpu)
+{
+    size_t l2_bytes = gpu_info(gpu)->l2_bytes;
+    return outcome->footprint_bytes > l2_bytes / 4 && outcome->footprint_bytes <= 2 * l2_bytes;
 }
 
 static bool run_baseline(struct measurement *measurement, const struct build *build,
@@ -43,6 +53,8 @@ static bool run_baseline(struct measurement *measurement, const struct build *bu
     measurement->baseline = measurement_enter(measurement, runner, STEP_BASELINE);
     measurement->baseline->first_run_us =
         isnan(runner->last_try->total_us) ? host_us : runner->last_try->total_us;
+    device->fills_cache = measurement->baseline->first_run_us < CACHE_BOUND_US &&
+                          nearly_fills_cache(measurement->outcome, gpu);
     measurement->again = measurement_enter(measurement, runner, STEP_BASELINE);
     measurement_describe(measurement, "texture", runner);
     return measurement_inspect(measurement, "texture", err);

@@ -22,6 +22,17 @@ describe("the clock", function()
     assert.equal(101.5, case.variants.texture.time_us.value)
   end)
 
+  it("of a race follows more launches where brief ones nearly fill the cache", function()
+    local counts = {}
+    for place, count in ipairs { 32, 8192, 65536 } do -- floats, in a cache of 64 KiB
+      local folder = fake.project 'variants = { "texture" },'
+      local env = { FAKE_GPU_USAGE = folder:path "usage" }
+      local case = cases_of(folder, { "--set", "n=1", "--set", "count=" .. count }, env)[1]
+      counts[place] = select(2, folder:read("usage"):gsub("launch ", "")) / case.rounds
+    end
+    assert.is_true(counts[2] > 2 * math.max(counts[1], counts[3]), table.concat(counts, " "))
+  end)
+
   it("of events has not either, and gives ratios of its own", function()
     local folder = fake.project 'events = true, baseline = { n = 1 }, variants = { "texture" },'
     local cases = cases_of(folder, {}, BIASED)

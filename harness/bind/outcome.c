@@ -23,7 +23,6 @@ static void set_overheads(lua_State *L, const struct overheads *overheads)
     bind_set_number(L, "launch_us", overheads->launch_us);
     bind_set_number(L, "block_us", overheads->block_us);
     bind_set_number(L, "gap_us", overheads->gap_us);
-    bind_set_number(L, "thread_us", overheads->thread_us);
     bind_set_number(L, "thread_bias_us", overheads->thread_bias_us);
     lua_setfield(L, -2, "overheads");
 }

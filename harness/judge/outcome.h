@@ -86,8 +86,7 @@ struct variant_outcome {
 struct overheads {
     double launch_us, block_us; /* its time is one of the first, and the second for each block */
     double gap_us;              /* between launches, which those records leave out */
-    double thread_us;           /* what they give for each thread, where blocks are large */
-    double thread_bias_us;      /* the part of that which they add themselves */
+    double thread_bias_us;      /* what they add for each thread, where blocks are large */
 };
 
 struct outcome {

@@ -108,7 +108,6 @@ bool calibration_read_overheads(struct gpu *gpu, struct overheads *overheads, st
         .launch_us = true_us[LONE],
         .block_us = (true_us[SMALL] - true_us[LONE]) / blocks,
         .gap_us = gap_us,
-        .thread_us = recorded_us[LARGE] / all_threads,
         .thread_bias_us = (recorded_us[LARGE] + gap_us - true_us[LARGE]) / all_threads};
     return true;
 }

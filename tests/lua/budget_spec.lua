@@ -84,11 +84,11 @@ describe("a program's budget", function()
       local timed = read({ "k", { 1, 100 } }, { "plain", code = "plain", { 1, 64 } })
       add_replay(timed, 100, 0.5)
       timed.kernels[1].classes[1].replays[1].case.overheads =
-        { launch_us = 0, block_us = 0, gap_us = 1, thread_us = 1, thread_bias_us = 0.5 }
+        { launch_us = 0, block_us = 0, gap_us = 1, thread_bias_us = 0.625 }
       timed.kernels[1].classes[1].replays[1].case.recorded_us = 100
       local program = budget.of(timed)
       assert.equal(53, program.kernels[2].time_us)
-      assert.same({ value = 50 / 153, low = 50 / 165, high = 50 / 149 }, program.cost)
+      assert.same({ value = 50 / 153, low = 50 / 165, high = 50 / 145 }, program.cost)
     end
   )
 

@@ -3,6 +3,9 @@
 
 local clock = {}
 
+---Of what the records add to a kernel that does nothing, other work usually hides the rest.
+local USUAL_SHARE = 0.6
+
 ---@class texcost.LaunchShape
 ---@field blocks number
 ---@field threads number in a block
@@ -32,20 +35,18 @@ local function by_replay(recorded_us, shape, case)
   return recorded_us - scale * (case.recorded_us - raced.value)
 end
 
----The records add most to a kernel that does nothing. Other work hides about half of that, and may
----hide it all. No launch is quicker than the GPU can start its blocks.
+---The records add most to a kernel that does nothing, and may add nothing to another. No launch is
+---quicker than the GPU can start its blocks.
 ---@param recorded_us number
 ---@param shape texcost.LaunchShape
 ---@param overheads texcost.Overheads
 ---@return texcost.Estimate us
 local function by_empty_kernel(recorded_us, shape, overheads)
-  local threads = shape.blocks * shape.threads
   local high = recorded_us + math.max(overheads.gap_us, 0)
   local least_us = math.min(overheads.launch_us + shape.blocks * overheads.block_us, high)
-  local most_bias_us = threads * math.max(overheads.thread_bias_us, 0)
-  local emptiness = math.min(threads * overheads.thread_us / recorded_us, 1)
+  local most_bias_us = shape.blocks * shape.threads * math.max(overheads.thread_bias_us, 0)
   return {
-    value = math.max(high - most_bias_us * (1 + emptiness) / 2, least_us),
+    value = math.max(high - USUAL_SHARE * most_bias_us, least_us),
     low = math.max(high - most_bias_us, least_us),
     high = high,
   }

@@ -139,7 +139,6 @@ local OVERHEADS = record("Overheads", {
   { "launch_us", NUMBER, "required" },
   { "block_us", NUMBER, "required" },
   { "gap_us", NUMBER, "required" },
-  { "thread_us", NUMBER, "required" },
   { "thread_bias_us", NUMBER, "required" },
 })
 

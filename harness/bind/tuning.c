@@ -171,6 +171,7 @@ static void set_kernels(lua_State *L, const struct device_case *device)
         bind_set_string(L, "file", threads.file);
         bind_set_integer(L, "line", threads.line);
         bind_set_string(L, "lanes", LANES[threads.lanes]);
+        bind_set_boolean(L, "has_barrier", threads.has_barrier);
         bind_append(L);
     }
     lua_setfield(L, -2, "kernels");

@@ -227,7 +227,8 @@ static string_list asked_tables(const struct builder *builder, const struct buil
     const struct change *change = build->request.change;
     const struct change_part *part = change_part_at(change, code->site_of[fetch]);
     string_list tables = {0};
-    if (change_looks_up(change, code, fetch) && part->asks_once && build->request.kind->timed)
+    if (part && part->asks_once && build->request.kind->timed &&
+        !change_is_second(change, code, fetch))
         LIST_EACH (copy, &part->copies)
             LIST_PUSH(builder->arena, &tables, copy->table);
     return tables;

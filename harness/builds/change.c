@@ -17,9 +17,3 @@ bool change_is_second(const struct change *change, const struct kernel_code *cod
         is_second ^= part->sites[code->site_of[i]];
     return is_second;
 }
-
-bool change_looks_up(const struct change *change, const struct kernel_code *code, size_t fetch)
-{
-    const struct change_part *part = change_part_at(change, code->site_of[fetch]);
-    return part && !(part->merge == MERGE_TEXTURES && change_is_second(change, code, fetch));
-}

@@ -63,8 +63,5 @@ enum { CHANGE_KEPT_REGISTERS = 16 };
 /* NULL if there is no change, or it leaves the site alone. */
 const struct change_part *change_part_at(const struct change *change, size_t site);
 
-/* Whether a fetch is the second of two that are merged. */
+/* Whether a fetch is the second of two that are merged. It then looks nothing up. */
 bool change_is_second(const struct change *change, const struct kernel_code *code, size_t fetch);
-
-/* Whether a fetch's handle is looked up in its part's tables. A second texture's is not. */
-bool change_looks_up(const struct change *change, const struct kernel_code *code, size_t fetch);

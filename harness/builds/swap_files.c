@@ -52,7 +52,7 @@ static bool list_reads(struct swap_files *files, size_t index, struct error *err
         return error_set(err, ERROR_INPUT, "one of its fetches cannot be checked");
     if (!fetch->origin.kernel)
         return error_set(err, ERROR_INPUT, NO_ARGUMENTS);
-    if (!change_looks_up(change, files->code, index))
+    if (change_is_second(change, files->code, index))
         return true;
     const char *places = place_of(arena, fetch);
     if (part->merge == MERGE_TEXTURES) {

@@ -266,7 +266,7 @@ static bool make_copies(struct copier copier, struct error *err)
     for (size_t i = 0; i < code->fetches.count; i++) {
         LIST_EACH (index, &device->workload->bindings[i].textures) {
             if (!is_in_part(copier, i) || is_done[*index] ||
-                !change_looks_up(copier.runner->build->request.change, code, i))
+                change_is_second(copier.runner->build->request.change, code, i))
                 continue;
             is_done[*index] = true;
             const struct case_texture *texture = &device->resources.textures[*index];

@@ -23,8 +23,10 @@ struct kernel_threads kernel_threads_of(const struct program *program,
         struct position place = definition_of(other);
         bool is_alike =
             other->is_kernel && own.line && place.file == own.file && place.line == own.line;
-        enum lane_use use =
-            other == kernel || is_alike ? lanes_use_of(&program->module, other) : LANES_FREE;
+        if (other != kernel && !is_alike)
+            continue;
+        enum lane_use use = lanes_use_of(&program->module, other);
+        threads.has_barrier |= lanes_may_wait(&program->module, other);
         threads.lanes = use > threads.lanes ? use : threads.lanes;
     }
     return threads;

@@ -7,8 +7,9 @@
 struct kernel_threads {
     const char *file; /* of the user's, in which it is defined; NULL without line information */
     int line;
-    /* An edit reaches every kernel that is compiled from that place, so this holds for them all. */
+    /* An edit reaches every kernel that is compiled from that place, so these hold for them all. */
     enum lane_use lanes;
+    bool has_barrier;
 };
 
 struct kernel_threads kernel_threads_of(const struct program *program,

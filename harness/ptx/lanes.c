@@ -173,3 +173,18 @@ enum lane_use lanes_use_of(const struct module *module, const struct function *k
     arena_destroy(scratch);
     return most;
 }
+
+bool lanes_may_wait(const struct module *module, const struct function *kernel)
+{
+    struct arena *scratch = arena_create();
+    struct reach reach = module_reach(scratch, module, &kernel, 1);
+    bool waits = false;
+    LIST_EACH (function, &module->functions)
+        if (reach.functions[function - module->functions.items])
+            LIST_EACH (statement, &function->statements)
+                waits |= statement->kind == STATEMENT_INSTRUCTION &&
+                         token_is_any_mnemonic(statement->opcode, BARRIERS) &&
+                         !token_has_part(statement->opcode, "warp");
+    arena_destroy(scratch);
+    return waits;
+}

@@ -15,5 +15,8 @@ enum lane_use {
 
 enum lane_use lanes_use_of(const struct module *module, const struct function *kernel);
 
+/* Whether the warps of a block may wait for each other, so that all must run the same code. */
+bool lanes_may_wait(const struct module *module, const struct function *kernel);
+
 /* Which of %tid.x to %ctaid.z an operand is, from 0 to 5. Negative for anything else. */
 int lanes_index_number(struct span operand);

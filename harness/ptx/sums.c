@@ -5,7 +5,8 @@
 #include <math.h>
 #include <string.h>
 
-enum { DEEPEST = 6 };
+/* A step that follows two registers counts for more, so that the work and the text stay small. */
+enum { DEEPEST = 64, FORK_DEPTH = 16 };
 
 /* Recurses no deeper than DEEPEST. */
 static struct sum follow(struct arena *arena, const struct flow *flow, struct span operand,
@@ -37,7 +38,8 @@ static struct sum follow(struct arena *arena, const struct flow *flow, struct sp
     if (!token_is_any_mnemonic(opcode, SUMS))
         return itself;
     /* Compilers add to a number whose low bits are 0 with `or`. */
-    struct sum left = follow(arena, flow, a, depth + 1), right = follow(arena, flow, b, depth + 1);
+    depth = token_is_literal(b) ? depth + 1 : (depth / FORK_DEPTH + 1) * FORK_DEPTH;
+    struct sum left = follow(arena, flow, a, depth), right = follow(arena, flow, b, depth);
     bool subtracts = token_is_mnemonic(opcode, "sub");
     left.number += subtracts ? -right.number : right.number;
     if (right.unknown[0]) {

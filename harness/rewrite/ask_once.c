@@ -42,8 +42,10 @@ static const char *lookups_of(struct arena *arena, const struct rewrite *rewrite
     return text_string(&lookups);
 }
 
-/* Each copy sets %tc_takes_loads to a literal, so that ptxas drops the other path from it. */
+/* The vote shows ptxas that a warp stays together, so that it may keep using uniform registers.
+ * Each copy sets %tc_takes_loads to a literal, so that the other path is dropped from it. */
 static const char SPLIT[] = "{\n.reg .pred %tc_loads; setp.ne.u32 %tc_loads, %tc_takes_loads, 0;\n"
+                            "vote.sync.any.pred %tc_loads, %tc_loads, 0xffffffff;\n"
                             "@%tc_loads bra $Ltc_by_loads;\n}\nmov.u32 %tc_takes_loads, 0;\n";
 #define BY_LOADS "\nret;\n$Ltc_by_loads:\nmov.u32 %%tc_takes_loads, 1;\n{\n%s\n}"
 

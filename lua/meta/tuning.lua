@@ -25,6 +25,7 @@
 ---@field file string?
 ---@field line integer
 ---@field lanes "free"|"in block"|"hidden"|"share data"|"cooperate" as in harness/ptx/lanes.h
+---@field has_barrier boolean
 
 ---@class texcost.FetchLine as in harness/kernel/fetch_lines.h
 ---@field file string

@@ -46,6 +46,22 @@ end
 
 -- What an edit tries out. A subject is kept if it has enough of these that none before it has.
 local function features_of(edit)
+  if edit.loads then
+    return {
+      edit.layout == "unchanged" and "as before" or "changed",
+      edit.loads.among,
+      edit.loads.layout,
+    }
+  elseif edit.merged_axis or edit.partner then
+    local own, axis = edit.texture, design.of(edit).merged
+    local way = axis and axis.name .. " " .. axis.mode or "partner " .. own.address[1]
+    return {
+      ("merged %s %s"):format(way, own.filter),
+      ("merged %s %s"):format(way, edit.layout),
+      ("merged %s %s %s"):format(axis ~= nil, descriptor.function_name(own), own.memory),
+      ("merged %s %s %s %s"):format(axis ~= nil, own.kind, own.bits, own.channels),
+    }
+  end
   local made, texture = design.of(edit), edit.texture
   local texel = edit.texel or "as it is"
   local features = {
@@ -79,6 +95,31 @@ local function features_of(edit)
   return features
 end
 
+-- Both paths, and each way of merging fetches.
+local function further_recipes(target, layout)
+  local recipes, texture, scope = {}, target.texture, { file = "k.cu", line = 1 }
+  if not (layout == layouts.UNCHANGED or layout.layer_axis and not layout.is_paired) then
+    return recipes
+  end
+  for among, name in pairs { warps = "paired loads", blocks = "plain loads" } do
+    local loads = layouts.named(layouts.ALL, name)
+    local recipe = { layout = layout, loads = loads, among = among, eighths = 2 }
+    recipes[#recipes + 1] = loads.applies(target) and recipe or nil
+  end
+  table.sort(recipes, function(a, b)
+    return a.among < b.among
+  end)
+  if texture.channels <= 2 and texture.bits * texture.channels <= 32 then
+    recipes[#recipes + 1] = { layout = layout, merge = { has_partner = true, scope = scope } }
+    for _, axis in ipairs(target.axes) do
+      recipes[#recipes + 1] = not axis.normalized
+          and { layout = layout, merge = { axis = axis.slot, scope = scope } }
+        or nil
+    end
+  end
+  return recipes
+end
+
 local function each_edit(case, has_zero_border, visit)
   for _, centred in ipairs { "", "x", "y", "z", "x y z" } do
     for _, proven in ipairs { "", centred } do
@@ -88,6 +129,16 @@ local function each_edit(case, has_zero_border, visit)
       )
       local target = targets.find(launch)[1]
       for _, layout in ipairs(target and { layouts.UNCHANGED, table.unpack(layouts.ALL) } or {}) do
+        for _, recipe in ipairs(has_zero_border and {} or further_recipes(target, layout)) do
+          local edit = change.edit(launch, recipe, target)
+          if edit then
+            if recipe.merge and recipe.merge.has_partner then
+              edit.stored.parameters = { { kernel = "k", number = 1 } }
+              edit.stored.partner = { kernel = "k", number = 2 }
+            end
+            visit { edit = edit.stored, number = case.number, is_recorded = true }
+          end
+        end
         for place = layout == layouts.UNCHANGED and 1 or 0, #layouts.NARROWINGS do
           local edit =
             change.edit(launch, { layout = layout, narrowing = layouts.NARROWINGS[place] }, target)
@@ -125,9 +176,53 @@ local function choose_subjects()
   return chosen
 end
 
+local MERGED = [[
+namespace tuned_%s_second {
+using tuned_%s::destroy;
+using tuned_%s::is_ready;
+inline cudaError_t update(cudaTextureObject_t texture, cudaStream_t stream)
+{
+    return tuned_%s::update(texture, %sstream);
+}
+template <class T> __device__ T fetch(cudaTextureObject_t texture, %s)
+{
+    tuned_%s::Pair pair;
+    pair.fetch<T>(texture, %s);
+    const T second = pair.fetch<T>(texture, %s);
+    tuned_%s::Pair other;
+    return threadIdx.x %% 4 ? second : other.fetch<T>(texture, %s);
+}
+}
+]]
+
+-- Mostly the second of two merged fetches, after a first that lies where it is expected to. A
+-- texture is its own partner.
+local function merged_code(edit)
+  local parameters, before, own, name = {}, {}, {}, edit.kernel
+  for place, axis in ipairs(descriptor.axes(edit.texture)) do
+    parameters[place], own[place] = (axis.is_integer and "int " or "float ") .. axis.name, axis.name
+    local back = axis.is_integer and "int(unsigned(%s) - 1)" or "%s - 1"
+    before[place] = axis.slot == edit.merged_axis and back:format(axis.name) or axis.name
+  end
+  local at = table.concat(own, ", ")
+  return MERGED:format(
+    name,
+    name,
+    name,
+    name,
+    edit.partner and "texture, " or "",
+    table.concat(parameters, ", "),
+    name,
+    table.concat(before, ", "),
+    at,
+    name,
+    at
+  )
+end
+
 local function subject_line(subject)
   local edit, centred, is_proven, arguments = subject.edit, 0, false, {}
-  for _, condition in ipairs(edit.conditions) do
+  for _, condition in ipairs(record.conditions(edit)) do
     centred = centred | (condition.test == "centre" and 1 << condition.axis - 1 or 0)
     is_proven = is_proven or condition.by == "proof"
   end
@@ -139,8 +234,10 @@ local function subject_line(subject)
     -- The hardware rounds each slice's value before they are blended.
     loss = loss + (edit.texture.kind == "float" and 2 ^ -11 or 2 ^ -16)
   end
-  return ('SUBJECT(tuned_%s, ("%s", %d, %s, %d, %s, %.9ff), %s, %s, %s);'):format(
-    edit.kernel,
+  local is_merged = edit.merged_axis or edit.partner
+  return ('%sSUBJECT(tuned_%s, ("%s", %d, %s, %d, %s, %.9ff), %s, %s, %s);'):format(
+    is_merged and merged_code(edit) or "",
+    edit.kernel .. (is_merged and "_second" or ""),
     record.edit_name(edit),
     subject.number,
     subject.is_recorded,

@@ -132,3 +132,29 @@ describe("a program's change", function()
     )
   end)
 end)
+
+describe("a program's change with a thread map", function()
+  local MAP = { kernel = "k<1>", file = "k.cu", line = 1, block = {}, warp = {}, quad = {} }
+
+  -- The second case is another instance of the template, on which the map has this ratio.
+  local function chosen(ratio)
+    local mapped = change({ edit("layers", 5, "k<1>") }, 0.5)
+    mapped.record.maps = { MAP }
+    local first, second = replay(1000, { 5 }, { mapped }, "k<1>"), replay(1000, { 9 }, nil, "k<2>")
+    return choice.make({ first, second }, function(raced, records)
+      return tablex.imap(function(record)
+        local found = change({ edit("layers", 5, "k<1>") }, raced == first and 0.7 or ratio)
+        return tablex.update(
+          found,
+          { record = record, sites = raced == first and found.sites or {} }
+        )
+      end, records)
+    end)
+  end
+
+  it("has it only if it slows no instance of the kernel by over 1%", function()
+    assert.same({ MAP }, chosen(1).maps)
+    local without = chosen(1.02)
+    assert.same({ nil, "layers" }, { without.maps, without.edits[1].layout })
+  end)
+end)

@@ -40,7 +40,7 @@ describe("a header's comments", function()
 
   setup(function()
     usual = code_of(header_for("k", {}))
-    assert.matches("^%s*struct .*namespace +{.*fetch%(", usual)
+    assert.matches("^%s*namespace +{%s*struct .*fetch%(", usual)
   end)
 
   for name, text in pairs {

@@ -38,8 +38,8 @@ describe("the search", function()
     assert.same({ "plain loads at a: 0.7", "pitched memory at b: 0.8" }, recommended(changes))
   end)
 
-  it("prefers the simpler change within 2% of the fastest", function()
-    for together, best in pairs { [0.69] = 2, [0.68] = 1 } do
+  it("prefers the simpler change unless the other gains 5% more", function()
+    for together, best in pairs { [0.67] = 2, [0.66] = 1 } do
       local changes = run { [LOADS_A] = { 0.7 }, [PITCHED_B] = { 0.8 }, [BOTH] = { together } }
       assert.same({ true, "best.cuh" }, { changes[best].best, changes[best].code })
       assert.is_nil(changes[3 - best].best)

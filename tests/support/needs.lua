@@ -53,6 +53,8 @@ function needs.site(plan, fields, index)
       gives_floats = texture.kind == "float" or texture.read == "normalized",
       integer_coordinates = texture.memory == "linear",
       gives_bits = false,
+      order = index,
+      stretch = index,
       parameter = fields.parameter,
       textures = { fields.texture or 1 },
     },
@@ -63,7 +65,8 @@ end
 -- Gives a plan and its texcost.Needs. A texture's `values` overrides what is known of its texels.
 function needs.case(textures, sites)
   local plan = { textures = tablex.imap(needs.texture, textures), variants = {} }
-  local found = { sites = {}, textures = {}, noise = { max = 0, rms = 0 } }
+  local found =
+    { sites = {}, textures = {}, kernels = {}, files = {}, noise = { max = 0, rms = 0 } }
   for index, texture in ipairs(plan.textures) do
     local usual = { low = -1, high = 3, finite = true }
     found.textures[index] = tablex.update(usual, texture.values or {})

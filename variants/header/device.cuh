@@ -95,6 +95,20 @@ TC_INLINE bool is_below(float value, float limit)
     return (as_bits(value) & 0x7fffffff) < as_bits(limit);
 }
 
+// True in so many of every eight warps. Each block starts at another, so that small ones share too.
+TC_INLINE bool is_among_warps(u32 eighths)
+{
+    const u32 thread = threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
+    return (thread / 32 + blockIdx.x + blockIdx.y) % 8 < eighths;
+}
+
+// True in so many eighths of the blocks. The golden ratio spreads them over the multiprocessors.
+TC_INLINE bool is_among_blocks(u32 eighths)
+{
+    const u32 block = blockIdx.x + gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z);
+    return block * 0x9e3779b9U >> 29 < eighths;
+}
+
 TC_INLINE bool is_first_thread()
 {
     return blockIdx.x == 0 && threadIdx.x == 0;

@@ -91,7 +91,8 @@ struct Copy {
     cudaTextureObject_t texture;
     cudaSurfaceObject_t surface;
     cudaEvent_t filled;
-    cudaTextureObject_t reader;                 // the original's texels, with no filter or scaling
+    cudaTextureObject_t
+        readers[2]; // the texels of the original and of a partner, as they are stored
     std::vector<cudaTextureObject_t> in_graphs; // readers that a graph may use again
 
     cudaError_t allocate()
@@ -132,19 +133,19 @@ struct Copy {
     }
 
     // Made afresh for each update: the handle may by now stand for another array of the same shape.
-    cudaError_t renew_reader(const cudaResourceDesc &resource)
+    cudaError_t renew_reader(int which, const cudaResourceDesc &resource)
     {
         TEXCOST_TRY(cudaEventSynchronize(filled));
-        if (reader)
-            cudaDestroyTextureObject(reader);
-        reader = 0;
+        if (readers[which])
+            cudaDestroyTextureObject(readers[which]);
+        readers[which] = 0;
         const cudaTextureDesc modes = {};
-        return cudaCreateTextureObject(&reader, &resource, &modes, nullptr);
+        return cudaCreateTextureObject(&readers[which], &resource, &modes, nullptr);
     }
 
     void release()
     {
-        in_graphs.insert(in_graphs.end(), {reader, texture});
+        in_graphs.insert(in_graphs.end(), {readers[0], readers[1], texture});
         for (const cudaTextureObject_t each : in_graphs)
             if (each)
                 cudaDestroyTextureObject(each);
@@ -181,12 +182,16 @@ class Copies
         return true;
     }
 
-    cudaError_t update(cudaTextureObject_t texture, cudaStream_t stream)
+    // A partner is a second texture for the same copy. One of another kind or size is left out.
+    cudaError_t update(cudaTextureObject_t texture, cudaStream_t stream,
+                       cudaTextureObject_t partner = 0)
     {
         const Call call(mutex);
-        cudaResourceDesc resource = {};
-        tc_description original = {}, shape = {};
+        cudaResourceDesc resource = {}, partners = {};
+        tc_description original = {}, second = {}, shape = {};
         TEXCOST_TRY(describe(texture, resource, original));
+        TEXCOST_TRY(partner ? describe(partner, partners, second) : cudaSuccess);
+        partner = memcmp(&original, &second, sizeof second) == 0 ? partner : 0;
         const bool suits = !modules.empty() && plan(original, shape);
         Copy *copy = in_slot_of(texture);
         if (copy && copy->original != texture)
@@ -197,9 +202,9 @@ class Copies
         }
         if (!suits || !(copy = copy ? copy : create(texture, shape)))
             return cudaSuccess; // the texture unit goes on fetching it
-        if (copy->renew_reader(resource) != cudaSuccess)
+        if (copy->renew_reader(0, resource) || (partner && copy->renew_reader(1, partners)))
             return remove(*copy);
-        const cudaError_t failure = fill(*copy, resource, original, stream);
+        const cudaError_t failure = fill(*copy, resource, original, partner, stream);
         if (failure)
             remove(*copy);
         return failure;
@@ -259,7 +264,7 @@ class Copies
     }
 
     cudaError_t fill(Copy &copy, const cudaResourceDesc &resource, tc_description original,
-                     cudaStream_t stream)
+                     cudaTextureObject_t partner, cudaStream_t stream)
     {
         cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
         TEXCOST_TRY(cudaStreamIsCapturing(stream, &capture));
@@ -267,18 +272,22 @@ class Copies
         const auto address = reinterpret_cast<size_t>(copy.memory ? copy.memory : own);
         unsigned long long place = copy.texture ? copy.texture : address;
         unsigned long long target = copy.surface ? copy.surface : address;
-        for (int step = 0; step < FILL_STEPS; step++) {
-            void *arguments[] = {
-                &step,   &copy.work,      &copy.original,   &copy.reader,    &place,
-                &target, &original.width, &original.height, &original.depth, &copy.shape.row_bytes};
+        cudaTextureObject_t sources[] = {copy.original, partner};
+        for (int step = 0; step < FILL_STEPS + (partner != 0); step++) {
+            const int from = step / FILL_STEPS;
+            void *arguments[] = {&step,           &copy.work,
+                                 &sources[from],  &copy.readers[from],
+                                 &place,          &target,
+                                 &original.width, &original.height,
+                                 &original.depth, &copy.shape.row_bytes};
             TEXCOST_TRY(modules[0].launch_fill(arguments, stream));
         }
         for (const Module &module : modules)
             TEXCOST_TRY(module.write_entry(offset_of(copy.original), &copy.work->entry, stream));
         if (capture == cudaStreamCaptureStatusNone)
             return cudaEventRecord(copy.filled, stream);
-        copy.in_graphs.push_back(copy.reader);
-        copy.reader = 0;
+        copy.in_graphs.insert(copy.in_graphs.end(), {copy.readers[0], copy.readers[1]});
+        copy.readers[0] = copy.readers[1] = 0;
         return cudaSuccess;
     }
 

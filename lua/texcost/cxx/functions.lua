@@ -28,7 +28,7 @@ end
 
 ---@param name texcost.Token
 ---@return string? nil inside a function or a class
-local function scope_of(name)
+function functions.scope_of(name)
   local scope, first, brace = "", name, name.parent
   while tokens.is(first.previous, "::") and tokens.is_name(first.previous.previous) do
     first = assert(first.previous.previous)
@@ -62,13 +62,38 @@ function functions.named(code, name)
   for _, token in ipairs(code.tokens) do
     local list = token.text == word and tokens.skip_angles(token.next)
     local body = list and list.text == "(" and list.partner and list.partner.next
-    local own = body and body.text == "{" and body.partner and scope_of(token)
+    local own = body and body.text == "{" and body.partner and functions.scope_of(token)
     if own then
       all[#all + 1] = { name = token, parameters = list, body = body, scope = own }
       in_scope[#in_scope + 1] = own == scope and all[#all] or nil
     end
   end
   return in_scope[1] and in_scope or all
+end
+
+---The definition whose name, or whatever else precedes its body, is on a line.
+---@param code texcost.Code
+---@param name string
+---@param line integer
+---@return texcost.Definition?
+function functions.on_line(code, name, line)
+  for _, found in ipairs(functions.named(code, name)) do
+    if functions.start(found).line <= line and line <= found.body.line then
+      return found
+    end
+  end
+  return nil
+end
+
+---@param definition texcost.Definition
+---@return texcost.Token
+function functions.start(definition)
+  local first = definition.name
+  local before = first.previous
+  while before and not before.text:find("^[;{}]$") do
+    first, before = before, before.previous
+  end
+  return first
 end
 
 ---@param definition texcost.Definition

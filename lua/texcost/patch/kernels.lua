@@ -21,10 +21,7 @@ local REPEATED = "an earlier patch has edited its body"
 ---@param line integer
 ---@return boolean
 local function holds(found, file, line)
-  local first = found.name
-  while first.previous and not first.previous.text:find("^[;{}]$") do
-    first = assert(first.previous)
-  end
+  local first = functions.start(found)
   return found.file == file and line >= first.line and line <= found.body.partner.line
 end
 

@@ -1,6 +1,7 @@
 -- Races a kernel that was compiled from the patched source. `tune` races its changes in the PTX,
 -- where the compiler has already inlined and unrolled; this is the gain that the user gets.
 
+local adoption = require "texcost.tune.adoption"
 local builds = require "texcost.patch.builds"
 local change = require "texcost.tune.change"
 local failure = require "texcost.failure"
@@ -40,7 +41,7 @@ end
 function race.run(request, needs, try, stored, code)
   local launch = setmetatable({ needs = needs, files = source.new() }, { __index = request })
   ---@cast launch texcost.TunedCase
-  local candidate, stems = change.adopt(launch, stored), stems_of(stored)
+  local candidate, stems = adoption.adopt(launch, stored), stems_of(stored)
   if candidate.outcome then
     return { failure = candidate.outcome.failure }
   end

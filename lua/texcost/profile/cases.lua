@@ -13,6 +13,7 @@ local likeness = require "texcost.profile.likeness"
 local newer_ptx = require "texcost.profile.newer_ptx"
 local raw = require "texcost.capture.raw"
 local replays = require "texcost.profile.replays"
+local remedy = require "texcost.result.remedy"
 local review = require "texcost.result.review"
 local sample = require "texcost.capture.sample"
 local say = require "texcost.say"
@@ -301,7 +302,8 @@ function Cases:tune(replay, deadline)
     change.code, change.header = nil, nil -- the program has one header
   end
   for _, finding in ipairs(tuned.findings) do
-    case.findings[#case.findings + 1] = finding.code == "not-tuned" and finding or nil
+    local is_of_tuning = finding.code == "not-tuned" or finding.code == "not-mapped"
+    case.findings[#case.findings + 1] = is_of_tuning and finding or nil
     if finding.code == "variant-failed" and not case.changes[1] then
       tuned.error = tuned.error or finding.message
     end
@@ -311,6 +313,7 @@ function Cases:tune(replay, deadline)
     table.insert(case.findings, findings.new("not-tuned", facts))
   end
   case.verdict = require("texcost.result.verdict").of(case, self.record.result.device)
+  case.findings[#case.findings + 1] = remedy.finding(case, self.record.result.device)
 end
 
 return cases

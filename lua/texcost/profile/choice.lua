@@ -2,6 +2,7 @@
 -- several kernels and at several sizes, so each proposal is raced on every case that has its lines.
 
 local gain = require "texcost.profile.gain"
+local judge = require "texcost.tune.judge"
 local record = require "texcost.tune.record"
 
 local choice = {}
@@ -14,22 +15,25 @@ local MOST_RATIO = 1.01
 ---@alias texcost.Race fun(replay: texcost.Replay, all: texcost.StoredChange[]): texcost.Change[]
 
 ---@class texcost.Proposal
----@field edits texcost.StoredEdit[] to add to those that are chosen
+---@field edits texcost.Piece[] to add to those that are chosen
 ---@field changes table<texcost.Replay, texcost.Change|false> with all of them; false if unknown
 ---@field saved_us number? more than with the chosen edits alone; nil if it is bad for some case
 
 ---@class texcost.Choice
 ---@field replays texcost.Replay[]
----@field edits texcost.StoredEdit[] chosen so far
+---@field edits texcost.Piece[] chosen so far
 ---@field applied table<texcost.Replay, texcost.Change> what those come to in each case
 ---@field is_exact boolean?
 ---@field known table<texcost.Replay, table<string, texcost.Change>> by record.key
 
----Whether an edit may rewrite a case's fetches. The race then tells for certain.
----@param edit texcost.StoredEdit
+---Whether a piece may rewrite a case's code. The race then tells for certain.
+---@param edit texcost.Piece
 ---@param replay texcost.Replay
 ---@return boolean
 local function may_reach(edit, replay)
+  if edit.warp then
+    return edit.kernel:gsub("%b<>", "") == replay.class.kernel.plain_name:gsub("%b<>", "")
+  end
   local names = {}
   for name in table.concat(edit.sites, "+"):gmatch("[^+]+") do
     names[name] = edit.lines[1] ~= nil or edit.kernel == replay.class.kernel.plain_name
@@ -47,10 +51,10 @@ local function may_reach(edit, replay)
   return false
 end
 
----@param edits texcost.StoredEdit[]
+---@param edits texcost.Piece[]
 ---@param replay texcost.Replay
----@param found texcost.StoredEdit[]? to add to
----@return texcost.StoredEdit[]
+---@param found texcost.Piece[]? to add to
+---@return texcost.Piece[]
 local function reaching(edits, replay, found)
   found = found or {}
   for _, edit in ipairs(edits) do
@@ -86,7 +90,8 @@ local function proposed_by(replay, is_exact)
   return table.move(others, 1, best and RUNNERS_UP or RUNNERS_UP + 1, best and 2 or 1, { best })
 end
 
----The cases' changes, without their edits to lines that are decided.
+---The cases' changes, without their edits to lines that are decided. A map may slow another size,
+---or another instance of its template, so the rest of its change is proposed alone too.
 ---@param state texcost.Choice
 ---@return texcost.Proposal[]
 local function propose(state)
@@ -96,19 +101,23 @@ local function propose(state)
       is_decided[place] = true
     end
   end
+  local function add(pieces)
+    local edits = {}
+    for _, edit in ipairs(pieces) do
+      local is_open = true
+      for _, place in ipairs(record.places(edit)) do
+        is_open = is_open and not is_decided[place]
+      end
+      edits[#edits + 1] = is_open and edit or nil
+    end
+    local key = record.key(edits)
+    proposals[#proposals + 1], seen[key] =
+      not seen[key] and { edits = edits, changes = {} } or nil, true
+  end
   for _, replay in ipairs(state.replays) do
     for _, change in ipairs(proposed_by(replay, state.is_exact)) do
-      local edits = {}
-      for _, edit in ipairs(change.record.edits) do
-        local is_open = true
-        for _, place in ipairs(record.places(edit)) do
-          is_open = is_open and not is_decided[place]
-        end
-        edits[#edits + 1] = is_open and edit or nil
-      end
-      local key = record.key(edits)
-      proposals[#proposals + 1], seen[key] =
-        not seen[key] and { edits = edits, changes = {} } or nil, true
+      add(record.pieces(change.record))
+      add(change.best and change.record.edits or {})
     end
   end
   return proposals
@@ -125,14 +134,14 @@ local function try_on(state, proposals, replay, race)
     local edits = reaching(proposal.edits, replay)
     if edits[1] then
       keys[proposal] = record.key(reaching(state.edits, replay, edits))
-      unknown[#unknown + 1] = not known[keys[proposal]] and { edits = edits } or nil
+      unknown[#unknown + 1] = not known[keys[proposal]] and record.of(edits) or nil
     end
   end
   for place, change in ipairs(unknown[1] and race(replay, unknown) or {}) do
-    known[record.key(unknown[place].edits)] = change
+    known[record.key(record.pieces(unknown[place]))] = change
   end
   for proposal, key in pairs(keys) do
-    if not known[key] or known[key].sites[1] then
+    if not known[key] or known[key].record or known[key].sites[1] then
       proposal.changes[replay] = known[key] or false
     end
   end
@@ -160,6 +169,24 @@ local function extra_saving(state, proposal)
   return is_recommended and saved_us > 0 and saved_us or nil
 end
 
+---One that asks more of the user must leave its cases 5% faster than the other would.
+---@param proposal texcost.Proposal
+---@param other texcost.Proposal
+---@return boolean
+local function beats(proposal, other)
+  local own, others = record.weight(proposal.edits), record.weight(other.edits)
+  if own == others then
+    return proposal.saved_us > 1.03 * other.saved_us
+  end
+  local heavy, light = own > others and proposal or other, own > others and other or proposal
+  local left_us = -heavy.saved_us
+  for replay in pairs(heavy.changes) do
+    left_us = left_us + replay.case.stands_for.time_us
+  end
+  local is_worth = heavy.saved_us - light.saved_us > (judge.WORTH_MORE_WORK - 1) * left_us
+  return is_worth == (heavy == proposal)
+end
+
 ---Of the proposals that leave these cases alone, the first that saves nearly the most: each case's
 ---best, which is the simplest, comes before its others.
 ---@param proposals texcost.Proposal[]
@@ -172,7 +199,7 @@ local function best_of(proposals, is_changed)
     for replay in pairs(proposal.changes) do
       is_open = is_open and not is_changed[replay]
     end
-    best = is_open and (not best or proposal.saved_us > 1.03 * best.saved_us) and proposal or best
+    best = is_open and (not best or beats(proposal, best)) and proposal or best
   end
   return best
 end
@@ -229,7 +256,7 @@ function choice.make(replays, race, is_exact)
     state.known[replay] = {}
     for _, change in ipairs(replay.case.changes or {}) do
       if change.record then
-        state.known[replay][record.key(change.record.edits)] = change
+        state.known[replay][record.key(record.pieces(change.record))] = change
       end
     end
   end
@@ -246,9 +273,9 @@ function choice.make(replays, race, is_exact)
   end
   local edits = {}
   for place, edit in ipairs(state.edits) do
-    edits[place] = with_all_kernels(state, edit)
+    edits[place] = edit.warp and edit or with_all_kernels(state, edit --[[@as texcost.StoredEdit]])
   end
-  return edits[1] and { edits = edits }
+  return edits[1] and record.of(edits)
 end
 
 return choice

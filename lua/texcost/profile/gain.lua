@@ -48,7 +48,7 @@ local function fresh_launches(class, change)
   local most, any = 0, class.fresh.any or class.launches
   for _, edit in ipairs(change.record and change.record.edits or { { parameters = {} } }) do
     most = math.max(most, edit.parameters[1] and 0 or any)
-    for _, handle in ipairs(edit.parameters) do
+    for _, handle in ipairs { edit.partner or edit.parameters[1], table.unpack(edit.parameters) } do
       most = math.max(most, class.fresh[handle.number .. "+" .. (handle.offset or 0)] or any)
     end
   end

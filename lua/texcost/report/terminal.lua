@@ -215,7 +215,7 @@ local function show_budget(screen, result, options)
     screen:say(budget.gain_headline(result), "bold")
     screen:gap()
     screen:table(budget.gain_table(result))
-    show_budget_findings(screen, result, { "not-tuned" })
+    show_budget_findings(screen, result, { "not-tuned", "not-mapped", "by-hand" })
     for _, note in ipairs(tuned.notes or {}) do
       screen:say(note)
     end

@@ -18,10 +18,13 @@ function cause.miss_cost(case)
   return not (found["work-changed"] or found["occupancy-changed"]) and case.miss_cost or nil
 end
 
-local function fetches_at_peak_rate(case, device)
+---@param case texcost.Case
+---@param device texcost.DeviceInfo?
+---@return boolean
+function cause.is_at_peak_rate(case, device)
   local peak = device and device.multiprocessors and PEAK_FETCHES[device.arch]
   local time = (case.variants.texture or {}).time_us
-  if not (peak and time and case.clock_mhz) then
+  if not (device and peak and time and case.clock_mhz) then
     return false
   end
   local fetches = 0.0
@@ -89,7 +92,7 @@ local function by_misses(case, device)
     return "miss-limited", describe_misses(case, device)
   elseif misses.high >= cost.low / 2 then
     return "mixed", "Cache misses are not clearly more or less than half of the cost."
-  elseif fetches_at_peak_rate(case, device) then
+  elseif cause.is_at_peak_rate(case, device) then
     return "rate-limited",
       "Most of the cost is not cache misses: the texture units run near their peak rate."
   end

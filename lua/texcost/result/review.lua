@@ -3,6 +3,7 @@
 local cause = require "texcost.result.cause"
 local evidence = require "texcost.result.evidence"
 local findings = require "texcost.result.findings"
+local remedy = require "texcost.result.remedy"
 local verdict = require "texcost.result.verdict"
 
 local review = {}
@@ -44,6 +45,7 @@ function review.case(case, result)
   findings.word(case, is_own_launch)
   case.miss_cost = cause.miss_cost(case)
   case.verdict = verdict.of(case, result.device)
+  kept[#kept + 1] = remedy.finding(case, result.device)
 end
 
 return review

@@ -96,7 +96,10 @@ local FINDING = record("Finding", {
 }, true)
 
 -- No report reads an edit, so its fields are carried over as they are.
-local EDITS = record(nil, { { "edits", list(record(nil, {}, true)), "always" } })
+local EDITS = record(nil, {
+  { "edits", list(record(nil, {}, true)), "always" },
+  { "maps", list(record(nil, {}, true)), "rare" },
+})
 local STORED_CHANGE = typed(EDITS, "texcost.StoredChange")
 
 local HOST_LINES = record("HostLines", {
@@ -153,6 +156,7 @@ local CHANGE = record("Change", {
   { "error", typed(OUTPUT_ERROR, "texcost.OutputError") },
   { "matches", BOOLEAN },
   { "precise", BOOLEAN, "rare" },
+  { "narrower", BOOLEAN, "rare" },
   { "extra_bytes", COUNT },
   { "prepare_us", NUMBER },
   { "registers", INTEGER },

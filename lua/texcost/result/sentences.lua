@@ -230,6 +230,39 @@ local findings = {
       .. "faster change may exist.",
     failed = "Tuning failed: {reason}.",
   },
+  ["by-hand"] = {
+    "The fetches still cost much, and no change is recommended. {limit}",
+    limit = {
+      grid = "The grid leaves most of the GPU idle. Not measured: experts give each thread less to "
+        .. "do, or put several launches into one.",
+      divergence = "Lanes of a warp read different textures, and take turns. Not measured: experts "
+        .. "make them the layers of one texture, or sort the work by texture.",
+      misses = "Cache misses limit it. Not measured: experts work through the volume in slabs that "
+        .. "fit in L2, or sort rays so that neighbours run together.",
+      bytes = "The texels' bytes limit it, since narrower ones seem to gain: see --tolerance. Not "
+        .. "measured: experts also work through the texture in parts that fit in the cache.",
+      rate = "The texture units run near their peak rate. Not measured: experts then fetch less. "
+        .. "They keep a tile in shared memory, let each thread make several outputs from the same "
+        .. "fetches, or pack symmetric views into the channels of one texel.",
+      count = "The number of fetches limits it, or the wait for each, and not the texels' bytes. "
+        .. "Not measured: experts fetch less, by longer steps, by skipping empty space or by "
+        .. "reusing values, and give each thread fetches that do not wait for each other.",
+      unknown = "What limits it is not known: `texcost run` with --variants dummy,cached shows how "
+        .. "much is cache misses. Not measured: experts reuse fetched values through shared memory "
+        .. "or registers, and order the work so that neighbours run together.",
+    },
+  },
+  ["not-mapped"] = {
+    "The threads of {kernel} were left in their lanes: {cause}.",
+    cause = {
+      cooperate = "it has a shuffle, a vote, a lane's number or the like",
+      ["share data"] = "they may pass data through memory with no barrier between",
+      hidden = "a function that it calls reads threadIdx or blockIdx, or may rely on the lanes. To "
+        .. "have other lanes tried, read the indices in the kernel and pass them on",
+      ["no source"] = "its definition was not found. It needs -lineinfo and its source file, "
+        .. "and must not come from a macro",
+    },
+  },
   ["ignored-setting"] = {
     "{where}: {cause}. The figure is for what the hardware does.",
     cause = {

@@ -2,6 +2,9 @@
 
 local conditions = require "texcost.tune.conditions"
 local descriptor = require "texcost.tune.descriptor"
+local layouts = require "texcost.tune.layouts"
+local maps = require "texcost.tune.maps"
+local opening = require "texcost.tune.code.opening"
 local part = require "texcost.tune.code.part"
 local record = require "texcost.tune.record"
 local targets = require "texcost.tune.targets"
@@ -14,25 +17,39 @@ local MANY_INSTRUCTIONS = 128
 ---@field layout texcost.Layout?
 ---@field narrowing texcost.Narrowing?
 ---@field variant { name: string, source: string }?
+---@field merge texcost.Merge? with a layout that the texture unit reads
+---@field loads texcost.Layout? for some warps or blocks, while the rest have such a layout
+---@field among ("warps"|"blocks")?
+---@field eighths integer?
 
 ---@class texcost.Edit
 ---@field stored texcost.StoredEdit
 ---@field target texcost.Target
 ---@field recipe texcost.Recipe? nil if it was found for another launch
+---@field kernels texcost.KernelNeeds[] those whose parameters are its handles
+
+---@class texcost.Mapping a thread map for one of the launch's kernels
+---@field stored texcost.StoredMap
+---@field kernel texcost.MappedKernel
+
+---@alias texcost.Item texcost.Edit|texcost.Mapping
 
 ---@class texcost.Candidate a change, before and after it is tried
 ---@field edits texcost.Edit[] with no site in common
+---@field maps texcost.Mapping[]
 ---@field record texcost.StoredChange
 ---@field key string the same only for the same change
 ---@field outcome texcost.ChangeOutcome?
 ---@field plainer texcost.Candidate[]? its plainer forms, once they are wanted; the plainest last
+---@field is_elsewhere boolean? it was found for another launch, and reaches nothing in this one
+---@field is_plainer boolean? it is such a form of one that seems the best
 ---@field is_final boolean? it was raced after it was found to be the best
 
 ---@generic T: table
 ---@param fields T
 ---@param changes table
 ---@return T
-local function copy_with(fields, changes)
+function change.copy_with(fields, changes)
   for key, value in pairs(fields) do
     if changes[key] == nil then
       changes[key] = value
@@ -60,9 +77,11 @@ end
 
 ---@param launch texcost.TunedCase
 ---@param target texcost.Target
+---@param merge texcost.Merge? whose partner is left out
 ---@return texcost.HandleParameter[]
-local function parameters_of(launch, target)
-  local parameters, seen = {}, {}
+---@return texcost.HandleParameter? partner
+function change.parameters_of(launch, target, merge)
+  local parameters, seen, partner = {}, {}, nil
   for _, site in ipairs(target.sites) do
     for _, fetch in ipairs(site.executed) do
       local parameter = fetch.parameter
@@ -72,17 +91,36 @@ local function parameters_of(launch, target)
       local key = ("%s %d %s"):format(parameter.kernel, parameter.number, parameter.offset)
       if not seen[key] then
         local name = site.file and launch.files:parameter_name(site.file, parameter)
-        parameters[#parameters + 1], seen[key] = copy_with(parameter, { name = name }), true
+        local named, other = change.copy_with(parameter, { name = name }), merge and merge.partner
+        local is_partner = other and other.number == named.number and other.offset == named.offset
+        parameters[#parameters + 1], seen[key] = not is_partner and named or nil, true
+        partner = is_partner and named or partner
       end
     end
   end
-  return parameters
+  return parameters, partner
+end
+
+---@param launch texcost.TunedCase
+---@param parameters texcost.HandleParameter[]
+---@return texcost.KernelNeeds[]
+---@return boolean has_barrier one of them; its warps must then share their code
+function change.kernels_with(launch, parameters)
+  local is_named, kernels, has_barrier = {}, {}, false
+  for _, parameter in ipairs(parameters) do
+    is_named[parameter.kernel] = true
+  end
+  for _, kernel in ipairs(launch.needs.kernels) do
+    kernels[#kernels + 1] = is_named[kernel.name] and kernel or nil
+    has_barrier = has_barrier or is_named[kernel.name] and kernel.has_barrier or false
+  end
+  return kernels, has_barrier
 end
 
 ---@param launch texcost.TunedCase
 ---@param sites texcost.SiteNeeds[]
 ---@return { kernel: string, sites: string[], lines: texcost.SourceLine[], copies: integer }
-local function places_of(launch, sites)
+function change.places_of(launch, sites)
   local places, seen = { kernel = launch.kernel, sites = {}, lines = {}, copies = 1 }, {}
   for index, site in ipairs(sites) do
     places.sites[index] = site.name
@@ -107,7 +145,7 @@ local function describe_target(launch, target)
   end
   local site = target.sites[1]
   local title = site.name:find("^[%a_][%w_]*$") and site.name or tostring(site.line or site.index)
-  return copy_with(places_of(launch, target.sites), {
+  return change.copy_with(change.places_of(launch, target.sites), {
     shares_lines = target.shares_lines or nil,
     texture = target.texture,
     size = target.size,
@@ -115,7 +153,6 @@ local function describe_target(launch, target)
     title = #target.sites < #launch.needs.sites and title or "",
     conditions = {},
     asks_once = false,
-    parameters = parameters_of(launch, target),
   })
 end
 
@@ -130,19 +167,32 @@ function change.edit(launch, recipe, target)
   if layout and (not layout.applies(target) or narrowing and not can_narrow(target, narrowing)) then
     return nil
   end
-  local stored = describe_target(launch, target)
+  local stored, loads = describe_target(launch, target), recipe.loads
+  stored.parameters, stored.partner = change.parameters_of(launch, target, recipe.merge)
   stored.variant = variant and { name = variant.name, file = variant.source:match("[^/]*$") }
+  stored.merged_axis = recipe.merge and recipe.merge.axis
+  stored.scope = recipe.merge and recipe.merge.scope
+  stored.loads = loads
+    and {
+      layout = loads.name,
+      conditions = conditions.of(target, loads),
+      among = recipe.among,
+      eighths = recipe.eighths,
+    }
+  local kernels, has_barrier = change.kernels_with(launch, stored.parameters)
   if layout then
     stored.layout, stored.texel = layout.name, narrowing and narrowing.name
-    stored.conditions = conditions.of(target, layout, narrowing)
-    -- Where each fetch has a test anyway, one more costs nothing.
-    stored.asks_once = stored.parameters[1] ~= nil
-    for _, condition in ipairs(stored.conditions) do
+    local is_as_before = loads and layout == layouts.UNCHANGED
+    stored.conditions = is_as_before and {} or conditions.of(target, layout, narrowing)
+    -- Where each fetch has a test anyway, one more costs nothing. But one for its path would keep a
+    -- warp from having several loads under way.
+    stored.asks_once = stored.parameters[1] ~= nil and not (recipe.among == "warps" and has_barrier)
+    for _, condition in ipairs(loads and {} or stored.conditions) do
       stored.asks_once = stored.asks_once and condition.by ~= "fetch"
     end
   end
-  return conditions.hold(stored.conditions, target)
-      and { stored = stored, target = target, recipe = recipe }
+  return conditions.hold(record.conditions(stored), target)
+      and { stored = stored, target = target, recipe = recipe, kernels = kernels }
     or nil
 end
 
@@ -172,22 +222,68 @@ function change.is_slow_to_build(candidate)
   return count >= MANY_INSTRUCTIONS
 end
 
----@param edits texcost.Edit[]
+---@generic T
+---@param ... T[]
+---@return T[]
+function change.joined(...)
+  local all = {}
+  for _, list in ipairs { ... } do
+    table.move(list, 1, #list, #all + 1, all)
+  end
+  return all
+end
+
+---@param candidate texcost.Candidate
+---@return texcost.Item[]
+function change.items(candidate)
+  return change.joined(candidate.edits --[[@as texcost.Item[] ]], candidate.maps)
+end
+
+---@param edit texcost.Edit
+---@return string
+local function key_of(edit)
+  local sites = table.concat(change.site_indices { edit }, ",")
+  local key = record.edit_name(edit.stored) .. " at " .. sites
+  for _, condition in ipairs(record.conditions(edit.stored)) do
+    key = key .. (condition.by == "proof" and " proven" or "")
+  end
+  return key .. (edit.stored.asks_once and " once" or "")
+end
+
+---@param items texcost.Item[]
 ---@return texcost.Candidate
-function change.new(edits)
+function change.new(items)
+  local edits, mappings, keys, pieces = {}, {}, {}, {}
+  for _, item in ipairs(items) do
+    table.insert(item.target and edits or mappings, item)
+  end
   table.sort(edits, function(a, b)
     return a.target.sites[1].index < b.target.sites[1].index
   end)
-  local keys, stored = {}, {}
+  table.sort(mappings, function(a, b)
+    return a.kernel.symbol < b.kernel.symbol
+  end)
+  local candidate = { edits = edits, maps = mappings }
   for place, edit in ipairs(edits) do
-    local sites = table.concat(change.site_indices { edit }, ",")
-    keys[place], stored[place] = record.edit_name(edit.stored) .. " at " .. sites, edit.stored
-    for _, condition in ipairs(edit.stored.conditions) do
-      keys[place] = keys[place] .. (condition.by == "proof" and " proven" or "")
-    end
-    keys[place] = keys[place] .. (edit.stored.asks_once and " once" or "")
+    pieces[place], keys[place] = edit.stored, key_of(edit)
   end
-  return { edits = edits, record = { edits = stored }, key = table.concat(keys, "; ") }
+  for _, mapping in ipairs(mappings) do
+    pieces[#pieces + 1] = mapping.stored
+    keys[#keys + 1] = ("%s in %s"):format(maps.name(mapping.stored), mapping.kernel.symbol)
+  end
+  candidate.record, candidate.key = record.of(pieces), table.concat(keys, "; ")
+  return candidate
+end
+
+---@param all texcost.Condition[]
+---@return texcost.Condition[] with a test at each fetch in place of each proof
+local function with_guards(all)
+  local guarded = {}
+  for index, condition in ipairs(all) do
+    guarded[index] =
+      change.copy_with(condition, { by = condition.by == "proof" and "fetch" or nil })
+  end
+  return guarded
 end
 
 ---The same change, asking for its textures at each fetch, so that the kernel needs no more editing.
@@ -195,84 +291,62 @@ end
 ---@param keeps_guards boolean even where there is a proof, since users edit their kernels
 ---@return texcost.Candidate
 function change.plainer(candidate, keeps_guards)
-  local edits = {}
+  local items = change.items(candidate)
   for place, edit in ipairs(candidate.edits) do
-    local all = {}
-    for index, condition in ipairs(edit.stored.conditions) do
-      all[index] =
-        copy_with(condition, { by = keeps_guards and condition.by == "proof" and "fetch" or nil })
+    local stored = change.copy_with(edit.stored, { asks_once = false })
+    if keeps_guards then
+      stored.conditions = with_guards(stored.conditions)
+      stored.loads = stored.loads
+        and change.copy_with(stored.loads, { conditions = with_guards(stored.loads.conditions) })
     end
-    local stored = copy_with(edit.stored, { conditions = all, asks_once = false })
-    edits[place] = copy_with(edit, { stored = stored })
+    items[place] = change.copy_with(edit, { stored = stored })
   end
-  return change.new(edits)
+  return change.new(items)
 end
 
----The sites of this launch that an edit rewrites.
----@param launch texcost.TunedCase
----@param stored texcost.StoredEdit
----@return texcost.SiteNeeds[]
----@return boolean? is_partial one of them has other lines too
-local function sites_under(launch, stored)
-  local is_edited, sites, is_partial = {}, {}, false
-  for _, place in ipairs(record.places(stored)) do
-    is_edited[place] = true
+---Why some items cannot be one change, or nil.
+---@param items texcost.Item[]
+---@return string?
+function change.conflict(items)
+  local whole, is_taken, split = change.new(items), {}, nil
+  local places = change.site_indices(whole.edits) --[[@as (integer|string)[] ]]
+  for _, mapping in ipairs(whole.maps) do
+    places[#places + 1] = mapping.kernel.symbol
   end
-  for _, site in ipairs(launch.needs.sites) do
-    local places, count = record.places(places_of(launch, { site })), 0
-    for _, place in ipairs(site.executed[1] and places or {}) do
-      count = count + (is_edited[place] and 1 or 0)
+  for _, place in ipairs(places) do
+    if is_taken[place] then
+      return "two edits meet at one site"
     end
-    sites[#sites + 1], is_partial =
-      count > 0 and site or nil, is_partial or count > 0 and count < #places
+    is_taken[place] = true
   end
-  return sites, is_partial
+  for _, edit in ipairs(whole.edits) do
+    local own = edit.stored.loads and opening.takes_loads(edit.stored.loads)
+    if own and own ~= (split or own) then
+      return "two edits would split the warps in different ways"
+    end
+    split = own or split
+  end
+  return nil
 end
 
----@param launch texcost.TunedCase
----@param stored texcost.StoredEdit
----@return texcost.Edit? nil if it rewrites nothing here
----@return string? obstacle
-local function adopt_edit(launch, stored)
-  local sites, is_partial = sites_under(launch, stored)
-  if not sites[1] then
-    return nil
+---@param candidate texcost.Candidate
+---@return texcost.ChangeOpening[]
+local function openings_of(candidate)
+  local symbols, map_of, loads_of, openings = {}, {}, {}, {}
+  for _, mapping in ipairs(candidate.maps) do
+    symbols[#symbols + 1], map_of[mapping.kernel.symbol] = mapping.kernel.symbol, mapping.stored
   end
-  local target = targets.of(launch, sites)
-  local obstacle = is_partial and "its lines cannot be told from others"
-    or targets.obstacle(launch, sites)
-  if descriptor.function_name(target.texture) ~= descriptor.function_name(stored.texture) then
-    obstacle = "it reads another kind of texture"
-  end
-  for _, condition in ipairs(obstacle and {} or stored.conditions) do
-    if condition.by == "proof" and not target.axes[condition.axis].is_proven then
-      obstacle = "its proof does not hold in this code"
+  for _, edit in ipairs(candidate.edits) do
+    for _, kernel in ipairs(edit.stored.loads and edit.stored.asks_once and edit.kernels or {}) do
+      local symbol = kernel.symbol
+      symbols[#symbols + 1] = not (map_of[symbol] or loads_of[symbol]) and symbol or nil
+      loads_of[symbol] = edit.stored.loads
     end
   end
-  if stored.texel and target.gives_bits then
-    obstacle = "the kernel takes its texels for integers"
+  for place, symbol in ipairs(symbols) do
+    openings[place] = opening.of(symbol, map_of[symbol], loads_of[symbol])
   end
-  local here = { parameters = parameters_of(launch, target) }
-  return { stored = copy_with(stored, here), target = target }, obstacle
-end
-
----A change that was found for another launch of the program, as it would run in this one.
----@param launch texcost.TunedCase
----@param stored texcost.StoredChange
----@return texcost.Candidate with an outcome, if it cannot be raced
-function change.adopt(launch, stored)
-  local edits, failure = {}, nil
-  for _, each in ipairs(stored.edits) do
-    local edit, obstacle = adopt_edit(launch, each)
-    edits[#edits + 1], failure = edit, failure or obstacle
-  end
-  local candidate, indices = change.new(edits), change.site_indices(edits)
-  for place = 2, #indices do
-    failure = indices[place] == indices[place - 1] and "two edits meet at one site" or failure
-  end
-  failure = not edits[1] and "it edits none of these lines" or failure
-  candidate.outcome = failure and { failure = failure }
-  return candidate
+  return openings
 end
 
 ---@param candidate texcost.Candidate
@@ -284,7 +358,7 @@ function change.request(candidate)
     parts[place] = variant and { users_file = variant.source } or part.of(edit.stored)
     parts[place].sites = change.site_indices { edit }
   end
-  return { name = candidate.key, parts = parts }
+  return { name = candidate.key, parts = parts, openings = openings_of(candidate) }
 end
 
 return change

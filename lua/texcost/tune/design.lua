@@ -21,6 +21,8 @@ local design = {}
 ---@field texel { kind: "unsigned"|"signed"|"float", bits: integer, channels: integer } as stored
 ---@field axes texcost.DesignAxis[]
 ---@field special texcost.DesignAxis? that of the layers, or of the pairs
+---@field merged texcost.DesignAxis? a texel also holds the next along it, for the next fetch
+---@field merges boolean along an axis, or with a second texture
 ---@field padding integer texels after the last along that axis, which hold the border colour
 ---@field memory "array"|"pitch"|"linear"|"buffer"|"original" where the fast path reads
 
@@ -53,6 +55,11 @@ function design.of(edit)
   if special and special.mode == "border" then
     padding = (layout.layer_axis and 1 or 0) + (layout.is_paired and 1 or 0)
   end
+  local merged
+  for _, axis in ipairs(axes) do
+    merged = axis.slot == edit.merged_axis and axis or merged
+  end
+  local merges = merged ~= nil or edit.partner ~= nil
   local keeps_texels = not (narrowing or layout.is_bricked or layout.is_paired)
   local loaded_from = keeps_texels and texture.memory ~= "array" and "original" or "buffer"
   return {
@@ -63,13 +70,28 @@ function design.of(edit)
     texel = {
       kind = (narrowing or texture).kind,
       bits = (narrowing or texture).bits,
-      channels = texture.channels * (layout.is_paired and 2 or 1),
+      channels = texture.channels * ((layout.is_paired or merges) and 2 or 1),
     },
     axes = axes,
     special = special,
+    merged = merged,
+    merges = merges,
     padding = padding,
     memory = layout.reads == "loads" and loaded_from or layout.memory or texture.memory,
   }
+end
+
+---The copies of an edit. One that takes both paths has none for the first if it is as before.
+---@param edit texcost.StoredEdit one with a layout
+---@return texcost.Design? first
+---@return texcost.Design? by_loads
+function design.paths(edit)
+  local loads = edit.loads
+  if not loads then
+    return design.of(edit)
+  end
+  local second = { texture = edit.texture, layout = loads.layout, conditions = loads.conditions }
+  return edit.layout ~= "unchanged" and design.of(edit) or nil, design.of(second --[[@as any]])
 end
 
 ---The axes in the order of the copy's, where layers come last.

@@ -79,16 +79,19 @@ local function settle(trials, best, others)
   return is_late
 end
 
+---One that asks less of the user comes first, since it may win though it is slower.
 ---@param trials texcost.Trials
 ---@param leader texcost.Candidate
 ---@param open texcost.Candidate[] the fastest first
 ---@return texcost.Candidate[]
 local function runners_up(trials, leader, open)
-  local is_long, others = trials.kernel_us >= LONG_US, {}
+  local is_long, lighter = trials.kernel_us >= LONG_US, judge.lighter(open, leader)
+  local others = { lighter }
   for _, candidate in ipairs(open) do
     local is_close = 1 - judge.ratio(candidate) >= RUNNER_UP_SHARE * (1 - judge.ratio(leader))
     local has_room = 1 + #others < (is_long and LONG_FINALISTS or FINALISTS)
     others[#others + 1] = candidate ~= leader
+        and candidate ~= lighter
         and has_room
         and (is_close or not is_long)
         and candidate

@@ -4,6 +4,7 @@ local change = require "texcost.tune.change"
 local findings = require "texcost.result.findings"
 local header = require "texcost.tune.code.header"
 local judge = require "texcost.tune.judge"
+local maps = require "texcost.tune.maps"
 local record = require "texcost.tune.record"
 local search = require "texcost.tune.search"
 local source = require "texcost.tune.source"
@@ -43,7 +44,7 @@ local function describe(candidate, needs, standards)
   return {
     name = record.name(candidate.record),
     sites = sites,
-    description = sites[1] and record.describe(candidate.record),
+    description = change.items(candidate)[1] and record.describe(candidate.record),
     ratio = outcome.ratio,
     time_us = outcome.time_us,
     screened = outcome.rough_ratio and {
@@ -55,6 +56,7 @@ local function describe(candidate, needs, standards)
     error = not judge.is_partial(outcome) and judge.error(outcome, standards) or nil,
     matches = outcome.matches,
     precise = judge.is_precise(candidate, standards),
+    narrower = candidate.edits[1] and candidate.edits[1].stored.texel and true or nil,
     extra_bytes = outcome.bytes,
     prepare_us = outcome.prepare_us,
     registers = outcome.registers,
@@ -120,7 +122,7 @@ function tune.case(request, needs, try)
     local given = search.given(launch, request.records, tested)
     for place, candidate in ipairs(given) do
       changes[place] = describe(candidate, needs, standards)
-      changes[place].record = candidate.record
+      changes[place].record = not candidate.is_elsewhere and candidate.record or nil
     end
     return changes, { find_late(given) }
   end
@@ -139,6 +141,11 @@ function tune.case(request, needs, try)
   end
   local found = find_untried(wholes, tested.all, left_out)
   found[#found + 1] = find_late(tested.all)
+  for _, kernel in ipairs(needs.kernels) do
+    local cause = select(2, maps.kernel(launch, kernel))
+    found[#found + 1] = cause
+      and findings.new("not-mapped", { cause = cause, kernel = kernel.name })
+  end
   return changes, found
 end
 

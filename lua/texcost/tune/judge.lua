@@ -10,8 +10,14 @@ local HIDDEN_COST, WORTHWHILE_RATIO = difference.HIDDEN_COST, difference.WORTHWH
 local STEADY_ERROR = 1e-3
 ---With no --tolerance, no change may move an output by more, however precise its fetches are.
 local MOST_ERROR = 0.01
----A simpler change wins if it takes no more than this many times as long as the fastest.
+---A change that rewrites no fetch must leave the outputs as they are, but for the last bits.
+local ROUNDING_ERROR = 1e-6
+---Of changes that ask as much of the user, one with fewer conditions wins if it takes no more than
+---this many times as long as the fastest.
 local NEARLY_THE_FASTEST = 1.02
+
+---A change that asks more of the user (record.weight) must be this many times as fast.
+judge.WORTH_MORE_WORK = 1.05
 
 ---Screening may be off by so much of the kernel's time.
 judge.SCREENING_SLACK = 0.02
@@ -86,6 +92,10 @@ local function imprecision(candidate, standards)
   elseif not tolerance and not error then
     return record.needs_tolerance(candidate.record) and "needs --tolerance" or nil
   end
+  if error and not candidate.record.edits[1] then
+    local most = standards.noise.max > 0 and STEADY_ERROR or ROUNDING_ERROR
+    return error.max > most and "wrong outputs" or nil
+  end
   local is_exact = outcome.matches ~= false and not record.needs_tolerance(candidate.record)
   if not error or error.max <= (tolerance or is_exact and MOST_ERROR or -1) then
     return nil
@@ -150,7 +160,10 @@ function judge.objection_to_race(candidate, standards)
     return why_not_raced(candidate, standards)
   elseif not judge.gains(candidate) then
     return ratio.low > 1 and "slower" or "gains under 3%"
-  elseif cost and cost.high <= HIDDEN_COST and 1 - ratio.high > cost.high then
+  end
+  -- A map changes how loads and stores coalesce as well, so it may gain more than the fetches cost.
+  local exceeds_cost = cost and cost.high <= HIDDEN_COST and 1 - ratio.high > cost.high
+  if exceeds_cost and not candidate.record.maps then
     return "the gain exceeds the fetches' whole cost, so it comes from different compiler output "
       .. "and may not last"
   end
@@ -167,13 +180,19 @@ function judge.objection(candidate, standards)
     or nil
 end
 
----Lower is simpler: the edits count most, then narrower texels, then conditions.
 ---@param candidate texcost.Candidate
 ---@return integer
-local function complexity(candidate)
+local function weight(candidate)
+  return record.weight(record.pieces(candidate.record))
+end
+
+---Narrower texels count most, and then conditions.
+---@param candidate texcost.Candidate
+---@return integer
+local function fussiness(candidate)
   local sum = 0
   for _, edit in ipairs(candidate.edits) do
-    sum = sum + 10000 + (edit.stored.texel and 100 or 0) + #edit.stored.conditions
+    sum = sum + (edit.stored.texel and 100 or 0) + #record.conditions(edit.stored)
   end
   return sum
 end
@@ -182,12 +201,32 @@ end
 ---@param candidates texcost.Candidate[] the fastest first
 ---@return texcost.Candidate?
 function judge.simplest(candidates)
-  local found = candidates[1]
+  local lightest = candidates[1]
   for _, candidate in ipairs(candidates) do
-    local is_fast = judge.ratio(candidate) <= judge.ratio(candidates[1]) * NEARLY_THE_FASTEST
-    found = is_fast and complexity(candidate) < complexity(found) and candidate or found
+    local is_fast = judge.ratio(candidate) < judge.ratio(candidates[1]) * judge.WORTH_MORE_WORK
+    lightest = is_fast and weight(candidate) < weight(lightest) and candidate or lightest
+  end
+  local found = lightest
+  for _, candidate in ipairs(candidates) do
+    local is_alike = weight(candidate) == weight(lightest)
+      and judge.ratio(candidate) <= judge.ratio(lightest) * NEARLY_THE_FASTEST
+    found = is_alike and fussiness(candidate) < fussiness(found) and candidate or found
   end
   return found
+end
+
+---The fastest change that asks less of the user than another, if screening may have misjudged it.
+---@param candidates texcost.Candidate[] the fastest first
+---@param other texcost.Candidate
+---@return texcost.Candidate?
+function judge.lighter(candidates, other)
+  local limit = judge.ratio(other) * judge.WORTH_MORE_WORK + 2 * judge.SCREENING_SLACK
+  for _, candidate in ipairs(candidates) do
+    if weight(candidate) < weight(other) and judge.ratio(candidate) < limit then
+      return candidate
+    end
+  end
+  return nil
 end
 
 ---The simplest of the recommended changes that are nearly the fastest.

@@ -1,7 +1,9 @@
 -- A change as it is stored in a result. Its race, its header and its sentences are all made from
 -- this, and from nothing else.
 
+local descriptor = require "texcost.tune.descriptor"
 local json = require "texcost.result.json"
+local maps = require "texcost.tune.maps"
 
 local record = {}
 
@@ -43,31 +45,105 @@ local MOST_NAMED_SITES = 3
 ---@field conditions texcost.Condition[]
 ---@field asks_once boolean the kernel looks the texture up at its top, and not at each fetch
 ---@field parameters texcost.HandleParameter[] empty unless every handle is one
+---@field loads texcost.SecondPath? some warps take this, and the rest the layout
+---@field merged_axis integer? a fetch also reads the next texel along this slot, for the next
+---@field partner texcost.HandleParameter? or it reads this texture too; `parameters` has the first
+---@field scope texcost.SourceBrace? for merged fetches
+
+---@class texcost.SecondPath
+---@field layout string one that reads by loads
+---@field conditions texcost.Condition[]
+---@field among "warps"|"blocks"
+---@field eighths integer of those
 
 ---@class texcost.StoredChange
 ---@field edits texcost.StoredEdit[]
+---@field maps texcost.StoredMap[]? one for each kernel whose threads are mapped anew
+
+---@alias texcost.Piece texcost.StoredEdit|texcost.StoredMap
+
+---@param stored texcost.StoredChange
+---@return texcost.Piece[]
+function record.pieces(stored)
+  local all = stored.maps or {}
+  return table.move(all, 1, #all, #stored.edits + 1, { table.unpack(stored.edits) })
+end
+
+---@param pieces texcost.Piece[]
+---@return texcost.StoredChange
+function record.of(pieces)
+  local edits, all = {}, {}
+  for _, piece in ipairs(pieces) do
+    table.insert(piece.warp and all or edits, piece)
+  end
+  return { edits = edits, maps = all[1] and all }
+end
+
+---@param edit texcost.StoredEdit
+---@return texcost.Condition[] of both its paths
+function record.conditions(edit)
+  local more = edit.loads and edit.loads.conditions or {}
+  return table.move(more, 1, #more, #edit.conditions + 1, { table.unpack(edit.conditions) })
+end
+
+---How much a user must take on: a map needs no memory or `update`, and both paths two copies.
+---@param pieces texcost.Piece[]
+---@return integer
+function record.weight(pieces)
+  local sum = 0
+  for _, piece in ipairs(pieces) do
+    sum = sum + (piece.warp and 1 or 2) + (piece.loads and 2 or 0)
+    sum = sum + ((piece.merged_axis or piece.partner) and 1 or 0)
+  end
+  return sum
+end
+
+---@param edit texcost.StoredEdit
+---@return string?
+local function merge_name(edit)
+  for _, axis in ipairs(edit.merged_axis and descriptor.axes(edit.texture) or {}) do
+    if axis.slot == edit.merged_axis then
+      return "merged along " .. axis.name
+    end
+  end
+  return edit.partner and "merged textures"
+end
 
 ---@param edit texcost.StoredEdit
 ---@return string
 function record.edit_name(edit)
   if edit.variant then
     return "variant " .. edit.variant.name
-  elseif edit.layout == "unchanged" then
-    return edit.texel .. " texels"
   end
-  return edit.layout .. (edit.texel and ", " .. edit.texel or "")
+  local layout, loads = edit.layout ~= "unchanged" and edit.layout or nil, edit.loads
+  local more = edit.texel or merge_name(edit)
+  if loads then
+    local form = "%s%s in %d/8 %s"
+    return form:format(layout and layout .. ", " or "", loads.layout, loads.eighths, loads.among)
+  elseif not layout then
+    return more .. (edit.texel and " texels" or "")
+  end
+  return layout .. (more and ", " .. more or "")
 end
 
----@param edit texcost.StoredEdit
----@return string the same only for edits that have the same code
-function record.code_key(edit)
-  return json.encode { record.edit_name(edit), edit.texture, edit.conditions }
+---@param piece texcost.Piece
+---@return string the same only for pieces that have the same code
+function record.code_key(piece)
+  if piece.warp then
+    return json.encode { piece.block, piece.warp, piece.quad }
+  end
+  ---@cast piece texcost.StoredEdit
+  local loads = piece.loads and piece.loads.conditions
+  return json.encode { record.edit_name(piece), piece.texture, piece.conditions, loads }
 end
 
----What an edit rewrites, in words that are the same for every launch of a program.
----@param edit { kernel: string, sites: string[], lines: texcost.SourceLine[] }
+---What a piece rewrites, in words that are the same for every launch of a program.
+---@param edit { kernel: string, sites: string[], lines: texcost.SourceLine[] }|texcost.StoredMap
 ---@return string[]
 function record.places(edit)
+  if edit.warp then
+    return { ("threads of %s:%d %s"):format(edit.file, edit.line, edit.hash or "") }
+  end
   local places = {}
   for index, line in ipairs(edit.lines) do
     places[index] = ("%s:%d %s"):format(line.file, line.line, line.hash or "")
@@ -78,7 +154,7 @@ function record.places(edit)
   return places
 end
 
----@param edits texcost.StoredEdit[]
+---@param edits texcost.Piece[]
 ---@return string the same only for the same change
 function record.key(edits)
   local keys = {}
@@ -95,8 +171,8 @@ end
 ---@return string
 function record.name(stored)
   local names, seen = {}, {}
-  for _, edit in ipairs(stored.edits) do
-    local name = record.edit_name(edit)
+  for _, piece in ipairs(record.pieces(stored)) do
+    local name = (piece.warp and maps.name or record.edit_name)(piece --[[@as any]])
     names[#names + 1], seen[name] = not seen[name] and name or nil, true
   end
   return table.concat(names, " + ")
@@ -109,7 +185,24 @@ function record.listed(words)
   return words[2] and table.concat(words, ", ", 1, #words - 1) .. " and " .. last or last
 end
 
----@param stored { edits: texcost.StoredEdit[] }
+---@param edit texcost.StoredEdit
+---@return string
+local function phrase_of(edit)
+  local loads, merged = edit.loads, merge_name(edit)
+  local layout = edit.layout == "array" and "an array" or edit.layout ~= "unchanged" and edit.layout
+  if loads then
+    local form = "%s in %d of 8 %s, and %s in the rest,"
+    return form:format(loads.layout, loads.eighths, loads.among, layout or "the texture unit")
+  elseif merged then
+    return (layout and layout .. " with " or "")
+      .. (edit.partner and "two textures in one" or "fetches " .. merged)
+  elseif edit.texel then
+    return ("%s%s texels"):format(layout and layout .. " with " or "", edit.texel)
+  end
+  return layout or ("your " .. record.edit_name(edit))
+end
+
+---@param stored { edits: texcost.StoredEdit[], maps: texcost.StoredMap[]? }
 ---@return string `Plain loads for `transfer` and paired layers for `density``
 function record.describe(stored)
   local phrases = {}
@@ -121,9 +214,10 @@ function record.describe(stored)
     if #names > MOST_NAMED_SITES then
       names = { names[1], ("%d more sites"):format(#names - 1) }
     end
-    local what = (edit.variant and "your " or edit.layout == "array" and "an " or "")
-      .. record.edit_name(edit):gsub(", (.*)", " with %1 texels")
-    phrases[index] = ("%s for %s"):format(what, record.listed(names))
+    phrases[index] = ("%s for %s"):format(phrase_of(edit), record.listed(names))
+  end
+  for _, map in ipairs(stored.maps or {}) do
+    phrases[#phrases + 1] = "threads mapped to " .. maps.name(map)
   end
   return (record.listed(phrases):gsub("^%l", string.upper))
 end

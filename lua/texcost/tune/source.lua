@@ -32,6 +32,33 @@ function Files:read(path)
   return self.files[path]
 end
 
+---@param path string
+---@return texcost.Code?
+function Files:code(path)
+  local file = self:read(path)
+  if file then
+    file.code = file.code or tokens.read(file.text)
+  end
+  return file and file.code or nil
+end
+
+---The code of some files, and of those that they include from beside themselves.
+---@param paths string[]
+---@return texcost.Code[]
+function Files:with_includes(paths)
+  local pending, all, seen = { table.unpack(paths) }, {}, {}
+  for _, path in ipairs(pending) do
+    local file = self:read(path)
+    if file and not seen[file.hash] then
+      all[#all + 1], seen[file.hash] = self:code(path), true
+      for name in file.text:gmatch('#%s*include%s*"([^"\n]+)"') do
+        pending[#pending + 1] = path:match("^(.-)[^/]*$") .. name
+      end
+    end
+  end
+  return all
+end
+
 ---@param line texcost.FetchLine|{ file: string, line: integer }
 ---@return texcost.SourceLine
 function Files:line(line)
@@ -65,12 +92,8 @@ end
 ---@param parameter texcost.HandleParameter
 ---@return string?
 function Files:parameter_name(path, parameter)
-  local file = self:read(path)
-  if not file then
-    return nil
-  end
-  file.code = file.code or tokens.read(file.text)
-  local definition = functions.named(file.code, parameter.kernel)[1]
+  local code = self:code(path)
+  local definition = code and functions.named(code, parameter.kernel)[1]
   local name = definition and functions.parameter(definition, parameter.number)
   return name and name.text
 end

@@ -1,5 +1,6 @@
 -- Builds a case's change for `texcost try`, in place of tuning the case.
 
+local adoption = require "texcost.tune.adoption"
 local change = require "texcost.tune.change"
 local findings = require "texcost.result.findings"
 local source = require "texcost.tune.source"
@@ -13,7 +14,7 @@ local swap = {}
 function swap.build(request, needs, folder)
   local launch = setmetatable({ needs = needs, files = source.new() }, { __index = request })
   ---@cast launch texcost.TunedCase
-  local candidate = change.adopt(launch, assert(request.records)[1])
+  local candidate = adoption.adopt(launch, assert(request.records)[1])
   local problem = candidate.outcome and candidate.outcome.failure
     or needs.write_swap(folder, change.request(candidate))
   return problem and findings.new("not-tuned", { cause = "failed", reason = problem })

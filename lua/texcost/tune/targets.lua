@@ -211,9 +211,7 @@ local function join(groups, site)
       table.move(table.remove(groups, place), 1, #group, #joined + 1, joined)
     end
   end
-  table.sort(joined, function(a, b)
-    return a.index < b.index
-  end)
+  table.sort(joined, targets.is_earlier)
   groups[#groups + 1] = joined
 end
 
@@ -238,6 +236,13 @@ function targets.find(launch)
   end
   table.sort(found, targets.is_busier)
   return found, left_out
+end
+
+---@param a texcost.SiteNeeds
+---@param b texcost.SiteNeeds
+---@return boolean
+function targets.is_earlier(a, b)
+  return a.index < b.index
 end
 
 ---@param a texcost.Target

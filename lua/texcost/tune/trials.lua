@@ -3,6 +3,7 @@
 
 local change = require "texcost.tune.change"
 local judge = require "texcost.tune.judge"
+local maps = require "texcost.tune.maps"
 
 local trials = {}
 
@@ -103,6 +104,7 @@ local function add_plainer(candidate)
   local forms = {}
   for _, keeps_guards in ipairs { false, true } do
     local form = change.plainer(candidate, keeps_guards)
+    form.is_plainer = true
     forms[#forms + 1] = form.key ~= (forms[#forms] or candidate).key and form or nil
   end
   candidate.plainer = forms
@@ -135,6 +137,7 @@ end
 function Trials:screen(candidates)
   local requests, place_of_fewer = requests_of(candidates), {}
   for place, candidate in ipairs(candidates) do
+    requests[place].is_likely_checked = candidate.is_plainer
     if starts_in_part(candidate) then
       local fewer = change.request(candidate)
       fewer.most_instructions = FEWER_INSTRUCTIONS
@@ -145,6 +148,11 @@ function Trials:screen(candidates)
   local outcomes, again = self:run(requests, "screen", self.deadline), {}
   for place, candidate in ipairs(candidates) do
     candidate.outcome = outcomes[place]
+    -- A sample of the blocks then holds other threads than the kernel's own sample.
+    for _, mapping in ipairs((outcomes[place].share_of_blocks or 1) < 1 and candidate.maps or {}) do
+      candidate.outcome.error = not maps.crosses_blocks(mapping.stored) and outcomes[place].error
+        or nil
+    end
   end
   self:rank()
   local best = self:select(judge.may_be_precise)[1]

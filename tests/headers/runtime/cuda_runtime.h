@@ -16,6 +16,7 @@
 #define __global__
 #define __constant__
 #define __forceinline__ inline
+#define __noinline__
 #define __builtin_assume(condition) runtime::require(condition, "an assumption is false")
 
 #define VECTORS(name, T)                                                                           \
@@ -127,7 +128,7 @@ namespace runtime
 {
 
 struct Index {
-    unsigned x;
+    unsigned x, y, z;
 };
 
 // What the tests look at, and set.
@@ -143,8 +144,8 @@ extern State state;
 void require(bool condition, const char *fault);
 void check_memory(const void *address, size_t bytes);
 tc::Value fetch(cudaTextureObject_t texture, tc::Geometry geometry, tc::Fetch at);
-void write(cudaSurfaceObject_t surface, const void *texel, size_t bytes, size_t x_bytes, size_t y,
-           size_t z);
+// Null if it lies outside.
+void *texel_of(cudaSurfaceObject_t surface, size_t bytes, size_t x_bytes, size_t y, size_t z);
 void queue(cudaStream_t stream);
 
 template <class T> constexpr auto channel_bytes(int) -> decltype(sizeof(T::x))
@@ -176,7 +177,8 @@ void call(void (*kernel)(P...), void **arguments, std::index_sequence<I...>)
 } // namespace runtime
 
 extern runtime::Index threadIdx;
-constexpr runtime::Index blockIdx = {0}, gridDim = {1};
+constexpr runtime::Index blockIdx = {0, 0, 0}, gridDim = {1, 1, 1}, blockDim = {1024, 1, 1};
+bool __any_sync(unsigned lanes, int vote);
 
 // Every kernel here suits any number of blocks, so one runs.
 template <class... P>
@@ -211,16 +213,23 @@ FETCH(tex3D, d3, (cudaTextureObject_t t, float x, float y, float z), x, y, z, 0)
 FETCH(tex1DLayered, layered1, (cudaTextureObject_t t, float x, int layer), x, 0, 0, layer)
 FETCH(tex2DLayered, layered2, (cudaTextureObject_t t, float x, float y, int layer), x, y, 0, layer)
 
-#define WRITE(name, parameters, ...)                                                               \
-    template <class T> void name parameters                                                        \
+#define SURFACE(name, indices, ...)                                                                \
+    template <class T> void name##write(T t, cudaSurfaceObject_t s, SURFACE_LIST indices)          \
     {                                                                                              \
-        runtime::write(s, &t, sizeof t, __VA_ARGS__);                                              \
+        if (void *texel = runtime::texel_of(s, sizeof t, __VA_ARGS__))                             \
+            memcpy(texel, &t, sizeof t);                                                           \
+    }                                                                                              \
+    template <class T> void name##read(T *t, cudaSurfaceObject_t s, SURFACE_LIST indices)          \
+    {                                                                                              \
+        if (const void *texel = runtime::texel_of(s, sizeof *t, __VA_ARGS__))                      \
+            memcpy(t, texel, sizeof *t);                                                           \
     }
-WRITE(surf1Dwrite, (T t, cudaSurfaceObject_t s, int x), x, 0, 0)
-WRITE(surf2Dwrite, (T t, cudaSurfaceObject_t s, int x, int y), x, y, 0)
-WRITE(surf3Dwrite, (T t, cudaSurfaceObject_t s, int x, int y, int z), x, y, z)
-WRITE(surf1DLayeredwrite, (T t, cudaSurfaceObject_t s, int x, int layer), x, 0, layer)
-WRITE(surf2DLayeredwrite, (T t, cudaSurfaceObject_t s, int x, int y, int layer), x, y, layer)
+#define SURFACE_LIST(...) __VA_ARGS__
+SURFACE(surf1D, (int x), x, 0, 0)
+SURFACE(surf2D, (int x, int y), x, y, 0)
+SURFACE(surf3D, (int x, int y, int z), x, y, z)
+SURFACE(surf1DLayered, (int x, int layer), x, 0, layer)
+SURFACE(surf2DLayered, (int x, int y, int layer), x, y, layer)
 
 template <class T> T __ldg(const T *address)
 {

@@ -183,16 +183,15 @@ tc::Value runtime::fetch(cudaTextureObject_t texture, tc::Geometry geometry, tc:
     return tc::sample(f);
 }
 
-void runtime::write(cudaSurfaceObject_t surface, const void *texel, size_t bytes, size_t x_bytes,
-                    size_t y, size_t z)
+void *runtime::texel_of(cudaSurfaceObject_t surface, size_t bytes, size_t x_bytes, size_t y,
+                        size_t z)
 {
     cudaArray &array = *all().handles.at(surface).resource.res.array.array;
     const size_t row = array.size.width * bytes, height = at_least_1(array.size.height);
     const bool fits = bytes == texel_bytes(array.format) && x_bytes < row && y < height &&
                       z < at_least_1(array.size.depth);
-    require(fits, "a surface is written outside its array");
-    if (fits)
-        memcpy(&array.texels[(z * height + y) * row + x_bytes], texel, bytes);
+    require(fits, "a surface is used outside its array");
+    return fits ? &array.texels[(z * height + y) * row + x_bytes] : nullptr;
 }
 
 void runtime::queue(cudaStream_t stream)

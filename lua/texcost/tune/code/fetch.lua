@@ -33,6 +33,64 @@ static __device__ __forceinline__ T $name(cudaTextureObject_t texture, $paramete
     return value_of<T>(words);
 }]]
 
+local PAIR = [[
+// Out of line, since a fetch that is only predicated off still takes some of the unit's time.
+template <class T>
+static __device__ __noinline__ T fetch_alone(cudaTextureObject_t texture, $parameters)
+{
+    return $cuda_function<T>(texture, $arguments);
+}
+
+// Fetches take turns. The first of two reads a texel of twice the channels, and holds one half.
+// The second gets that if it asks for $what.
+struct $pair {
+    u32 is_second = 0, is_held = 0;
+    cudaTextureObject_t held_for = 0;
+    $members
+    Words held = {};
+
+    // In place of $cuda_function.
+    template <class T = $result>
+    __device__ __forceinline__ T fetch(cudaTextureObject_t texture, $parameters)
+    {
+        const bool was_second = is_second;
+        is_second = !is_second;
+        if (was_second) {
+            if (!is_held || texture != held_for || $is_elsewhere)
+                return fetch_alone<T>(texture, $arguments);
+            $check_held
+            return value_of<T>(held);
+        }
+        is_held = 0;
+        const tc_entry &e = $table[slot_of(texture)];
+        $axes
+        $note
+        if ($is_slow)
+            return $cuda_function<T>(texture, $arguments);
+        $body
+        const Words words = {{$bits}};
+        held = {{$held_bits}};
+        $holds
+        $remembers
+        $check
+        return value_of<T>(words);
+    }
+};]]
+
+local BOTH_PATHS = [[
+static __device__ __forceinline__ bool takes_loads$suffix()
+{
+    return $takes_loads;
+}
+
+// In place of $cuda_function.
+template <class T = $result>
+static __device__ __forceinline__ T fetch$suffix(cudaTextureObject_t texture, $parameters)
+{
+    return takes_loads$suffix() ? $by_loads<T>(texture, $arguments)
+                         : $by_texture<T>(texture, $arguments);
+}]]
+
 local CHECK = [[
 #ifdef TEXCOST_CHECK
 static __device__ __noinline__ void check(Words ours, cudaTextureObject_t texture, $parameters)
@@ -219,7 +277,7 @@ local function channel_of(made, channel)
     local next_slice = cuda.channel("t", 2 * channels, channel + channels)
     return ("blend(%s, %s, k.weight)"):format(cuda.channel("t", 2 * channels, channel), next_slice)
   end
-  return cuda.channel("t", channels, channel)
+  return cuda.channel("t", made.merges and 2 * channels or channels, channel)
 end
 
 ---@param axis texcost.TextureAxis
@@ -268,9 +326,56 @@ local function check_function(made, fields)
   )
 end
 
+---Programs read a 2D texture of one row with tex1D too, which is tex2D at y = 0.
+---@param made texcost.Design
+---@return string
+local function parameters_of(made)
+  local is_2d = descriptor.function_name(made.texture) == "tex2D"
+  return cuda.each(made.axes, parameter_of) .. (is_2d and " = 0" or "")
+end
+
+---@param made texcost.Design
+---@param first integer the channel of `t` before them
+---@return string the bits that a fetch returns
+local function returned_words(made, first)
+  local bits = {}
+  for channel = 1, made.texture.channels do
+    bits[channel] = values.returned_bits(made, channel_of(made, first + channel))
+  end
+  return table.concat(bits, #table.concat(bits) > 64 and ",\n                      " or ", ")
+end
+
+---Before the first texel's centre, the first fetch is clamped or meets the border, where the second
+---would not. Subtracting 1 from a float past 1.5 is exact.
+---@param made texcost.Design one that merges
+---@return table<string, string> the fields that only PAIR has
+local function pair_fields(made)
+  local merged = made.merged
+  local is_held = merged and merged.name .. (merged.is_integer and " >= 0" or " >= 0.5f")
+  return {
+    what = merged and "the next texel along " .. merged.name
+      or "the same place in the other texture",
+    members = cuda.each(made.axes, function(axis)
+      return ("%s held_%s = 0;"):format(axis.is_integer and "int" or "float", axis.name)
+    end, "\n"),
+    is_elsewhere = cuda.each(made.axes, function(axis)
+      local form = axis.is_integer and (axis == merged and "u32(#) - 1 != u32(@)" or "# != @")
+        or axis == merged and "# - 1.0f != @"
+        or "as_bits(#) != as_bits(@)"
+      return (form:gsub("[#@]", { ["#"] = axis.name, ["@"] = "held_" .. axis.name }))
+    end, " ||\n    "),
+    held_bits = returned_words(made, made.texture.channels),
+    holds = ("is_held = %s, held_for = %s;"):format(
+      is_held or "e.partner != 0",
+      merged and "texture" or "e.partner"
+    ),
+    remembers = cuda.each(made.axes, "held_$name = $name") .. ";",
+  }
+end
+
 ---@class texcost.CodeNames
 ---@field symbol string the start of the names of the table and the kernels
----@field fetch string
+---@field fetch string or, for merged fetches, the name of their struct
 ---@field title string? for messages; without one, there is no code for -DTEXCOST_CHECK
 
 ---@param made texcost.Design
@@ -278,17 +383,12 @@ end
 ---@return string
 function fetch.code(made, names)
   local helpers, body = (made.layout.reads == "texture" and by_texture or by_loads)(made)
-  local bits, arguments = {}, cuda.each(made.axes, "$name")
-  for channel = 1, made.texture.channels do
-    bits[channel] = values.returned_bits(made, channel_of(made, channel))
-  end
+  local arguments = cuda.each(made.axes, "$name")
   local fields = {
     cuda_function = descriptor.function_name(made.texture),
     table = names.symbol .. "_table",
     title = names.title,
   }
-  -- Programs read a 2D texture of one row with tex1D too, which is tex2D at y = 0.
-  local default_y = fields.cuda_function == "tex2D" and " = 0" or ""
   local checked = names.title and "#ifdef TEXCOST_CHECK\n%s\n#endif"
   local guards = cuda.each(made.axes, function(axis)
     return axis.is_guarded and (" || !is_centre(along_%s, %s)"):format(axis.name, axis.name)
@@ -296,7 +396,8 @@ function fetch.code(made, names)
   local own = {
     result = values.result_type(made),
     name = names.fetch,
-    parameters = cuda.each(made.axes, parameter_of) .. default_y,
+    pair = names.fetch,
+    parameters = parameters_of(made),
     axes = cuda.each(made.axes, function(axis)
       local name = "along_" .. axis.name
       return (body .. guards):find(name) and ("const Axis %s = %s;"):format(name, axis_of(axis))
@@ -307,16 +408,42 @@ function fetch.code(made, names)
     is_slow = "!has_copy(texture)" .. guards,
     arguments = arguments,
     body = body,
-    bits = table.concat(bits, #table.concat(bits) > 64 and ",\n                      " or ", "),
+    bits = returned_words(made, 0),
     check = checked and checked:format(("check(words, texture, %s);"):format(arguments)),
+    check_held = checked and checked:format(("check(held, texture, %s);"):format(arguments)),
   }
+  for field, text in pairs(made.merges and pair_fields(made) or {}) do
+    own[field] = text
+  end
   return cuda.join(
     "\n\n",
     cuda.fill(TABLE, { symbol = fields.table }),
     helpers,
     names.title and check_function(made, fields),
-    cuda.fill(FETCH, setmetatable(own, { __index = fields }))
+    cuda.fill(made.merges and PAIR or FETCH, setmetatable(own, { __index = fields }))
   )
+end
+
+---@class texcost.PathNames
+---@field suffix string of `fetch` and `takes_loads`
+---@field takes_loads string an expression
+---@field by_loads string a function
+---@field by_texture string? nil for CUDA's own
+
+---The `fetch` that chooses between two others.
+---@param made texcost.Design of either path
+---@param names texcost.PathNames
+---@return string
+function fetch.both_paths(made, names)
+  local cuda_function = descriptor.function_name(made.texture)
+  local fields = {
+    cuda_function = cuda_function,
+    by_texture = names.by_texture or cuda_function,
+    result = values.result_type(made),
+    parameters = parameters_of(made),
+    arguments = cuda.each(made.axes, "$name"),
+  }
+  return cuda.fill(BOTH_PATHS, setmetatable(fields, { __index = names }))
 end
 
 return fetch

@@ -26,15 +26,22 @@ __global__ void $fill(int step, tc_work *work, cudaTextureObject_t original,
     u32 row_bytes)
 {
     const tc_entry e = {
-        ~original, place, width, larger(height, 1), larger(depth, 1), {row_bytes}, 0, 0};
+        ~original, place, width, larger(height, 1), larger(depth, 1), {$row_bytes}, 0, 0};
     if (step == 0 && is_first_thread()) {
         *work = {e, 3e38f, -3e38f};
         $border
     }
+    $partner
     $read
     $range
     $convert
 }
+}]]
+
+local PARTNER = [[
+if (step == FILL_STEPS && is_first_thread()) {
+    work->entry.partner = original >> 32 ? 0 : u32(original);
+    $border
 }]]
 
 local READ = [[
@@ -150,50 +157,76 @@ local function find_range(made)
   })
 end
 
----The copy's texel at u, v, w. With a border, a pair is a texel and the one before it.
 ---@param made texcost.Design
----@return string
-local function gather_texel(made)
-  local function stored(own)
-    local indices = { "0", "0", "0" }
-    for place, axis in ipairs(design.stored_order(made)) do
-      local position = axis.name == "layer" and 3 or place
-      local index = ("uvw"):sub(position, position)
-      indices[axis.slot] = axis == made.special
-          and own:gsub("#", index):gsub("@", "e." .. axis.size_name)
-        or index
+---@param moved texcost.DesignAxis? the axis along which to take another index
+---@param own string? that index, with # for the usual one and @ for the size
+---@return string a call of `stored` for the copy's texel at u, v, w
+local function stored_at(made, moved, own)
+  local indices, result = { "0", "0", "0" }, "stored(%s)"
+  for place, axis in ipairs(design.stored_order(made)) do
+    local position = axis.name == "layer" and 3 or place
+    local words = { ["#"] = ("uvw"):sub(position, position), ["@"] = "e." .. axis.size_name }
+    indices[axis.slot] = (axis == moved and own or "#"):gsub("[#@]", words)
+    if axis == moved and axis == made.merged and axis.mode == "border" then
+      local border = values.stored_border(made, made.texture.channels)
+      result = ("# + 1 < @ ? stored(%s) : "):gsub("[#@]", words) .. border
     end
-    return ("stored(%s)"):format(table.concat(indices, ", "))
   end
-  if not made.layout.is_paired then
-    return ("const Texel t = %s;"):format(stored("#"))
-  end
-  local first, second =
-    "#", made.special.mode == "wrap" and "(# + 1) % @" or "smaller(# + 1, @ - 1)"
-  if made.padding > 0 then
-    first, second = "# - 1", "#"
-  end
-  local channels = made.texture.channels
-  local pair = cuda.vector(values.stored_type(made), 2 * channels, function(channel)
-    return cuda.channel(channel > channels and "b" or "a", channels, (channel - 1) % channels + 1)
-  end)
-  local form = "const auto a = %s, b = %s;\nconst Texel t = %s;"
-  return form:format(stored(first), stored(second), pair)
+  return result:format(table.concat(indices, ", "))
 end
 
+---Reads or writes the copy's texel at u, v, w, through the variable `texel`.
 ---@param made texcost.Design
+---@param verb "read"|"write"
+---@param texel string
 ---@return string
-local function write_texel(made)
+local function access(made, verb, texel)
   if made.memory == "array" then
     local is_layered = made.special ~= nil or made.texture.layered
     local rank = made.special and 2 or made.texture.dimensions
     local others = (rank > 1 and ", v" or "") .. ((is_layered or rank > 2) and ", w" or "")
-    local form = "surf%dD%swrite(t, target, u * sizeof(Texel)%s);"
-    return form:format(rank, is_layered and "Layered" or "", others)
+    local form = "surf%dD%s%s(%s, target, u * sizeof(Texel)%s);"
+    local operand = (verb == "read" and "&" or "") .. texel
+    return form:format(rank, is_layered and "Layered" or "", verb, operand, others)
   end
   local number = fetch.number_of_texel(made, { "u", "v", "w" })
-  return number and ("reinterpret_cast<Texel *>(target)[%s] = t;"):format(number)
-    or "reinterpret_cast<Texel *>(target + (u64(w) * e.height + v) * row_bytes)[u] = t;"
+  local place = number and ("reinterpret_cast<Texel *>(target)[%s]"):format(number)
+    or "reinterpret_cast<Texel *>(target + (u64(w) * e.height + v) * row_bytes)[u]"
+  return verb == "read" and ("%s = %s;"):format(texel, place) or ("%s = %s;"):format(place, texel)
+end
+
+---The copy's texel at u, v, w. With a border, a paired layout holds a texel and the one before it.
+---The last step for a second texture keeps the first one's half.
+---@param made texcost.Design
+---@return string
+local function gather_texel(made)
+  if not (made.layout.is_paired or made.merges) then
+    return ("const Texel t = %s;"):format(stored_at(made))
+  end
+  local along, channels =
+    made.merged or made.layout.is_paired and made.special, made.texture.channels
+  local first, second =
+    nil, along and along.mode == "wrap" and "(# + 1) % @" or "smaller(# + 1, @ - 1)"
+  if made.layout.is_paired and made.padding > 0 then
+    first, second = "# - 1", "#"
+  end
+  local pair = cuda.vector(values.stored_type(made), 2 * channels, function(channel)
+    local own =
+      cuda.channel(channel > channels and "b" or "a", channels, (channel - 1) % channels + 1)
+    local keeps = not along and channel <= channels
+    return keeps and ("step < FILL_STEPS ? %s : %s"):format(own, cuda.channel("old", 2, channel))
+      or own
+  end)
+  return cuda.join(
+    "\n",
+    ("const %s a = %s, b = %s;"):format(
+      values.stored_type(made, channels),
+      stored_at(made, first and along or nil, first),
+      along and stored_at(made, along, second) or "a"
+    ),
+    not along and "Texel old = {};\nif (step == FILL_STEPS)\n    " .. access(made, "read", "old"),
+    ("const Texel t = %s;"):format(pair)
+  )
 end
 
 ---@param made texcost.Design
@@ -214,7 +247,7 @@ local function convert(made)
     end),
     extent = table.concat(plan.extent(made, "e.", "1"), ", "),
     texel = gather_texel(made),
-    write = write_texel(made),
+    write = access(made, "write", "t"),
   })
 end
 
@@ -233,7 +266,11 @@ function fill.code(made, symbol)
   return cuda.fill(KERNELS, {
     plan = symbol .. "_plan",
     fill = symbol .. "_fill",
+    row_bytes = made.merges and "0" or "row_bytes",
     border = test_border(made),
+    partner = made.merges
+      and not made.merged
+      and cuda.fill(PARTNER, { border = test_border(made) }),
     read = is_read and read_function(made),
     range = made.narrowing and find_range(made) or is_read and "if (step < 2)\n    return;",
     convert = is_copied and convert(made)

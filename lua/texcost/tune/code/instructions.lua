@@ -14,8 +14,11 @@ local WIDTH = 100
 local MEMORIES = { array = "an array", pitch = "pitched memory", linear = "linear memory" }
 
 local OPENING = "Written by texcost tune. It stands alone, and is yours to edit. It needs an "
-  .. "#include and the edits below; a patch that adds this file makes those to device code. Build "
-  .. "once with -DTEXCOST_CHECK, which compares every fetch with the texture unit's."
+  .. "#include and the edits below; a patch that adds this file makes those to device code. "
+local CHECK = "Build once with -DTEXCOST_CHECK, which compares every fetch with the texture unit's."
+local MAPPED = "Each lane then stands for another thread, whose indices hide threadIdx and "
+  .. "blockIdx. Remove the line if the kernel ever gets a shuffle, a vote, shared memory without a "
+  .. "barrier, or a call to a function that reads those indices itself."
 local HOST = "On the host, call update once each such texture has its data, and whenever that "
   .. "changes. Give it the stream of the kernels that read it; with none, it waits for the GPU."
 local UNROLLED = "It was raced with %d copies of a fetch, as the compiler made them. If they come "
@@ -101,8 +104,9 @@ end
 local function add_copy(comment, copy, calls)
   local first, clauses, most_copies =
     copy.edits[1], { "the texture has that format and those modes" }, 1
-  for _, condition in ipairs(first.conditions) do
-    clauses[#clauses + 1] = conditions.describe(condition, first.texture)
+  for _, condition in ipairs(record.conditions(first)) do
+    local clause = conditions.describe(condition, first.texture)
+    clauses[#clauses + 1], clauses[clause] = not clauses[clause] and clause or nil, true
   end
   comment:add("")
   comment:say("  ", "%s:", record.describe(copy))
@@ -144,6 +148,7 @@ local function add_kernel(comment, edit)
     comment:add("")
     comment:say("", "Make this the first line in the body of %s:", edit.kernel)
     comment:add("    + " .. statement)
+    comment:say("  ", MAPPED)
   end
   local opening = source_edits.ask_once(edit.questions, source_edits.recorded_handle)
   if opening then
@@ -159,7 +164,7 @@ end
 ---@return string
 function instructions.write(stored)
   local comment, list = setmetatable({ lines = {} }, Comment), source_edits.of(stored)
-  comment:say("", OPENING)
+  comment:say("", OPENING .. (list.calls[1] and CHECK or ""))
   if record.needs_tolerance(stored) then
     local assumptions = record.assumptions(stored)
     comment:say("", "Only --tolerance admitted this change. %s", assumptions[#assumptions])

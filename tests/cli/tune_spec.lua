@@ -8,6 +8,7 @@ local texcost = require "support.texcost"
 local ONE_CASE = { "--set", "n=1" }
 local TOLERANT = { "--tolerance", "0.001" }
 local NARROWER, LOADS = { "half texels", "16-bit texels", "8-bit texels" }, { "plain loads" }
+local SPLITS = 4 -- two shares of the warps for loads, and two of the blocks
 local CHART = '<svg class="chart"[^>]*aria%-label="Speed%-up against .-</svg>'
 
 -- The kernel writes, so that there are outputs to compare. Narrower texels need a tolerance.
@@ -144,7 +145,7 @@ describe("tune", function()
     assert.equal(3, #cases)
     for n, case in ipairs(cases) do
       local best = check_headers(folder, case, ("case-%d/best.cuh"):format(n))
-      assert.same({ 60 * n, #NARROWER + #LOADS }, { best.time_us.value, #case.changes })
+      assert.same({ 60 * n, #NARROWER + #LOADS + SPLITS }, { best.time_us.value, #case.changes })
     end
     assert.is_false(folder:exists("out/best.cuh"))
     assert.equal(3, select(2, folder:read("out/report.html"):gsub(CHART, "")))

@@ -91,6 +91,12 @@ describe("try on a GPU", function()
     assert_gains(try(profile(solvers(), "threads")))
   end)
 
+  gpu.it("gains as predicted for two merged textures, of which either changes", function()
+    local run = try(profile(solvers(), "pair"))
+    assert_gains(run)
+    assert.matches("merged", run.tried.kernels[1].change)
+  end)
+
   gpu.it("gains as predicted for a CuPy script", function()
     if shell.run({ "python3", "-c", "import cupy" }).status ~= 0 then
       pending "no CuPy"

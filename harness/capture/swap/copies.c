@@ -217,6 +217,10 @@ static CUresult fill(struct live_copies *copies, struct live_copy *copy,
             TRY(driver->cuMemGetAddressRange(&start, &bytes, textures[i]->memory));
         TRY(order_after_writes(copies->tracker, &copies->written, lane, textures[i]));
     }
+    /* A copy of two textures is wrong between its steps, and its texels may not really have
+     * changed, so that another stream may still be reading it. */
+    if (textures[1] && copy->has_other_lanes)
+        TRY(wait_for_device(copies->tracker, lane.context));
     uint64_t address = copy->memory ? copy->memory : textures[0]->memory;
     uint64_t place = copy->texture ? copy->texture : address;
     uint64_t target = copy->surface ? copy->surface : address;
@@ -258,12 +262,14 @@ enum swap_outcome copies_refresh(struct live_copies *copies, const struct target
             copy = each;
     if (!copy) {
         wanted.outcome = create(copies->tracker, &wanted, textures, lane);
+        wanted.lane = lane;
         if (wanted.outcome == SWAP_WAITING)
             return SWAP_WAITING;
         SHRINKING_LIST_PUSH(copies->tracker->arena, &copies->all, wanted);
         copy = &copies->all.items[copies->all.count - 1];
     }
     *found = copy;
+    copy->has_other_lanes |= !order_is_same(copy->lane, lane);
     bool is_stale = textures[0]->version > copy->version ||
                     (textures[1] && textures[1]->version > copy->version);
     return copy->outcome || !is_stale ? copy->outcome

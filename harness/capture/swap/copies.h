@@ -25,6 +25,8 @@ struct live_copy {
     CUtexObject texture, readers[2];
     CUsurfObject surface;
     CUevent used;     /* after the latest work that read or wrote `work` */
+    struct lane lane; /* of the first launch that read it */
+    bool has_other_lanes;
     uint64_t version; /* the tracker's, when it was last filled */
     uint64_t filling; /* no other filling of any copy has this number; 0 before the first */
 };

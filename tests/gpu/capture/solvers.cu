@@ -7,6 +7,7 @@
 //     constants   the constants change before each launch, and the kernel counts in a global
 //     threads     four threads, each with its own stream, texture and part of the constants
 //     copies      a copy replaces the texels after each step
+//     pair        another kernel reads two textures at one coordinate, which are written in turn
 //     graph       as `surface`, but every other step runs in a graph
 //     prefetch    another stream sends the next step's constants while this step runs
 #include <cmath>
@@ -40,6 +41,20 @@ __global__ void gather(cudaTextureObject_t slices, float *sums, int part)
         sums[((blockIdx.z * COLUMN + k) * SIDE + j) * SIDE + i] += column[k] / (ROUNDS * DEPTH);
     if (i + j + blockIdx.z == 0)
         atomicAdd(&launches, 1);
+}
+
+__global__ void magnitudes(cudaTextureObject_t real, cudaTextureObject_t imaginary, float *sums)
+{
+    const int i = blockIdx.x * blockDim.x + threadIdx.x, j = blockIdx.y * blockDim.y + threadIdx.y;
+    const float u = i / 1024.0f - 0.5f, v = j / 1024.0f - 0.5f;
+    float sum = 0;
+    for (int n = 0; n < 96; n++) {
+        const float x = SIDE * (0.5f + 0.8f * u), y = SIDE * (0.5f + 0.8f * v - n * 0.002f * u),
+                    z = DEPTH * (0.5f + n * 0.006f * u + 0.3f * v);
+        const float a = tex3D<float>(real, x, y, z), b = tex3D<float>(imaginary, x, y, z);
+        sum += a * a + 2 * b * b;
+    }
+    sums[j * 1024 + i] += sum / 960;
 }
 
 __global__ void relax(cudaSurfaceObject_t slices, const float *sums, int step)
@@ -165,6 +180,19 @@ static void solve_with_prefetch(const Solver &solver)
     }
 }
 
+static void solve_pair(const Solver &solver)
+{
+    Solver other;
+    check(cudaStreamSynchronize(other.stream));
+    other.stream = solver.stream;
+    for (int step = 1; step <= STEPS; step++) {
+        magnitudes<<<dim3(64, 64), dim3(16, 16), 0, solver.stream>>>(solver.texture, other.texture,
+                                                                     solver.sums);
+        if (step % 2 == 0)
+            (step % 4 ? solver : other).write(step);
+    }
+}
+
 int main(int argc, char **argv)
 {
     if (argc != 3)
@@ -176,6 +204,8 @@ int main(int argc, char **argv)
         threads.emplace_back(solve, solvers[part], mode, int(part));
     if (mode == "prefetch")
         solve_with_prefetch(solvers[0]);
+    else if (mode == "pair")
+        solve_pair(solvers[0]);
     else
         solve(solvers[0], mode, 0);
     for (std::thread &thread : threads)

@@ -375,3 +375,59 @@ describe("the race of a patched source", function()
     has(made.not_raced, "does not reach")
   end)
 end)
+
+describe("a patch for the other kinds of change", function()
+  local SOURCE = [[
+__global__ void k(cudaTextureObject_t t, cudaTextureObject_t u, float *out)
+{
+    const float x = threadIdx.x + 0.5f;
+    if (x < 9) {
+        out[0] = tex2D<float>(t, x, 1) - tex2D<float>(u, x, 1);
+    }
+}
+]]
+
+  -- Gives the patched text, which must compile, and the patch.
+  local function compiled(fields, has_map)
+    local folder = scratch.new { ["k.cu"] = SOURCE }
+    local sources = patches.sources(folder, { "k.cu" })
+    local record =
+      { edits = { fields and patches.edit(folder, { at = { "tex2D" }, fields = fields }) } }
+    local map = { kernel = "k", file = "k.cu", hash = sources[1].hash, line = 1 }
+    map.block, map.warp, map.quad = { 32, 8, 1 }, { 8, 4, 1 }, { 2, 2, 1 }
+    record.maps = has_map and { map } or nil
+    local made = patches.make(record, sources)
+    patches.apply(made)
+    nvcc.run(folder, "-ptx", "k.cu")
+    return folder:read "k.cu", made
+  end
+
+  it("maps threads with one line, and no host line", function()
+    local text, made = compiled(nil, true)
+    has(text, "{\n    TEXCOST_MAP_THREADS(tuned_k_threads);\n    const float x")
+    assert.same({ {}, {} }, { made.host, made.left })
+  end)
+
+  it("maps threads before it asks for a path", function()
+    local fields = asks "k"
+    fields.layout, fields.conditions = "unchanged", {}
+    fields.loads = { layout = "plain loads", conditions = {}, among = "warps", eighths = 3 }
+    has(
+      compiled(fields, true),
+      "threads);\n    TEXCOST_ASK_ONCE(tuned_k::is_ready(t), tuned_k::takes_loads()) {\n"
+    )
+  end)
+
+  it("declares the variable of merged fetches, and updates two textures together", function()
+    local fields = asks "k"
+    fields.layout, fields.conditions = "unchanged", {}
+    fields.partner, fields.scope =
+      { kernel = "k", number = 2 }, { file = "k.cu", line = 4, column = 16 }
+    local text, made = compiled(fields)
+    has(
+      text,
+      "9) {\n        tuned_k::Pair tuned_pair;\n        out[0] = tuned_pair.fetch<float>(t, "
+    )
+    assert.equal("tuned_k::update(first, second, stream);", made.host[1].update)
+  end)
+end)

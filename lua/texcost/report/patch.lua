@@ -77,7 +77,9 @@ end
 function patch.preamble(own)
   local lines = { "Written by texcost. Apply it with `git apply` or `patch -p1` in the folder" }
   lines[2] = "  " .. own.folder
-  say(lines, "", "Then build once with -DTEXCOST_CHECK, which checks every fetch.")
+  if own.host[1] then
+    say(lines, "", "Then build once with -DTEXCOST_CHECK, which checks every fetch.")
+  end
   local steps = patch.steps(own)
   lines[#lines + 1] = steps[1] and ""
   return table.move(steps, 1, #steps, #lines + 1, lines)

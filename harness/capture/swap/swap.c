@@ -40,6 +40,12 @@ struct swapper {
     struct live_copies copies;
     struct stand_ins stand_ins;
 
+    /* The class of the latest launch of a target, and the one that it was counted in. */
+    struct {
+        const struct timed_class *own;
+        struct timed_class *counted;
+    } last;
+
     /* The launch that has been replaced, and has not returned. `stand_in` is NULL without one. */
     struct {
         struct stand_in *stand_in;
@@ -185,6 +191,18 @@ static enum swap_outcome decide(struct swapper *swapper, struct target *target,
     return checks ? SWAP_CHECKED : SWAP_OK;
 }
 
+static struct timed_class *counted_class(struct swapper *swapper, const struct timed_class *own,
+                                         const char *code)
+{
+    if (swapper->last.own != own || swapper->last.counted->class.code != code) {
+        struct launch_class counted = own->class;
+        counted.code = code;
+        swapper->last.own = own;
+        swapper->last.counted = timeline_class(counted);
+    }
+    return swapper->last.counted;
+}
+
 static bool before_launch(struct swapper *swapper, CUpti_CallbackId id,
                           const CUpti_CallbackData *call)
 {
@@ -203,9 +221,7 @@ static bool before_launch(struct swapper *swapper, CUpti_CallbackId id,
                                     : is_special(tracker, id, call)
                                         ? SWAP_SPECIAL
                                         : decide(swapper, target, &known);
-        struct launch_class counted = class->class;
-        counted.code = target->codes[outcome];
-        class = timeline_class(counted);
+        class = counted_class(swapper, class, target->codes[outcome]);
     }
     (void)timeline_note_call(call->correlationId, class, true);
     wait_note_launch(tracker, known.kernel, &launch);

@@ -50,7 +50,7 @@ __global__ void magnitudes(cudaTextureObject_t real, cudaTextureObject_t imagina
     float sum = 0;
     for (int n = 0; n < 96; n++) {
         const float x = SIDE * (0.5f + 0.8f * u), y = SIDE * (0.5f + 0.8f * v - n * 0.002f * u),
-                    z = DEPTH * (0.5f + n * 0.006f * u + 0.3f * v);
+                    z = n % DEPTH + 0.5f;
         const float a = tex3D<float>(real, x, y, z), b = tex3D<float>(imaginary, x, y, z);
         sum += a * a + 2 * b * b;
     }

@@ -37,9 +37,10 @@ struct change_part {
  * which rewrite/opening.c declares. */
 struct change_opening {
     const char *kernel; /* its symbol */
-    const char *source;
-    bool maps_threads; /* it sets the indices that the kernel is to read */
-    bool splits;       /* it says whether the warp takes loads, and each path gets its own code */
+    const char *source; /* or NULL */
+    bool maps_threads;  /* it sets the indices that the kernel is to read */
+    bool splits;        /* it says whether the warp takes loads, and each path gets its own code */
+    int most_registers; /* 0 leaves that to ptxas */
 };
 
 struct change {

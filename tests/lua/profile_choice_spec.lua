@@ -152,6 +152,14 @@ describe("a program's change with a thread map", function()
     end)
   end
 
+  it("lacks it if the case's best does, though it adds a little", function()
+    local layers = edit("layers", 5, "k<1>")
+    local mapped = change({ layers }, 0.69)
+    mapped.record.maps = { MAP }
+    local only = replay(1000, { 5 }, { change({ layers }, 0.7), mapped }, "k<1>")
+    assert.is_nil(choice.make({ only }, error).maps)
+  end)
+
   it("has it only if it slows no instance of the kernel by over 1%", function()
     assert.same({ MAP }, chosen(1).maps)
     local without = chosen(1.02)

@@ -46,6 +46,12 @@ describe("the search", function()
     end
   end)
 
+  it("tries no site alone whose share of the cost is under 3%", function()
+    local plan, found = require("support.needs").case({ { size = { 64, 64 } } }, { { fetches = 9000 }, {} })
+    local screened = screens({}, plan, found, { cost = { low = 0.1, value = 0.15, high = 0.2 } })
+    assert.same({ 1, nil }, { screened["plain loads at 1"], screened["plain loads at 2"] })
+  end)
+
   it("adds a change to the best that gained nothing alone", function()
     local changes = run { [LOADS_A] = { 0.7 }, [PITCHED_B] = { 1 }, [BOTH] = { 0.5 } }
     assert.equal("plain loads + pitched memory at a b: 0.5", recommended(changes)[1])
@@ -217,6 +223,15 @@ describe("a change that is screened out", function()
       local outcomes = { 0.9, in_part = { [16] = 0.99, [48] = 0.98 } }
       assert.is_true(loads(outcomes).recommended)
       assert.equal(0.19, loads(outcomes, { [PITCHED_B] = { 0.5 } }).screened.share_of_fetches)
+    end)
+
+    it("is not raced if it would save its program under 3%", function()
+      for share, is_raced in pairs { [0.2] = false, [0.4] = true } do
+        local plan, found = two_textures()
+        found.sites[2].executed = tablex.new(256, found.sites[2].executed[1])
+        local changes, races = run({ [PITCHED_B] = { 0.9 } }, plan, found, { share = share })
+        assert.same({ is_raced, is_raced }, { races[PITCHED_B] ~= nil, changes[1].recommended })
+      end
     end)
 
     it("is not one whose part hardly runs", function()

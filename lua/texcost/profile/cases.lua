@@ -272,11 +272,12 @@ end
 ---@param replay texcost.Replay
 ---@param records texcost.StoredChange[]? to race, in place of a search
 ---@param deadline number? for a search
+---@param share number? likewise
 ---@return texcost.Case with only its changes and findings, unless it failed
-function Cases:run_tune(replay, records, deadline)
+function Cases:run_tune(replay, records, deadline, share)
   local settings = { variants = { "texture" }, cache = replay.case.cache }
   local tuning = { tolerance = self.args.tolerance, records = records, deadline = deadline }
-  tuning.measured = { cost = replay.case.cost }
+  tuning.measured = { cost = replay.case.cost, share = share }
   return newer_ptx.tune(replay.case, function(script)
     return self:run(replay.case.index, replay.gpu, settings, tuning, script).case
   end)
@@ -295,8 +296,9 @@ end
 ---Gives a replay's case its changes. Its other figures stay those that the budget has.
 ---@param replay texcost.Replay
 ---@param deadline number?
-function Cases:tune(replay, deadline)
-  local case, tuned = replay.case, self:run_tune(replay, nil, deadline)
+---@param share number its kernel's, of the time in all kernels
+function Cases:tune(replay, deadline, share)
+  local case, tuned = replay.case, self:run_tune(replay, nil, deadline, share)
   case.changes = tuned.changes or {}
   for _, change in ipairs(case.changes) do
     change.code, change.header = nil, nil -- the program has one header

@@ -23,6 +23,7 @@ local MOST_RATIO = 1.01
 ---@field replays texcost.Replay[]
 ---@field edits texcost.Piece[] chosen so far
 ---@field applied table<texcost.Replay, texcost.Change> what those come to in each case
+---@field unmapped table the edits of proposals that were bad with a map or a limit; and their keys
 ---@field is_exact boolean?
 ---@field known table<texcost.Replay, table<string, texcost.Change>> by record.key
 
@@ -31,7 +32,7 @@ local MOST_RATIO = 1.01
 ---@param replay texcost.Replay
 ---@return boolean
 local function may_reach(edit, replay)
-  if edit.warp then
+  if not edit.sites then
     return edit.kernel:gsub("%b<>", "") == replay.class.kernel.plain_name:gsub("%b<>", "")
   end
   local names = {}
@@ -90,8 +91,8 @@ local function proposed_by(replay, is_exact)
   return table.move(others, 1, best and RUNNERS_UP or RUNNERS_UP + 1, best and 2 or 1, { best })
 end
 
----The cases' changes, without their edits to lines that are decided. A map may slow another size,
----or another instance of its template, so the rest of its change is proposed alone too.
+---The cases' changes, without their edits to lines that are decided. A case that has got its best
+---proposes no more: its other changes were not worth their extra pieces.
 ---@param state texcost.Choice
 ---@return texcost.Proposal[]
 local function propose(state)
@@ -115,10 +116,13 @@ local function propose(state)
       not seen[key] and { edits = edits, changes = {} } or nil, true
   end
   for _, replay in ipairs(state.replays) do
-    for _, change in ipairs(proposed_by(replay, state.is_exact)) do
+    local is_settled = state.applied[replay] and state.applied[replay].best
+    for _, change in ipairs(is_settled and {} or proposed_by(replay, state.is_exact)) do
       add(record.pieces(change.record))
-      add(change.best and change.record.edits or {})
     end
+  end
+  for _, edits in ipairs(state.unmapped) do
+    add(edits)
   end
   return proposals
 end
@@ -206,14 +210,26 @@ end
 
 ---@param state texcost.Choice
 ---@param race texcost.Race
----@return boolean whether any edit was added
+---@return boolean whether any edit was added, or there is more to propose
 local function add_round(state, race)
   local proposals, is_changed = propose(state), {}
   for _, replay in ipairs(state.replays) do
     try_on(state, proposals, replay, race)
   end
+  local has_more = false
   for _, proposal in ipairs(proposals) do
     proposal.saved_us = extra_saving(state, proposal)
+    -- A map or a limit may slow another size, or another instance of its template.
+    local parts = record.of(proposal.edits)
+    if
+      not proposal.saved_us
+      and #parts.edits < #proposal.edits
+      and parts.edits[1]
+      and not state.unmapped[record.key(parts.edits)]
+    then
+      table.insert(state.unmapped, parts.edits)
+      state.unmapped[record.key(parts.edits)], has_more = true, true
+    end
   end
   local best = best_of(proposals, is_changed)
   while best do
@@ -223,7 +239,7 @@ local function add_round(state, race)
     end
     best = best_of(proposals, is_changed)
   end
-  return next(is_changed) ~= nil
+  return has_more or next(is_changed) ~= nil
 end
 
 ---An edit that asks once must name every kernel that was raced so.
@@ -252,6 +268,7 @@ end
 ---@return texcost.StoredChange? nil if none is good
 function choice.make(replays, race, is_exact)
   local state = { replays = replays, is_exact = is_exact, edits = {}, applied = {}, known = {} }
+  state.unmapped = {}
   for _, replay in ipairs(replays) do
     state.known[replay] = {}
     for _, change in ipairs(replay.case.changes or {}) do
@@ -273,7 +290,8 @@ function choice.make(replays, race, is_exact)
   end
   local edits = {}
   for place, edit in ipairs(state.edits) do
-    edits[place] = edit.warp and edit or with_all_kernels(state, edit --[[@as texcost.StoredEdit]])
+    edits[place] = not edit.sites and edit
+      or with_all_kernels(state, edit --[[@as texcost.StoredEdit]])
   end
   return edits[1] and record.of(edits)
 end

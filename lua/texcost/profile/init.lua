@@ -173,7 +173,8 @@ local function tune_all(state, program, deadline)
         form:format(replay.case.kernel, core.interrupt() and INTERRUPTED or OUT_OF_TIME)
       )
     else
-      measured:tune(replay, steps.deadline and core.now() + (steps.deadline - core.now()) / left)
+      local until_s = steps.deadline and core.now() + (steps.deadline - core.now()) / left
+      measured:tune(replay, until_s, replay.class.kernel.total_us / program.gpu_us)
       gain.review(replay, replay.case.changes)
     end
   end

@@ -45,7 +45,10 @@ end
 ---@return texcost.Finding? nil if a change helps, or the search was cut short
 function remedy.finding(case, device)
   local is_costly = case.cost and case.cost.low >= LEAST_COST
-  if not (is_costly and case.changes and case.verdict) or case.verdict.code == "inconclusive" then
+  if
+    not (is_costly and case.changes and case.changes[1] and case.verdict)
+    or case.verdict.code == "inconclusive"
+  then
     return nil
   end
   for _, change in ipairs(case.changes) do

@@ -21,7 +21,7 @@ local PATCHING = { name = "patch", on_host = true, vital = true }
 ---@field records texcost.StoredChange[]? to race, in place of a search
 ---@field deadline number? a time of core.now(), after which no new change is started
 ---@field swap_folder string? the one record is not raced, but built there for `try`
----@field measured { cost: texcost.Estimate? }? by an earlier job; the case is then left `untimed`
+---@field measured { cost: texcost.Estimate?, share: number? }? earlier; the case stays `untimed`
 ---@field patch texcost.PatchOrders? to race, in place of a search
 ---@field out string? the real path of the result's folder; the best change then gets a patch
 
@@ -154,6 +154,7 @@ local function make_entry(work, point, shares_race)
         records = orders.tuning.records,
         deadline = orders.tuning.deadline,
         cost = measured and measured.cost,
+        share = measured and measured.share,
         races_all = os.getenv("TEXCOST_RACE_ALL") == "1",
         folder = #work.points > 1 and ("case-%d/"):format(point.index) or "",
       }, needs, try)

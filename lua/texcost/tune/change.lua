@@ -3,7 +3,6 @@
 local conditions = require "texcost.tune.conditions"
 local descriptor = require "texcost.tune.descriptor"
 local layouts = require "texcost.tune.layouts"
-local maps = require "texcost.tune.maps"
 local opening = require "texcost.tune.code.opening"
 local part = require "texcost.tune.code.part"
 local record = require "texcost.tune.record"
@@ -32,13 +31,15 @@ local MANY_INSTRUCTIONS = 128
 ---@field stored texcost.StoredMap
 ---@field kernel texcost.MappedKernel
 
----@alias texcost.Item texcost.Edit|texcost.Mapping
+---@alias texcost.Item texcost.Edit|texcost.Mapping|texcost.Limit
 
 ---@class texcost.Candidate a change, before and after it is tried
 ---@field edits texcost.Edit[] with no site in common
 ---@field maps texcost.Mapping[]
+---@field limits texcost.Limit[]
 ---@field record texcost.StoredChange
 ---@field key string the same only for the same change
+---@field is_slow_to_build boolean
 ---@field outcome texcost.ChangeOutcome?
 ---@field plainer texcost.Candidate[]? its plainer forms, once they are wanted; the plainest last
 ---@field is_elsewhere boolean? it was found for another launch, and reaches nothing in this one
@@ -209,12 +210,12 @@ function change.site_indices(edits)
   return indices
 end
 
----Whether it rewrites so many instructions, as of unrolled loops, that ptxas takes seconds over it.
----@param candidate texcost.Candidate
+---Whether they rewrite so many instructions, as of unrolled loops, that ptxas takes seconds over it.
+---@param edits texcost.Edit[]
 ---@return boolean
-function change.is_slow_to_build(candidate)
+local function is_slow_to_build(edits)
   local count = 0
-  for _, edit in ipairs(candidate.edits) do
+  for _, edit in ipairs(edits) do
     for _, site in ipairs(edit.target.sites) do
       count = count + #site.executed
     end
@@ -236,7 +237,7 @@ end
 ---@param candidate texcost.Candidate
 ---@return texcost.Item[]
 function change.items(candidate)
-  return change.joined(candidate.edits --[[@as texcost.Item[] ]], candidate.maps)
+  return change.joined(candidate.edits --[[@as texcost.Item[] ]], candidate.maps, candidate.limits)
 end
 
 ---@param edit texcost.Edit
@@ -253,24 +254,27 @@ end
 ---@param items texcost.Item[]
 ---@return texcost.Candidate
 function change.new(items)
-  local edits, mappings, keys, pieces = {}, {}, {}, {}
+  local edits, mappings, limits, keys, pieces = {}, {}, {}, {}, {}
   for _, item in ipairs(items) do
-    table.insert(item.target and edits or mappings, item)
+    table.insert(item.target and edits or item.stored.warp and mappings or limits, item)
   end
   table.sort(edits, function(a, b)
     return a.target.sites[1].index < b.target.sites[1].index
   end)
-  table.sort(mappings, function(a, b)
-    return a.kernel.symbol < b.kernel.symbol
-  end)
-  local candidate = { edits = edits, maps = mappings }
   for place, edit in ipairs(edits) do
     pieces[place], keys[place] = edit.stored, key_of(edit)
   end
-  for _, mapping in ipairs(mappings) do
-    pieces[#pieces + 1] = mapping.stored
-    keys[#keys + 1] = ("%s in %s"):format(maps.name(mapping.stored), mapping.kernel.symbol)
+  for _, list in ipairs { mappings, limits } do
+    table.sort(list, function(a, b)
+      return a.kernel.symbol < b.kernel.symbol
+    end)
+    for _, item in ipairs(list) do
+      pieces[#pieces + 1] = item.stored
+      keys[#keys + 1] = ("%s in %s"):format(record.piece_name(item.stored), item.kernel.symbol)
+    end
   end
+  local candidate = { edits = edits, maps = mappings, limits = limits }
+  candidate.is_slow_to_build = is_slow_to_build(edits)
   candidate.record, candidate.key = record.of(pieces), table.concat(keys, "; ")
   return candidate
 end
@@ -313,6 +317,14 @@ function change.conflict(items)
   for _, mapping in ipairs(whole.maps) do
     places[#places + 1] = mapping.kernel.symbol
   end
+  for _, limit in ipairs(whole.limits) do
+    places[#places + 1] = "registers of " .. limit.kernel.symbol
+  end
+  for _, edit in ipairs(whole.limits[1] and whole.edits or {}) do
+    if edit.stored.scope then
+      return "merged fetches call a function, which a limit on registers may not reach"
+    end
+  end
   for _, place in ipairs(places) do
     if is_taken[place] then
       return "two edits meet at one site"
@@ -332,19 +344,29 @@ end
 ---@param candidate texcost.Candidate
 ---@return texcost.ChangeOpening[]
 local function openings_of(candidate)
-  local symbols, map_of, loads_of, openings = {}, {}, {}, {}
+  local wanted, openings = {}, {}
+  local function of(kernel)
+    if not wanted[kernel.symbol] then
+      wanted[kernel.symbol] = { symbol = kernel.symbol }
+      table.insert(wanted, wanted[kernel.symbol])
+    end
+    return wanted[kernel.symbol]
+  end
   for _, mapping in ipairs(candidate.maps) do
-    symbols[#symbols + 1], map_of[mapping.kernel.symbol] = mapping.kernel.symbol, mapping.stored
+    of(mapping.kernel).map = mapping.stored
+  end
+  for _, limit in ipairs(candidate.limits) do
+    of(limit.kernel).registers = limit.stored.registers
   end
   for _, edit in ipairs(candidate.edits) do
     for _, kernel in ipairs(edit.stored.loads and edit.stored.asks_once and edit.kernels or {}) do
-      local symbol = kernel.symbol
-      symbols[#symbols + 1] = not (map_of[symbol] or loads_of[symbol]) and symbol or nil
-      loads_of[symbol] = edit.stored.loads
+      of(kernel).loads = edit.stored.loads
     end
   end
-  for place, symbol in ipairs(symbols) do
-    openings[place] = opening.of(symbol, map_of[symbol], loads_of[symbol])
+  for place, each in ipairs(wanted) do
+    openings[place] = (each.map or each.loads) and opening.of(each.symbol, each.map, each.loads)
+      or { kernel = each.symbol }
+    openings[place].most_registers = each.registers
   end
   return openings
 end

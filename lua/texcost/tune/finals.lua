@@ -92,6 +92,7 @@ local function runners_up(trials, leader, open)
     local has_room = 1 + #others < (is_long and LONG_FINALISTS or FINALISTS)
     others[#others + 1] = candidate ~= leader
         and candidate ~= lighter
+        and (judge.may_beat(candidate, leader) or not is_long)
         and has_room
         and (is_close or not is_long)
         and candidate
@@ -107,7 +108,9 @@ local function contenders(trials)
   local winner = judge.winner(trials.all, trials.standards)
   local limit = winner and judge.ratio(winner) * (1 - judge.SCREENING_SLACK) or math.huge
   return trials:select(function(candidate, standards)
-    return judge.is_promising(candidate, standards) and judge.ratio(candidate) < limit
+    return judge.is_promising(candidate, standards)
+      and judge.ratio(candidate) < limit
+      and (not winner or judge.may_beat(candidate, winner))
   end)
 end
 

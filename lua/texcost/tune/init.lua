@@ -20,6 +20,7 @@ local tune = {}
 ---@field tolerance number?
 ---@field records texcost.StoredChange[]? to race, in place of a search
 ---@field cost texcost.Estimate? if an earlier job measured it
+---@field share number? the kernel's, of the time in a profiled program's kernels
 ---@field deadline number? a time of core.now(), after which no new change is started
 ---@field races_all boolean? and screens none, to see what screening misses
 ---@field folder string for the headers, from the result's: empty, or ending in a slash
@@ -106,8 +107,12 @@ end
 ---@return texcost.Change[] changes the fastest first; or one for each of the request's records
 ---@return texcost.Finding[]
 function tune.case(request, needs, try)
-  local standards =
-    { tolerance = request.tolerance, noise = needs.noise, cost = needs.cost or request.cost }
+  local standards = {
+    tolerance = request.tolerance,
+    noise = needs.noise,
+    cost = needs.cost or request.cost,
+    share = request.share,
+  }
   local tested = trials.new {
     try = try,
     standards = standards,

@@ -26,6 +26,7 @@ judge.SCREENING_SLACK = 0.02
 ---@field tolerance number? as `--tolerance` gave it
 ---@field noise texcost.OutputError? between two runs of the user's kernel
 ---@field cost texcost.Estimate?
+---@field share number? the kernel's, of the time in a profiled program's kernels
 
 ---Nil where the kernel writes nothing, or not the same twice.
 ---@param outcome texcost.ChangeOutcome
@@ -120,6 +121,16 @@ function judge.is_precise(candidate, standards)
   return candidate.outcome.matches ~= nil and judge.may_be_precise(candidate, standards)
 end
 
+---Whether a change takes many seconds to compile, for a gain that its program would not show.
+---@param candidate texcost.Candidate
+---@param standards texcost.Standards
+---@return boolean
+function judge.is_not_worth_building(candidate, standards)
+  return standards.share ~= nil
+    and candidate.is_slow_to_build
+    and (1 - judge.ratio(candidate)) * standards.share < 1 - WORTHWHILE_RATIO
+end
+
 ---Whether screening leaves a change a chance of being recommended.
 ---@param candidate texcost.Candidate
 ---@param standards texcost.Standards
@@ -128,6 +139,7 @@ function judge.is_promising(candidate, standards)
   return not candidate.outcome.ratio
     and judge.ratio(candidate) <= WORTHWHILE_RATIO + judge.SCREENING_SLACK
     and not imprecision(candidate, standards)
+    and not judge.is_not_worth_building(candidate, standards)
 end
 
 ---@param candidate texcost.Candidate one that was screened, and not raced
@@ -141,6 +153,8 @@ local function why_not_raced(candidate, standards)
     return "not raced: seems slower"
   elseif not judge.gains(candidate) then
     return "not raced: seems to gain under 3%"
+  elseif judge.is_not_worth_building(candidate, standards) then
+    return "not raced: slow to compile, and seems to save the program under 3%"
   end
   return imprecision(candidate, standards) or "not raced: others seemed better"
 end
@@ -227,6 +241,15 @@ function judge.lighter(candidates, other)
     end
   end
   return nil
+end
+
+---False for a change that asks more of the user than another, and is not nearly enough faster.
+---@param candidate texcost.Candidate
+---@param other texcost.Candidate
+---@return boolean
+function judge.may_beat(candidate, other)
+  local needed = judge.ratio(other) / judge.WORTH_MORE_WORK + judge.SCREENING_SLACK
+  return weight(candidate) <= weight(other) or judge.ratio(candidate) <= needed
 end
 
 ---The simplest of the recommended changes that are nearly the fastest.

@@ -1,7 +1,6 @@
 -- Thread maps: the same threads in other lanes, so that those of a warp read near each other. A map
 -- permutes the threads within each small group of blocks, and so is right for any grid.
 
-local functions = require "texcost.cxx.functions"
 local written_lanes = require "texcost.cxx.lanes"
 
 local maps = {}
@@ -44,8 +43,7 @@ end
 ---@return texcost.MappedKernel?
 ---@return string? cause why it can have no map: a kernel's `lanes`, or "no source"
 function maps.kernel(launch, kernel)
-  local lanes, code = kernel.lanes, kernel.file and launch.files:code(kernel.file)
-  local definition = code and functions.on_line(code, kernel.name, kernel.line)
+  local lanes, place, definition = kernel.lanes, launch.files:kernel_place(kernel)
   if lanes ~= "free" and lanes ~= "in block" then
     return nil, lanes
   elseif not definition then
@@ -56,12 +54,11 @@ function maps.kernel(launch, kernel)
   if written == "hidden" or written == "in block" and lanes == "free" then
     return nil, "hidden"
   end
-  local line = launch.files:line { file = kernel.file, line = kernel.line }
   for _, each in ipairs(launch.plan.launches) do
     if each.kernel == kernel.symbol and not each.setup then
       return {
         symbol = kernel.symbol,
-        place = { kernel = kernel.name, file = line.file, hash = line.hash, line = line.line },
+        place = place,
         grid = each.grid,
         block = each.block,
         stays_in_block = lanes == "in block",

@@ -3,6 +3,7 @@
 local change = require "texcost.tune.change"
 local judge = require "texcost.tune.judge"
 local layouts = require "texcost.tune.layouts"
+local limits = require "texcost.tune.limits"
 local maps = require "texcost.tune.maps"
 local record = require "texcost.tune.record"
 local targets = require "texcost.tune.targets"
@@ -37,7 +38,7 @@ function mixes.both_paths(state, wholes)
   for _, whole in ipairs(wholes) do
     local fastest = { texture = { layout = layouts.UNCHANGED, ratio = 1 } }
     for _, candidate in ipairs(state.trials:select(judge.may_be_precise)) do
-      local is_simple = #change.items(candidate) == 1 and not change.is_slow_to_build(candidate)
+      local is_simple = #change.items(candidate) == 1 and not candidate.is_slow_to_build
       local edit = is_simple and candidate.edits[1]
       local recipe = edit and edit.target == whole and edit.recipe
       local layout = recipe and not (recipe.narrowing or recipe.merge) and recipe.layout
@@ -77,7 +78,7 @@ function mixes.narrowed(state)
     local tolerance = state.trials.standards.tolerance
     local may_lose = first.target.is_whole and (tolerance or layout and layout.is_paired)
     local is_promising = ratio_of(candidate) < (may_lose and NEARLY_AS_FAST or GAINS)
-      and (tolerance or not change.is_slow_to_build(candidate))
+      and (tolerance or not candidate.is_slow_to_build)
     if
       layout
       and layout ~= layouts.UNCHANGED
@@ -137,7 +138,7 @@ local function combine(state, items, more)
     until united or not combined[place]
     combined[place] = united or edit
   end
-  return change.joined(combined, whole.maps)
+  return change.joined(combined, whole.maps, whole.limits)
 end
 
 ---The best change with each of several others, and with all that gain. One that gained nothing
@@ -149,7 +150,8 @@ local function propose_additions(state, precise)
   local best = change.items(precise[1])
   local proposals, all = {}, best
   for _, other in ipairs(precise) do
-    if #proposals < ADDITIONS and ratio_of(other) < NEARLY_AS_FAST and not other.maps[1] then
+    local is_plain = #other.edits == #change.items(other)
+    if #proposals < ADDITIONS and ratio_of(other) < NEARLY_AS_FAST and is_plain then
       proposals[#proposals + 1] = combine(state, best, other.edits)
     end
     all = ratio_of(other) < GAINS and combine(state, all, change.items(other)) or all
@@ -173,8 +175,8 @@ local function propose_mixed(state, precise)
   end
   for _, map in ipairs(mapped) do
     for _, other in ipairs(edited) do
-      local is_worth = judge.gains(map) or not change.is_slow_to_build(other)
-      proposals[#proposals + 1] = is_worth and combine(state, other.edits, map.maps) or nil
+      local is_worth = judge.gains(map) or not other.is_slow_to_build
+      proposals[#proposals + 1] = is_worth and combine(state, change.items(other), map.maps) or nil
     end
   end
   return proposals
@@ -206,6 +208,21 @@ local function propose_near(state, candidate)
   return proposals
 end
 
+---A change to the fetches, with each limit on its kernel's registers that lets more blocks run.
+---@param state texcost.Search
+---@param candidate texcost.Candidate
+---@return texcost.Item[][]
+local function propose_limits(state, candidate)
+  local kernels, registers, proposals = state.launch.needs.kernels, candidate.outcome.registers, {}
+  -- The registers of several kernels are not told apart.
+  local suits = candidate.edits[1] and not candidate.limits[1] and registers and #kernels == 1
+  local lower = suits and limits.below(state.launch, kernels[1], assert(registers)) or {}
+  for _, limit in ipairs(lower) do
+    proposals[#proposals + 1] = combine(state, change.items(candidate), { limit })
+  end
+  return proposals
+end
+
 ---What may improve on the best change so far.
 ---@param state texcost.Search
 ---@param precise texcost.Candidate[] the fastest first
@@ -214,7 +231,8 @@ function mixes.around_best(state, precise)
   return change.joined(
     propose_additions(state, precise),
     propose_mixed(state, precise),
-    propose_near(state, precise[1])
+    propose_near(state, precise[1]),
+    propose_limits(state, precise[1])
   )
 end
 

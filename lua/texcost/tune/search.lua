@@ -40,7 +40,9 @@ local function add_to_best(state, others)
   local needed = FIRST_GAIN
   for _ = 1, MOST_ADDING_ROUNDS do
     local precise = state.trials:select(judge.may_be_precise)
-    local gains = precise[1] and judge.ratio(precise[1]) <= needed
+    local gains = precise[1]
+      and judge.ratio(precise[1]) <= needed
+      and not judge.is_not_worth_building(precise[1], state.trials.standards)
     if gains then
       needed = judge.ratio(precise[1]) * NEXT_GAIN
       others = change.joined(mixes.around_best(state, precise), others)

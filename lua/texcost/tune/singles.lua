@@ -10,6 +10,8 @@ local singles = {}
 
 ---How many of the busiest textures, and of the busiest sites, are tried alone.
 local BUSIEST = 8
+---A site is not tried alone if its share of the fetches, times their cost, is under this.
+local LEAST_SITE_COST = 0.03
 
 ---@param plan texcost.Plan
 ---@return texcost.Recipe[]
@@ -34,10 +36,16 @@ end
 ---@return table<texcost.Target, texcost.Target> whole_of
 local function single_sites(launch, wholes)
   local alone, whole_of = {}, {}
+  local cost, fetches = launch.needs.cost or launch.cost, 0
+  for _, site in ipairs(launch.needs.sites) do
+    fetches = fetches + site.fetches
+  end
   for _, whole in ipairs(wholes) do
     for _, site in ipairs(whole.sites[2] and whole.sites or {}) do
       local single = targets.of(launch, { site })
-      alone[#alone + 1], whole_of[single] = not single.shares_lines and single or nil, whole
+      local is_worth = not cost or cost.high * site.fetches >= LEAST_SITE_COST * fetches
+      alone[#alone + 1], whole_of[single] =
+        is_worth and not single.shares_lines and single or nil, whole
     end
   end
   table.sort(alone, targets.is_busier)

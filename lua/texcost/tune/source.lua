@@ -74,6 +74,20 @@ function Files:line(line)
   }
 end
 
+---Nil if the kernel's definition is not found.
+---@param kernel texcost.KernelNeeds
+---@return { kernel: string, file: string, hash: string?, line: integer }?
+---@return texcost.Definition?
+function Files:kernel_place(kernel)
+  local code = kernel.file and self:code(kernel.file)
+  local definition = code and functions.on_line(code, kernel.name, kernel.line)
+  if not definition then
+    return nil
+  end
+  local line = self:line { file = kernel.file, line = kernel.line }
+  return { kernel = kernel.name, file = line.file, hash = line.hash, line = line.line }, definition
+end
+
 ---Whether the PTX has all the code that an edit of this line reaches. It may not if the line is in
 ---a header, which other files include, or if its fetch is in a macro, which other lines use. NVRTC
 ---also leaves out each instance of a kernel template that was not asked for.

@@ -11,6 +11,7 @@ local targets = {}
 ---@field needs texcost.Needs
 ---@field kernel string
 ---@field compiler string
+---@field cost texcost.Estimate? if an earlier job measured it
 ---@field files texcost.SourceFiles
 
 ---@class texcost.TargetAxis: texcost.TextureAxis

@@ -119,7 +119,7 @@ local function starts_in_part(candidate)
       return false
     end
   end
-  return change.is_slow_to_build(candidate)
+  return candidate.is_slow_to_build
 end
 
 ---The lowest ratio that a whole change could have, from two parts of it. 0 if they cannot tell.

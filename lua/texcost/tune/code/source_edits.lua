@@ -25,6 +25,7 @@ local source_edits = {}
 ---@class texcost.KernelEdit to the body of a kernel, which all instances of a template share
 ---@field kernel string without template arguments
 ---@field place { file: string, hash: string?, line: integer }? of its definition, if that is known
+---@field attribute string? that goes before its name
 ---@field statements string[] that come first in it
 ---@field questions texcost.Question[] for TEXCOST_ASK_ONCE, around all the rest
 
@@ -151,6 +152,10 @@ function source_edits.of(stored)
     local edit = edit_of_kernel(list, each.map.kernel)
     edit.place = each.map
     table.insert(edit.statements, ("TEXCOST_MAP_THREADS(%s);"):format(each.name))
+  end
+  for _, limit in ipairs(stored.limits or {}) do
+    local edit = edit_of_kernel(list, limit.kernel)
+    edit.place, edit.attribute = limit, ("TEXCOST_MAX_REGISTERS(%d)"):format(limit.registers)
   end
   for _, group in ipairs(groups.of(stored)) do
     add_group(list, group)

@@ -47,7 +47,10 @@ describe("the search", function()
   end)
 
   it("tries no site alone whose share of the cost is under 3%", function()
-    local plan, found = require("support.needs").case({ { size = { 64, 64 } } }, { { fetches = 9000 }, {} })
+    local plan, found = require("support.needs").case(
+      { { size = { 64, 64 } } },
+      { { fetches = 9000 }, {} }
+    )
     local screened = screens({}, plan, found, { cost = { low = 0.1, value = 0.15, high = 0.2 } })
     assert.same({ 1, nil }, { screened["plain loads at 1"], screened["plain loads at 2"] })
   end)

@@ -210,7 +210,7 @@ function change.site_indices(edits)
   return indices
 end
 
----Whether they rewrite so many instructions, as of unrolled loops, that ptxas takes seconds over it.
+---Whether they rewrite so many instructions, as of unrolled loops, that ptxas takes seconds.
 ---@param edits texcost.Edit[]
 ---@return boolean
 local function is_slow_to_build(edits)

@@ -15,7 +15,6 @@ local layouts = require "texcost.tune.layouts"
 local needs = require "support.needs"
 local record = require "texcost.tune.record"
 local targets = require "texcost.tune.targets"
-local utils = require "pl.utils"
 
 -- The tables of one file must fit in constant memory.
 local FILES = 12
@@ -273,7 +272,8 @@ for file = 1, FILES do
     machine == "host" and for_the_host(code) or code,
     table.concat(lines[file], "\n")
   )
-  if utils.readfile(path, true) ~= text then
-    assert(utils.writefile(path, text, true))
+  local old <close> = io.open(path, "rb")
+  if not old or old:read("a") ~= text then
+    assert(assert(io.open(path, "wb")):write(text)):close()
   end
 end

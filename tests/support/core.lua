@@ -1,5 +1,5 @@
 -- What the generator of headers needs of the harness, for use outside the executable.
-local utils = require "pl.utils"
+-- The build runs this too, for tests/headers, so it does without Penlight.
 
 local core = {}
 
@@ -17,7 +17,8 @@ function core.new(root)
   return {
     hash = hash,
     embedded = function(name)
-      return utils.readfile(root .. "/" .. name, true)
+      local file <close> = io.open(root .. "/" .. name, "rb")
+      return file and file:read("a")
     end,
   }
 end

@@ -1,7 +1,14 @@
 -- Invented textures, and what an invented launch needs of them, as texcost.tune takes both.
-local tablex = require "pl.tablex"
+-- The build runs this too, for tests/headers, so it does without Penlight.
 
 local needs = {}
+
+local function update(into, fields)
+  for key, value in pairs(fields) do
+    into[key] = value
+  end
+  return into
+end
 
 local function flags(axes)
   local set = {}
@@ -13,7 +20,7 @@ end
 
 -- A texcost.TexturePlan. `address` may be one mode, and `border` one float.
 function needs.texture(fields)
-  local texture = tablex.update({
+  local texture = update({
     kind = "float",
     bits = 32,
     channels = 1,
@@ -27,11 +34,13 @@ function needs.texture(fields)
     read = "element",
   }, fields)
   if type(texture.border) == "number" then
-    texture.border = tablex.new(4, (string.unpack("I4", string.pack("f", texture.border))))
+    local bits = string.unpack("I4", string.pack("f", texture.border))
+    texture.border = { bits, bits, bits, bits }
   end
   if type(texture.address) == "string" then
+    local mode = texture.address
     texture.address =
-      tablex.update({ "clamp", "clamp", "clamp" }, tablex.new(#texture.size, texture.address))
+      { mode, texture.size[2] and mode or "clamp", texture.size[3] and mode or "clamp" }
   end
   texture.label = table.concat(texture.size, "x") .. " " .. texture.filter
   return texture
@@ -59,17 +68,18 @@ function needs.site(plan, fields, index)
       textures = { fields.texture or 1 },
     },
   }
-  return tablex.update(site, fields)
+  return update(site, fields)
 end
 
 -- Gives a plan and its texcost.Needs. A texture's `values` overrides what is known of its texels.
 function needs.case(textures, sites)
-  local plan = { textures = tablex.imap(needs.texture, textures), variants = {} }
+  local plan = { textures = {}, variants = {} }
   local found =
     { sites = {}, textures = {}, kernels = {}, files = {}, noise = { max = 0, rms = 0 } }
-  for index, texture in ipairs(plan.textures) do
+  for index, texture in ipairs(textures) do
+    plan.textures[index] = needs.texture(texture)
     local usual = { low = -1, high = 3, finite = true }
-    found.textures[index] = tablex.update(usual, texture.values or {})
+    found.textures[index] = update(usual, texture.values or {})
   end
   for index, fields in ipairs(sites) do
     found.sites[index] = needs.site(plan, fields, index)

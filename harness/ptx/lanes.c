@@ -9,13 +9,13 @@ static const char *const INDICES[] = {"%tid.x",   "%tid.y",   "%tid.z",
 static const char *const WARP_MNEMONICS[] = {
     "shfl",     "vote",      "match", "redux",   "activemask", "elect",
     "mma",      "wmma",      "wgmma", "cp",      "mbarrier",   "ldmatrix",
-    "stmatrix", "movmatrix", "mapa",  "tcgen05", "setmaxnreg", "clusterlaunchcontrol",
-    NULL};
+    "stmatrix", "movmatrix", "mapa",  "tcgen05", "setmaxnreg", NULL};
 static const char *const WARP_REGISTERS[] = {"%lane", "%warpid", "%smid", "cluster", NULL};
 static const char *const BARRIERS[] = {"bar", "barrier", NULL};
 static const char *const FENCES[] = {"membar", "fence", NULL};
 static const char *const ACCESSES[] = {"ld", "st", NULL};
-static const char *const ORDERINGS[] = {".volatile", ".relaxed", ".acquire", ".release", NULL};
+static const char *const SIGNALLING[] = {".volatile", ".relaxed", NULL};
+static const char *const ORDERINGS[] = {".acquire", ".release", ".acq_rel", NULL};
 static const char *const HARMLESS_CALLS[] = {"vprintf", "__assertfail", NULL};
 
 int lanes_index_number(struct span operand)
@@ -78,20 +78,30 @@ static enum lane_use use_by(const struct module *module, const struct function *
     for (struct span name; (name = token_next_name(&rest)).length;)
         if (span_starts(name, "%") && has_any(name, WARP_REGISTERS))
             return LANES_COOPERATE;
-    if (token_is_any_mnemonic(opcode, WARP_MNEMONICS) ||
+    if (token_is_any_mnemonic(opcode, WARP_MNEMONICS) || span_find(opcode, "cluster") ||
         (is_barrier && !is_block_barrier(statement)))
         return LANES_COOPERATE;
-    if (token_is_any_mnemonic(opcode, FENCES) ||
-        (token_is_any_mnemonic(opcode, ACCESSES) && has_any(opcode, ORDERINGS)) ||
+    if (token_is_any_mnemonic(opcode, FENCES) || has_any(opcode, ORDERINGS) ||
+        (token_is_any_mnemonic(opcode, ACCESSES) && has_any(opcode, SIGNALLING)) ||
         (is_shared && (!function->is_kernel || token_is_mnemonic(opcode, "cvta"))))
         return LANES_SHARE_DATA;
     if (token_is_mnemonic(opcode, "call") && calls_unseen_code(module, statement))
         return LANES_HIDDEN;
-    return is_shared || is_barrier ? LANES_IN_BLOCK : LANES_FREE;
+    /* atomicAdd_block and its kin are atomic only among the threads of one block. */
+    bool has_block_scope = token_has_part(opcode, "cta");
+    return is_shared || is_barrier || has_block_scope ? LANES_IN_BLOCK : LANES_FREE;
 }
 
 /* What may have happened to shared memory since the last barrier. */
-enum { WAS_READ = 1, WAS_WRITTEN = 2 };
+enum { WAS_READ = 1, WAS_WRITTEN = 2, WAS_UPDATED = 4 };
+
+/* Atomics are a kind of their own, as a warp may clear its counters and add to them at once. */
+static unsigned access_by(struct span opcode)
+{
+    if (token_is_mnemonic(opcode, "ld"))
+        return WAS_READ;
+    return token_is_mnemonic(opcode, "st") ? WAS_WRITTEN : WAS_UPDATED;
+}
 
 /* True if a label learnt something. A `brx` may go to any. */
 static bool pass_to_labels(const struct function *kernel, const struct statement *branch,
@@ -110,7 +120,7 @@ static bool pass_to_labels(const struct function *kernel, const struct statement
     return grew;
 }
 
-/* Whether some path leads from a write of shared memory to a read, or back, past no barrier. */
+/* Whether some path leads from one kind of access to shared memory to another, past no barrier. */
 static bool shares_without_barrier(struct arena *arena, const struct function *kernel)
 {
     static const char *const JUMPS[] = {"bra", "brx", NULL}, *const ENDS[] = {"ret", "exit", NULL};
@@ -124,7 +134,7 @@ static bool shares_without_barrier(struct arena *arena, const struct function *k
                 continue;
             struct span opcode = statement->opcode;
             if (span_find(opcode, ".shared")) {
-                unsigned access = token_is_mnemonic(opcode, "ld") ? WAS_READ : WAS_WRITTEN;
+                unsigned access = access_by(opcode);
                 if (since & ~access)
                     return true;
                 since |= access;

@@ -7,7 +7,7 @@
 /* Each allows less than the one before it. */
 enum lane_use {
     LANES_FREE,
-    LANES_IN_BLOCK,   /* it has barriers or shared memory, so a thread must stay in its block */
+    LANES_IN_BLOCK,   /* barriers, shared memory or atomics tie each thread to its block */
     LANES_HIDDEN,     /* a function that it calls reads the indices, or cannot be seen */
     LANES_SHARE_DATA, /* threads may pass data through memory with no barrier between */
     LANES_COOPERATE,  /* shuffles, votes, a lane's number and the like */

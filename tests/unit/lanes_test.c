@@ -10,6 +10,7 @@
 
 #define WRITE "st.shared.f32 [%a], %v;\n"
 #define READ "ld.shared.f32 %v, [%b];\n"
+#define ADD "atom.shared.add.u32 %r, [%b], 1;\n"
 #define BARRIER "bar.sync 0;\n"
 
 static const struct module *with_kernel(struct arena *arena, const char *helper, const char *code)
@@ -34,9 +35,10 @@ static void assert_all(struct arena *arena, const char *const *codes, enum lane_
 
 static void frees_a_kernel_whose_threads_work_alone(void **state)
 {
-    static const char *const CODES[] = {"mov.u32 %r, %tid.x; mov.u32 %s, %ctaid.z;\n",
-                                        "red.global.add.f32 [%a], %v;\n", "call.uni f;\n",
-                                        "call.uni (%r), vprintf, (%a, %b);\n", NULL};
+    static const char *const CODES[] = {
+        "mov.u32 %r, %tid.x; mov.u32 %s, %ctaid.z;\n", "red.global.add.f32 [%a], %v;\n",
+        "atom.add.relaxed.gpu.s32 %r, [%a], 1;\n",     "call.uni f;\n",
+        "call.uni (%r), vprintf, (%a, %b);\n",         NULL};
     assert_all(*state, CODES, LANES_FREE);
 }
 
@@ -47,7 +49,16 @@ static void keeps_threads_in_their_block_if_barriers_guard_what_they_share(void 
                                         "$L: " WRITE BARRIER READ BARRIER "@%p bra $L;\n",
                                         "@%p bra $L;\n" WRITE "ret;\n$L: " READ,
                                         "bar.red.popc.u32 %r, 0, %p;\n",
+                                        WRITE BARRIER ADD ADD BARRIER READ,
                                         NULL};
+    assert_all(*state, CODES, LANES_IN_BLOCK);
+}
+
+/* atomicAdd_block is not atomic among the threads of different blocks. */
+static void keeps_threads_in_their_block_if_their_atomics_reach_no_further(void **state)
+{
+    static const char *const CODES[] = {"atom.global.cta.add.f32 %v, [%a], %v;\n",
+                                        "red.relaxed.cta.add.u32 [%a], 1;\n", NULL};
     assert_all(*state, CODES, LANES_IN_BLOCK);
 }
 
@@ -55,6 +66,12 @@ static void refuses_data_that_passes_between_threads_with_no_barrier(void **stat
 {
     static const char *const CODES[] = {WRITE READ,
                                         READ WRITE,
+                                        WRITE ADD BARRIER READ,
+                                        ADD WRITE,
+                                        ADD READ,
+                                        "atom.add.acquire.gpu.s32 %r, [%a], 0;\n",
+                                        "atom.exch.acq_rel.gpu.b32 %r, [%a], 1;\n",
+                                        "red.release.gpu.global.add.u32 [%a], 1;\n",
                                         "$L: " WRITE BARRIER READ "@%p bra $L;\n",
                                         WRITE "@%p bra $L;\n" BARRIER "$L: " READ,
                                         WRITE "@%p " BARRIER READ,
@@ -74,6 +91,7 @@ static void refuses_lanes_that_work_together(void **state)
                                         "bar.warp.sync -1;\n",
                                         "bar.sync 1, 64;\n",
                                         "barrier.cluster.arrive;\n",
+                                        "atom.add.relaxed.cluster.s32 %r, [%a], 1;\n",
                                         NULL};
     assert_all(*state, CODES, LANES_COOPERATE);
     assert_int_equal(use_of(*state, CODES[0], "call.uni f;\n"), LANES_COOPERATE);
@@ -124,6 +142,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         ARENA_TEST(frees_a_kernel_whose_threads_work_alone),
         ARENA_TEST(keeps_threads_in_their_block_if_barriers_guard_what_they_share),
+        ARENA_TEST(keeps_threads_in_their_block_if_their_atomics_reach_no_further),
         ARENA_TEST(refuses_data_that_passes_between_threads_with_no_barrier),
         ARENA_TEST(refuses_lanes_that_work_together),
         ARENA_TEST(refuses_indices_that_a_line_at_the_top_would_not_rename),

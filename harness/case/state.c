@@ -1,7 +1,6 @@
 #include "case/state.h"
 
 #include "driver/memory.h"
-#include "ptx/tokens.h"
 
 /* Copying a smaller buffer whole displaces too little of the cache to matter. */
 enum { LEAST_MAPPED_BYTES = 1 << 18 };
@@ -20,14 +19,6 @@ static size_t last_setter(const struct plan *plan, const struct variable *variab
     return last;
 }
 
-/* Such a variable holds addresses within its own module, which must not reach another. */
-static bool starts_with_addresses(const struct variable *variable)
-{
-    struct span initializer = variable->text;
-    span_take_until(&initializer, '=');
-    return !token_is_literal(initializer);
-}
-
 static void add_variables(struct state *state, const struct kernel_code *code,
                           struct gpu_module *baseline)
 {
@@ -35,7 +26,8 @@ static void add_variables(struct state *state, const struct kernel_code *code,
     const struct module *module = &code->program->module;
     LIST_EACH (variable, &module->variables) {
         size_t setter = last_setter(resources->plan, variable);
-        bool writable = span_is(variable->space, "global") && !starts_with_addresses(variable);
+        /* Addresses within one module must not reach another. */
+        bool writable = span_is(variable->space, "global") && !variable_holds_addresses(variable);
         if (!code->reach.variables[variable - module->variables.items] ||
             (setter == SIZE_MAX && !writable) ||
             !gpu_find_global(resources->gpu, baseline, variable->name))

@@ -101,6 +101,11 @@ struct span variable_initializer(const struct variable *variable)
     return initializer;
 }
 
+bool variable_holds_addresses(const struct variable *variable)
+{
+    return !token_is_literal(variable_initializer(variable));
+}
+
 /* Only a `mov` can take a function's address. */
 struct span statement_moved_name(const struct statement *statement)
 {

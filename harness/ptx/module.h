@@ -91,6 +91,9 @@ bool function_calls_pointer(const struct function *function);
 /* What follows the `=`, or nothing. */
 struct span variable_initializer(const struct variable *variable);
 
+/* Whether it starts with the address of something in its own module. */
+bool variable_holds_addresses(const struct variable *variable);
+
 /* The register, variable or function that a `mov` reads. Empty for any other statement. */
 struct span statement_moved_name(const struct statement *statement);
 

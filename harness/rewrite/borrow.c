@@ -9,7 +9,8 @@ bool borrow_applies(const struct variable *variable)
     struct span name = variable->name;
     bool is_compilers = span_starts(name, "$") || span_starts(name, "__unnamed_") ||
                         span_starts(name, "__cudart_") || span_starts(name, "__const_$");
-    return span_is(variable->space, "global") && !(is_compilers && variable->initialized);
+    bool is_fixed = is_compilers && variable->initialized && !variable_holds_addresses(variable);
+    return span_is(variable->space, "global") && !is_fixed;
 }
 
 static bool is_borrowed(const struct module *original, struct span name)

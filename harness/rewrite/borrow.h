@@ -4,7 +4,8 @@
 
 #include "ptx/module.h"
 
-/* False for what the compiler made and nothing writes: strings, and the tables of sinf. */
+/* False for what the compiler made and nothing writes: strings, and the tables of sinf. A table of
+ * addresses is borrowed all the same, since those must be the program's. */
 bool borrow_applies(const struct variable *variable);
 
 /* `ptx` is a rewritten form of `original`. */

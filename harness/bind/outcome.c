@@ -14,7 +14,7 @@ void bind_set_estimate(lua_State *L, const char *key, struct estimate estimate)
     lua_setfield(L, -2, key);
 }
 
-/* Every time that was taken goes into one of the two that are tested. */
+/* If any of the overheads is NaN, so is one of the two that are tested here. */
 static void set_overheads(lua_State *L, const struct overheads *overheads)
 {
     if (!overheads || isnan(overheads->block_us + overheads->thread_bias_us))

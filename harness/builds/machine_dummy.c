@@ -167,7 +167,7 @@ struct machine_dummy machine_dummy_make(struct arena *arena, const struct worklo
     struct error err;
     if (!kinds_need_dummy(workload->plan) || kernel_code_machine_fetches(&workload->code) == 0)
         return dummy;
-    /* A probe would refuse a handle that is no texture's. Of that, this much can be seen. */
+    /* With no probe to check the handles, only a launch that has no texture at all is caught. */
     if (!workload->plan->textures.count)
         error_set(&err, ERROR_INPUT, "the launch has no tc.texture for the kernel to fetch from");
     else if (overwrite(arena, workload->plan->program, &dummy.cubin, &err) &&

@@ -18,8 +18,7 @@ struct ablation_plan {
     bool dropped;
     const struct tape_format *tape; /* values steer the work, and the dummies follow this */
     bool needs_flat; /* they steer it, and there is no tape: the baseline is the flat run */
-    /* Launches are dear. There are no doubled guards, and the flat build stands in for the probe.
-     */
+    /* Launches are long, so there are no doubled guards, and the flat build replaces the probe. */
     bool is_lean;
 
     size_t forms; /* of the guard; each is built with the guard applied once, and twice */

@@ -9,7 +9,6 @@
 #include <limits.h>
 #include <stdint.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -147,8 +146,7 @@ void cache_trim(const char *folder, size_t limit_bytes)
             file_remove_tree(path);
     }
     closedir(listing);
-    if (entries.count)
-        qsort(entries.items, entries.count, sizeof(struct stored), compare_latest_first);
+    LIST_SORT(&entries, compare_latest_first);
     size_t total = 0;
     LIST_EACH (entry, &entries) {
         total += entry->bytes;

@@ -219,11 +219,6 @@ static bool read_line(struct reader *reader, struct span line)
     return true;
 }
 
-static int compare_labels(const void *a, const void *b)
-{
-    return span_compare(((const struct label *)a)->name, ((const struct label *)b)->name);
-}
-
 static bool is_label_byte(char byte)
 {
     return token_is_name_byte(byte) || byte == '.';
@@ -239,7 +234,7 @@ static void find_targets(struct reader *reader, struct instruction *instruction)
             wanted.name.length++;
         rest = span_skip(rest, wanted.name.length + 1);
         const struct label *label = bsearch(&wanted, reader->labels.items, reader->labels.count,
-                                            sizeof wanted, compare_labels);
+                                            sizeof wanted, span_compare_first);
         if (label && label->instruction < reader->instructions.count) {
             LIST_PUSH(reader->arena, &instruction->targets, label->instruction);
             reader->instructions.items[label->instruction].has_label = true;
@@ -263,7 +258,7 @@ instruction_list listing_read(struct arena *arena, struct span text, const char 
     }
     if (!reader.labels.count)
         return (instruction_list){0};
-    qsort(reader.labels.items, reader.labels.count, sizeof(struct label), compare_labels);
+    LIST_SORT(&reader.labels, span_compare_first);
     LIST_EACH (instruction, &reader.instructions)
         find_targets(&reader, instruction);
     return reader.instructions;

@@ -77,7 +77,7 @@ struct tape_overhead {
 /* What the tape adds to the dummy cannot be timed, since the dummy cannot run without it. It is
  * usually near the larger of the two that can be. Its margin and the interval so far add as
  * independent errors do, by their squares. Where instructions set the time, the first tape has cost
- * far more than a second one, so the interval reaches up to a tape as dear as a guard. */
+ * far more than a second one, so the interval reaches up to a tape as costly as a guard. */
 struct estimate cost_allow_for_tape(struct estimate cost, struct tape_overhead overhead);
 
 /* Widens the interval to cover the figure of the overwritten machine code. */

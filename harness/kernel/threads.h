@@ -5,7 +5,7 @@
 #include "ptx/lanes.h"
 
 struct kernel_threads {
-    const char *file; /* of the user's, in which it is defined; NULL without line information */
+    const char *file; /* that defines it; NULL without line information, or if it is CUDA's */
     int line;
     /* An edit reaches every kernel that is compiled from that place, so these hold for them all. */
     enum lane_use lanes;

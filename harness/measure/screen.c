@@ -14,7 +14,7 @@ enum { SHORT_RUNS = 3 };
 static const double NEAR_RATIO = 1.25, STEADY_US = 50000;
 
 /* The GPU's clock drifts, so a longer kernel is timed again after so many changes. */
-enum { CHANGES_A_KERNEL_RUN = 8 };
+enum { CHANGES_PER_KERNEL_RUN = 8 };
 
 /* A sample is unlike its launch if its time is off by this factor from its share of the blocks.
  * Blocks that take their work from a queue, for one, do all of it however few they are. */
@@ -47,7 +47,7 @@ bool screen_ratio(struct screen *screen, const struct runner *changed, double fi
 {
     bool is_short = screen->kernel_us < SHORT_US;
     bool is_steady = screen->kernel_us > STEADY_US;
-    if (is_short || screen->changes % CHANGES_A_KERNEL_RUN == 0) {
+    if (is_short || screen->changes % CHANGES_PER_KERNEL_RUN == 0) {
         screen->kernel_us = INFINITY;
         if (!lower_time(screen->kernel, is_short, &screen->kernel_us, err) ||
             (!is_short && !is_steady &&

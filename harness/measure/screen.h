@@ -7,7 +7,8 @@
 
 struct screen {
     const struct sample *sample; /* NULL if launches are whole */
-    const struct runner *kernel; /* the user's; changes must run in a copy of its `device` */
+    const struct runner
+        *kernel; /* the user's; changes run in a copy of its `device`, for its grid */
     double kernel_us;
     size_t changes; /* that have been screened */
 };

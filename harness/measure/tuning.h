@@ -20,7 +20,7 @@ struct tuning {
     uint64_t seed;
     const struct statistics *statistics;
     struct output_scale *scales;
-    const struct runner *saved; /* whose outputs the state has saved, for changes to be held to */
+    const struct runner *saved; /* changes are compared with its outputs, which the state keeps */
     struct screen *screen;      /* NULL until a change is screened */
 
     double kernel_us;             /* of one run */

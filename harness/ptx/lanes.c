@@ -103,7 +103,7 @@ static unsigned access_by(struct span opcode)
     return token_is_mnemonic(opcode, "st") ? WAS_WRITTEN : WAS_UPDATED;
 }
 
-/* True if a label learnt something. A `brx` may go to any. */
+/* Adds `since` to the labels that a branch may go to, which for `brx` is all. True if any grew. */
 static bool pass_to_labels(const struct function *kernel, const struct statement *branch,
                            unsigned since, unsigned char *at_labels)
 {

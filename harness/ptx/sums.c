@@ -5,7 +5,8 @@
 #include <math.h>
 #include <string.h>
 
-/* A step that follows two registers counts for more, so that the work and the text stay small. */
+/* A sum of two registers doubles the work and the text, so it takes the depth to the next multiple
+ * of FORK_DEPTH. */
 enum { DEEPEST = 64, FORK_DEPTH = 16 };
 
 /* Recurses no deeper than DEEPEST. */

@@ -22,9 +22,9 @@ static const char *prologue(struct arena *arena, const struct rewrite *rewrite)
         arena,
         "\n.reg .b64 %%tc_cells; .reg .b32 %%tc_a, %%tc_b, %%tc_count, %%tc_limit;\n"
         ".reg .pred %%tc_p; mov.u32 %%tc_count, 0;\n%s"
-        "ld.%s.u64 %%tc_cells, [texcost_block+%zu];\n"
+        "ld.%s.u64 %%tc_cells, [" BLOCK_SYMBOL "+%zu];\n"
         "mad.wide.u32 %%tc_cells, %%tc_a, 4, %%tc_cells;\n"
-        "ld.%s.u32 %%tc_limit, [texcost_block+%zu];\n",
+        "ld.%s.u32 %%tc_limit, [" BLOCK_SYMBOL "+%zu];\n",
         counting_find_cell(arena, "%tc_a"), space, offsetof(struct tc_common, cells), space,
         offsetof(struct tc_common, loop_limit));
 }

@@ -5,6 +5,7 @@ local core = require "texcost.core"
 local flags = require "texcost.commands.flags"
 local json_file = require "texcost.output.json_file"
 local say = require "texcost.say"
+local temporary = require "texcost.temporary"
 
 local selfcheck = { summary = "Measure kernels whose cost is known, to check the method." }
 
@@ -18,29 +19,20 @@ function selfcheck.define(parser)
   flags.define_json(parser)
 end
 
----A folder that goes when it is closed. A script is run from it, so its name is one that no
----other user can guess and take first.
----@return { path: string }
-local function temporary_folder()
-  local random <close> = assert(io.open("/dev/urandom", "rb"))
-  local parent = (os.getenv("TMPDIR") or ""):match(".+") or "/tmp"
-  local path = ("%s/texcost-selfcheck-%s"):format(parent, core.hash(random:read(16)):sub(1, 20))
-  return setmetatable({ path = path }, {
-    __close = function()
-      core.remove_tree(path)
-    end,
-  })
-end
-
 ---@param args table
 ---@return texcost.Result?
 local function measure(args)
-  local folder <close> = temporary_folder()
+  local folder = temporary.path "selfcheck"
+  local _ <close> = setmetatable({}, {
+    __close = function()
+      core.remove_tree(folder)
+    end,
+  })
   for _, name in ipairs(FILES) do
-    core.write_file(folder.path .. "/" .. name, assert(core.embedded("samples/selfcheck/" .. name)))
+    core.write_file(folder .. "/" .. name, assert(core.embedded("samples/selfcheck/" .. name)))
   end
   return require("texcost.run.sweep").run({
-    experiment = folder.path .. "/experiment.lua",
+    experiment = folder .. "/experiment.lua",
     out = false,
     counters = args.counters,
     device = args.device,

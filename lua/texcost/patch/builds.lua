@@ -5,6 +5,7 @@ local failure = require "texcost.failure"
 local json = require "texcost.result.json"
 local names = require "texcost.plan.names"
 local paths = require "texcost.patch.paths"
+local temporary = require "texcost.temporary"
 
 local builds = {}
 
@@ -34,8 +35,7 @@ Builds.__index = Builds
 ---@param project texcost.Project
 ---@return texcost.PatchBuilds
 function builds.new(project)
-  local parent = core.real_path(os.getenv("TMPDIR") or "/tmp") or "/tmp"
-  local folder = ("%s/texcost-patch-%x"):format(parent, math.random(0))
+  local folder = temporary.path "patch"
   return setmetatable({ folder = folder, project = project, wanted = {}, done = {} }, Builds)
 end
 

@@ -1,8 +1,9 @@
--- A path as a word of a command that the user can paste into a shell.
+-- A path or an argument as a word of a command that the user can paste into a shell.
 
----@param path string
+---@param text string
+---@param is_argument boolean? it is no path, so it may start with a hyphen
 ---@return string
-return function(path)
-  path = path:find("^%-") and "./" .. path or path
-  return path:find("^[%w_./:@%%+=,-]+$") and path or "'" .. path:gsub("'", [['\'']]) .. "'"
+return function(text, is_argument)
+  text = not is_argument and text:find("^%-") and "./" .. text or text
+  return text:find("^[%w_./:@%%+=,-]+$") and text or "'" .. text:gsub("'", [['\'']]) .. "'"
 end

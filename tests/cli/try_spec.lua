@@ -44,6 +44,11 @@ describe("try", function()
     return { run.status, run.tried.swapped, run.tried.checked, run.tried.mismatches, run.left }
   end
 
+  it("is suggested by the profile, with the program's arguments as they were", function()
+    local run = profiled.run({ SOLVER, "-n", "a b" }, { flags = { "--tune" } })
+    assert.matches("texcost try %S+ %-%- %S+solver %-n 'a b'\n", run.stderr)
+  end)
+
   it("swaps and checks, keeps constants and globals in step, and gives the gain", function()
     local run = try()
     assert.same({ 0, 26, 4, 0, {} }, counts(run))

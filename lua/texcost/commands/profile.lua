@@ -128,7 +128,7 @@ local function conclude(job, run)
   if (result.program.tuned or {}).code then
     local words = { "texcost try", shell_word(folder.path), "--" }
     for _, word in ipairs(job.args.program) do
-      words[#words + 1] = shell_word(word)
+      words[#words + 1] = shell_word(word, true)
     end
     say("to run the program with these changes: %s", table.concat(words, " "))
   end

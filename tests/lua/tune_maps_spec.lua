@@ -115,7 +115,7 @@ end)
 describe("a kernel's text", function()
   local function use_of(before, body)
     local code = tokens.read(
-      ("%s\n__global__ void k(float *o) { o[threadIdx.x] = 0; %s }"):format(before, body)
+      ("%s\n__global__ void k(float *o) { o[threadIdx.z] = 0; %s }"):format(before, body)
     )
     return lanes.use(functions.named(code, "k")[1].body, { code })
   end
@@ -131,6 +131,16 @@ describe("a kernel's text", function()
       "free",
       use_of("struct S { __device__ int at(int i) { return i; } };", "S().at(1);")
     )
+  end)
+
+  it("allows one beside declarations, inline PTX and kernels that macros write", function()
+    for _, before in ipairs {
+      "int x();\nint x() { return threadIdx.x; }\nint y(int x);\nstruct S { int x; };",
+      "#define KERNEL(name) __global__ void name() { f(threadIdx.x); }\nKERNEL(other)",
+      "#define KERNEL(name) __global__ void name()\nKERNEL(other) { f(threadIdx.x); }",
+    } do
+      assert.equal("free", use_of(before, 'asm volatile("");'), before)
+    end
   end)
 
   it("forbids one if code that it may run reads them, or relies on lanes", function()
@@ -149,6 +159,16 @@ describe("a kernel's text", function()
       { "", 'asm("mov.u32 %0, %%tid.x;" : "=r"(i));' },
       { "", "\n#if __CUDA_ARCH__ < 700\n__shfl_down(o[0], 1);\n#endif\n" },
       { "", "cg::this_thread_block();" },
+      { "#define X threadIdx.x\nauto x() -> int { return X; }", "x();" },
+      { "int x() { return threadIdx.x; }\nauto y() -> int { return 2 * x(); }", "y();" },
+      { "auto x() -> decltype(1) { return threadIdx.x; }", "x();" },
+      { "int x() { return threadIdx.x; }\nstruct S { int i = x(); };", "S s;" },
+      { "int x() { return threadIdx.x; }\nstruct S { int i; S() : i(x()) {} };", "S s;" },
+      { "int x() { return threadIdx.x; }\nint y(int i = x());", "y();" },
+      { "#define READER(a) int a() { return threadIdx.a; }\nREADER(x)", "x();" },
+      { "#define FUNCTION(f) int f()\nFUNCTION(x) { return threadIdx.x; }", "x();" },
+      { "", "if (SUMS) { volatile float *s = o; s[0] += s[1]; }" },
+      { "", "if (SUMS) __threadfence_block();" },
     } do
       assert.equal("hidden", use_of(case[1], case[2]), case[1] .. case[2])
     end
@@ -156,5 +176,6 @@ describe("a kernel's text", function()
 
   it("shows a barrier in a function that it calls", function()
     assert.equal("in block", use_of("void wait() { __syncthreads(); }", "wait();"))
+    assert.equal("in block", use_of("struct S { void f() { __syncthreads(); } };", "S().f();"))
   end)
 end)

@@ -8,10 +8,14 @@ local lanes = {}
 
 ---A line at the top of the kernel gives these another value, but only in the kernel's own body.
 local INDICES = { threadIdx = true, blockIdx = true }
----Patterns for the names that rely on lanes, or that read the indices out of sight.
+---Patterns for the names that rely on lanes, that pass data with no barrier, or that read the
+---indices out of sight.
 local LANE_WORDS = "^__shfl ^__ballot ^__any_sync ^__all_sync ^__match_ ^__reduce_ ^__syncwarp "
-  .. "^__activemask ^this_thread_block$ ^this_grid$ ^coalesced_threads$ ^cub$ ^wmma$ ^::"
+  .. "^__activemask ^this_thread_block$ ^this_grid$ ^coalesced_threads$ ^cub$ ^wmma$ "
+  .. "^volatile$ ^__threadfence ^::"
 local BLOCK_WORDS = "^__shared__$ ^__syncthreads"
+---Words with brackets that may stand between a function's parameters and its body.
+local SUFFIXES = { decltype = true, noexcept = true, requires = true }
 ---The owner of code that a kernel may run without naming it, such as a constructor or an operator.
 local UNNAMED = "?"
 
@@ -28,24 +32,42 @@ local function note(token, names)
   local text = token.text
   local is_hidden = INDICES[text] and tokens.is(token.previous, "::")
     or text:find('^".*%%%a*id%f[^%a]')
-  names[is_hidden and "::" or tokens.is_name(token) and text or ""] = true
+  local is_of_asm = token.previous and token.previous.text:find("^_*asm_*$") -- as in `asm volatile`
+  names[is_hidden and "::" or tokens.is_name(token) and not is_of_asm and text or ""] = true
 end
 
----@param name texcost.Token of a function
+---@param name texcost.Token of a function, or of a macro that writes its heading
+---@param macro texcost.Owner? of that name
 ---@return string? nil for a kernel, since no other kernel runs its code
-local function owner_named(name)
+local function owner_named(name, macro)
   ---@type texcost.Token?
   local token = name
   while token and not token.text:find("^[;{}:,]$") and token.text ~= "__global__" do
     token = (token.text == ")" and token.partner or token).previous
   end
-  if tokens.is(token, "__global__") then
+  if tokens.is(token, "__global__") or macro and macro.names.__global__ then
     return nil
   end
-  if not tokens.is_name(name) or token and token.text:find("^[:,]$") then
+  local is_own_name = tokens.is_name(name) and not (macro or SUFFIXES[name.text])
+  if not is_own_name or token and token.text:find("^[:,]$") then
     return UNNAMED
   end
   return functions.scope_of(name) and not tokens.is(name.previous, "::") and name.text or UNNAMED
+end
+
+---Whether a token that is in no known function may be code that a kernel runs. Most are names that
+---are being declared. But a macro may write a function, and there are calls in initialisers, in
+---default arguments, and in the bodies of functions with a trailing return type.
+---@param token texcost.Token
+---@param macro texcost.Owner? of that name
+---@return boolean
+local function may_run(token, macro)
+  if macro then
+    return not macro.names.__global__
+  end
+  local is_call = tokens.is(tokens.skip_angles(token.next), "(")
+  return INDICES[token.text]
+    or (is_call or not tokens.is_name(token)) and not functions.scope_of(token)
 end
 
 ---@param files texcost.Code[]
@@ -64,13 +86,19 @@ local function owners_in(files)
         note(words[place], names_of(words[1].text, true))
       end
     end
+  end
+  local macros = {}
+  for name, owner in pairs(owners) do
+    macros[name] = owner
+  end
+  for _, code in ipairs(files) do
     for _, token in ipairs(code.tokens) do
       local name = functions.around(token)
       if name and by_function[name] == nil then
-        by_function[name] = owner_named(name) or false
+        by_function[name] = owner_named(name, macros[name.text]) or false
       end
-      -- Outside all functions, a name is being declared, and only an index can be read.
-      local owner = name and by_function[name] or not name and INDICES[token.text] and UNNAMED
+      local owner = name and by_function[name]
+        or not name and may_run(token, macros[token.text]) and UNNAMED
       if owner then
         note(token, names_of(owner))
       end
@@ -134,7 +162,7 @@ function lanes.use(body, files)
   if hidden[UNNAMED] or has_any(own, hidden, LANE_WORDS) then
     return "hidden"
   end
-  return has_any(own, in_block, BLOCK_WORDS) and "in block" or "free"
+  return (in_block[UNNAMED] or has_any(own, in_block, BLOCK_WORDS)) and "in block" or "free"
 end
 
 return lanes

@@ -256,6 +256,10 @@ namespace b { namespace { void k(Pair<int, 2> p, const long own = 0) {
       "float f() { tex2D<A>(t); }\nvoid k(long t) {}\nvoid k(long t, int n) {}\n",
       "several functions",
     },
+    ["an #if hides its handle's number"] = {
+      "void k(\n#ifdef DEBUG\n int level,\n#endif\n long t) {\n tex2D<A>(t);\n}\n",
+      "name of its texture handle",
+    },
     ["it starts in a branch"] = {
       "#if A\nvoid k(long t) {\n#else\nvoid k(int t) {\n#endif\n tex2D<A>(t);\n}\n",
       "an #if lies",
@@ -338,7 +342,15 @@ describe("a patch names, and does not edit,", function()
 end)
 
 describe("the race of a patched source", function()
+  local builds = core.require("texcost.patch.builds", { real_path = tostring })
   local race = core.require "texcost.patch.race"
+
+  it("has a folder of its own, though each script seeds math.random alike", function()
+    math.randomseed(1)
+    local first = builds.new({}).folder
+    math.randomseed(1)
+    assert.not_equal(first, builds.new({}).folder)
+  end)
 
   local function concluded(outcome, tables)
     local folder = scratch.new { ["k.cu"] = PLAIN }
@@ -367,6 +379,7 @@ describe("the race of a patched source", function()
     local made = concluded { ratio = HALF, error = { max = 0.2 } }
     assert.is_nil(made.text)
     has(reasons(made), "gives other outputs")
+    has(made.left[1].edit, "Do not make")
   end)
 
   it("gives no gain for code that lacks the header's table", function()
@@ -406,6 +419,18 @@ __global__ void k(cudaTextureObject_t t, cudaTextureObject_t u, float *out)
     local text, made = compiled(nil, true)
     has(text, "{\n    TEXCOST_MAP_THREADS(tuned_k_threads);\n    const float x")
     assert.same({ {}, {} }, { made.host, made.left })
+  end)
+
+  it("gives each of two kernels with one name its own map", function()
+    local folder = scratch.new { ["a.cu"] = SOURCE, ["b.cu"] = SOURCE .. "\n" }
+    local sources, maps = patches.sources(folder, { "a.cu", "b.cu" }), {}
+    for place, file in ipairs { "a.cu", "b.cu" } do
+      maps[place] = { kernel = "k", file = file, hash = sources[place].hash, line = 1 }
+      tablex.update(maps[place], { block = { 32, 8, 1 }, warp = { 8, 4, 1 }, quad = { 2, 2, 1 } })
+    end
+    patches.apply(patches.make({ edits = {}, maps = maps }, sources))
+    has(folder:read "a.cu", "{\n    TEXCOST_MAP_THREADS(tuned_k_threads);\n    const")
+    has(folder:read "b.cu", "{\n    TEXCOST_MAP_THREADS(tuned_k_threads_2);\n    const")
   end)
 
   it("maps threads before it asks for a path", function()

@@ -95,6 +95,34 @@ describe("the search", function()
   end)
 end)
 
+describe("the variable of merged fetches", function()
+  local merges = require "texcost.tune.merges"
+  local source = require("support.core").require "texcost.tune.source"
+  local targets = require "texcost.tune.targets"
+
+  -- The line whose block gets it, for two fetches in an `if` that has this opening.
+  local function line_of_block(opening)
+    local text = "void k() {\n" .. opening .. "\n a = tex2D<T>(t, x, y) + tex2D<T>(t, x + 1, y);"
+    local site = { parameter = { kernel = "k", number = 1 } }
+    site.file, site.line =
+      scratch.new():write("k.cu", text .. "\n}\n}\n"), select(2, text:gsub("\n", "")) + 1
+    local launch = needs.launch({ { size = { 64, 64 } } }, { site })
+    local executed = launch.needs.sites[1].executed
+    for place = 1, 2 do
+      executed[place] = tablex.update(tablex.copy(executed[1]), { order = place })
+      executed[place].coordinates =
+        { { unknown = "x", number = place }, { unknown = "y", number = 0 } }
+    end
+    launch.files = source.new()
+    return merges.find(launch, targets.find(launch)[1]).scope.line
+  end
+
+  it("goes in the innermost block that every build has", function()
+    assert.equal(2, line_of_block "if (a) {")
+    assert.equal(1, line_of_block "#if A\nif (a) {\n#else\nif (b) {\n#endif")
+  end)
+end)
+
 describe("a kernel that no change helps", function()
   local DEVICE = { arch = "sm_90", multiprocessors = 100 }
 

@@ -98,10 +98,16 @@ end
 
 ---@param definition texcost.Definition
 ---@param number integer from 1
----@return texcost.Token? name nil if it has none
+---@return texcost.Token? name nil if it has none, or if an #if leaves its number in doubt
 function functions.parameter(definition, number)
   local name, words = nil, 0
-  for _, token in ipairs(tokens.items(definition.parameters)[number] or {}) do
+  local item = tokens.items(definition.parameters)[number] or {}
+  for token in tokens.between(definition.parameters, item[#item] or definition.parameters) do
+    if token.branch ~= definition.parameters.branch then
+      return nil
+    end
+  end
+  for _, token in ipairs(item) do
     if token.text == "=" then
       break
     elseif tokens.is_name(token) and token.parent == definition.parameters then

@@ -14,7 +14,7 @@ local source_edits = require "texcost.tune.code.source_edits"
 
 local race = {}
 
-race.WRONG_OUTPUTS = "the patched source gives other outputs than the change that was checked"
+local WRONG_OUTPUTS = "the patched source gives other outputs than the change that was checked"
 race.NO_BUILD = "the patched source does not compile: %s"
 
 ---@class texcost.PatchRace
@@ -66,7 +66,7 @@ function race.run(request, needs, try, stored, code)
   if
     not judge.may_be_precise(candidate, { tolerance = request.tolerance, noise = needs.noise })
   then
-    return { failure = race.WRONG_OUTPUTS, is_wrong = true }
+    return { failure = WRONG_OUTPUTS, is_wrong = true }
   end
   return { ratio = outcome.ratio }
 end
@@ -100,8 +100,9 @@ end
 ---@param reason string?
 ---@return texcost.Patch one with no file
 local function withheld(reason)
-  local left = { place = "The source", edit = "The header lists its edits", reason = reason }
-  return { host = {}, left = { left } }
+  local edit = reason == WRONG_OUTPUTS and "Do not make the header's edits by hand"
+    or "The header lists its edits"
+  return { host = {}, left = { { place = "The source", edit = edit, reason = reason } } }
 end
 
 ---A failure here, such as a full disk, must not lose what was measured.

@@ -25,7 +25,8 @@ local LAYER_INPUT = 4
 ---@field column integer of its opening brace, in bytes from 1
 
 ---A variable must last from one call to the next. For several, it goes in the innermost block that
----has them all. A lone call must be in a loop, and it goes outside all loops.
+---has them all. A lone call must be in a loop, and it goes outside all loops. It is under no #if
+---that the calls are not under too.
 ---@param code texcost.Code
 ---@param calls texcost.Token[]
 ---@return texcost.Token? brace
@@ -38,7 +39,9 @@ local function block_around(code, calls)
   while brace and functions.around(brace.next) do
     local head = tokens.is(brace.previous, ")") and brace.previous.partner
     local is_block = brace.text == "{" and head and not tokens.is(head.previous, "switch")
-    if is_block and brace.partner and brace.partner.at > last.at then
+    local is_always_there = tokens.encloses(brace.branch, calls[1].branch)
+      and tokens.encloses(brace.branch, last.branch)
+    if is_block and is_always_there and brace.partner and brace.partner.at > last.at then
       return brace
     end
     brace = brace.parent

@@ -52,15 +52,18 @@ end
 
 ---@param list texcost.SourceEdits
 ---@param kernel string
+---@param place (texcost.StoredMap|texcost.StoredLimit)? tells it from others of its name
 ---@return texcost.KernelEdit
-local function edit_of_kernel(list, kernel)
+local function edit_of_kernel(list, kernel, place)
   local name = kernel:gsub("%b<>", "")
   for _, known in ipairs(list.kernels) do
-    if known.kernel == name then
+    local own = place and known.place
+    local is_elsewhere = place and own and (own.hash ~= place.hash or own.line ~= place.line)
+    if known.kernel == name and not is_elsewhere then
       return known
     end
   end
-  table.insert(list.kernels, { kernel = name, statements = {}, questions = {} })
+  table.insert(list.kernels, { kernel = name, place = place, statements = {}, questions = {} })
   return list.kernels[#list.kernels]
 end
 
@@ -149,13 +152,12 @@ end
 function source_edits.of(stored)
   local list = { calls = {}, kernels = {}, hosts = {}, variants = {} }
   for _, each in ipairs(groups.maps(stored)) do
-    local edit = edit_of_kernel(list, each.map.kernel)
-    edit.place = each.map
+    local edit = edit_of_kernel(list, each.map.kernel, each.map)
     table.insert(edit.statements, ("TEXCOST_MAP_THREADS(%s);"):format(each.name))
   end
   for _, limit in ipairs(stored.limits or {}) do
-    local edit = edit_of_kernel(list, limit.kernel)
-    edit.place, edit.attribute = limit, ("TEXCOST_MAX_REGISTERS(%d)"):format(limit.registers)
+    local edit = edit_of_kernel(list, limit.kernel, limit)
+    edit.attribute = ("TEXCOST_MAX_REGISTERS(%d)"):format(limit.registers)
   end
   for _, group in ipairs(groups.of(stored)) do
     add_group(list, group)

@@ -8,8 +8,9 @@ local tablex = require "pl.tablex"
 local PITCHED, MAP = "pitched memory at 1 once", "warps 8x4 of 2x2 in k"
 
 -- Gives the best change's name, the counts of screenings, and the changes.
-local function search(script, kernel)
-  local file = scratch.new():write("k.cu", "__global__ void k(Texture t) { f(threadIdx.x); }\n")
+local function search(script, kernel, more_code)
+  local text = ("__global__ void k(Texture t) { f(threadIdx.x); %s }\n"):format(more_code or "")
+  local file = scratch.new():write("k.cu", text)
   local plan, found = needs.case(
     { { size = { 64, 64 } } },
     { { parameter = { kernel = "k", number = 1 } } }
@@ -92,6 +93,13 @@ describe("the search", function()
     assert.is_nil(screened["paired loads in 4/8 warps at 1 once"])
     assert.equal(1, screened["paired loads in 4/8 warps at 1"])
     assert.equal(1, screened["paired loads in 4/8 blocks at 1 once"])
+  end)
+
+  it("counts a barrier that only another instance of the kernel has", function()
+    local script = { ["paired loads at 1 once"] = { 1.02 } }
+    local _, screened = search(script, {}, "if (TILED) __syncthreads();")
+    assert.is_nil(screened["paired loads in 4/8 warps at 1 once"])
+    assert.equal(1, screened["paired loads in 4/8 warps at 1"])
   end)
 end)
 

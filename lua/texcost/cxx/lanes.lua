@@ -13,7 +13,8 @@ local INDICES = { threadIdx = true, blockIdx = true }
 local LANE_WORDS = "^__shfl ^__ballot ^__any_sync ^__all_sync ^__match_ ^__reduce_ ^__syncwarp "
   .. "^__activemask ^this_thread_block$ ^this_grid$ ^coalesced_threads$ ^cub$ ^wmma$ "
   .. "^volatile$ ^__threadfence ^::"
-local BLOCK_WORDS = "^__shared__$ ^__syncthreads"
+---Patterns for the names by which the threads of a block may wait for each other.
+local BLOCK_WORDS = "^__shared__$ ^__syncthreads ^this_thread_block$ ^this_grid$ ^cub$"
 ---Words with brackets that may stand between a function's parameters and its body.
 local SUFFIXES = { decltype = true, noexcept = true, requires = true }
 ---The owner of code that a kernel may run without naming it, such as a constructor or an operator.
@@ -143,6 +144,7 @@ end
 ---@param body texcost.Token the kernel's opening brace
 ---@param files texcost.Code[] of the user's, which the kernel may call into
 ---@return "free"|"in block"|"hidden" as in harness/ptx/lanes.h
+---@return boolean may_have_barrier
 function lanes.use(body, files)
   local owners, own = owners_in(files), {}
   for token in tokens.between(body, body.partner) do
@@ -159,10 +161,9 @@ function lanes.use(body, files)
   spread(owners, in_block, function(owner)
     return has_any(owner.names, in_block, BLOCK_WORDS)
   end)
-  if hidden[UNNAMED] or has_any(own, hidden, LANE_WORDS) then
-    return "hidden"
-  end
-  return (in_block[UNNAMED] or has_any(own, in_block, BLOCK_WORDS)) and "in block" or "free"
+  local is_hidden = hidden[UNNAMED] or has_any(own, hidden, LANE_WORDS)
+  local may_have_barrier = in_block[UNNAMED] or has_any(own, in_block, BLOCK_WORDS)
+  return is_hidden and "hidden" or may_have_barrier and "in block" or "free", may_have_barrier
 end
 
 return lanes

@@ -105,15 +105,18 @@ end
 ---@param launch texcost.TunedCase
 ---@param parameters texcost.HandleParameter[]
 ---@return texcost.KernelNeeds[]
----@return boolean has_barrier one of them; its warps must then share their code
+---@return boolean has_barrier one of them may, in some instance; its warps must share their code
 function change.kernels_with(launch, parameters)
   local is_named, kernels, has_barrier = {}, {}, false
   for _, parameter in ipairs(parameters) do
     is_named[parameter.kernel] = true
   end
   for _, kernel in ipairs(launch.needs.kernels) do
-    kernels[#kernels + 1] = is_named[kernel.name] and kernel or nil
-    has_barrier = has_barrier or is_named[kernel.name] and kernel.has_barrier or false
+    if is_named[kernel.name] then
+      local written = launch.files:use_of_threads(kernel, launch.needs.files)
+      kernels[#kernels + 1] = kernel
+      has_barrier = has_barrier or kernel.has_barrier or written.may_have_barrier or false
+    end
   end
   return kernels, has_barrier
 end

@@ -1,8 +1,6 @@
 -- Thread maps: the same threads in other lanes, so that those of a warp read near each other. A map
 -- permutes the threads within each small group of blocks, and so is right for any grid.
 
-local written_lanes = require "texcost.cxx.lanes"
-
 local maps = {}
 
 local WARP = 32
@@ -43,13 +41,13 @@ end
 ---@return texcost.MappedKernel?
 ---@return string? cause why it can have no map: a kernel's `lanes`, or "no source"
 function maps.kernel(launch, kernel)
-  local lanes, place, definition = kernel.lanes, launch.files:kernel_place(kernel)
+  local lanes, place = kernel.lanes, launch.files:kernel_place(kernel)
   if lanes ~= "free" and lanes ~= "in block" then
     return nil, lanes
-  elseif not definition then
+  elseif not place then
     return nil, "no source"
   end
-  local written = written_lanes.use(definition.body, launch.files:with_includes(launch.needs.files))
+  local written = launch.files:use_of_threads(kernel, launch.needs.files).lanes
   -- Shared memory that this PTX lacks is in code that was not compiled, and so was not followed.
   if written == "hidden" or written == "in block" and lanes == "free" then
     return nil, "hidden"

@@ -2,6 +2,7 @@
 
 local core = require "texcost.core"
 local functions = require "texcost.cxx.functions"
+local lanes = require "texcost.cxx.lanes"
 local text = require "texcost.report.text"
 local tokens = require "texcost.cxx.tokens"
 
@@ -11,12 +12,13 @@ local source = {}
 
 ---@class texcost.SourceFiles each is read once
 ---@field private files table<string, texcost.SourceText|false>
+---@field private uses table<texcost.KernelNeeds, { lanes: string?, may_have_barrier: boolean? }>
 local Files = {}
 Files.__index = Files
 
 ---@return texcost.SourceFiles
 function source.new()
-  return setmetatable({ files = {} }, Files)
+  return setmetatable({ files = {}, uses = {} }, Files)
 end
 
 ---@private
@@ -43,6 +45,7 @@ function Files:code(path)
 end
 
 ---The code of some files, and of those that they include from beside themselves.
+---@private
 ---@param paths string[]
 ---@return texcost.Code[]
 function Files:with_includes(paths)
@@ -86,6 +89,21 @@ function Files:kernel_place(kernel)
   end
   local line = self:line { file = kernel.file, line = kernel.line }
   return { kernel = kernel.name, file = line.file, hash = line.hash, line = line.line }, definition
+end
+
+---What a kernel's text shows of its threads, in every instance and every branch of an #if.
+---@param kernel texcost.KernelNeeds
+---@param paths string[] of the files that it may call into
+---@return { lanes: string?, may_have_barrier: boolean? } empty if its definition is not found
+function Files:use_of_threads(kernel, paths)
+  if not self.uses[kernel] then
+    local use, _, definition = {}, self:kernel_place(kernel)
+    if definition then
+      use.lanes, use.may_have_barrier = lanes.use(definition.body, self:with_includes(paths))
+    end
+    self.uses[kernel] = use
+  end
+  return self.uses[kernel]
 end
 
 ---Whether the PTX has all the code that an edit of this line reaches. It may not if the line is in

@@ -123,7 +123,7 @@ function Program:survey(symbol, assembles) end
 ---Each call gives the next piece of the contents, then nil. Every `open` starts from the beginning.
 ---@alias texcost.Stream fun(): string?
 
----@class texcost.Patch eight bytes to fill in with an address or a handle
+---@class texcost.BytePatch eight bytes to fill in with an address or a handle
 ---@field offset integer
 ---@field kind "buffer"|"texture"|"surface"
 ---@field index integer into the plan's list of that kind, from 1
@@ -131,7 +131,7 @@ function Program:survey(symbol, assembles) end
 
 ---@class texcost.Blob
 ---@field bytes string
----@field patches texcost.Patch[]
+---@field patches texcost.BytePatch[]
 
 ---@class texcost.BufferPlan
 ---@field name string?
@@ -141,7 +141,7 @@ function Program:survey(symbol, assembles) end
 ---@field open (fun(): texcost.Stream)? exactly `bytes` bytes; zeros if absent
 ---@field identity string? equal only for equal contents, which the device may then have kept
 ---@field parts texcost.Part[]? the same contents as `open` gives, if they lie plainly in files
----@field patches texcost.Patch[]
+---@field patches texcost.BytePatch[]
 ---@field address integer? where it must lie
 
 ---@class texcost.SurfacePlan

@@ -30,7 +30,7 @@ end
 ]]
 
 ---The script that is being written.
----@class texcost.Draft
+---@class texcost.Scaffold
 ---@field fetches texcost.StaticFetch[]
 ---@field locals string[] statements
 ---@field taken table<string, boolean> the names of variables
@@ -66,7 +66,7 @@ end
 
 ---The first fetch whose handle could not be traced to a parameter or global, as when an array of
 ---handles is indexed at run time.
----@param draft texcost.Draft
+---@param draft texcost.Scaffold
 ---@return texcost.StaticFetch?
 local function untraced_fetch(draft)
   for _, fetch in ipairs(draft.fetches) do
@@ -77,7 +77,7 @@ local function untraced_fetch(draft)
   return draft.fetches[1]
 end
 
----@param draft texcost.Draft
+---@param draft texcost.Scaffold
 ---@param wanted string
 ---@param value fun(variable: string): string
 ---@return string variable
@@ -98,7 +98,7 @@ local function declare(draft, wanted, value)
   return variable
 end
 
----@param draft texcost.Draft
+---@param draft texcost.Scaffold
 ---@param declared texcost.Type
 ---@param variable string
 ---@return string
@@ -116,7 +116,7 @@ local function memory_for(draft, declared, variable)
   return ('tc.buffer { name = "%s", type = "%s", count = %s }'):format(variable, stored, count)
 end
 
----@param draft texcost.Draft
+---@param draft texcost.Scaffold
 ---@param owner "kernel"|"global"
 ---@param symbol string
 ---@return texcost.Supplier
@@ -143,7 +143,7 @@ local function comment(text)
   return "-- " .. text:gsub("%c", " ")
 end
 
----@param draft texcost.Draft
+---@param draft texcost.Scaffold
 ---@param kernel texcost.Kernel
 ---@return string[]
 local function argument_lines(draft, kernel)
@@ -159,7 +159,7 @@ local function argument_lines(draft, kernel)
   return lines
 end
 
----@param draft texcost.Draft
+---@param draft texcost.Scaffold
 ---@param kernel texcost.Kernel
 ---@param globals texcost.Global[]
 ---@return string[]
@@ -229,7 +229,7 @@ local function build_lines(request, kernel)
   return lines
 end
 
----@param draft texcost.Draft
+---@param draft texcost.Scaffold
 ---@param kernel texcost.Kernel
 ---@param info texcost.ProgramInfo
 ---@return string

@@ -15,7 +15,7 @@ local marshal = {}
 ---@field key string the field of the launch that is being written
 ---@field spans { offset: integer, bytes: string, path: string }[]
 ---@field packed table<integer, { offset: integer, bytes: string, path: string }> bit-fields' bytes
----@field patches texcost.Patch[]
+---@field patches texcost.BytePatch[]
 local Writer = {}
 Writer.__index = Writer
 

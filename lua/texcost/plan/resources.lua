@@ -191,8 +191,8 @@ end
 ---Appends a patch for each reference. A patch tells the harness where to write a handle or address.
 ---@param references table<integer, table> by byte offset
 ---@param base integer
----@param patches texcost.Patch[]
----@return texcost.Patch[] patches
+---@param patches texcost.BytePatch[]
+---@return texcost.BytePatch[] patches
 function Resources:patches(references, base, patches)
   for _, offset in ipairs(object.sorted_keys(references)) do
     local item, add = references[offset], nil

@@ -151,4 +151,10 @@ function figures.plural(count, noun)
   return ("%d %s%s"):format(count, noun, count == 1 and "" or "s")
 end
 
+---@param count integer
+---@return string `1 launch`, `1,204 launches`
+function figures.launches(count)
+  return figures.grouped(count) .. (count == 1 and " launch" or " launches")
+end
+
 return figures

@@ -8,17 +8,11 @@ local cell = tables.cell
 
 local tried = {}
 
----@param count integer
----@return string
-local function launches(count)
-  return figures.grouped(count) .. (count == 1 and " launch" or " launches")
-end
-
 ---@param program texcost.Budget one that was tried
 ---@return string
 function tried.setting(program)
   local run = assert(program.tried)
-  return (run.device and run.device .. ", " or "") .. launches(run.launches)
+  return (run.device and run.device .. ", " or "") .. figures.launches(run.launches)
 end
 
 ---@param program texcost.Budget one that was tried
@@ -103,7 +97,7 @@ function tried.gaps(program)
   local gaps = {}
   for _, row in ipairs(assert(program.tried).kernels) do
     for _, left in ipairs(row.left) do
-      local label = ("%s of %s not swapped"):format(launches(left.launches), row.name)
+      local label = ("%s of %s not swapped"):format(figures.launches(left.launches), row.name)
       gaps[#gaps + 1] = { label = label, message = left.reason:gsub("%.?$", ".", 1) }
     end
   end

@@ -53,8 +53,7 @@ function wording.setting(result)
   words[1] = result.device and result.device.name or result.arch
   if result.program then
     local count = result.program.launches
-    words[#words + 1] = count
-      and figures.grouped(count) .. (count == 1 and " launch" or " launches")
+    words[#words + 1] = count and figures.launches(count)
     words[#words + 1] = figures.time(result.program.gpu_us) .. " in kernels"
     return table.concat(words, ", ")
   end

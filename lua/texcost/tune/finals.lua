@@ -4,8 +4,8 @@ local judge = require "texcost.tune.judge"
 
 local finals = {}
 
----So many changes are raced at a time. Later rounds are only for those that seem faster than the
----best that came through, and end once so many precise leaders have been slower than they seemed.
+---How many changes a round races, and how many rounds there may be. A later round is only for those
+---that seem faster than the best so far. One whose leader proves imprecise is not counted.
 local FINALISTS, MOST_ROUNDS = 3, 3
 ---Races of a kernel this long take long. It has only two finalists, and the second must have this
 ---share of the first one's gain.

@@ -5,7 +5,7 @@ local limits = {}
 
 ---Of a multiprocessor, on every GPU since sm_75; a warp's registers come in steps of 8 a thread.
 local REGISTERS, STEP, WARP = 65536, 8, 32
----Below the first, no more warps fit. Below the second share of what it has, a kernel spills a lot.
+---Below FEWEST registers, no more warps fit. Below LEAST_SHARE of its own, a kernel spills a lot.
 local FEWEST, LEAST_SHARE = 32, 0.55
 
 ---@class texcost.StoredLimit

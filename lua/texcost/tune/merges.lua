@@ -94,8 +94,9 @@ local function stretches_of(target)
   return stretches
 end
 
----The race pairs the instructions of each stretch. The source's calls must take the same turns, or
----its gain would be another: none may be compiled away, or be left over before a later one.
+---The race pairs the instructions of each stretch, and the header pairs calls as they come. The two
+---must agree, or the raced gain is not the header's. So no call may have been compiled away, and
+---none may be left without a partner if another follows.
 ---@param stretches texcost.ExecutedFetch[][]
 ---@param calls integer
 ---@return boolean

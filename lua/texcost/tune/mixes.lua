@@ -10,7 +10,8 @@ local targets = require "texcost.tune.targets"
 
 local mixes = {}
 
----How many layouts of each set of sites get narrower texels too, and the most time that they take.
+---How many layouts of each set of sites get narrower texels too, and the ratio past which a change
+---is too slow to build on.
 local NARROWED_LAYOUTS, NEARLY_AS_FAST = 2, 1.5
 ---How many changes a round adds to the best, and the ratio below which one counts as a gain.
 local ADDITIONS, GAINS = 6, 0.99
@@ -63,9 +64,9 @@ function mixes.both_paths(state, wholes)
   return proposals
 end
 
----The best layouts, narrowed. A paired layout doubles the bytes, and may need them to gain.
----Without a tolerance these only show what one would bring, so other layouts must gain first,
----and none that is slow to build gets them.
+---The best layouts, with narrower texels. Without a tolerance these cannot be recommended, and only
+---show what one would bring. They are then tried only for a layout that is quick to build, and that
+---gains already or is paired: pairs double the bytes, and may gain only once they are narrower.
 ---@param state texcost.Search
 ---@return texcost.Edit[][]
 function mixes.narrowed(state)

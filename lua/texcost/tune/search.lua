@@ -9,8 +9,8 @@ local singles = require "texcost.tune.singles"
 
 local search = {}
 
----Each round waits for the compilers. The first is for a change with this ratio; a later one needs
----the last to have brought more than screening can be off by.
+---Each round of additions waits for the compilers, so they are few. The first needs a change with a
+---ratio of FIRST_GAIN; a later one needs the last to have gained more than screening can be off by.
 local MOST_ADDING_ROUNDS, FIRST_GAIN, NEXT_GAIN = 4, 0.99, 1 - judge.SCREENING_SLACK
 
 ---@class texcost.Search

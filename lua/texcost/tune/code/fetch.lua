@@ -345,8 +345,9 @@ local function returned_words(made, first)
   return table.concat(bits, #table.concat(bits) > 64 and ",\n                      " or ", ")
 end
 
----Before the first texel's centre, the first fetch is clamped or meets the border, where the second
----would not. Subtracting 1 from a float past 1.5 is exact.
+---A value is held only from the first texel's centre on. Before that, the first fetch is clamped or
+---meets the border, where the second would not. The second's coordinate is then at least 1.5, so
+---subtracting 1 from it is exact.
 ---@param made texcost.Design one that merges
 ---@return table<string, string> the fields that only PAIR has
 local function pair_fields(made)

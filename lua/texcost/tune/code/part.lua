@@ -40,7 +40,8 @@ TC_INLINE tc::Value tc_fetch(const tc::Fetch &f)
     return value;
 }]]
 
----What the header keeps in a variable lies in the kernel's registers (harness/rewrite/opening.c).
+---The header keeps a Pair in a variable. In the race, its words are saved to registers of the
+---kernel's, and loaded from them (harness/rewrite/opening.c).
 local KEEPING = [[
 template <bool saves, int word = 0> TC_INLINE void keep(tuned::own::Pair &pair)
 {

@@ -19,6 +19,8 @@ extern "C" __global__ void march(cudaTextureObject_t volume, float *out, int ste
 }
 ]]
 
+local WRONG_PATCH = { FAKE_GPU_FAULT = "texture patch;gmem patch;converted patch", FAKE_GPU_WRITES = "0 4" }
+
 local function built()
   local folder = scratch.new { ["src/march.cu"] = KERNEL, ["include/step.h"] = "#define STEP 2\n" }
   nvcc.run(folder, "-lineinfo", "-DSLICE=0.5f", "-Iinclude", "-ptx", "src/march.cu")
@@ -26,10 +28,10 @@ local function built()
 end
 
 -- Gives the run, with the program's patch.
-local function profile(folder, option)
+local function profile(folder, option, env)
   local args = { "profile", "--tune", "--out", "out", option }
   table.move({ "--", fake.program "volume", "march.ptx", "march", "0" }, 1, 5, #args + 1, args)
-  local run = texcost.run(args, { cwd = folder.root, env = fake.environment() })
+  local run = texcost.run(args, { cwd = folder.root, env = fake.environment(env) })
   assert.equal(0, run.status, run.stderr)
   run.tuned = json.decode(folder:read "out/result.json").program.tuned
   run.patch, run.text = run.tuned.patch, run.stdout:gsub("%s+", " ")
@@ -94,11 +96,49 @@ describe("a profile", function()
     assert.matches("was not raced, as march.cu does not compile alone .*SLICE", run.text)
   end)
 
+  it("withdraws its changes if the patched source gives other outputs", function()
+    local folder = built()
+    local run = profile(folder, "--option=-DSLICE=0.5f", WRONG_PATCH)
+    assert.same({ 1 }, { run.tuned.ratio.value, run.tuned.header, run.patch })
+    assert.same({ false, false }, { folder:exists "out/best.cuh", folder:exists "out/best.patch" })
+    assert.matches("No change is recommended%..* every change is withdrawn", run.text)
+    local tried = texcost.run({ "try", "out", "--", "true" }, { cwd = folder.root })
+    assert.equal(2, tried.status, tried.stderr)
+  end)
+
   it("withholds a patch after which the source does not compile", function()
     local folder = scratch.new { ["src/march.cu"] = KERNEL }
     folder:write("src/step.h", "#define STEP 2\n#define SLICE 0.5f\n#define tc_entry 1\n")
     nvcc.run(folder, "-lineinfo", "-ptx", "src/march.cu")
     assert.matches("the patched source does not compile: .*error", profile(folder).text)
     assert.is_false(folder:exists "out/best.patch")
+  end)
+end)
+
+describe("tune", function()
+  it("withdraws its changes if the patched source gives other outputs", function()
+    local folder = scratch.new { ["march.cu"] = KERNEL }
+    folder:write("step.h", "#define STEP 2\n#define SLICE 0.5f\n")
+    folder:write(
+      "march.lua",
+      [[
+local tc = require "texcost"
+return tc.experiment {
+  source = "march.cu",
+  kernel = "march",
+  launch = function()
+    local volume = tc.texture { type = "float", size = { 4, 4, 4 }, filter = "linear" }
+    return { grid = 1, block = 32, args = { volume, tc.buffer { type = "float", count = 32 }, 4 } }
+  end,
+}
+]]
+    )
+    local options = { cwd = folder.root, env = fake.environment(WRONG_PATCH) }
+    local result, run = texcost.json({ "tune", "march.lua", "--out", "out" }, options)
+    for _, change in ipairs(result.cases[1].changes) do
+      assert.same({ false }, { change.recommended, change.header, change.patch })
+    end
+    assert.is_false(folder:exists "out/best.cuh")
+    assert.matches("every change is withdrawn", (run.stderr:gsub("%s+", " ")))
   end)
 end)

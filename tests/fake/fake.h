@@ -20,9 +20,11 @@
  *                        variant goes wrong, in grids of so many blocks (0 for all), after so many
  *                        good launches. The kinds are address, assert, endless, resources, killed,
  *                        slow, slower, memory (as it is loaded), mismatch (in the shadow, the
- * checker or in-program), steered (in the probe or traced-probe), outside and divergent (in the
- * probe), huge and unsteady (in the recorder), and inert (a .cubin source's overwritten code writes
- * what the kernel does) FAKE_GPU_STUCK     a file to create when a kernel turns out to be endless
+ *                        checker or in-program), steered (in the probe or traced-probe), outside
+ *                        and divergent (in the probe), huge and unsteady (in the recorder), patch
+ *                        (the patched source gives other outputs), and inert (a .cubin source's
+ *                        overwritten code writes what the kernel does)
+ *     FAKE_GPU_STUCK     a file to create when a kernel turns out to be endless
  *     FAKE_GPU_LOST_WITH a file: while it exists, the driver finds no device
  *     FAKE_GPU_MIB       the size of device memory
  *     FAKE_DISK_MIB      the room that a program finds on any disk, whatever is written to it

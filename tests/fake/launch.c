@@ -18,7 +18,7 @@ static const double BLOCK_US = 100, TOOL_US = 2;
 
 /* As on a GPU, a fault shows only at the next wait, and then never goes away. */
 static CUresult ruin = CUDA_SUCCESS;
-static bool endless, is_cold;
+static bool endless, is_cold, has_wrong_outputs;
 
 double fake_slowdown = 1;
 
@@ -58,7 +58,7 @@ static double run_tool(struct span name, size_t warps, void **params)
     for (size_t i = 0; i < warps && span_is(name, "texcost_range"); i++)
         PARAM(struct tc_range *, 1)[i] = (struct tc_range){0, 2, 0};
     for (size_t i = 0; i < warps && span_is(name, "texcost_difference"); i++)
-        PARAM(struct tc_difference *, 3)[i] = (struct tc_difference){0};
+        PARAM(struct tc_difference *, 3)[i] = (struct tc_difference){.worst = has_wrong_outputs};
     /* A change's copy is a buffer of 64 bytes, and suits every texture. */
     if (span_is(name, "texcost_change_plan"))
         *PARAM(struct tc_description *, 1) =
@@ -149,6 +149,15 @@ static void spoil_buffers(const struct function *kernel, void **params)
             *(char *)start ^= 1;
 }
 
+/* Only code that was compiled with a header has its table under the header's own name. */
+static bool is_patched(const struct CUmod_st *module)
+{
+    LIST_EACH (variable, &module->ptx.variables)
+        if (span_find(variable->name, "tuned_"))
+            return true;
+    return false;
+}
+
 static double jitter(void)
 {
     static unsigned short seed[3] = {1, 2, 3};
@@ -198,6 +207,7 @@ CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsi
     if (fake_goes_wrong(module, "assert", gridDimX))
         ruin = CUDA_ERROR_ASSERT;
     endless |= fake_goes_wrong(module, "endless", gridDimX);
+    has_wrong_outputs = fake_goes_wrong(module, "patch", gridDimX) && is_patched(module);
 
     if (span_find(f->function->param_list, TAPE_SYMBOL))
         report_on_tape(module, kernelParams[f->function->params.count - 1], gridDimX);

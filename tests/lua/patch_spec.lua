@@ -375,11 +375,8 @@ describe("the race of a patched source", function()
     assert.same({ text = "edits", ratio = HALF }, concluded { ratio = HALF, error = { max = 0 } })
   end)
 
-  it("withholds a patch whose outputs are wrong", function()
-    local made = concluded { ratio = HALF, error = { max = 0.2 } }
-    assert.is_nil(made.text)
-    has(reasons(made), "gives other outputs")
-    has(made.left[1].edit, "Do not make")
+  it("gives no patch if its outputs are wrong", function()
+    assert.is_nil(concluded { ratio = HALF, error = { max = 0.2 } })
   end)
 
   it("gives no gain for code that lacks the header's table", function()

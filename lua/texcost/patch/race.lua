@@ -5,6 +5,7 @@ local adoption = require "texcost.tune.adoption"
 local builds = require "texcost.patch.builds"
 local change = require "texcost.tune.change"
 local failure = require "texcost.failure"
+local findings = require "texcost.result.findings"
 local judge = require "texcost.tune.judge"
 local patch = require "texcost.patch"
 local project = require "texcost.patch.project"
@@ -14,13 +15,13 @@ local source_edits = require "texcost.tune.code.source_edits"
 
 local race = {}
 
-local WRONG_OUTPUTS = "the patched source gives other outputs than the change that was checked"
 race.NO_BUILD = "the patched source does not compile: %s"
 
 ---@class texcost.PatchRace
 ---@field ratio texcost.Estimate?
 ---@field failure string? why there is none
----@field is_wrong boolean? the patch must not be handed over
+---@field lacks_build boolean? the patched source does not compile
+---@field is_wrong boolean? it gives other outputs than the change that was checked
 
 ---@param stored texcost.StoredChange
 ---@return table<string, string> the start of the names of its header's tables, by record.key
@@ -66,7 +67,7 @@ function race.run(request, needs, try, stored, code)
   if
     not judge.may_be_precise(candidate, { tolerance = request.tolerance, noise = needs.noise })
   then
-    return { failure = WRONG_OUTPUTS, is_wrong = true }
+    return { is_wrong = true }
   end
   return { ratio = outcome.ratio }
 end
@@ -100,29 +101,47 @@ end
 ---@param reason string?
 ---@return texcost.Patch one with no file
 local function withheld(reason)
-  local edit = reason == WRONG_OUTPUTS and "Do not make the header's edits by hand"
-    or "The header lists its edits"
+  local edit = "The header lists its edits"
   return { host = {}, left = { { place = "The source", edit = edit, reason = reason } } }
 end
 
 ---A failure here, such as a full disk, must not lose what was measured.
----@param make fun(...): texcost.Patch
+---@param make fun(...): texcost.Patch?
 ---@param ... any
----@return texcost.Patch
+---@return texcost.Patch?
 function race.guarded(make, ...)
   local is_made, got = failure.try(make, ...)
-  return is_made and got or withheld("making the patch failed: " .. got.message)
+  if is_made then
+    return got
+  end
+  return withheld("making the patch failed: " .. got.message)
 end
 
 ---@param made texcost.MadePatch
 ---@param raced texcost.PatchRace
----@return texcost.Patch with what the race showed
+---@return texcost.Patch? patch with what the race showed; nil if the change must be withdrawn
 function race.conclude(made, raced)
   if raced.is_wrong then
+    return nil
+  elseif raced.lacks_build then
     return withheld(raced.failure)
   end
   made.patch.ratio, made.patch.not_raced = raced.ratio, raced.failure
   return made.patch
+end
+
+---The best change was right in the PTX, but is wrong as the user would make it. The others may
+---share its fault, so none stays recommended.
+---@param changes texcost.Change[] of one case
+---@param found texcost.Finding[] the case's, to add to
+function race.withdraw(changes, found)
+  for _, each in ipairs(changes) do
+    found[#found + 1] = each.best and findings.new("not-tuned", { cause = "withdrawn" }) or nil
+    if each.recommended or each.best then
+      each.recommended, each.reason = false, "withdrawn: the patched source gave other outputs"
+      each.best, each.code, each.header, each.record = nil, nil, nil, nil
+    end
+  end
 end
 
 ---For `texcost tune`: the patch of a case's best change.
@@ -132,7 +151,7 @@ end
 ---@param best texcost.Change
 ---@param target texcost.PatchTarget
 ---@param out string the real path of the result's folder
----@return texcost.Patch
+---@return texcost.Patch? nil if the change must be withdrawn
 function race.for_case(request, needs, try, best, target, out)
   local files = project.open(target.program:info().sources, target.request.include)
   local compiled <close> = builds.new(files)
@@ -143,7 +162,10 @@ function race.for_case(request, needs, try, best, target, out)
   end
   local code, problem = compiled:patched(target, made)
   local raced = code and race.run(request, needs, try, wanted.record, code)
-  return race.conclude(made, raced or { failure = race.NO_BUILD:format(problem), is_wrong = true })
+  return race.conclude(
+    made,
+    raced or { failure = race.NO_BUILD:format(problem), lacks_build = true }
+  )
 end
 
 return race

@@ -247,8 +247,8 @@ function profile.measure(job, run)
     out.folder:save(result)
     job.show_budget(result)
     program.tuned = tune_all(state, program, deadline)
-    program.tuned.patch = program.tuned.record
-      and require("texcost.profile.patching").run {
+    if program.tuned.record then
+      program.tuned = require("texcost.profile.patching").run {
         measured = state.measured,
         tuned = program.tuned,
         gpu_us = program.gpu_us,
@@ -257,6 +257,7 @@ function profile.measure(job, run)
         flags = job.source_flags,
         deadline = deadline,
       }
+    end
   end
   state.measured:slim(deadline)
   state.measured:release()

@@ -90,7 +90,7 @@ local function race_one(job, compiled, made, target)
   if why_stop(job) then
     return { failure = why_stop(job) }
   elseif not code then
-    return { failure = race.NO_BUILD:format(problem), is_wrong = true }
+    return { failure = race.NO_BUILD:format(problem), lacks_build = true }
   end
   local orders = { record = job.tuned.record, path = compiled.folder .. "/patched.ptx" }
   core.write_file(orders.path, code.ptx, tonumber("600", 8))
@@ -123,7 +123,7 @@ local function race_all(job, compiled, made, targets)
 end
 
 ---@param job texcost.ProgramPatching
----@return texcost.Patch
+---@return texcost.Patch?
 local function make(job)
   local tuned, targets, sources, obstacle = job.tuned, find_targets(job)
   local files = project.open(sources, job.flags.include)
@@ -139,13 +139,26 @@ local function make(job)
     say("compiling and racing the patched source")
     compile_together(compiled, targets, draft)
   end)
-  return can_race and race.conclude(made, race_all(job, compiled, made, targets)) or made.patch
+  if not can_race then
+    return made.patch
+  end
+  return race.conclude(made, race_all(job, compiled, made, targets))
 end
 
 ---@param job texcost.ProgramPatching
----@return texcost.Patch
+---@return texcost.BudgetGain tuned with its patch, or with no change if the patched source is wrong
 function patching.run(job)
-  return race.guarded(make, job)
+  job.tuned.patch = race.guarded(make, job)
+  if job.tuned.patch then
+    return job.tuned
+  end
+  for _, replay in ipairs(job.measured.replays) do
+    race.withdraw(replay.case.changes or {}, replay.case.findings)
+    replay.case.stands_for.prepare_us = nil
+  end
+  local none = gain.of({}, job.gpu_us)
+  none.notes = job.tuned.notes
+  return none
 end
 
 return patching

@@ -102,6 +102,9 @@ local function tune_entry(work, entry, request, needs, try)
     if change.best then
       work.link:send({ event = "step", index = entry.point.index, step = PATCHING })
       change.patch = race.guarded(race.for_case, request, needs, try, change, target, tuning.out)
+      if not change.patch then
+        race.withdraw(entry.changes, entry.findings)
+      end
     end
   end
 end

@@ -1,6 +1,7 @@
 /* Usage: volume FILE.ptx KERNEL PLACE [FILE.ptx KERNEL PLACE]...
  * Runs kernels that were compiled from real source, for `best.patch`. Each gets a filtered 3D
- * texture as the argument at PLACE, from 0, and zeros for the rest. The texels change once. */
+ * texture as the argument at PLACE, from 0, and zeros for the rest. The texels change once.
+ * With FAKE_GPU_WRITES, the second argument is a buffer. */
 #include "../program.h"
 
 enum { SIDE = 16, LAUNCHES = 20, MOST_ARGUMENTS = 64 };
@@ -27,12 +28,19 @@ static void upload(float value)
 static void launch_all(char **words, CUtexObject texture)
 {
     static char zeros[4096];
+    CUdeviceptr out = 0;
+    if (getenv("FAKE_GPU_WRITES")) {
+        CHECK(cuMemAlloc(&out, sizeof zeros));
+        CHECK(cuMemcpyHtoD(out, zeros, sizeof zeros));
+    }
     for (; words[0] && words[1] && words[2]; words += 3) {
         CUmodule module = NULL;
         CHECK(cuModuleLoad(&module, words[0]));
         void *params[MOST_ARGUMENTS];
         for (long i = 0; i < MOST_ARGUMENTS; i++)
             params[i] = i == strtol(words[2], NULL, 10) ? (void *)&texture : zeros;
+        if (out)
+            params[1] = &out;
         for (int i = 0; i < LAUNCHES; i++) {
             if (i == LAUNCHES / 2)
                 upload(2); /* changes the texels */

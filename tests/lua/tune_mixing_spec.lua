@@ -8,7 +8,7 @@ local tablex = require "pl.tablex"
 local PITCHED, MAP = "pitched memory at 1 once", "warps 8x4 of 2x2 in k"
 
 -- Gives the best change's name, the counts of screenings, and the changes.
-local function search(script, kernel, more_code)
+local function search(script, kernel, more_code, noise)
   local text = ("__global__ void k(Texture t) { f(threadIdx.x); %s }\n"):format(more_code or "")
   local file = scratch.new():write("k.cu", text)
   local plan, found = needs.case(
@@ -16,7 +16,7 @@ local function search(script, kernel, more_code)
     { { parameter = { kernel = "k", number = 1 } } }
   )
   plan.launches = { { kernel = "k", grid = { 64, 64, 1 }, block = { 16, 16, 1 } } }
-  found.files = { file }
+  found.files, found.noise = { file }, noise or found.noise
   found.kernels = {
     tablex.update(
       { symbol = "k", name = "k", file = file, line = 1, lanes = "free" },
@@ -61,6 +61,12 @@ describe("the search", function()
     local off = scripted.measured(0.5, { error = { max = 1e-4, rms = 1e-5 } })
     local name, _, changes = search { [MAP] = { off } }
     assert.same({ nil, "wrong outputs" }, { name, changes[1].reason })
+  end)
+
+  it("recommends no map for a kernel whose own outputs are unsteady", function()
+    local name, _, changes = search({ [MAP] = { 0.5 } }, nil, nil, { max = 0.1, rms = 0.01 })
+    assert.is_nil(name)
+    assert.matches("a thread map cannot be checked", changes[1].reason)
   end)
 
   it("splits the warps between two paths that gain nothing alone, and moves the share", function()

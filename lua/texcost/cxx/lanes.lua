@@ -14,7 +14,8 @@ local LANE_WORDS = "^__shfl ^__ballot ^__any_sync ^__all_sync ^__match_ ^__reduc
   .. "^__activemask ^this_thread_block$ ^this_grid$ ^coalesced_threads$ ^cub$ ^wmma$ "
   .. "^volatile$ ^__threadfence ^::"
 ---Patterns for the names by which the threads of a block may wait for each other.
-local BLOCK_WORDS = "^__shared__$ ^__syncthreads ^this_thread_block$ ^this_grid$ ^cub$"
+local BLOCK_WORDS = "^__shared__$ ^__syncthreads ^this_thread_block$ ^this_grid$ ^cub$ "
+  .. "^atomic.*_block$"
 ---Words with brackets that may stand between a function's parameters and its body.
 local SUFFIXES = { decltype = true, noexcept = true, requires = true }
 ---The owner of code that a kernel may run without naming it, such as a constructor or an operator.

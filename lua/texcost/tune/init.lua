@@ -41,6 +41,10 @@ local function describe(candidate, needs, standards)
   for place, index in ipairs(change.site_indices(candidate.edits)) do
     sites[place] = needs.sites[index].name
   end
+  local is_narrower = false
+  for _, edit in ipairs(candidate.edits) do
+    is_narrower = is_narrower or edit.stored.texel ~= nil
+  end
   local objection = judge.objection(candidate, standards)
   return {
     name = record.name(candidate.record),
@@ -57,7 +61,7 @@ local function describe(candidate, needs, standards)
     error = not judge.is_partial(outcome) and judge.error(outcome, standards) or nil,
     matches = outcome.matches,
     precise = judge.is_precise(candidate, standards),
-    narrower = candidate.edits[1] and candidate.edits[1].stored.texel and true or nil,
+    narrower = is_narrower or nil,
     extra_bytes = outcome.bytes,
     prepare_us = outcome.prepare_us,
     registers = outcome.registers,

@@ -90,6 +90,8 @@ local function imprecision(candidate, standards)
   local error, tolerance = judge.error(outcome, standards), standards.tolerance
   if not error and outcome.matches == false then
     return "less precise than the hardware, and the outputs cannot show by how much"
+  elseif not error and standards.noise and candidate.record.maps then
+    return "its outputs differ from run to run, so a thread map cannot be checked"
   elseif not tolerance and not error then
     return record.needs_tolerance(candidate.record) and "needs --tolerance" or nil
   end

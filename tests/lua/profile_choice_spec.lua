@@ -1,5 +1,6 @@
 -- Which one change a whole program gets, with a script in place of the GPU.
 local choice = require "texcost.profile.choice"
+local gain = require "texcost.profile.gain"
 local tablex = require "pl.tablex"
 
 local function edit(layout, line, kernel)
@@ -164,5 +165,19 @@ describe("a program's change with a thread map", function()
     assert.same({ MAP }, chosen(1).maps)
     local without = chosen(1.02)
     assert.same({ nil, "layers" }, { without.maps, without.edits[1].layout })
+  end)
+end)
+
+describe("the conversions of two merged textures", function()
+  local function conversions_us(fresh)
+    local merged = tablex.update(edit("layers", 5), { partner = { kernel = "k", number = 2 } })
+    local only = replay(1000, { 5 })
+    only.class.fresh = fresh
+    return gain.conversions_us(only, change({ merged }, 0.5, { prepare_us = 7 }))
+  end
+
+  it("count each launch for which either has changed, once", function()
+    assert.equal(70, conversions_us { any = 10, ["1+0"] = 5, ["2+0"] = 5 })
+    assert.equal(35, conversions_us { any = 5, ["1+0"] = 5, ["2+0"] = 5 })
   end)
 end)

@@ -46,10 +46,15 @@ end
 ---@return integer
 local function fresh_launches(class, change)
   local most, any = 0, class.fresh.any or class.launches
+  local function count(handle)
+    return class.fresh[handle.number .. "+" .. (handle.offset or 0)] or any
+  end
   for _, edit in ipairs(change.record and change.record.edits or { { parameters = {} } }) do
     most = math.max(most, edit.parameters[1] and 0 or any)
-    for _, handle in ipairs { edit.partner or edit.parameters[1], table.unpack(edit.parameters) } do
-      most = math.max(most, class.fresh[handle.number .. "+" .. (handle.offset or 0)] or any)
+    -- Two merged textures have one copy, which is filled again when either has changed.
+    local of_partner = edit.partner and count(edit.partner) or 0
+    for _, handle in ipairs(edit.parameters) do
+      most = math.max(most, math.min(count(handle) + of_partner, any))
     end
   end
   return most

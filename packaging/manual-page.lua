@@ -53,4 +53,6 @@ for command in entries(help:match("\nCommands:(.*)")) do
 end
 print(".SH SEE ALSO")
 print(escape(("The manual is in %s. Start with getting-started.md;"):format(docdir)))
-print(escape("commands.md has the exit statuses, the environment and the installed files."))
+print(
+  escape("reference/commands.md has the exit statuses, the environment and the installed files.")
+)

@@ -47,7 +47,9 @@ end
 
 type_of(schema.RESULT)
 print("---@meta")
-print("-- Generated from lua/texcost/result/schema.lua. docs/results.md explains the fields.")
+print(
+  "-- Generated from lua/texcost/result/schema.lua. docs/reference/results.md explains the fields."
+)
 for _, name in ipairs(json.sorted_keys(classes)) do
   print(("\n---@class %s\n%s"):format(name, classes[name]))
 end

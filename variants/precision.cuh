@@ -1,4 +1,5 @@
-// How far a replacement's value may be from the hardware's. docs/variants.md states the bound.
+// How far a replacement's value may be from the hardware's. docs/reference/variants.md states the
+// bound.
 #pragma once
 
 #include "sampler/srgb.cuh"

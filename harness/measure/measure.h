@@ -1,4 +1,5 @@
-/* Measuring cases: the order of the steps from plans to outcomes. docs/method.md explains them. */
+/* Measuring cases: the order of the steps from plans to outcomes. docs/reference/method.md explains
+ * them. */
 #pragma once
 
 #include "measure/request.h"

@@ -1,5 +1,5 @@
 /* Makes and checks traces: records of what fetched values decide in the real run, which a dummy can
- * follow. docs/method.md explains them. */
+ * follow. docs/reference/method.md explains them. */
 #pragma once
 
 #include "builds/builder.h"

@@ -1,4 +1,4 @@
--- What an experiment's script requires. docs/experiments.md is the reference.
+-- What an experiment's script requires. docs/reference/experiments.md is the reference.
 
 local buffer = require "texcost.script.buffer"
 local bytes = require "texcost.script.bytes"

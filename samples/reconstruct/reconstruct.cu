@@ -1,4 +1,4 @@
-// A whole program, for `texcost profile --tune`: docs/tune.md applies its header. It back-projects
+// A whole program, which docs/getting-started.md tunes and patches step by step. It back-projects
 // cone-beam views of a ball, first all ones for the weights, as an iterative reconstruction does.
 //
 //     nvcc -arch=sm_90 -lineinfo -o reconstruct reconstruct.cu

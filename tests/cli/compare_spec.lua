@@ -149,7 +149,7 @@ describe("--fail-on", function()
 
   it("knows the findings of the manual", function()
     local codes = {}
-    local section = utils.readfile("docs/results.md"):match("\n## Findings(.-)\n## ")
+    local section = utils.readfile("docs/reference/findings.md"):match("\n## Findings(.-)\n## ")
     for cell in section:gmatch("\n|(.-)|") do
       for code in cell:gmatch("`(.-)`") do
         codes[#codes + 1] = code

@@ -63,7 +63,7 @@ describe("meson install", function()
   end)
 
   it("gives the manual, and a page that explains each option", function()
-    assert.matches("Exit status", read("share/doc/texcost/commands.md"))
+    assert.matches("Exit status", read("share/doc/texcost/reference/commands.md"))
     assert.matches(
       "--resume\\fR\n\\&Keep the cases",
       (read("man1/texcost.1"):gsub("\\%-", "-")),

@@ -3,14 +3,15 @@
 local core = require "support.core"
 local gpu = require "support.gpu"
 local layouts = require "texcost.tune.layouts"
+local manual = require "support.manual"
 local needs = require "support.needs"
 local nvcc = require "support.nvcc"
 local path = require "pl.path"
 local scratch = require "support.scratch"
 local shell = require "support.shell"
+local tablex = require "pl.tablex"
 local targets = require "texcost.tune.targets"
 local texcost = require "support.texcost"
-local utils = require "pl.utils"
 
 local change, header = core.require "texcost.tune.change", core.require "texcost.tune.code.header"
 
@@ -100,7 +101,8 @@ end)
 describe("headers in a program", function()
   local folder = scratch.new()
 
-  local function write_header(name, layout, narrowing)
+  -- `more` has further fields of the recipe.
+  local function write_header(name, layout, narrowing, more)
     local launch = needs.launch(
       { { size = { 16, 16, 16 } } },
       { { centred = name == "layers" and "z" } }
@@ -109,7 +111,11 @@ describe("headers in a program", function()
       layout = layouts.named(layouts.ALL, layout),
       narrowing = layouts.named(layouts.NARROWINGS, narrowing),
     }
-    local edit = change.edit(launch, recipe, targets.find(launch)[1])
+    local edit = change.edit(launch, tablex.update(recipe, more or {}), targets.find(launch)[1])
+    if recipe.merge then
+      edit.stored.parameters = { { kernel = "k", number = 1 } }
+      edit.stored.partner = { kernel = "k", number = 2 }
+    end
     return folder:write(name .. ".cuh", header.write { edits = { edit.stored } })
   end
 
@@ -187,16 +193,28 @@ __global__ void k(cudaTextureObject_t t, float *out) { *out = tuned_k::fetch(t, 
   end)
 
   gpu.it("work from CuPy, with the manual's update", function()
-    folder:write("manual.py", utils.readfile("docs/tune.md"):match("```python\n(.-)```"))
+    folder:write("manual.py", manual.blocks("docs/python.md", "python")[1])
     local headers = {
       folder:path "layers.cuh",
       folder:path "loads.cuh",
       write_header("halves", "paired layers", "half"),
+      write_header("both", "paired layers", nil, {
+        loads = layouts.named(layouts.ALL, "plain loads"),
+        among = "warps",
+        eighths = 3,
+      }),
+      write_header("merged", nil, nil, {
+        layout = layouts.UNCHANGED,
+        merge = { scope = { file = "k.cu", line = 1 } },
+      }),
     }
     local run = succeed(
       { "env", "PYTHONPATH=.", "python3", HERE .. "script.py", table.unpack(headers) },
       folder
     )
-    assert.equal("layers 0 4096\nloads 0 4096\nhalves 0 4096\n", run.stdout)
+    assert.equal(
+      "layers 0 4096\nloads 0 4096\nhalves 0 4096\nboth 0 4096\nmerged 0 4096\n",
+      run.stdout
+    )
   end)
 end)

@@ -162,7 +162,7 @@ describe("the table of a texture's fields", function()
   end
 
   it("agrees with the annotations for editors and with the manual", function()
-    local names, manual = {}, assert(utils.readfile("docs/experiments.md"))
+    local names, manual = {}, assert(utils.readfile("docs/reference/experiments.md"))
     for _, name in ipairs(require("texcost.script.texture").FIELDS) do
       names[name] = true
       assert(manual:find("`" .. name .. "`", 1, true), "the manual lacks " .. name)

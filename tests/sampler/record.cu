@@ -1,4 +1,5 @@
-// Records the hardware's answers for the descriptor matrix. docs/variants.md has the command.
+// Records the hardware's answers for the descriptor matrix. docs/reference/variants.md has the
+// command.
 #include "matrix.hpp"
 
 #include <algorithm>

@@ -11,7 +11,7 @@ enum {
 };
 
 /* A pool is too large at so many times the limit. A window then reaches these fractions of the
- * limit past its pointer, and before it. docs/capture.md gives the numbers. */
+ * limit past its pointer, and before it. docs/reference/capture.md gives the numbers. */
 enum { WHOLE_POOL_FACTOR = 2, AHEAD_DIVISOR = 8, BEHIND_DIVISOR = 128 };
 
 static bool find_mapping(const struct tracker *tracker, uint64_t address, struct buffer *buffer)

@@ -13,7 +13,7 @@
 enum { POOL_LIMIT_FACTOR = 16 };
 
 /* All recordings of a run may take one part in so many of the room that the disk would have without
- * them. The program may need the rest. docs/capture.md gives this number. */
+ * them. The program may need the rest. docs/reference/capture.md gives this number. */
 enum { DISK_SHARE_DIVISOR = 4 };
 
 static const char *record_path(const struct record *record, const char *file)

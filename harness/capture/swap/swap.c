@@ -16,7 +16,8 @@
 #include <string.h>
 
 /* Checks come ever more seldom by the count of launches, but no more seldom than this by the clock:
- * after so long, and so many times as long as the last one took. docs/try.md gives these. */
+ * after so long, and so many times as long as the last one took. docs/reference/try.md gives these.
+ */
 static const double CHECK_GAP_S = 1, CHECK_GAP_TIMES = 50;
 
 /* clang-format off */

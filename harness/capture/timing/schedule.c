@@ -10,8 +10,8 @@
 #include <math.h>
 #include <string.h>
 
-/* docs/profile.md gives these. A class keeps so many recordings. After so many that missed the
- * launches they were meant for, or that failed, it stops trying. */
+/* docs/reference/profile.md gives these. A class keeps so many recordings. After so many that
+ * missed the launches they were meant for, or that failed, it stops trying. */
 enum { MOST_KEPT = 6, MOST_MISSES = 8, MOST_FAILURES = 3, OWED_RECORDINGS = 2 };
 
 /* All pauses together may take this long, and this share of the program's time. CUPTI's records

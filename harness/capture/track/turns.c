@@ -5,7 +5,7 @@
 #include <fts.h>
 #include <sys/stat.h>
 
-/* Each recording makes the program wait. docs/profile.md gives this number. */
+/* Each recording makes the program wait. docs/reference/profile.md gives this number. */
 enum { MOST_RECORDINGS = 64 };
 
 struct turn *turns_count(struct tracker *tracker)

@@ -6,8 +6,8 @@
 
 #include <string.h>
 
-/* docs/capture.md gives these: for a kernel that polls and is handed the host's memory, and for any
- * other that may poll. */
+/* docs/reference/capture.md gives these: for a kernel that polls and is handed the host's memory,
+ * and for any other that may poll. */
 enum { HOST_POLLER_SECONDS = 1, POLLER_SECONDS = 30, FOREVER_SECONDS = 1 << 30 };
 
 struct waiter {

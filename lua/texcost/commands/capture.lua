@@ -22,7 +22,7 @@ function capture.define(parser)
     .single(
       parser,
       "--skip",
-      "Let this many of the launches pass first.",
+      "Let this many matching launches pass first.",
       flags.whole_number(0, math.maxinteger)
     )
     :argname("N")

@@ -45,7 +45,7 @@ end
 ---@param parser table
 function flags.define_json(parser)
   flags
-    .single(parser, "--json", "Write the result as JSON; - replaces the table.")
+    .single(parser, "--json", "Write the result as JSON too. With -, print it instead.")
     :argname("FILE|-")
 end
 

@@ -41,7 +41,7 @@ local function define_part(parser)
     .single(
       parser,
       "--duration",
-      "End the program, as Ctrl-C would, after counting so long.",
+      "End the program, as Ctrl-C would, after counting this long.",
       flags.seconds
     )
     :argname("SECONDS")
@@ -54,20 +54,20 @@ function profile.define(parser)
     .single(
       parser,
       "--out",
-      "Where results and captures go (default out/PROGRAM). %p is the number of this "
-        .. "process, and %q{NAME} a variable."
+      "Where results and captures go (default out/PROGRAM). %p stands for texcost's process "
+        .. "id, and %q{NAME} for an environment variable."
     )
     :argname("DIR")
   local top = ("How many kernels to measure (default %d)."):format(DEFAULT_TOP)
   flags.single(parser, "--top", top, flags.whole_number(1, 1000)):argname("N")
-  parser:flag("--tune", "Tune the costliest kernels, and give the gain for the program.")
+  parser:flag("--tune", "Find faster changes for the costliest kernels, and write a patch.")
   flags.define_tolerance(parser)
   define_part(parser)
   flags
     .single(
       parser,
       "--time-limit",
-      "Measure and tune what matters most in " .. "about so long.",
+      "Measure and tune for about this long, the costliest first.",
       flags.seconds
     )
     :argname("SECONDS")
@@ -79,7 +79,7 @@ function profile.define(parser)
         .. "files then happens twice."
     )
   )
-  local limit = "Record no further launch once so much is on disk (default %d)."
+  local limit = "Stop recording launches once this much is on disk (default %d)."
   flags
     .single(parser, "--max-size", limit:format(DEFAULT_LIMIT_MIB), flags.whole_number(1, 1 << 20))
     :argname("MIB")

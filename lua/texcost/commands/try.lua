@@ -14,7 +14,7 @@ local SIGNAL_STATUS = 128
 
 ---@param parser table
 function try.define(parser)
-  parser:argument("folder", "The folder of a `profile --tune`."):argname("DIR")
+  parser:argument("folder", "The output folder of a `profile --tune`."):argname("DIR")
   flags.define_program(parser)
   flags.define_json(parser)
 end

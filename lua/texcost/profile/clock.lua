@@ -1,5 +1,5 @@
 -- A profile times the program by CUPTI's concurrent records, which add work to every block. This
--- puts such a time on the clock of the races (docs/method.md).
+-- puts such a time on the clock of the races (docs/reference/method.md).
 
 local clock = {}
 

@@ -1,4 +1,4 @@
--- The shape of a result, in the order that result.json lists it; docs/results.md explains it.
+-- The shape of a result, in the order of result.json; docs/reference/results.md explains it.
 -- tools/annotate-result.lua writes the editors' annotations, such as texcost.Case, from this.
 
 local shapes = require "texcost.result.shapes"

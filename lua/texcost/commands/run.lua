@@ -35,7 +35,7 @@ function run.define(parser)
   parser:argument("experiment", "The script."):argname("EXPERIMENT.lua")
   parser:option("--set", "Replace a sweep axis's values."):argname("NAME=V[,V...]"):count("*")
   flags
-    .single(parser, "--variants", "Choose among dummy, gmem, cached and the script's own.", list)
+    .single(parser, "--variants", "Any of dummy, gmem, cached and the script's own.", list)
     :argname("LIST")
   flags
     .single(parser, "--cache", "Time launches on a warm cache (default) or an empty one.")
@@ -49,7 +49,7 @@ function run.define(parser)
   flags.define_device(parser)
   flags.define_timeout(parser)
   flags
-    .single(parser, "--seed", "Fix the order in which variants are timed.", flags.whole_number(0, 1 << 53))
+    .single(parser, "--seed", "Fix the order of the timed runs.", flags.whole_number(0, 1 << 53))
     :argname("N")
   flags
     .single(parser, "--shard", "Run only part I of N of the sweep, from 1.", shard)

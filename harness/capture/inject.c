@@ -129,8 +129,7 @@ static bool before_call(struct watch *watch, CUpti_CallbackId id, const CUpti_Ca
         seen_forget(&watch->seen);
     executables_note_release(&watch->executables, id, call);
     watch->snapshot = before_launch(watch, id, call);
-    bool is_graph = id == CALL(cuGraphLaunch) || id == CALL(cuGraphLaunch_ptsz);
-    watch->stages = is_graph ? before_graph(watch, call) : NULL;
+    watch->stages = calls_is_graph_launch(id) ? before_graph(watch, call) : NULL;
     if (id == CALL(cuGraphDestroy))
         executables_before_destroy(&watch->executables, (CUgraph *)&PARAMS(cuGraphDestroy)->hGraph);
     return watch->snapshot || watch->stages || id == CALL(cuGraphDestroy) ||

@@ -1,8 +1,9 @@
 #include "data/relay.h"
 
+#include "base/process.h"
+
 #include <errno.h>
 #include <pthread.h>
-#include <sched.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <sys/mman.h>
@@ -32,16 +33,9 @@ static void unmap(void *resource)
     munmap(mapping->start, mapping->bytes);
 }
 
-static size_t count_processors(void)
-{
-    cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed)
-                                                               : MOST_LANES;
-}
-
 bool relay_create(struct arena *arena, size_t pieces, size_t lane_bytes, struct relay *relay)
 {
-    size_t most = MIN(count_processors(), USUAL_MEMORY_BYTES / lane_bytes);
+    size_t most = MIN(process_count_processors(), USUAL_MEMORY_BYTES / lane_bytes);
     size_t lanes = MAX(1, MIN(MIN(pieces, MOST_LANES), most));
     struct mapping *mapping = ARENA_NEW(arena, struct mapping, 1);
     mapping->bytes = lanes * lane_bytes;

@@ -2,6 +2,7 @@
 -- 600 with its change. A conversion takes 6 us.
 local fake = require "fake"
 local json = require "dkjson"
+local nvcc = require "support.nvcc"
 local profiled = require "support.profiled"
 local scratch = require "support.scratch"
 local shell = require "support.shell"
@@ -72,6 +73,45 @@ describe("try", function()
     assert.near(8, run.tried.prepare_us, 0.01)
   end)
 
+  it("keeps constants in step in a program that destroys the texture 0", function()
+    assert.same({ 0, 26, 4, 0, {} }, counts(try { MODE = "destroys-none" }))
+  end)
+
+  -- The program alone never waits for the device.
+  local function count_waits(env)
+    local log = scratch.new()
+    env.FAKE_GPU_USAGE, env.FAKE_GPU_LOGS_WAITS = log:path "usage", 1
+    assert.same({ 0, 26, 4, 0, {} }, counts(try(env)))
+    return select(2, log:read("usage"):gsub("wait 1", ""))
+  end
+
+  it("waits for writes that were queued before a texture was made", function()
+    assert.equal(count_waits {} + 3, count_waits { MODE = "more-textures" })
+  end)
+
+  it("waits for other streams' launches before it gives narrower texels a new scale", function()
+    local usual = count_waits { MODE = "streams-surface" }
+    assert.equal(usual + 3, count_waits { MODE = "streams-surface", FAKE_GPU_COPY_BITS = 8 })
+  end)
+
+  it("converts a texture over a buffer, unless it reaches past all memory", function()
+    assert.same({ 0, 26, 4, 0, {} }, counts(try { MODE = "linear" }))
+    assert.same({ 2, 0, 0, 0, { unsuited = 30 } }, counts(try { MODE = "overlong" }))
+  end)
+
+  it("refuses a capture whose code was edited, before it runs the program", function()
+    local out = scratch.new()
+    shell.run { "cp", "-rT", profile.out.root, out.root }
+    for _, case in ipairs(profile.result.cases) do
+      local name = ("case-%d/kernel.ptx"):format(case.index)
+      out:write(name, (out:read(name):gsub("%%r3, 3,", "%%r3, 4,")))
+    end
+    local args = { "try", out.root, "--", "touch", out:path "ran" }
+    local run = texcost.run(args, { env = fake.environment() })
+    assert.same({ 2, false }, { run.status, out:exists "ran" })
+    assert.matches("has been edited", run.stderr)
+  end)
+
   it("compares how long the GPU was busy, if kernels ran side by side in the profile", function()
     local overlapped = profiled.run(
       { SOLVER },
@@ -131,6 +171,75 @@ describe("try", function()
 
   it("swaps nothing if the driver ignores the swap", function()
     assert.same({ 2, 0, 0, 0, { unchecked = 26 } }, counts(try { FAKE_GPU_UNSWAPPED = 1 }))
+  end)
+
+  -- The fake GPU never finds these the best, so they are made from a change that it recommends.
+  describe("of two volumes", function()
+    local command, volumes
+
+    lazy_setup(function()
+      local folder = scratch.new()
+      local source = texcost.root .. "/tests/gpu/lanes/kernels.cu"
+      nvcc.run(folder, "-ptx", "-lineinfo", "-o", "kernels.ptx", source)
+      command = { fake.program "two_volumes", folder:path "kernels.ptx" }
+      volumes = profiled.run(command, { flags = { "--tune" } })
+      assert.equal(0, volumes.status, volumes.stderr)
+    end)
+
+    -- Its thread map stays. `alter` gets the one edit, which has layers for both volumes.
+    local function try_with(alter)
+      local result, best, edits = json.decode(json.encode(volumes.result)), nil, nil
+      for _, change in ipairs(result.cases[1].changes) do
+        best = change.best and change or best
+        edits = change.record and change.record.edits[2] and change.record.edits or edits
+      end
+      local edit = edits[1]
+      for _, field in ipairs { "sites", "lines", "parameters" } do
+        edit[field][2] = edits[2][field][1]
+      end
+      best.record.edits = { edit }
+      alter(edit, best.record)
+      volumes.out:write("result.json", json.encode(result))
+      local run = try(nil, command, nil, volumes)
+      assert.same({ 0, 26, 4, 0, {} }, counts(run))
+      return run.tried.prepare_us
+    end
+
+    -- A plan takes 2 us, and so does each step of a filling. The program writes three times.
+    it("fills a copy of each, for a kernel with a map and a limit on its registers", function()
+      local us = try_with(function(_, record)
+        local map = record.maps[1]
+        record.limits = {
+          {
+            kernel = map.kernel,
+            file = map.file,
+            hash = map.hash,
+            line = map.line,
+            registers = 32,
+          },
+        }
+      end)
+      assert.near(2 + (2 + 3) * 6, us, 0.01)
+    end)
+
+    it("fills one copy of both in four steps, whichever is written", function()
+      local us = try_with(function(edit)
+        local line = edit.lines[1]
+        edit.partner = table.remove(edit.parameters)
+        edit.scope = { file = line.file, hash = line.hash, line = line.line - 2, column = 1 }
+      end)
+      assert.near(2 + (1 + 3) * 8, us, 0.01)
+    end)
+
+    for _, among in ipairs { "warps", "blocks" } do
+      it("fills two copies of each, for both paths among " .. among, function()
+        local us = try_with(function(edit)
+          edit.loads = { layout = "plain loads", conditions = {}, among = among, eighths = 3 }
+          edit.asks_once = among == "warps"
+        end)
+        assert.near(2 * (2 + (2 + 3) * 6), us, 0.01)
+      end)
+    end
   end)
 
   it("refuses a folder with no tuned profile before it runs the program", function()

@@ -46,6 +46,7 @@
  *     FAKE_GPU_PINNED    if 1, all memory seems to be the host's
  *     FAKE_GPU_STREAMS   "foreign" if all belong to another context, or "green" to a green one
  *     FAKE_GPU_UNSWAPPED if 1, the driver ignores a launch's function that a callback has replaced
+ *     FAKE_GPU_COPY_BITS the bits of each channel in a change's copy
  *     FAKE_GPU_REFUSES   if 1, counters need privileges
  *     FAKE_GPU_LACKS     the chip has no metric whose name has this text
  *     FAKE_GPU_RUIN      the code of the error that the fault `address` gives
@@ -60,6 +61,7 @@
  *                        each array with the flag for gathers, and "flat BYTES" for each array
  *                        that is freed with one word, not zero, throughout; and "pinned 1" or
  *                        "pinned -1" as host memory is pinned and released
+ *     FAKE_GPU_LOGS_WAITS if 1, that file also gets "wait 1" for each wait for the device
  *     FAKE_GPU_WRITES    "OFFSET BYTES ...": each launch adds 1 to those bytes of the buffer that
  *                        is the kernel's second argument, which must start as zeros
  *     FAKE_GPU_STRAYS    after so many launches, each also changes a byte that none did before

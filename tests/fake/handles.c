@@ -26,7 +26,8 @@ void fake_keep_handle(void)
 
 static CUresult give_back(uint64_t handle)
 {
-    freed[freed_count++] = handle;
+    if (handle)
+        freed[freed_count++] = handle;
     return CUDA_SUCCESS;
 }
 

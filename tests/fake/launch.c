@@ -62,7 +62,10 @@ static double run_tool(struct span name, size_t warps, void **params)
     /* A change's copy is a buffer of 64 bytes, and suits every texture. */
     if (span_is(name, "texcost_change_plan"))
         *PARAM(struct tc_description *, 1) =
-            (struct tc_description){.channels = 1, .memory = IN_BUFFER, .row_bytes = 64};
+            (struct tc_description){.bits = (unsigned)fake_setting("FAKE_GPU_COPY_BITS", 32),
+                                    .channels = 1,
+                                    .memory = IN_BUFFER,
+                                    .row_bytes = 64};
     if (span_is(name, "texcost_change_fill"))
         *PARAM(struct tc_work *, 1) =
             (struct tc_work){.entry.key = ~PARAM(uint64_t, 2), .least = 1};
@@ -237,6 +240,8 @@ CUresult cuCtxSynchronize(void)
     const char *sign = getenv("FAKE_GPU_STUCK");
     if (fake_invalidate_captures())
         return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
+    if (fake_setting("FAKE_GPU_LOGS_WAITS", 0))
+        fake_log_usage("wait", 1);
     if (!endless)
         return ruin;
     if (sign)

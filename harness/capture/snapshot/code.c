@@ -64,7 +64,7 @@ static bool save_ptx(struct record *record, const struct kernel *kernel)
             return record_refuse(record, "reference", demangle_name(record->arena, variable->name));
     if (missing.length)
         return record_refuse(record, "relocatable", demangle_name(record->arena, missing));
-    return record_write(record, "kernel.ptx", 0, extract(record->arena, module, kernel->code));
+    return record_write(record, "kernel.ptx", extract(record->arena, module, kernel->code));
 }
 
 static bool save_machine_code(struct record *record, const struct kernel *kernel)
@@ -81,9 +81,9 @@ static bool save_machine_code(struct record *record, const struct kernel *kernel
                                  : NULL,
              .lto = kernel->image->has_lto,
              .options = is_usable ? other.unit->assembler_options : NULL);
-    return record_write(record, "kernel.cubin", 0, kernel->unit->cubin->image) &&
+    return record_write(record, "kernel.cubin", kernel->unit->cubin->image) &&
            (!is_usable ||
-            record_write(record, "kernel.ptx", 0, extract(record->arena, module, other.code)));
+            record_write(record, "kernel.ptx", extract(record->arena, module, other.code)));
 }
 
 bool code_save(struct record *record, const struct kernel *kernel)
@@ -102,8 +102,7 @@ bool code_save_original(struct record *record, const struct kernel *kernel, cons
     if (!own.code || module_is_debug(&own.unit->module))
         return true;
     *options = own.unit->assembler_options;
-    return record_write(record, "program.ptx", 0,
-                        extract(record->arena, &own.unit->module, own.code));
+    return record_write(record, "program.ptx", extract(record->arena, &own.unit->module, own.code));
 }
 
 bool code_fills_in(const struct unit *unit, const struct variable *variable)

@@ -12,9 +12,8 @@ const struct object *object_find(const struct tracker *tracker, CUcontext contex
             object->is_surface != is_surface)
             continue;
         struct buffer buffer;
-        bool has_buffer = object->resource.resType == CU_RESOURCE_TYPE_LINEAR ||
-                          object->resource.resType == CU_RESOURCE_TYPE_PITCH2D;
-        return has_buffer && !buffer_find(tracker, object->memory, &buffer) ? NULL : object;
+        bool is_freed = object_is_linear(object) && !buffer_find(tracker, object->memory, &buffer);
+        return is_freed ? NULL : object;
     }
     return NULL;
 }

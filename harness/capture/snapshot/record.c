@@ -133,11 +133,11 @@ bool record_finish(struct record *record, const char *file, int descriptor, int 
     return !problem || refuse_write(record, file, problem);
 }
 
-bool record_write(struct record *record, const char *file, size_t offset, struct span bytes)
+bool record_write(struct record *record, const char *file, struct span bytes)
 {
     int descriptor = record_create(record, file, bytes.length);
     return descriptor >= 0 &&
-           record_finish(record, file, descriptor, record_write_at(descriptor, offset, bytes));
+           record_finish(record, file, descriptor, record_write_at(descriptor, 0, bytes));
 }
 
 /* An offer is one more link, named by the digest, so it goes with its recording's folder. */

@@ -35,7 +35,7 @@ bool record_reserve(struct record *record, size_t bytes);
 bool record_reserve_pool(struct record *record, size_t bytes);
 
 /* Writes a whole file. */
-bool record_write(struct record *record, const char *file, size_t offset, struct span bytes);
+bool record_write(struct record *record, const char *file, struct span bytes);
 
 /* The same in steps. record_create gives a descriptor, or -1, as when the disk has too little room
  * for `bytes`. Any thread may call record_write_at, which gives 0 or an errno. record_finish closes

@@ -70,7 +70,7 @@ static bool save_params(struct snapshot *snapshot, const struct launch *launch)
         LIST_PUSH(record->arena, &snapshot->holders,
                   (struct holder){&code->params.items[i], file, value, 0});
         FACT_ADD(&record->facts, param, .file = file);
-        if (!record_write(record, file, 0, value))
+        if (!record_write(record, file, value))
             return false;
     }
     return true;
@@ -100,7 +100,7 @@ static bool save_global(struct snapshot *snapshot, const struct variable *variab
     const char *file = arena_format(record->arena, "global-%zu", snapshot->holders.count + 1);
     LIST_PUSH(record->arena, &snapshot->holders, (struct holder){variable, file, value, address});
     FACT_ADD(&record->facts, global, .symbol = symbol, .file = file);
-    return record_write(record, file, 0, value);
+    return record_write(record, file, value);
 }
 
 static bool save_globals(struct snapshot *snapshot)

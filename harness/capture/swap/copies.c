@@ -88,7 +88,7 @@ static CUresult find_converter(struct live_copies *copies, const struct target *
     return CUDA_SUCCESS;
 }
 
-/* Asking takes a wait, and many programs make a texture of the same shape at each step. */
+/* Answers are kept, since many programs make a texture of the same shape at each step. */
 static CUresult plan(struct tracker *tracker, struct live_copy *copy, struct lane lane)
 {
     const struct capture_driver *driver = &tracker->driver;
@@ -194,7 +194,9 @@ static enum swap_outcome create(struct tracker *tracker, struct live_copy *copy,
     struct tc_description second = textures[1] ? describe(driver, textures[1]) : copy->original;
     if (!second.channels || memcmp(&second, &copy->original, sizeof second) != 0)
         return SWAP_UNSUITED;
-    CUresult result = plan(tracker, copy, lane);
+    /* Writes from before a texture was made have no event in order.h, so they must end first. */
+    CUresult result = wait_for_device(tracker, lane.context);
+    result = result ? result : plan(tracker, copy, lane);
     if (result != CUDA_SUCCESS || !copy->shape.channels)
         return result ? target_outcome_of(result) : SWAP_UNSUITED;
     result = allocate(driver, copy);
@@ -205,21 +207,29 @@ static enum swap_outcome create(struct tracker *tracker, struct live_copy *copy,
     return result == CUDA_ERROR_INVALID_VALUE ? SWAP_UNSUITED : target_outcome_of(result);
 }
 
+/* A filling reads every texel. A launch need not, so its texture may reach past its allocation, or
+ * lie in memory that was freed. */
+static bool is_mapped(const struct capture_driver *driver, const struct object *texture,
+                      const struct tc_description *t)
+{
+    CUdeviceptr start = 0;
+    size_t mapped = 0, bytes = (size_t)t->row_bytes * (t->height ? t->height - 1 : 0) +
+                               (size_t)t->width * t->channels * t->bits / 8;
+    return t->memory == IN_ARRAY ||
+           (!driver->cuMemGetAddressRange(&start, &mapped, texture->memory) &&
+            !driver->cuMemGetAddressRange(&start, &mapped, texture->memory + bytes - 1));
+}
+
 static CUresult fill(struct live_copies *copies, struct live_copy *copy,
                      const struct object *const textures[2], struct lane lane)
 {
     const struct capture_driver *driver = &copies->tracker->driver;
-    for (int i = 0; i < 2 && textures[i]; i++) {
-        CUdeviceptr start = 0;
-        size_t bytes = 0;
-        /* A launch may be handed a texture that it never reads, and whose memory was freed. */
-        if (copy->original.memory != IN_ARRAY)
-            TRY(driver->cuMemGetAddressRange(&start, &bytes, textures[i]->memory));
+    for (int i = 0; i < 2 && textures[i]; i++)
         TRY(order_after_writes(copies->tracker, &copies->written, lane, textures[i]));
-    }
-    /* A copy of two textures is wrong between its steps, and its texels may not really have
-     * changed, so that another stream may still be reading it. */
-    if (textures[1] && copy->has_other_lanes)
+    /* Another stream may still be reading texels that have not changed. Most copies keep those as
+     * they are. But one of two textures is wrong between its steps, and narrower texels may all get
+     * a new scale. */
+    if (copy->has_other_lanes && (textures[1] || copy->shape.bits < copy->original.bits))
         TRY(wait_for_device(copies->tracker, lane.context));
     uint64_t address = copy->memory ? copy->memory : textures[0]->memory;
     uint64_t place = copy->texture ? copy->texture : address;
@@ -272,8 +282,12 @@ enum swap_outcome copies_refresh(struct live_copies *copies, const struct target
     copy->has_other_lanes |= !order_is_same(copy->lane, lane);
     bool is_stale = textures[0]->version > copy->version ||
                     (textures[1] && textures[1]->version > copy->version);
-    return copy->outcome || !is_stale ? copy->outcome
-                                      : target_outcome_of(fill(copies, copy, textures, lane));
+    if (copy->outcome || !is_stale)
+        return copy->outcome;
+    for (int i = 0; i < 2 && textures[i]; i++)
+        if (!is_mapped(&copies->tracker->driver, textures[i], &copy->original))
+            return SWAP_UNSUITED;
+    return target_outcome_of(fill(copies, copy, textures, lane));
 }
 
 CUresult copies_enter(const struct live_copies *copies, const struct live_copy *copy,

@@ -40,7 +40,7 @@ struct live_copies {
 };
 
 /* Finds or makes the copy of one texture or two. If it is stale, its filling is queued in the lane.
- * The pointer lasts until the next call. */
+ * Making one waits for the device. The pointer lasts until the next call. */
 enum swap_outcome copies_refresh(struct live_copies *copies, const struct target *target,
                                  const char *setup, const struct object *const textures[2],
                                  struct lane lane, struct live_copy **found);

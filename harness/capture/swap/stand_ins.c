@@ -26,7 +26,7 @@ static CUresult find_tables(struct tracker *tracker, struct stand_in *stand_in)
         struct stand_in_table *table = &stand_in->tables[i], *first = stand_in->tables;
         result = tracker->driver.cuModuleGetGlobal(&table->address, &bytes, stand_in->module,
                                                    target->reads.items[i].tables[stand_in->build]);
-        /* The second of two merged fetches may not look at its table. */
+        /* ptxas may have dropped a table that no fetch reads. */
         result = result == CUDA_ERROR_NOT_FOUND ? CUDA_SUCCESS : result;
         while (first->address != table->address)
             first++;

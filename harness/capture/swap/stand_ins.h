@@ -11,7 +11,8 @@ struct stand_in_constant {
 
 struct stand_in_table {
     CUdeviceptr address;
-    uint64_t *fillings; /* for each slot, the one whose entry is there. Reads may share a table */
+    uint64_t
+        *fillings; /* for each slot, the `filling` that its entry is from. Reads may share these */
 };
 
 struct stand_in {
@@ -33,10 +34,11 @@ struct stand_in {
 struct stand_ins {
     struct live_copies *copies;
     LIST(struct stand_in *) all;
-    size_t taken; /* from other streams */
+    size_t taken; /* how many went from one stream to another */
 };
 
-/* The one for this kernel and lane. Unless that had one already, it waits for the device. */
+/* The one for this kernel and lane. It waits for the device, unless that is a swapped build which
+ * the lane has already. */
 enum swap_outcome stand_ins_find(struct stand_ins *stand_ins, const struct target *target,
                                  enum swap_build build, const struct kernel *kernel,
                                  const struct launch *launch, struct stand_in **found);

@@ -15,9 +15,8 @@
 #include <math.h>
 #include <string.h>
 
-/* Checks come ever more seldom by the count of launches, but no more seldom than this by the clock:
- * after so long, and so many times as long as the last one took. docs/reference/try.md gives these.
- */
+/* The number of launches between checks doubles. A check is also due once CHECK_GAP_S has passed
+ * since the last, and CHECK_GAP_TIMES as long as that one took (docs/reference/try.md). */
 static const double CHECK_GAP_S = 1, CHECK_GAP_TIMES = 50;
 
 /* clang-format off */
@@ -65,11 +64,6 @@ struct swapper *swap_create(struct tracker *tracker, struct seen *seen)
     return swapper;
 }
 
-static bool is_graph_launch(CUpti_CallbackId id)
-{
-    return id == CALL(cuGraphLaunch) || id == CALL(cuGraphLaunch_ptsz);
-}
-
 static bool ends_texture(CUpti_CallbackId id)
 {
     return id == CALL(cuTexObjectDestroy) || id == CALL(cuArrayDestroy);
@@ -77,7 +71,7 @@ static bool ends_texture(CUpti_CallbackId id)
 
 bool swap_follows(CUpti_CallbackId id)
 {
-    return calls_is_launch(id) || is_graph_launch(id) || ends_texture(id) ||
+    return calls_is_launch(id) || calls_is_graph_launch(id) || ends_texture(id) ||
            ALLOCATIONS(IS) SHAPED_ALLOCATIONS(IS) id == CALL(cuStreamDestroy_v2) ||
            writes_is_watched(id);
 }
@@ -314,7 +308,8 @@ static CUstream after_launch(struct swapper *swapper, CUpti_CallbackId id,
     return launch.stream;
 }
 
-/* Writes count once they are queued, so that no other thread's filling comes before one unseen. */
+/* A write is noted after its call. A copy that another thread filled during the call is then stale.
+ */
 void swap_after_call(struct swapper *swapper, CUpti_CallbackId id, const CUpti_CallbackData *call)
 {
     struct tracker *tracker = swapper->tracker;
@@ -322,7 +317,7 @@ void swap_after_call(struct swapper *swapper, CUpti_CallbackId id, const CUpti_C
     CUstream stream = NULL;
     if (calls_is_launch(id)) {
         stream = after_launch(swapper, id, call);
-    } else if (is_graph_launch(id)) {
+    } else if (calls_is_graph_launch(id)) {
         writes_mark_all(tracker);
         stream = calls_stream(call, PARAMS(cuGraphLaunch_ptsz)->hStream);
     } else if (writes_is_watched(id)) {

@@ -159,9 +159,6 @@ struct turn *schedule_take(struct tracker *tracker, struct timed_class *class, u
         series->next = picks                  ? next_pick(picks, class->fact.id, series->next + 1)
                        : series->next > index ? series->next
                                               : index + 1;
-        /* Another of the program's processes has recorded that launch of its own. */
-        if (file_exists(series->turn.folder))
-            return NULL;
     }
     series->is_open = series->turn.is_taken = true;
     series->times = timeline_times(class, NULL, 0);

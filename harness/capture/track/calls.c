@@ -44,11 +44,12 @@ static void forget_image(struct tracker *tracker, const void *owner)
             (*image)->owner = NULL;
 }
 
+/* Programs may destroy the handle 0, which is also that of a watched constant (writes.h). */
 static void forget_object(struct tracker *tracker, CUcontext context, uint64_t handle,
                           bool is_surface)
 {
     LIST_EACH (object, &tracker->objects) {
-        if (object->context == context && object->handle == handle &&
+        if (handle && object->context == context && object->handle == handle &&
             object->is_surface == is_surface) {
             *object = tracker->objects.items[--tracker->objects.count];
             return;
@@ -152,8 +153,7 @@ static struct object *add_object(struct tracker *tracker, CUcontext context, uin
         object.memory = (uintptr_t)resource->res.mipmap.hMipmappedArray;
     else
         object.memory = (uintptr_t)resource->res.array.hArray;
-    if (resource->resType == CU_RESOURCE_TYPE_LINEAR ||
-        resource->resType == CU_RESOURCE_TYPE_PITCH2D)
+    if (object_is_linear(&object))
         describe_memory(tracker, &object);
     SHRINKING_LIST_PUSH(tracker->arena, &tracker->objects, object);
     return &tracker->objects.items[tracker->objects.count - 1];
@@ -232,6 +232,11 @@ bool calls_is_launch(CUpti_CallbackId id)
     return id == CALL(cuLaunchKernel) || id == CALL(cuLaunchKernel_ptsz) ||
            id == CALL(cuLaunchKernelEx) || id == CALL(cuLaunchKernelEx_ptsz) ||
            id == CALL(cuLaunchCooperativeKernel) || id == CALL(cuLaunchCooperativeKernel_ptsz);
+}
+
+bool calls_is_graph_launch(CUpti_CallbackId id)
+{
+    return id == CALL(cuGraphLaunch) || id == CALL(cuGraphLaunch_ptsz);
 }
 
 bool calls_is_unload(CUpti_CallbackId id)

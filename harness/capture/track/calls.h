@@ -41,6 +41,7 @@ void calls_note_creation(struct tracker *tracker, CUpti_CallbackId id,
 void calls_forget_context(struct tracker *tracker, CUcontext context);
 
 bool calls_is_launch(CUpti_CallbackId id);
+bool calls_is_graph_launch(CUpti_CallbackId id);
 bool calls_is_unload(CUpti_CallbackId id);
 
 /* Its function is NULL if the call is no launch. */

@@ -109,7 +109,7 @@ struct image {
     uint64_t built_ns;   /* when its file was written; 0 if it came from none */
 };
 
-/* Whether a kernel may wait for a store to memory: by loads that would see it, or in another way.
+/* Whether a kernel may wait for a store to memory. POLLING_LOADS: it has loads that would see one.
  */
 enum polling { POLLING_UNKNOWN, POLLING_LOADS, POLLING_NONE };
 
@@ -147,6 +147,12 @@ struct object {
     uint64_t serial, version; /* the tracker's version when it was made, and when it last changed */
     CUmodule constant_of;     /* unless NULL, it is no texture: see writes_watch_constant */
 };
+
+static inline bool object_is_linear(const struct object *object)
+{
+    return object->resource.resType == CU_RESOURCE_TYPE_LINEAR ||
+           object->resource.resType == CU_RESOURCE_TYPE_PITCH2D;
+}
 
 struct launch {
     CUcontext context;

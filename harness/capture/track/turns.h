@@ -27,5 +27,5 @@ void turns_pass(struct tracker *tracker, struct kernel *kernel, struct turn *tur
 bool turns_are_over(const struct tracker *tracker);
 
 /* Makes the turn's folder. False if a profile's recordings have reached their limit, which all of
- * the program's processes share. */
+ * the program's processes share, or if another of those has made the folder. */
 bool turns_make_room(struct tracker *tracker, const struct turn *turn);

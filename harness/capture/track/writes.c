@@ -61,12 +61,6 @@ bool writes_is_watched(CUpti_CallbackId id)
     return false;
 }
 
-static bool is_linear(const struct object *object)
-{
-    return object->resource.resType == CU_RESOURCE_TYPE_LINEAR ||
-           object->resource.resType == CU_RESOURCE_TYPE_PITCH2D;
-}
-
 /* A write from anywhere before the texels in their allocation may reach them. */
 static bool may_reach(const struct object *texture, uint64_t address)
 {
@@ -91,7 +85,7 @@ void writes_mark_all(struct tracker *tracker)
 
 bool writes_may_be_unseen(const struct tracker *tracker, const struct object *texture)
 {
-    return tracker->shares_arrays || (tracker->shares_memory && is_linear(texture));
+    return tracker->shares_arrays || (tracker->shares_memory && object_is_linear(texture));
 }
 
 void writes_watch_constant(struct tracker *tracker, const struct kernel *kernel, CUcontext context,
@@ -117,7 +111,8 @@ void writes_note_memory(struct tracker *tracker, uint64_t memory, bool is_array)
 {
     bool is_known = false;
     LIST_EACH (object, &tracker->objects) {
-        if (is_array ? object->memory == memory : is_linear(object) && may_reach(object, memory)) {
+        if (is_array ? object->memory == memory
+                     : object_is_linear(object) && may_reach(object, memory)) {
             writes_mark(tracker, object);
             object->changed_by = object->is_surface ? NULL : callers_now(tracker);
             is_known |= !object->is_surface;
@@ -264,7 +259,7 @@ void writes_note_launch(struct tracker *tracker, struct kernel *kernel, const st
     }
     /* A module's kernels may not write its constants. */
     LIST_EACH (object, &tracker->objects)
-        if (may_store_anywhere && is_linear(object) &&
+        if (may_store_anywhere && object_is_linear(object) &&
             !(kernel && object->constant_of == kernel->module))
             writes_mark(tracker, object);
 }

@@ -1,19 +1,21 @@
 /* When the texels of each texture may have changed. A tuned kernel reads a converted copy, which
- * must be made again after each change, so `profile --tune` counts how often its launches meet one.
- * Where it cannot be known what a call writes, all that it could write counts as changed. */
+ * must be made again after each change, so `profile --tune` counts how often its launches meet one,
+ * and `try` converts again. Where it cannot be known what a call writes, all that it could write
+ * counts as changed. */
 #pragma once
 
 #include "capture/track/tracker.h"
 
 #include <cupti.h>
 
-/* Copies, memsets and the mapping of graphics resources. Ends with CUPTI_DRIVER_TRACE_CBID_INVALID.
+/* The calls other than launches that write memory, or share it. Ends with
+ * CUPTI_DRIVER_TRACE_CBID_INVALID.
  */
 extern const CUpti_CallbackId WRITES_WATCHED[];
 
 bool writes_is_watched(CUpti_CallbackId id);
 
-/* Before any call. */
+/* For a call that is watched. */
 void writes_note_call(struct tracker *tracker, CUpti_CallbackId id, const CUpti_CallbackData *call);
 
 /* The stream in which a copy or a memset writes. NULL for the legacy one, and for any other call.

@@ -11,6 +11,8 @@ local choice = {}
 local RUNNERS_UP = 2
 ---A change may make no case slower than this, unless that is within the noise.
 local MOST_RATIO = 1.01
+---Of two proposals that ask as much of the user, the later must save this many times as much.
+local CLEARLY = 1.03
 
 ---@alias texcost.Race fun(replay: texcost.Replay, all: texcost.StoredChange[]): texcost.Change[]
 
@@ -23,7 +25,7 @@ local MOST_RATIO = 1.01
 ---@field replays texcost.Replay[]
 ---@field edits texcost.Piece[] chosen so far
 ---@field applied table<texcost.Replay, texcost.Change> what those come to in each case
----@field unmapped table the edits of proposals that were bad with a map or a limit; and their keys
+---@field unmapped table lists of edits to propose without a map or a limit; and true by their keys
 ---@field is_exact boolean?
 ---@field known table<texcost.Replay, table<string, texcost.Change>> by record.key
 
@@ -180,7 +182,7 @@ end
 local function beats(proposal, other)
   local own, others = record.weight(proposal.edits), record.weight(other.edits)
   if own == others then
-    return proposal.saved_us > 1.03 * other.saved_us
+    return proposal.saved_us > CLEARLY * other.saved_us
   end
   local heavy, light = own > others and proposal or other, own > others and other or proposal
   local left_us = -heavy.saved_us

@@ -16,6 +16,7 @@ local WATCHDOG_US, CHECK_TIMES = 2e6, 12
 ---@field row texcost.BudgetKernel
 ---@field case texcost.Case the one in which the change saves the most
 ---@field change texcost.Change
+---@field is_profiled table<string, true> the hash of each file that the profile compiled
 ---@field problem string? why it could not be built
 
 ---@param case texcost.Case?
@@ -28,7 +29,10 @@ end
 ---@param result texcost.Result of `profile --tune`
 ---@return texcost.Swap[]
 function swaps.of(result)
-  local by_index, found = {}, {}
+  local by_index, is_profiled, found = {}, {}, {}
+  for _, source in ipairs(result.sources) do
+    is_profiled[source.hash or ""] = true
+  end
   for _, case in ipairs(result.cases) do
     by_index[case.index] = case
   end
@@ -38,7 +42,8 @@ function swaps.of(result)
       local us = saved_us(by_index[index])
       chosen = us and us > (saved_us(chosen) or -math.huge) and by_index[index] or chosen
     end
-    found[#found + 1] = chosen and { row = row, case = chosen, change = changes.best(chosen) }
+    found[#found + 1] = chosen
+      and { row = row, case = chosen, change = changes.best(chosen), is_profiled = is_profiled }
   end
   return found
 end
@@ -53,6 +58,19 @@ local function most_threads(case)
   -- The measured launch has been checked on this GPU already.
   local times = WATCHDOG_US / CHECK_TIMES / case.variants.texture.time_us.value
   return math.floor(threads * math.max(times, 1))
+end
+
+---Users may edit a capture. Its code would then run in the program, where only fetches are checked.
+---@param swap texcost.Swap
+---@param sources texcost.Source[] that it was built from
+---@return boolean
+local function has_programs_code(swap, sources)
+  for _, source in ipairs(sources) do
+    if source.path:find("/kernel%.ptx$") then
+      return swap.is_profiled[source.hash] ~= nil
+    end
+  end
+  return false
 end
 
 ---@param swap texcost.Swap
@@ -72,6 +90,9 @@ local function build(swap, profile, folder)
     tuning = { records = { swap.change.record }, measured = {}, swap_folder = folder },
   }, case.index)
   if core.file_type(folder .. "/listing") then
+    if not has_programs_code(swap, finished.sources) then
+      return ("the code of its capture, %s, has been edited"):format(case.capture)
+    end
     local lines = { case.build.symbol, case.build.code, device.name, most_threads(case) }
     return core.write_file(folder .. "/kernel", table.concat(lines, "\n"))
   end

@@ -74,23 +74,33 @@ int main(int argc, char **argv)
     CHECK(cuStreamCreate(&streams[0], 0));
     CHECK(cuStreamCreate(&streams[1], 0));
     CHECK(cuArray3DCreate(&resource.res.array.hArray, &shape));
-    CHECK(cuTexObjectCreate(&texture, &resource, &sampling, NULL));
     CHECK(cuSurfObjectCreate(&surface, &resource));
+    if (is("linear") || is("overlong"))
+        resource = (CUDA_RESOURCE_DESC){
+            CU_RESOURCE_TYPE_LINEAR,
+            .res.linear = {new_words(0), CU_AD_FORMAT_UNSIGNED_INT32, 1,
+                           is("linear") ? WORDS * sizeof(uint32_t) : (size_t)1 << 28}};
+    CHECK(cuTexObjectCreate(&texture, &resource, &sampling, NULL));
     for (uint32_t step = 0; step < STEPS; step++) {
         if (step % 3 == 0)
             CHECK(cuMemcpyHtoD(address_of("gain"), &step, sizeof step));
-        if (step % 10 == 9 && is("surface"))
+        if (step % 10 == 9 && (is("surface") || is("streams-surface")))
             launch("paint", NULL, surface);
         if (step % 10 == 9 && is("new-texture")) {
             CHECK(cuTexObjectDestroy(texture));
             CHECK(cuTexObjectCreate(&texture, &resource, &sampling, NULL));
         }
+        if (step % 10 == 9 && is("more-textures"))
+            CHECK(cuTexObjectCreate(&texture, &resource, &sampling, NULL));
+        if (is("destroys-none"))
+            CHECK(cuTexObjectDestroy(0));
         if (step == 15 && is("graph"))
             run_in_graph(streams[0], texture);
         if (step == 15 && is("full"))
             fill_memory();
         fake_overlap_ns = is("overlapped") && step > 2 ? 1500000 : 0;
-        launch("scaled", is("streams") ? streams[step % 2] : NULL, texture);
+        launch("scaled", is("streams") || is("streams-surface") ? streams[step % 2] : NULL,
+               texture);
     }
     print_words("out", out);
     print_words("in", in);

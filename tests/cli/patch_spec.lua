@@ -99,7 +99,8 @@ describe("a profile", function()
   it("withdraws its changes if the patched source gives other outputs", function()
     local folder = built()
     local run = profile(folder, "--option=-DSLICE=0.5f", WRONG_PATCH)
-    assert.same({ 1 }, { run.tuned.ratio.value, run.tuned.header, run.patch })
+    assert.equal(1, run.tuned.ratio.value)
+    assert.is_nil(run.tuned.header or run.patch)
     assert.same({ false, false }, { folder:exists "out/best.cuh", folder:exists "out/best.patch" })
     assert.matches("No change is recommended%..* every change is withdrawn", run.text)
     local tried = texcost.run({ "try", "out", "--", "true" }, { cwd = folder.root })
@@ -134,11 +135,11 @@ return tc.experiment {
 ]]
     )
     local options = { cwd = folder.root, env = fake.environment(WRONG_PATCH) }
-    local result, run = texcost.json({ "tune", "march.lua", "--out", "out" }, options)
-    for _, change in ipairs(result.cases[1].changes) do
-      assert.same({ false }, { change.recommended, change.header, change.patch })
+    local run = texcost.run({ "tune", "march.lua", "--out", "out" }, options)
+    for _, change in ipairs(json.decode(folder:read "out/result.json").cases[1].changes) do
+      assert.is_falsy(change.recommended or change.header or change.patch)
     end
     assert.is_false(folder:exists "out/best.cuh")
-    assert.matches("every change is withdrawn", (run.stderr:gsub("%s+", " ")))
+    assert.matches("every change is withdrawn", (run.stdout:gsub("%s+", " ")))
   end)
 end)

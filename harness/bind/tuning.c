@@ -172,7 +172,6 @@ static void set_kernels(lua_State *L, const struct device_case *device)
         bind_set_integer(L, "line", threads.line);
         bind_set_string(L, "lanes", LANES[threads.lanes]);
         bind_set_boolean(L, "has_barrier", threads.has_barrier);
-        bind_set_boolean(L, "takes_limit", threads.takes_limit);
         bind_append(L);
     }
     lua_setfield(L, -2, "kernels");
@@ -223,8 +222,7 @@ static struct change read_change(lua_State *L, const struct device_case *device)
                   (struct change_opening){bind_get_bytes(L, device->arena, "kernel").at,
                                           bind_get_bytes(L, device->arena, "source").at,
                                           bind_get_boolean(L, "maps_threads"),
-                                          bind_get_boolean(L, "splits"),
-                                          (int)bind_get_integer(L, "most_registers")});
+                                          bind_get_boolean(L, "splits")});
     change.ptx = bind_get_bytes(L, device->arena, "ptx").at;
     change.is_likely_checked = bind_get_boolean(L, "is_likely_checked");
     return change;

@@ -284,9 +284,7 @@ static void assign_bodies(const struct batch *batch, struct build *build,
         if (!opening)
             continue;
         size_t place = code->fetches.count + (size_t)(kernel - build->rewrite.kernels.items);
-        kernel->opening =
-            wanted[place] ? take_body(builder, build, 0, wanted[place], ++number) : NULL;
-        kernel->most_registers = opening->most_registers;
+        kernel->opening = take_body(builder, build, 0, wanted[place], ++number);
         kernel->maps_threads = opening->maps_threads;
         kernel->splits = opening->splits;
     }
@@ -372,7 +370,7 @@ static bool request_bodies(struct batch *batch, struct build *build, struct pend
     }
     for (size_t i = 0; i < code->kernels.count; i++) {
         const struct change_opening *opening = opening_of(build, code->kernels.items[i]);
-        if (opening && opening->source &&
+        if (opening &&
             !(wanted[code->fetches.count + i] = request_body(batch, NULL, opening->source, err)))
             return false;
     }
@@ -426,7 +424,7 @@ bool builder_make(struct builder *builder, struct error *err)
     if (!assemble(builder, builds, others, err))
         return false;
     build_list again = {0};
-    /* A change gets no limit but its own, since the user's own build of it would have none. */
+    /* A change gets no limit, since the user's own build of it would have none. */
     LIST_EACH (each, &builds)
         if ((*each)->state == BUILD_READY &&
             !((*each)->request.change && (*each)->request.kind->timed) &&

@@ -37,10 +37,9 @@ struct change_part {
  * which rewrite/opening.c declares. */
 struct change_opening {
     const char *kernel; /* its symbol */
-    const char *source; /* or NULL */
-    bool maps_threads;  /* it sets the indices that the kernel is to read */
-    bool splits;        /* it says whether the warp takes loads, and each path gets its own code */
-    int most_registers; /* 0 leaves that to ptxas */
+    const char *source;
+    bool maps_threads; /* it sets the indices that the kernel is to read */
+    bool splits;       /* it says whether the warp takes loads, and each path gets its own code */
 };
 
 struct change {

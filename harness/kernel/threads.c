@@ -1,7 +1,6 @@
 #include "kernel/threads.h"
 
 #include "ptx/lines.h"
-#include "ptx/tokens.h"
 
 /* A kernel's first .loc is that of its name. */
 static struct position definition_of(const struct function *kernel)
@@ -12,21 +11,11 @@ static struct position definition_of(const struct function *kernel)
     return (struct position){0};
 }
 
-static bool takes_limit(const struct function *kernel)
-{
-    bool calls = false;
-    LIST_EACH (statement, &kernel->statements)
-        calls |= statement->kind == STATEMENT_INSTRUCTION &&
-                 token_is_mnemonic(statement->opcode, "call");
-    return !calls && !span_find(kernel->directives, ".max") &&
-           !span_find(kernel->directives, ".reqntid");
-}
-
 struct kernel_threads kernel_threads_of(const struct program *program,
                                         const struct function *kernel)
 {
     struct position own = definition_of(kernel);
-    struct kernel_threads threads = {.line = (int)own.line, .takes_limit = true};
+    struct kernel_threads threads = {.line = (int)own.line};
     LIST_EACH (file, &program->files)
         if (file->number == own.file)
             threads.file = file->path;
@@ -37,7 +26,6 @@ struct kernel_threads kernel_threads_of(const struct program *program,
         if (other != kernel && !is_alike)
             continue;
         enum lane_use use = lanes_use_of(&program->module, other);
-        threads.takes_limit &= takes_limit(other);
         threads.has_barrier |= lanes_may_wait(&program->module, other);
         threads.lanes = use > threads.lanes ? use : threads.lanes;
     }

@@ -1,4 +1,4 @@
-/* What `tune` must know of a kernel before it edits more than its fetches. */
+/* What `tune` must know of a kernel before it gives its threads to other lanes. */
 #pragma once
 
 #include "kernel/code.h"
@@ -10,9 +10,6 @@ struct kernel_threads {
     /* An edit reaches every kernel that is compiled from that place, so these hold for them all. */
     enum lane_use lanes;
     bool has_barrier;
-    /* It may get __maxnreg__. That cannot stand beside launch bounds, and the linker refuses it if
-     * a called function takes more registers. */
-    bool takes_limit;
 };
 
 struct kernel_threads kernel_threads_of(const struct program *program,

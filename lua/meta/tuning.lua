@@ -26,7 +26,6 @@
 ---@field line integer
 ---@field lanes "free"|"in block"|"hidden"|"share data"|"cooperate" as in harness/ptx/lanes.h
 ---@field has_barrier boolean
----@field takes_limit boolean
 
 ---@class texcost.FetchLine as in harness/kernel/fetch_lines.h
 ---@field file string
@@ -68,10 +67,9 @@
 
 ---@class texcost.ChangeOpening as in harness/builds/change.h
 ---@field kernel string
----@field source string?
----@field maps_threads boolean?
----@field splits boolean?
----@field most_registers integer?
+---@field source string
+---@field maps_threads boolean
+---@field splits boolean
 
 ---@class texcost.ChangeRequest
 ---@field name string

@@ -19,7 +19,8 @@ extern "C" __global__ void march(cudaTextureObject_t volume, float *out, int ste
 }
 ]]
 
-local WRONG_PATCH = { FAKE_GPU_FAULT = "texture patch;gmem patch;converted patch", FAKE_GPU_WRITES = "0 4" }
+local WRONG_PATCH =
+  { FAKE_GPU_FAULT = "texture patch;gmem patch;converted patch", FAKE_GPU_WRITES = "0 4" }
 
 local function built()
   local folder = scratch.new { ["src/march.cu"] = KERNEL, ["include/step.h"] = "#define STEP 2\n" }

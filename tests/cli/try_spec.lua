@@ -206,18 +206,9 @@ describe("try", function()
     end
 
     -- A plan takes 2 us, and so does each step of a filling. The program writes three times.
-    it("fills a copy of each, for a kernel with a map and a limit on its registers", function()
+    it("fills a copy of each, for a kernel with a map", function()
       local us = try_with(function(_, record)
-        local map = record.maps[1]
-        record.limits = {
-          {
-            kernel = map.kernel,
-            file = map.file,
-            hash = map.hash,
-            line = map.line,
-            registers = 32,
-          },
-        }
+        assert.equal(1, #record.maps)
       end)
       assert.near(2 + (2 + 3) * 6, us, 0.01)
     end)

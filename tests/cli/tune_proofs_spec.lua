@@ -42,8 +42,7 @@ return tc.experiment {
 ]]
 
 local function changes_of(source)
-  local folder = scratch.new { ["lookup.cu"] = source, ["lookup.lua"] = EXPERIMENT }
-  local run = fake.tune(folder, nil, { TEXCOST_RACE_ALL = "1" })
+  local run = fake.tune(scratch.new { ["lookup.cu"] = source, ["lookup.lua"] = EXPERIMENT })
   assert.equal(0, run.status, run.stderr)
   local by_name = {}
   for _, change in ipairs(run.result.cases[1].changes) do

@@ -117,12 +117,9 @@ describe("a patch with a map, both paths and merged fetches", function()
       tablex.copy(edits[1].lines[1]),
       { kernel = "plain", line = patches.line_of(text, " plain(") }
     )
-    local limit = tablex.update(tablex.copy(map), { registers = 32 })
     tablex.update(map, { block = { 16, 16, 1 }, warp = { 1, 32, 1 }, quad = { 1, 4, 1 } })
-    local made = patches.make(
-      { edits = edits, maps = { map }, limits = { limit } },
-      patches.sources(folder, { "kernels.cu" })
-    )
+    local made =
+      patches.make({ edits = edits, maps = { map } }, patches.sources(folder, { "kernels.cu" }))
     assert.same({}, made.left)
     patches.apply(made)
   end)
@@ -130,7 +127,6 @@ describe("a patch with a map, both paths and merged fetches", function()
   it("has a line for each, and builds with no warning", function()
     local patched = folder:read "kernels.cu"
     for _, line in ipairs {
-      "void TEXCOST_MAX_REGISTERS(32) plain(",
       "TEXCOST_MAP_THREADS(tuned_plain_threads);",
       "TEXCOST_ASK_ONCE(tuned_plain::is_ready(image), tuned_plain::takes_loads()) {",
       "tuned_plain::Pair_2 tuned_pair;",

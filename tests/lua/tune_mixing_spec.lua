@@ -78,22 +78,6 @@ describe("the search", function()
     assert.equal("paired loads in 5/8 warps", name)
   end)
 
-  it(
-    "tries each limit on registers that lets another block run, unless there are bounds",
-    function()
-      local script = { [PITCHED] = { scripted.measured(0.7, { registers = 56 }) } }
-      script[PITCHED .. "; 40 registers in k"] = { 0.6 }
-      local name, screened, changes = search(script, { takes_limit = true })
-      assert.equal("pitched memory + 40 registers", name)
-      assert.matches("+ TEXCOST_MAX_REGISTERS(40)", changes[1].header, 1, true)
-      assert.same(
-        { 1, 1 },
-        { screened[PITCHED .. "; 48 registers in k"], screened[PITCHED .. "; 32 registers in k"] }
-      )
-      assert.equal("pitched memory", (search(script)))
-    end
-  )
-
   it("gives warps that meet at a barrier no code of their own", function()
     local _, screened = search({ ["paired loads at 1 once"] = { 1.02 } }, { has_barrier = true })
     assert.is_nil(screened["paired loads in 4/8 warps at 1 once"])

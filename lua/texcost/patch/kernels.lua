@@ -139,21 +139,10 @@ function kernels.edit(project, edit, lines, draft)
     draft:leave(edit.kernel, ("Its body goes between `%s` and `};`"):format(opening), why)
   end
   if not found then
-    if edit.attribute then
-      draft:leave(edit.kernel, ("`%s` goes before its name"):format(edit.attribute), assert(reason))
-    end
     for _, statement in ipairs(edit.statements) do
       draft:leave(edit.kernel, ("Its body starts with `%s`"):format(statement), assert(reason))
     end
     return edit.questions[1] and leave(edit.questions, reason)
-  end
-  if edit.attribute then
-    local first = found.name
-    while tokens.is(first.previous, "::") do -- a name with its namespace
-      first = assert(first.previous.previous)
-    end
-    draft:insert(found.file, first.at, edit.attribute .. " ")
-    draft:use_header(found.file, first)
   end
   for _, statement in ipairs(edit.statements) do
     draft:open_block(found.file, found.body, statement)

@@ -68,23 +68,18 @@ local function adopt_edit(launch, stored)
 end
 
 ---@param launch texcost.TunedCase
----@param piece texcost.StoredMap|texcost.StoredLimit
----@param items texcost.Item[] gets one for each kernel that is compiled from the piece's
+---@param map texcost.StoredMap
+---@param items texcost.Item[] gets one for each kernel that is compiled from the map's
 ---@return string? obstacle
-local function adopt_for_kernels(launch, piece, items)
+local function adopt_map(launch, map, items)
   local obstacle
   for _, each in ipairs(launch.needs.kernels) do
     local line = each.file and launch.files:line { file = each.file, line = each.line }
-    if line and line.file == piece.file and line.line == piece.line and line.hash == piece.hash then
-      local mapped = piece.warp and maps.kernel(launch, each)
-      local is_safe = mapped
-          and not (
-            mapped.stays_in_block and maps.crosses_blocks(piece --[[@as any]])
-          )
-        or piece.registers and each.takes_limit
-      items[#items + 1] = is_safe and { stored = piece, kernel = mapped or each } or nil
-      obstacle = not is_safe and "the kernel does not allow " .. record.piece_name(piece)
-        or obstacle
+    if line and line.file == map.file and line.line == map.line and line.hash == map.hash then
+      local kernel = maps.kernel(launch, each)
+      local is_safe = kernel and not (kernel.stays_in_block and maps.crosses_blocks(map))
+      items[#items + 1] = is_safe and { stored = map, kernel = kernel } or nil
+      obstacle = not is_safe and "the kernel relies on its lanes here" or obstacle
     end
   end
   return obstacle
@@ -99,10 +94,8 @@ function adoption.adopt(launch, stored)
     local edit, obstacle = adopt_edit(launch, each)
     items[#items + 1], failure = edit, failure or obstacle
   end
-  for _, piece in
-    ipairs(change.joined(stored.maps or {} --[[@as any]], stored.limits or {}))
-  do
-    failure = adopt_for_kernels(launch, piece, items) or failure
+  for _, map in ipairs(stored.maps or {}) do
+    failure = adopt_map(launch, map, items) or failure
   end
   local candidate = change.new(items)
   candidate.is_elsewhere = not items[1] and not failure

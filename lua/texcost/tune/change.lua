@@ -3,6 +3,7 @@
 local conditions = require "texcost.tune.conditions"
 local descriptor = require "texcost.tune.descriptor"
 local layouts = require "texcost.tune.layouts"
+local maps = require "texcost.tune.maps"
 local opening = require "texcost.tune.code.opening"
 local part = require "texcost.tune.code.part"
 local record = require "texcost.tune.record"
@@ -31,12 +32,11 @@ local MANY_INSTRUCTIONS = 128
 ---@field stored texcost.StoredMap
 ---@field kernel texcost.MappedKernel
 
----@alias texcost.Item texcost.Edit|texcost.Mapping|texcost.Limit
+---@alias texcost.Item texcost.Edit|texcost.Mapping
 
 ---@class texcost.Candidate a change, before and after it is tried
 ---@field edits texcost.Edit[] with no site in common
 ---@field maps texcost.Mapping[]
----@field limits texcost.Limit[]
 ---@field record texcost.StoredChange
 ---@field key string the same only for the same change
 ---@field is_slow_to_build boolean
@@ -240,7 +240,7 @@ end
 ---@param candidate texcost.Candidate
 ---@return texcost.Item[]
 function change.items(candidate)
-  return change.joined(candidate.edits --[[@as texcost.Item[] ]], candidate.maps, candidate.limits)
+  return change.joined(candidate.edits --[[@as texcost.Item[] ]], candidate.maps)
 end
 
 ---@param edit texcost.Edit
@@ -257,9 +257,9 @@ end
 ---@param items texcost.Item[]
 ---@return texcost.Candidate
 function change.new(items)
-  local edits, mappings, limits, keys, pieces = {}, {}, {}, {}, {}
+  local edits, mappings, keys, pieces = {}, {}, {}, {}
   for _, item in ipairs(items) do
-    table.insert(item.target and edits or item.stored.warp and mappings or limits, item)
+    table.insert(item.target and edits or mappings, item)
   end
   table.sort(edits, function(a, b)
     return a.target.sites[1].index < b.target.sites[1].index
@@ -267,16 +267,14 @@ function change.new(items)
   for place, edit in ipairs(edits) do
     pieces[place], keys[place] = edit.stored, key_of(edit)
   end
-  for _, list in ipairs { mappings, limits } do
-    table.sort(list, function(a, b)
-      return a.kernel.symbol < b.kernel.symbol
-    end)
-    for _, item in ipairs(list) do
-      pieces[#pieces + 1] = item.stored
-      keys[#keys + 1] = ("%s in %s"):format(record.piece_name(item.stored), item.kernel.symbol)
-    end
+  table.sort(mappings, function(a, b)
+    return a.kernel.symbol < b.kernel.symbol
+  end)
+  for _, mapping in ipairs(mappings) do
+    pieces[#pieces + 1] = mapping.stored
+    keys[#keys + 1] = ("%s in %s"):format(maps.name(mapping.stored), mapping.kernel.symbol)
   end
-  local candidate = { edits = edits, maps = mappings, limits = limits }
+  local candidate = { edits = edits, maps = mappings }
   candidate.is_slow_to_build = is_slow_to_build(edits)
   candidate.record, candidate.key = record.of(pieces), table.concat(keys, "; ")
   return candidate
@@ -320,14 +318,6 @@ function change.conflict(items)
   for _, mapping in ipairs(whole.maps) do
     places[#places + 1] = mapping.kernel.symbol
   end
-  for _, limit in ipairs(whole.limits) do
-    places[#places + 1] = "registers of " .. limit.kernel.symbol
-  end
-  for _, edit in ipairs(whole.limits[1] and whole.edits or {}) do
-    if edit.stored.scope then
-      return "merged fetches call a function, which a limit on registers may not reach"
-    end
-  end
   for _, place in ipairs(places) do
     if is_taken[place] then
       return "two edits meet at one site"
@@ -358,18 +348,13 @@ local function openings_of(candidate)
   for _, mapping in ipairs(candidate.maps) do
     of(mapping.kernel).map = mapping.stored
   end
-  for _, limit in ipairs(candidate.limits) do
-    of(limit.kernel).registers = limit.stored.registers
-  end
   for _, edit in ipairs(candidate.edits) do
     for _, kernel in ipairs(edit.stored.loads and edit.stored.asks_once and edit.kernels or {}) do
       of(kernel).loads = edit.stored.loads
     end
   end
   for place, each in ipairs(wanted) do
-    openings[place] = (each.map or each.loads) and opening.of(each.symbol, each.map, each.loads)
-      or { kernel = each.symbol }
-    openings[place].most_registers = each.registers
+    openings[place] = opening.of(each.symbol, each.map, each.loads)
   end
   return openings
 end

@@ -3,7 +3,6 @@
 local change = require "texcost.tune.change"
 local judge = require "texcost.tune.judge"
 local layouts = require "texcost.tune.layouts"
-local limits = require "texcost.tune.limits"
 local maps = require "texcost.tune.maps"
 local record = require "texcost.tune.record"
 local targets = require "texcost.tune.targets"
@@ -139,7 +138,7 @@ local function combine(state, items, more)
     until united or not combined[place]
     combined[place] = united or edit
   end
-  return change.joined(combined, whole.maps, whole.limits)
+  return change.joined(combined, whole.maps)
 end
 
 ---The best change with each of several others, and with all that gain. One that gained nothing
@@ -209,21 +208,6 @@ local function propose_near(state, candidate)
   return proposals
 end
 
----A change to the fetches, with each limit on its kernel's registers that lets more blocks run.
----@param state texcost.Search
----@param candidate texcost.Candidate
----@return texcost.Item[][]
-local function propose_limits(state, candidate)
-  local kernels, registers, proposals = state.launch.needs.kernels, candidate.outcome.registers, {}
-  -- The registers of several kernels are not told apart.
-  local suits = candidate.edits[1] and not candidate.limits[1] and registers and #kernels == 1
-  local lower = suits and limits.below(state.launch, kernels[1], assert(registers)) or {}
-  for _, limit in ipairs(lower) do
-    proposals[#proposals + 1] = combine(state, change.items(candidate), { limit })
-  end
-  return proposals
-end
-
 ---What may improve on the best change so far.
 ---@param state texcost.Search
 ---@param precise texcost.Candidate[] the fastest first
@@ -232,8 +216,7 @@ function mixes.around_best(state, precise)
   return change.joined(
     propose_additions(state, precise),
     propose_mixed(state, precise),
-    propose_near(state, precise[1]),
-    propose_limits(state, precise[1])
+    propose_near(state, precise[1])
   )
 end
 

@@ -59,28 +59,24 @@ local MOST_NAMED_SITES = 3
 ---@class texcost.StoredChange
 ---@field edits texcost.StoredEdit[]
 ---@field maps texcost.StoredMap[]? one for each kernel whose threads are mapped anew
----@field limits texcost.StoredLimit[]? one for each kernel whose registers are limited
 
----@alias texcost.Piece texcost.StoredEdit|texcost.StoredMap|texcost.StoredLimit
+---@alias texcost.Piece texcost.StoredEdit|texcost.StoredMap
 
 ---@param stored texcost.StoredChange
 ---@return texcost.Piece[]
 function record.pieces(stored)
-  local all = {}
-  for _, list in ipairs { stored.edits, stored.maps or {}, stored.limits or {} } do
-    table.move(list, 1, #list, #all + 1, all)
-  end
-  return all
+  local all = stored.maps or {}
+  return table.move(all, 1, #all, #stored.edits + 1, { table.unpack(stored.edits) })
 end
 
 ---@param pieces texcost.Piece[]
 ---@return texcost.StoredChange
 function record.of(pieces)
-  local edits, mapped, limits = {}, {}, {}
+  local edits, all = {}, {}
   for _, piece in ipairs(pieces) do
-    table.insert(piece.warp and mapped or piece.registers and limits or edits, piece)
+    table.insert(piece.warp and all or edits, piece)
   end
-  return { edits = edits, maps = mapped[1] and mapped, limits = limits[1] and limits }
+  return { edits = edits, maps = all[1] and all }
 end
 
 ---@param edit texcost.StoredEdit
@@ -90,13 +86,13 @@ function record.conditions(edit)
   return table.move(more, 1, #more, #edit.conditions + 1, { table.unpack(edit.conditions) })
 end
 
----How much a user must take on: an edit needs memory and `update`, and both paths two copies.
+---How much a user must take on: a map needs no memory or `update`, and both paths two copies.
 ---@param pieces texcost.Piece[]
 ---@return integer
 function record.weight(pieces)
   local sum = 0
   for _, piece in ipairs(pieces) do
-    sum = sum + (piece.sites and 2 or 1) + (piece.loads and 2 or 0)
+    sum = sum + (piece.warp and 1 or 2) + (piece.loads and 2 or 0)
     sum = sum + ((piece.merged_axis or piece.partner) and 1 or 0)
   end
   return sum
@@ -131,17 +127,10 @@ function record.edit_name(edit)
 end
 
 ---@param piece texcost.Piece
----@return string
-function record.piece_name(piece)
-  return piece.registers and piece.registers .. " registers"
-    or (piece.warp and maps.name or record.edit_name)(piece --[[@as any]])
-end
-
----@param piece texcost.Piece
 ---@return string the same only for pieces that have the same code
 function record.code_key(piece)
-  if not piece.sites then
-    return json.encode { piece.registers or { piece.block, piece.warp, piece.quad } }
+  if piece.warp then
+    return json.encode { piece.block, piece.warp, piece.quad }
   end
   ---@cast piece texcost.StoredEdit
   local loads = piece.loads and piece.loads.conditions
@@ -149,12 +138,11 @@ function record.code_key(piece)
 end
 
 ---What a piece rewrites, in words that are the same for every launch of a program.
----@param edit { kernel: string, sites: string[], lines: texcost.SourceLine[] }|texcost.Piece
+---@param edit { kernel: string, sites: string[], lines: texcost.SourceLine[] }|texcost.StoredMap
 ---@return string[]
 function record.places(edit)
-  if not edit.sites then
-    local what = edit.warp and "threads" or "registers"
-    return { ("%s of %s:%d %s"):format(what, edit.file, edit.line, edit.hash or "") }
+  if edit.warp then
+    return { ("threads of %s:%d %s"):format(edit.file, edit.line, edit.hash or "") }
   end
   local places = {}
   for index, line in ipairs(edit.lines) do
@@ -184,7 +172,7 @@ end
 function record.name(stored)
   local names, seen = {}, {}
   for _, piece in ipairs(record.pieces(stored)) do
-    local name = record.piece_name(piece)
+    local name = (piece.warp and maps.name or record.edit_name)(piece --[[@as any]])
     names[#names + 1], seen[name] = not seen[name] and name or nil, true
   end
   return table.concat(names, " + ")
@@ -214,7 +202,7 @@ local function phrase_of(edit)
   return layout or ("your " .. record.edit_name(edit))
 end
 
----@param stored texcost.StoredChange
+---@param stored { edits: texcost.StoredEdit[], maps: texcost.StoredMap[]? }
 ---@return string `Plain loads for `transfer` and paired layers for `density``
 function record.describe(stored)
   local phrases = {}
@@ -230,9 +218,6 @@ function record.describe(stored)
   end
   for _, map in ipairs(stored.maps or {}) do
     phrases[#phrases + 1] = "threads mapped to " .. maps.name(map)
-  end
-  for _, limit in ipairs(stored.limits or {}) do
-    phrases[#phrases + 1] = "at most " .. record.piece_name(limit)
   end
   return (record.listed(phrases):gsub("^%l", string.upper))
 end

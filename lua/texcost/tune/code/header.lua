@@ -88,14 +88,6 @@ $macro
 $spaces
 #endif]]
 
-local LIMIT = [[
-// __maxnreg__ came with CUDA 12.4. A checking build needs more registers.
-#if defined(__maxnreg__) && !defined(TEXCOST_CHECK)
-#define TEXCOST_MAX_REGISTERS(count) __maxnreg__(count)
-#else
-#define TEXCOST_MAX_REGISTERS(count)
-#endif]]
-
 local MAP = [[
 namespace $name {
 
@@ -267,12 +259,7 @@ end
 function header.write(stored)
   local all, mapped = groups.of(stored), groups.maps(stored)
   local comment = instructions.write(stored)
-  local code = cuda.join(
-    "\n\n",
-    stored.limits and LIMIT,
-    mapped[1] and code_of_maps(mapped),
-    all[1] and code_of_groups(all)
-  )
+  local code = cuda.join("\n\n", mapped[1] and code_of_maps(mapped), all[1] and code_of_groups(all))
   if code == "" then
     return comment .. "\n"
   end

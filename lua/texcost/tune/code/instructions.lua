@@ -109,7 +109,7 @@ local function add_copy(comment, copy, calls)
     clauses[#clauses + 1], clauses[clause] = not clauses[clause] and clause or nil, true
   end
   comment:add("")
-  comment:say("  ", "%s:", record.describe { edits = copy.edits })
+  comment:say("  ", "%s:", record.describe(copy))
   for _, call in ipairs(calls) do
     if call.copy == copy then
       add_lines(comment, call)
@@ -144,11 +144,6 @@ end
 ---@param comment texcost.Comment
 ---@param edit texcost.KernelEdit
 local function add_kernel(comment, edit)
-  if edit.attribute then
-    comment:add("")
-    comment:say("", "Put this before the name of %s, so that more of its warps run:", edit.kernel)
-    comment:add("    + " .. edit.attribute)
-  end
   for _, statement in ipairs(edit.statements) do
     comment:add("")
     comment:say("", "Make this the first line in the body of %s:", edit.kernel)

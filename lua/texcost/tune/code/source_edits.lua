@@ -25,7 +25,6 @@ local source_edits = {}
 ---@class texcost.KernelEdit to the body of a kernel, which all instances of a template share
 ---@field kernel string without template arguments
 ---@field place { file: string, hash: string?, line: integer }? of its definition, if that is known
----@field attribute string? that goes before its name
 ---@field statements string[] that come first in it
 ---@field questions texcost.Question[] for TEXCOST_ASK_ONCE, around all the rest
 
@@ -52,7 +51,7 @@ end
 
 ---@param list texcost.SourceEdits
 ---@param kernel string
----@param place (texcost.StoredMap|texcost.StoredLimit)? tells it from others of its name
+---@param place texcost.StoredMap? tells it from others of its name
 ---@return texcost.KernelEdit
 local function edit_of_kernel(list, kernel, place)
   local name = kernel:gsub("%b<>", "")
@@ -154,10 +153,6 @@ function source_edits.of(stored)
   for _, each in ipairs(groups.maps(stored)) do
     local edit = edit_of_kernel(list, each.map.kernel, each.map)
     table.insert(edit.statements, ("TEXCOST_MAP_THREADS(%s);"):format(each.name))
-  end
-  for _, limit in ipairs(stored.limits or {}) do
-    local edit = edit_of_kernel(list, limit.kernel, limit)
-    edit.attribute = ("TEXCOST_MAX_REGISTERS(%d)"):format(limit.registers)
   end
   for _, group in ipairs(groups.of(stored)) do
     add_group(list, group)

@@ -53,7 +53,7 @@
 ---@field kernels texcost.KernelNeeds[] those that are timed
 ---@field files string[] the user's, which the PTX has code from
 ---@field kernel_us number? the time of one run
----@field noise texcost.OutputError? between two runs; nil if the kernel writes nothing
+---@field noise texcost.OutputError? between two runs; nil if the kernel altered no memory
 ---@field cost texcost.Estimate?
 ---@field write_swap fun(folder: string, change: texcost.ChangeRequest): string? why it could not
 

@@ -92,19 +92,23 @@ describe("a change's precision", function()
     assert.same(off_by(0.01), judge.error(tried, { noise = off_by(1e-3) }))
   end)
 
-  for name, standards in pairs {
-    ["differ from run to run"] = { tolerance = 0.5, noise = off_by(0.002) },
-    ["do not exist"] = { tolerance = 0.5 },
+  for name, case in pairs {
+    ["differ from run to run"] = { noise = off_by(0.002), error = off_by(0.9) },
+    ["do not exist"] = {},
   } do
     it("falls back on the filter's where the outputs " .. name, function()
-      assert.is_nil(judge.error(outcome {}, standards))
-      assert.is_nil(judge.objection(candidate(outcome { error = off_by(0.9) }), standards))
-      assert.matches(
-        "outputs cannot show",
-        judge.objection(candidate(outcome { matches = false }), standards)
-      )
+      local standards, tried = { tolerance = 0.5, noise = case.noise }, outcome {}
+      tried.error = case.error
+      assert.is_nil(judge.error(tried, standards))
+      assert.is_nil(judge.objection(candidate(tried), standards))
+      tried.matches = false
+      assert.matches("outputs cannot show", judge.objection(candidate(tried), standards))
     end)
   end
+
+  it("is shown by the outputs of a launch that only wrote what they held", function()
+    assert.equal("wrong outputs", judge.objection(candidate(outcome { error = off_by(1) }), {}))
+  end)
 end)
 
 describe("a change that failed", function()

@@ -242,8 +242,8 @@ function changes.cautions(case, change)
     )
   end
   if not change.error then
-    sentences[#sentences + 1] = "Each fetch was checked, but not the outputs: the kernel writes "
-      .. "nothing, or not the same twice."
+    sentences[#sentences + 1] = "Each fetch was checked, but not the outputs: the launch alters "
+      .. "no memory, or not the same way twice."
   elseif change.matches and change.error.max > SURPRISING_ERROR then
     sentences[#sentences + 1] = "Each fetch is as precise as the hardware's, yet an output differs "
       .. "by much more. The kernel amplifies rounding, as a threshold does, or the experiment "

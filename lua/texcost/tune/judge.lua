@@ -28,12 +28,19 @@ judge.SCREENING_SLACK = 0.02
 ---@field cost texcost.Estimate?
 ---@field share number? the kernel's, of the time in a profiled program's kernels
 
----Nil where the kernel writes nothing, or not the same twice.
+---@param standards texcost.Standards
+---@return number
+local function noise_of(standards)
+  return standards.noise and standards.noise.max or 0
+end
+
+---Nil where the kernel does not write the same twice, or where neither it nor the change altered
+---any memory. A launch that only writes what was there, as a repeated one may, has no noise.
 ---@param outcome texcost.ChangeOutcome
 ---@param standards texcost.Standards
 ---@return texcost.OutputError?
 function judge.error(outcome, standards)
-  return standards.noise and standards.noise.max <= STEADY_ERROR and outcome.error or nil
+  return noise_of(standards) <= STEADY_ERROR and outcome.error or nil
 end
 
 ---The least tolerance of one significant figure that admits an error.
@@ -90,13 +97,13 @@ local function imprecision(candidate, standards)
   local error, tolerance = judge.error(outcome, standards), standards.tolerance
   if not error and outcome.matches == false then
     return "less precise than the hardware, and the outputs cannot show by how much"
-  elseif not error and standards.noise and candidate.record.maps then
+  elseif noise_of(standards) > STEADY_ERROR and candidate.record.maps then
     return "its outputs differ from run to run, so a thread map cannot be checked"
   elseif not tolerance and not error then
     return record.needs_tolerance(candidate.record) and "needs --tolerance" or nil
   end
   if error and not candidate.record.edits[1] then
-    local most = standards.noise.max > 0 and STEADY_ERROR or ROUNDING_ERROR
+    local most = noise_of(standards) > 0 and STEADY_ERROR or ROUNDING_ERROR
     return error.max > most and "wrong outputs" or nil
   end
   local is_exact = outcome.matches ~= false and not record.needs_tolerance(candidate.record)

@@ -379,6 +379,26 @@ describe("the race of a patched source", function()
     assert.is_nil(concluded { ratio = HALF, error = { max = 0.2 } })
   end)
 
+  it("makes the copies that other kernels read too, as `update` does", function()
+    local folder = scratch.new { ["k.cu"] = PLAIN }
+    local own = patches.edit(folder, { at = { "tex2D" } })
+    local other = tablex.update(tablex.copy(own), { layout = "bricked loads", kernel = "other" })
+    other.lines, other.sites = { { file = "other.cu", line = 9 } }, { "other.cu:9" }
+    local plan, found = needs.case(
+      { { size = { 8, 8 } } },
+      { { file = folder:path "k.cu", line = 5 } }
+    )
+    local code, tables = { tables = { tuned_other_table = "a", tuned_other_2_table = "b" } }, {}
+    race.run({ plan = plan, kernel = "k" }, found, function(requests)
+      assert.equal(1, #requests[1].parts)
+      for place, copy in ipairs(requests[1].parts[1].copies) do
+        tables[place] = copy.table
+      end
+      return { { ratio = HALF } }
+    end, { edits = { other, own } }, code)
+    assert.same({ "a", "b" }, tables)
+  end)
+
   it("gives no gain for code that lacks the header's table", function()
     local made = concluded({ ratio = HALF, error = { max = 0 } }, {})
     assert.same({ "edits" }, { made.text, made.ratio })

@@ -6,12 +6,13 @@ local builds = require "texcost.patch.builds"
 local change = require "texcost.tune.change"
 local failure = require "texcost.failure"
 local findings = require "texcost.result.findings"
+local groups = require "texcost.tune.code.groups"
 local judge = require "texcost.tune.judge"
+local part = require "texcost.tune.code.part"
 local patch = require "texcost.patch"
 local project = require "texcost.patch.project"
 local record = require "texcost.tune.record"
 local source = require "texcost.tune.source"
-local source_edits = require "texcost.tune.code.source_edits"
 
 local race = {}
 
@@ -23,14 +24,25 @@ race.NO_BUILD = "the patched source does not compile: %s"
 ---@field lacks_build boolean? the patched source does not compile
 ---@field is_wrong boolean? it gives other outputs than the change that was checked
 
+---The copies that the header's `update` makes of an edit's texture. They include those that only
+---other kernels read, and TEXCOST_ASK_ONCE takes its fast path only if all are there.
 ---@param stored texcost.StoredChange
----@return table<string, string> the start of the names of its header's tables, by record.key
-local function stems_of(stored)
-  local stems = {}
-  for _, call in ipairs(source_edits.of(stored).calls) do
-    stems[record.key { call.edit }] = call.space .. call.copy.suffix
+---@return table<string, table[]> as in texcost.ChangePart, with the header's tables; by record.key
+local function copies_by_edit(stored)
+  local by_key = {}
+  for _, group in ipairs(groups.of(stored)) do
+    local all = {}
+    for _, copy in ipairs(group.copies) do
+      for _, each in ipairs(part.of(copy.edits[1]).copies) do
+        local name = group.name .. copy.suffix .. (each.table:match("_loads_table$") or "_table")
+        all[#all + 1] = change.copy_with(each, { table = name })
+      end
+      for _, edit in ipairs(copy.edits) do
+        by_key[record.key { edit }] = all
+      end
+    end
   end
-  return stems
+  return by_key
 end
 
 ---@param request texcost.TuneRequest
@@ -42,22 +54,21 @@ end
 function race.run(request, needs, try, stored, code)
   local launch = setmetatable({ needs = needs, files = source.new() }, { __index = request })
   ---@cast launch texcost.TunedCase
-  local candidate, stems = adoption.adopt(launch, stored), stems_of(stored)
+  local candidate, copies_of = adoption.adopt(launch, stored), copies_by_edit(stored)
   if candidate.outcome then
     return { failure = candidate.outcome.failure }
   end
   local asked = change.request(candidate)
   asked.name, asked.ptx = "patch", code.ptx
-  for place, part in ipairs(asked.parts) do
-    local copies, stem = {}, stems[record.key { candidate.edits[place].stored }]
-    for index, copy in ipairs(part.copies or {}) do
-      local name = stem .. (copy.table:match("_loads_table$") or "_table")
-      copies[index] = setmetatable({ table = code.tables[name] }, { __index = copy })
-      if not code.tables[name] then
+  for place, edit in ipairs(candidate.edits) do
+    local copies = {}
+    for index, copy in ipairs(copies_of[record.key { edit.stored }] or {}) do
+      if not code.tables[copy.table] then
         return { failure = "the patch does not reach this kernel's file" }
       end
+      copies[index] = change.copy_with(copy, { table = code.tables[copy.table] })
     end
-    part.copies = copies
+    asked.parts[place].copies = copies
   end
   local outcome = try({ asked }, "race", request.deadline)[1]
   if not outcome.ratio then

@@ -14,8 +14,8 @@ if not path.exists(library) then
     "-c",
     "cc -shared -fPIC -O2 -D_GNU_SOURCE -Iharness tests/lua/script/module.c harness/bind/data.c "
       .. "harness/bind/readers.c harness/bind/values.c harness/data/*.c harness/base/error.c "
-      .. "harness/base/arena.c harness/base/span.c "
-      .. 'harness/base/library.c -o "$0" '
+      .. "harness/base/arena.c harness/base/span.c harness/base/process.c "
+      .. 'harness/base/file.c harness/base/library.c -o "$0" '
       .. "$(pkg-config --cflags lua5.4 libtiff-4) $(pkg-config --cflags --libs libpng zlib) "
       .. "-lm",
     library,

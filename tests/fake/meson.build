@@ -10,6 +10,7 @@ fake_cuda = shared_library('fake_cuda', fake_sources,
   c_args: '-Wno-unused-parameter',
   link_args: ['-Wl,--exclude-libs,ALL', '-Wl,-Bsymbolic-functions'],
   dependencies: core_dep,
+  override_options: ['debug=false'], # as the real driver, so its frames are no lines of a program
 )
 
 foreach source : run_command(list_sources, '*.c', 'programs', check: true).stdout().split()

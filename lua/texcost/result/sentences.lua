@@ -228,8 +228,8 @@ local findings = {
       .. "that are infinite, NaN or huge, which only the texture unit blends as it does now.",
     late = "The time limit cut the search short, with {count:%d} of its changes untried, so a "
       .. "faster change may exist.",
-    withdrawn = "The best change gave other outputs once it was made in the source, so every change "
-      .. "is withdrawn.",
+    withdrawn = "The best change gave other outputs once it was made in the source, so every "
+      .. "change is withdrawn.",
     failed = "Tuning failed: {reason}.",
   },
   ["by-hand"] = {

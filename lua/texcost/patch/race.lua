@@ -52,8 +52,7 @@ end
 ---@param code texcost.PatchedCode
 ---@return texcost.PatchRace
 function race.run(request, needs, try, stored, code)
-  local launch = setmetatable({ needs = needs, files = source.new() }, { __index = request })
-  ---@cast launch texcost.TunedCase
+  local launch = source.with_case(request, needs)
   local candidate, copies_of = adoption.adopt(launch, stored), copies_by_edit(stored)
   if candidate.outcome then
     return { failure = candidate.outcome.failure }
@@ -112,8 +111,8 @@ end
 ---@param reason string?
 ---@return texcost.Patch one with no file
 local function withheld(reason)
-  local edit = "The header lists its edits"
-  return { host = {}, left = { { place = "The source", edit = edit, reason = reason } } }
+  local left = { place = "The source", edit = "The header lists its edits", reason = reason }
+  return { host = {}, left = { left } }
 end
 
 ---A failure here, such as a full disk, must not lose what was measured.

@@ -38,15 +38,16 @@ end
 
 ---@param tasks function[] gets one for it, and before the first, one for the harness's own kernels
 ---@param recording string its folder
----@param ... any the other arguments of `compile`
-local function add_task(tasks, recording, ...)
-  local arguments = table.pack(...)
+---@param place string as for `compile`
+---@param given texcost.GivenSource
+---@param will_tune boolean?
+local function add_task(tasks, recording, place, given, will_tune)
   tasks[1] = tasks[1]
     or function()
       core.anticipate_tools(raw.read(recording).launch[1].arch)
     end
   tasks[#tasks + 1] = function()
-    compile(recording, table.unpack(arguments, 1, arguments.n))
+    compile(recording, place, given, will_tune)
   end
 end
 

@@ -124,8 +124,7 @@ function tune.case(request, needs, try)
     deadline = request.deadline,
     races_all = request.races_all,
   }
-  local launch = setmetatable({ needs = needs, files = source.new() }, { __index = request })
-  ---@cast launch texcost.TunedCase
+  local launch = source.with_case(request, needs)
   local changes, others = {}, 0
   if request.records then
     local given = search.given(launch, request.records, tested)

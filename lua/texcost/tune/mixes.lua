@@ -150,8 +150,7 @@ local function propose_additions(state, precise)
   local best = change.items(precise[1])
   local proposals, all = {}, best
   for _, other in ipairs(precise) do
-    local is_plain = #other.edits == #change.items(other)
-    if #proposals < ADDITIONS and ratio_of(other) < NEARLY_AS_FAST and is_plain then
+    if #proposals < ADDITIONS and ratio_of(other) < NEARLY_AS_FAST and not other.maps[1] then
       proposals[#proposals + 1] = combine(state, best, other.edits)
     end
     all = ratio_of(other) < GAINS and combine(state, all, change.items(other)) or all
@@ -176,7 +175,7 @@ local function propose_mixed(state, precise)
   for _, map in ipairs(mapped) do
     for _, other in ipairs(edited) do
       local is_worth = judge.gains(map) or not other.is_slow_to_build
-      proposals[#proposals + 1] = is_worth and combine(state, change.items(other), map.maps) or nil
+      proposals[#proposals + 1] = is_worth and combine(state, other.edits, map.maps) or nil
     end
   end
   return proposals

@@ -21,6 +21,15 @@ function source.new()
   return setmetatable({ files = {}, uses = {} }, Files)
 end
 
+---A case as `tune` sees it: its request, what its launch needs, and its source files.
+---@param request texcost.TuneRequest
+---@param needs texcost.Needs
+---@return texcost.TunedCase
+function source.with_case(request, needs)
+  local launch = setmetatable({ needs = needs, files = source.new() }, { __index = request })
+  return launch --[[@as texcost.TunedCase]]
+end
+
 ---@private
 ---@param path string
 ---@return texcost.SourceText|false

@@ -12,8 +12,7 @@ local swap = {}
 ---@param folder string for the files of harness/builds/swap_files.h
 ---@return texcost.Finding? nil if it was built
 function swap.build(request, needs, folder)
-  local launch = setmetatable({ needs = needs, files = source.new() }, { __index = request })
-  ---@cast launch texcost.TunedCase
+  local launch = source.with_case(request, needs)
   local candidate = adoption.adopt(launch, assert(request.records)[1])
   local problem = candidate.outcome and candidate.outcome.failure
     or needs.write_swap(folder, change.request(candidate))

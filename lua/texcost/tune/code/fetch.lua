@@ -43,7 +43,7 @@ static __device__ __noinline__ T fetch_alone(cudaTextureObject_t texture, $param
 
 // Fetches take turns. The first of two reads a texel of twice the channels, and holds one half.
 // The second gets that if it asks for $what.
-struct $pair {
+struct $name {
     u32 is_second = 0, is_held = 0;
     cudaTextureObject_t held_for = 0;
     $members
@@ -397,7 +397,6 @@ function fetch.code(made, names)
   local own = {
     result = values.result_type(made),
     name = names.fetch,
-    pair = names.fetch,
     parameters = parameters_of(made),
     axes = cuda.each(made.axes, function(axis)
       local name = "along_" .. axis.name

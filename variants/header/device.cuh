@@ -68,6 +68,12 @@ TC_INLINE u32 index_of(Tap tap)
     return tap.anchor + tap.step;
 }
 
+template <class Texel> TC_INLINE const Texel *rows_below(const Texel *top, u32 rows, u32 row_bytes)
+{
+    return reinterpret_cast<const Texel *>(reinterpret_cast<const char *>(top) +
+                                           u64(rows) * row_bytes);
+}
+
 // Texels lie in tiles of 4x4, so that neighbours share cache lines.
 TC_INLINE u32 place_in_tiles(const tc_entry &e, u32 i, u32 j, u32 k)
 {

@@ -163,10 +163,11 @@ local function read_texel(made)
       or "tex1Dfetch<Texel>(e.place, int(number))"
     return ("const u32 number = %s;"):format(number), read
   end
-  local row = cuda.join(" + ", indices[3] and indices[3] .. " * e.height", indices[2])
-  local start = row ~= "" and ("(%s) * (e.row_bytes / u32(sizeof(Texel)))"):format(row)
-  return ("const int first = int(%s);"):format(cuda.join(" + ", start, "i.anchor")),
-    "__ldg(reinterpret_cast<const Texel *>(e.place) + first + i.step)"
+  -- The row is added last, in one instruction. Fetches along a column share the work before it.
+  local slice = indices[3] and indices[3] .. " * (e.height * (e.row_bytes / u32(sizeof(Texel))))"
+  local setup = "const Texel *top = reinterpret_cast<const Texel *>(e.place) +\n    int(%s);"
+  local texel = indices[2] and ("rows_below(top, %s, e.row_bytes)"):format(indices[2]) or "top"
+  return setup:format(cuda.join(" + ", slice, "i.anchor")), ("__ldg(%s + i.step)"):format(texel)
 end
 
 ---The function `texel`, which gives one texel or the border; or a pair's blend along x.

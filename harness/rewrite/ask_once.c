@@ -2,19 +2,35 @@
 
 #include "variants/header/table.h"
 
-static const char *lookup_code(struct arena *arena, const struct fetch *fetch, const char *table)
+const char *ask_once_register(struct arena *arena, const struct fetch *fetch,
+                              const struct body *body, struct span name)
 {
+    return arena_format(arena, "%%tc_asked%zu_%zu_%.*s", fetch->origin.offset, body->number,
+                        SPAN_ARGS(name));
+}
+
+static const char *lookup_code(struct arena *arena, const struct fetch *fetch,
+                               const struct body *body, const char *table)
+{
+    enum { WORDS = sizeof(struct tc_entry) / 4 };
     const struct variable *param = flow_origin_param(fetch->origin);
-    return arena_format(
-        arena,
-        "{\n.reg .b64 %%tc_handle, %%tc_key; .reg .b32 %%tc_slot; .reg .pred %%tc_absent;\n"
-        "ld.param.b64 %%tc_handle, [%.*s+%zu];\n"
+    const char *words = ask_once_register(arena, fetch, body, span_of(table));
+    struct text code = {.arena = arena};
+    text_format(
+        &code,
+        ".reg .b32 %s<%d>;\n"
+        "{\n.reg .b64 %%tc_handle, %%tc_entry, %%tc_key; .reg .b32 %%tc_slot;\n"
+        ".reg .pred %%tc_absent; ld.param.b64 %%tc_handle, [%.*s+%zu];\n"
         "cvt.u32.u64 %%tc_slot, %%tc_handle; rem.u32 %%tc_slot, %%tc_slot, %d;\n"
-        "mov.u64 %%tc_key, %s; mad.wide.u32 %%tc_key, %%tc_slot, %zu, %%tc_key;\n"
-        "ld.const.b64 %%tc_key, [%%tc_key]; not.b64 %%tc_key, %%tc_key;\n"
-        "setp.ne.b64 %%tc_absent, %%tc_key, %%tc_handle; @%%tc_absent bra $Ltc_as_before;\n}\n",
-        SPAN_ARGS(param->name), fetch->origin.offset - param->offset, TABLE_SLOTS, table,
-        sizeof(struct tc_entry));
+        "mov.u64 %%tc_entry, %s; mad.wide.u32 %%tc_entry, %%tc_slot, %zu, %%tc_entry;\n"
+        "ld.const.b64 %%tc_key, [%%tc_entry]; not.b64 %%tc_key, %%tc_key;\n"
+        "setp.ne.b64 %%tc_absent, %%tc_key, %%tc_handle; @%%tc_absent bra $Ltc_as_before;\n",
+        words, WORDS, SPAN_ARGS(param->name), fetch->origin.offset - param->offset, TABLE_SLOTS,
+        body_symbol(arena, body, table), sizeof(struct tc_entry));
+    for (int word = 0; word < WORDS; word++)
+        text_format(&code, "ld.const.b32 %s%d, [%%tc_entry+%d];\n", words, word, 4 * word);
+    text_format(&code, "}\n");
+    return text_string(&code);
 }
 
 /* The declarations before it, shared memory among them, serve both copies. */
@@ -33,8 +49,8 @@ static const char *lookups_of(struct arena *arena, const struct rewrite *rewrite
     LIST_EACH (fetch, rewrite->fetches) {
         const struct paste *paste = &rewrite->pastes[fetch - rewrite->fetches->items];
         for (size_t i = 0; fetch->function == kernel && i < paste->asked_tables.count; i++) {
-            const char *lookup = lookup_code(
-                arena, fetch, body_symbol(arena, paste->body, paste->asked_tables.items[i]));
+            const char *lookup =
+                lookup_code(arena, fetch, paste->body, paste->asked_tables.items[i]);
             if (!span_find(text_span(&lookups), lookup))
                 text_add(&lookups, span_of(lookup));
         }

@@ -7,4 +7,12 @@
 
 #include "rewrite/rewrite.h"
 
+/* The lookup leaves the texture's entry in registers. A body names one by this mark, its table and
+ * the number of the word. */
+#define ASKED_MARK "TC_ASKED_"
+
+/* The register that a fetch's body means by what follows that mark. */
+const char *ask_once_register(struct arena *arena, const struct fetch *fetch,
+                              const struct body *body, struct span name);
+
 void ask_once_add(struct edits *edits, const struct rewrite *rewrite);

@@ -1,6 +1,7 @@
 #include "rewrite/paste.h"
 
 #include "ptx/tokens.h"
+#include "rewrite/ask_once.h"
 #include "rewrite/operands.h"
 
 #include <string.h>
@@ -52,6 +53,10 @@ static void add_code(struct text *out, const struct rewrite *rewrite, const stru
             text_format(out, "%%tc_own");
         } else if (span_is(name, "TC_OWN")) {
             text_format(out, BLOCK_SYMBOL "+%zu", paste.own);
+        } else if (span_starts(name, ASKED_MARK)) {
+            text_add(out, span_of(ask_once_register(
+                              out->arena, fetch, paste.body,
+                              span_between(name.at + strlen(ASKED_MARK), span_end(name)))));
         } else if (span_is(name, "TC_HARDWARE")) {
             add_hardware_fetch(out, fetch);
             span_take_until(&rest, ';');

@@ -22,7 +22,7 @@ local FETCH = [[
 template <class T = $result>
 static __device__ __forceinline__ T $name(cudaTextureObject_t texture, $parameters)
 {
-    const tc_entry &e = $table[slot_of(texture)];
+    const tc_entry &e = $entry;
     $axes
     $note
     if ($is_slow)
@@ -62,7 +62,7 @@ struct $name {
             return value_of<T>(held);
         }
         is_held = 0;
-        const tc_entry &e = $table[slot_of(texture)];
+        const tc_entry &e = $entry;
         $axes
         $note
         if ($is_slow)
@@ -95,7 +95,7 @@ local CHECK = [[
 #ifdef TEXCOST_CHECK
 static __device__ __noinline__ void check(Words ours, cudaTextureObject_t texture, $parameters)
 {
-    const tc_entry &e = $table[slot_of(texture)];
+    const tc_entry &e = $entry;
     const Axis axes[3] = {$axes};
     const float at[3] = {$at};
     const auto hardware = [=](float u, float v, float w) {
@@ -378,6 +378,7 @@ end
 ---@class texcost.CodeNames
 ---@field symbol string the start of the names of the table and the kernels
 ---@field fetch string or, for merged fetches, the name of their struct
+---@field entry_of string? a function of that name, for finding a texture's entry in another way
 ---@field title string? for messages; without one, there is no code for -DTEXCOST_CHECK
 
 ---@param made texcost.Design
@@ -388,7 +389,7 @@ function fetch.code(made, names)
   local arguments = cuda.each(made.axes, "$name")
   local fields = {
     cuda_function = descriptor.function_name(made.texture),
-    table = names.symbol .. "_table",
+    entry = names.entry_of and "entry_of(texture)" or names.symbol .. "_table[slot_of(texture)]",
     title = names.title,
   }
   local checked = names.title and "#ifdef TEXCOST_CHECK\n%s\n#endif"
@@ -418,7 +419,8 @@ function fetch.code(made, names)
   end
   return cuda.join(
     "\n\n",
-    cuda.fill(TABLE, { symbol = fields.table }),
+    cuda.fill(TABLE, { symbol = names.symbol .. "_table" }),
+    names.entry_of,
     helpers,
     names.title and check_function(made, fields),
     cuda.fill(made.merges and PAIR or FETCH, setmetatable(own, { __index = fields }))

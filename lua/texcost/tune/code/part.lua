@@ -72,6 +72,30 @@ static __device__ __forceinline__ bool told_path()
     return takes_loads;
 }]]
 
+---It has also read the texture's entry, as a compiler would before any loop. ptxas would leave that
+---work in each fetch.
+local TOLD_ENTRY = [[
+template <int word = 0> __device__ __forceinline__ tc_entry told_entry(tc_entry e = {})
+{
+    u32 bits;
+    asm("mov.b32 %0, TC_ASKED_$table%1;" : "=r"(bits) : "n"(word));
+    memcpy(reinterpret_cast<u32 *>(&e) + word, &bits, 4);
+    if constexpr (word + 1 < sizeof e / 4)
+        return told_entry<word + 1>(e);
+    return e;
+}
+
+__device__ __forceinline__ decltype(auto) entry_of(cudaTextureObject_t texture)
+{
+    if constexpr (IS_ASKED_ONCE) {
+        // A body keeps only the definitions that it names.
+        asm volatile("{ .reg .b64 %tc_table; mov.u64 %tc_table, $table; }");
+        return told_entry();
+    } else {
+        return $table[slot_of(texture)];
+    }
+}]]
+
 ---@param code string
 ---@return string
 local function source_of(code)
@@ -101,6 +125,7 @@ local function write(edit)
     if made then
       local names = { symbol = SYMBOL .. "_" .. space, fetch = made.merges and "Pair" or "fetch" }
       local setup = plan.code(made) .. "\n" .. fill.code(made, SYMBOL)
+      names.entry_of = cuda.fill(TOLD_ENTRY, { table = names.symbol .. "_table" })
       codes[#codes + 1] = in_space(made, space, fetch.code(made, names))
       tests[#tests + 1] = ("__builtin_assume(tuned::%s::has_copy(f.handle))"):format(space)
       copies[#copies + 1] = {

@@ -154,8 +154,19 @@ static void set_textures(lua_State *L, const struct tuning *tuning)
     lua_setfield(L, -2, "textures");
 }
 
-static void set_kernels(lua_State *L, const struct device_case *device)
+static void set_accumulations(lua_State *L, const accumulation_list *all)
 {
+    lua_newtable(L);
+    LIST_EACH (each, all) {
+        lua_pushinteger(L, each->line);
+        bind_append(L);
+    }
+    lua_setfield(L, -2, "accumulations");
+}
+
+static void set_kernels(lua_State *L, const struct tuning *tuning)
+{
+    const struct device_case *device = &tuning->measurement->device;
     static const char *const LANES[] = {[LANES_FREE] = "free",
                                         [LANES_IN_BLOCK] = "in block",
                                         [LANES_HIDDEN] = "hidden",
@@ -172,6 +183,7 @@ static void set_kernels(lua_State *L, const struct device_case *device)
         bind_set_integer(L, "line", threads.line);
         bind_set_string(L, "lanes", LANES[threads.lanes]);
         bind_set_boolean(L, "has_barrier", threads.has_barrier);
+        set_accumulations(L, &tuning->accumulations[kernel - code->kernels.items]);
         bind_append(L);
     }
     lua_setfield(L, -2, "kernels");
@@ -209,8 +221,22 @@ static struct change_part read_part(lua_State *L, struct arena *arena, bool *all
     return part;
 }
 
-static struct change read_change(lua_State *L, const struct device_case *device)
+/* Adds all that one of the kernels has on one line. */
+static void read_atomic(lua_State *L, const struct tuning *tuning, accumulation_list *atomics)
 {
+    const struct device_case *device = &tuning->measurement->device;
+    const kernel_list *kernels = &device->workload->code.kernels;
+    struct span symbol = bind_get_bytes(L, device->arena, "kernel");
+    for (size_t i = 0; i < kernels->count; i++)
+        LIST_EACH (each, &tuning->accumulations[i])
+            if (span_compare(kernels->items[i]->name, symbol) == 0 &&
+                each->line == bind_get_integer(L, "line"))
+                LIST_PUSH(device->arena, atomics, *each);
+}
+
+static struct change read_change(lua_State *L, const struct tuning *tuning)
+{
+    const struct device_case *device = &tuning->measurement->device;
     size_t count = device->workload->code.sites.count;
     bool *sites = ARENA_NEW(device->arena, bool, count);
     struct change change = {bind_get_bytes(L, device->arena, "name").at, .sites = sites};
@@ -223,6 +249,8 @@ static struct change read_change(lua_State *L, const struct device_case *device)
                                           bind_get_bytes(L, device->arena, "source").at,
                                           bind_get_boolean(L, "maps_threads"),
                                           bind_get_boolean(L, "splits")});
+    BIND_EACH (L, "atomics")
+        read_atomic(L, tuning, &change.atomics);
     change.ptx = bind_get_bytes(L, device->arena, "ptx").at;
     change.is_likely_checked = bind_get_boolean(L, "is_likely_checked");
     return change;
@@ -267,7 +295,7 @@ static int try_changes(lua_State *L)
     change_list changes = {0};
     for (size_t i = 0; i < lua_rawlen(L, 1); i++) {
         lua_rawgeti(L, 1, (lua_Integer)i + 1);
-        LIST_PUSH(device->arena, &changes, read_change(L, device));
+        LIST_PUSH(device->arena, &changes, read_change(L, tuning));
         lua_pop(L, 1);
     }
     struct error err;
@@ -289,7 +317,7 @@ static int write_swap(lua_State *L)
     const char *folder = luaL_checkstring(L, 1);
     lua_settop(L, 2);
     struct change *change = ARENA_NEW(device->arena, struct change, 1);
-    *change = read_change(L, device);
+    *change = read_change(L, tuning);
     struct error err;
     measurement_announce(tuning->measurement, STEP_COMPILE);
     if (swap_files_write(device->arena, tuning->builder, device->workload, change, folder, &err))
@@ -303,7 +331,7 @@ void bind_push_tuning(lua_State *L, struct tuning *tuning)
     lua_newtable(L);
     set_sites(L, tuning);
     set_textures(L, tuning);
-    set_kernels(L, &tuning->measurement->device);
+    set_kernels(L, tuning);
     bind_set_number(L, "kernel_us", tuning->kernel_us);
     set_output_error(L, "noise", tuning->noise);
     bind_set_estimate(L, "cost", tuning->measurement->outcome->cost.share);

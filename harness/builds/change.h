@@ -4,6 +4,7 @@
 #pragma once
 
 #include "kernel/code.h"
+#include "ptx/accumulations.h"
 
 /* Storage that a part makes for each texture that it reads. */
 struct change_copy {
@@ -44,10 +45,11 @@ struct change_opening {
 
 struct change {
     const char *name;               /* no other change of the case has it */
-    LIST(struct change_part) parts; /* none if it only maps threads */
+    LIST(struct change_part) parts; /* none if it edits no fetch */
     LIST(struct change_opening) openings;
-    const bool *sites;      /* of all its parts */
-    bool is_likely_checked; /* screening then compiles its check too, to save a wait later */
+    accumulation_list atomics; /* that become atomic adds */
+    const bool *sites;         /* of all its parts */
+    bool is_likely_checked;    /* screening then compiles its check too, to save a wait later */
     /* Unless 0, only so many fetches are rewritten, the first in the text. */
     size_t most_instructions;
     /* If set, this module is timed in place of the rewritten one. It has the same kernels and

@@ -1,6 +1,7 @@
 #include "builds/kind.h"
 
 #include "rewrite/ask_once.h"
+#include "rewrite/atomics.h"
 #include "rewrite/counting.h"
 #include "rewrite/opening.h"
 #include "rewrite/operands.h"
@@ -25,7 +26,7 @@ const struct variant_kind KINDS[] = {
     [KIND_GMEM] = {.name = "gmem",
                    .body = "software.cu",
                    .fetch = "gmem.cu",
-                   .passes = {opening_add, paste_bodies, ask_once_add},
+                   .passes = {opening_add, paste_bodies, atomics_add, ask_once_add},
                    .offered = true,
                    .timed = true,
                    .check = VARIANT_CHECK_VALUES},

@@ -20,6 +20,15 @@ static const struct fetch_facts *find_facts(struct arena *arena, const struct ke
     return all;
 }
 
+static const accumulation_list *find_accumulations(struct arena *arena,
+                                                   const struct kernel_code *code)
+{
+    accumulation_list *all = ARENA_NEW(arena, accumulation_list, code->kernels.count);
+    for (size_t i = 0; i < code->kernels.count; i++)
+        all[i] = accumulations_find(arena, &code->program->module, code->kernels.items[i]);
+    return all;
+}
+
 static bool compare_outputs(const struct tuning *tuning, const struct runner *runner,
                             struct output_error *error, struct error *err)
 {
@@ -48,6 +57,7 @@ static bool survey(struct tuning *tuning, const struct build *build, const struc
               (usage = probe_usage(&measurement->probe, runner, err)) &&
               compare_outputs(tuning, runner, &tuning->noise, err);
     tuning->facts = find_facts(device->arena, &device->workload->code);
+    tuning->accumulations = find_accumulations(device->arena, &device->workload->code);
     tuning->usage = ok ? usage : NULL;
     return ok;
 }

@@ -26,7 +26,8 @@ struct tuning {
     double kernel_us;             /* of one run */
     const uint32_t *usage;        /* for each site, a bit for each axis that is ever off a centre */
     const fetch_line_list *lines; /* for each site */
-    const struct fetch_facts *facts; /* for each fetch */
+    const struct fetch_facts *facts;        /* for each fetch */
+    const accumulation_list *accumulations; /* for each kernel */
     const struct texture_contents *textures;
     struct output_error noise; /* between two runs with the real fetches */
 };

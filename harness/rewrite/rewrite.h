@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/text.h"
+#include "ptx/accumulations.h"
 #include "ptx/edit.h"
 #include "ptx/fetch.h"
 #include "ptx/points.h"
@@ -50,6 +51,7 @@ struct rewrite {
     LIST(struct rewritten_kernel) kernels;
     const fetch_list *fetches;
     const struct paste *pastes; /* one for each fetch */
+    accumulation_list atomics;  /* that become atomic adds */
     const struct points *points;
     const struct tape_format *tape; /* that it writes or follows, or NULL */
     enum block_space space;

@@ -26,6 +26,7 @@
 ---@field line integer
 ---@field lanes "free"|"in block"|"hidden"|"share data"|"cooperate" as in harness/ptx/lanes.h
 ---@field has_barrier boolean
+---@field accumulations integer[] the line of each, as in harness/ptx/accumulations.h
 
 ---@class texcost.FetchLine as in harness/kernel/fetch_lines.h
 ---@field file string
@@ -75,6 +76,7 @@
 ---@field name string
 ---@field parts texcost.ChangePart[]
 ---@field openings texcost.ChangeOpening[]?
+---@field atomics { kernel: string, line: integer }[]? a symbol, and one of its accumulations
 ---@field is_likely_checked boolean?
 ---@field ptx string? as in harness/builds/change.h
 ---@field most_instructions integer? only so many fetches are rewritten

@@ -1,4 +1,4 @@
--- Thread maps, both paths and merged fetches on the fake GPU: that they are found, and build.
+-- Thread maps, both paths, merged fetches and atomic adds on the fake GPU: each is found, and builds.
 local fake = require "fake"
 local json = require "dkjson"
 local scratch = require "support.scratch"
@@ -14,7 +14,13 @@ describe("tune", function()
       folder:write(name, utils.readfile("tests/gpu/lanes/" .. name))
     end
     local args = { "tune", "experiment.lua", "--out", "out", "--set", "address=clamp" }
-    table.move({ "--set", "name=helped_unseen,rows,parts" }, 1, 2, #args + 1, args)
+    table.move(
+      { "--set", "name=helped_unseen,rows,parts,adds,adds_otherwise" },
+      1,
+      2,
+      #args + 1,
+      args
+    )
     local run = texcost.run(args, { cwd = folder.root, env = fake.environment() })
     assert.equal(0, run.status, run.stderr)
     for _, case in ipairs(json.decode(folder:read "out/result.json").cases) do
@@ -43,5 +49,10 @@ describe("tune", function()
   it("merges the rows of an unrolled loop, and two textures at one place", function()
     assert.equal(1, #changes_of("rows", "^merged along y$"))
     assert.equal(1, #changes_of("parts", "^merged textures$"))
+  end)
+
+  it("makes an atomic add of a plain +=, and of no other sum", function()
+    assert.equal(1, #changes_of("adds", "^atomic adds$"))
+    assert.same({}, changes_of("adds_otherwise", "atomic"))
   end)
 end)

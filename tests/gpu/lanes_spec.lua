@@ -1,4 +1,4 @@
--- Thread maps, both paths and merged fetches on the GPU: raced, checked and patched in.
+-- Thread maps, both paths, merged fetches and atomic adds on the GPU: raced, checked and patched in.
 local gpu = require "support.gpu"
 local nvcc = require "support.nvcc"
 local patches = require "support.patches"
@@ -40,7 +40,7 @@ describe("tune, with every change raced,", function()
 
   it("passes a dry run", function()
     local result = texcost.json { "tune", SCRIPT, "--dry-run", "--out", scratch.new().root }
-    assert.equal(18, #result.cases)
+    assert.equal(20, #result.cases)
   end)
 
   gpu.it("keeps every bit of the output under each map, with a barrier too", function()
@@ -75,9 +75,14 @@ describe("tune, with every change raced,", function()
     assert_right(tried("parts", "^merged textures$"), 2, 0)
     assert.same({}, (tried("apart", "merged")))
   end)
+
+  gpu.it("keeps all but the last bit with atomic adds", function()
+    assert_right(tried("adds", "^atomic adds$"), 1, 2e-7)
+    assert.same({}, (tried("adds_otherwise", "atomic")))
+  end)
 end)
 
-describe("a patch with a map, both paths and merged fetches", function()
+describe("a patch with a map, both paths, merged fetches and an atomic add", function()
   local folder, text = scratch.new(), utils.readfile "tests/gpu/lanes/kernels.cu"
   local ARCH = gpu.present and "-arch=native" or "-arch=sm_90"
 
@@ -118,8 +123,12 @@ describe("a patch with a map, both paths and merged fetches", function()
       { kernel = "plain", line = patches.line_of(text, " plain(") }
     )
     tablex.update(map, { block = { 16, 16, 1 }, warp = { 1, 32, 1 }, quad = { 1, 4, 1 } })
-    local made =
-      patches.make({ edits = edits, maps = { map } }, patches.sources(folder, { "kernels.cu" }))
+    local atomic = tablex.update(
+      tablex.copy(edits[1].lines[1]),
+      { kernel = "adds", line = patches.line_of(text, "+= 0.3f * value"), target = "out[...]" }
+    )
+    local record = { edits = edits, maps = { map }, atomics = { atomic } }
+    local made = patches.make(record, patches.sources(folder, { "kernels.cu" }))
     assert.same({}, made.left)
     patches.apply(made)
   end)
@@ -129,8 +138,9 @@ describe("a patch with a map, both paths and merged fetches", function()
     for _, line in ipairs {
       "TEXCOST_MAP_THREADS(tuned_plain_threads);",
       "TEXCOST_ASK_ONCE(tuned_plain::is_ready(image), tuned_plain::takes_loads()) {",
-      "tuned_plain::Pair_2 tuned_pair;",
+      "tuned_rows::Pair tuned_pair;",
       "tuned_pair_2.fetch<float>(imaginary, x, y, z)",
+      "TEXCOST_ATOMIC(out[(ROW + view * HEIGHT) * WIDTH + COLUMN]) += 0.3f * value;",
     } do
       assert.matches(line, patched, 1, true)
     end
@@ -140,17 +150,20 @@ describe("a patch with a map, both paths and merged fetches", function()
   gpu.it("gives the same images at other sizes and blocks, and passes -DTEXCOST_CHECK", function()
     nvcc.run(folder, ARCH, "-DTUNED", "-DTEXCOST_CHECK", "main.cu", "-o", "checked")
     local before, pixels = shell.run({ folder:path "before" }).stdout, 200 * 136
-    assert.equal(4 * 12 * pixels, #before)
+    assert.equal(4 * 28 * pixels, #before)
     for _, name in ipairs { "after", "checked" } do
-      local run, worst = shell.run { folder:path(name) }, { 0, 0, 0 }
+      local run, worst = shell.run { folder:path(name) }, { 0, 0, 0, 0 }
       assert.same({ 0, #before }, { run.status, #run.stdout }, run.stderr)
       for at = 1, #before, 4 do
-        local kernel = at // 4 // pixels % 3 + 1
+        local kernel = math.min(at // 4 // pixels % 7 + 1, 4)
         local error = math.abs(string.unpack("f", before, at) - string.unpack("f", run.stdout, at))
         worst[kernel] = math.max(worst[kernel], error)
       end
       -- Only the loads blend in their own way.
-      assert.is_true(worst[1] > 0 and worst[1] < 0.05 and worst[2] + worst[3] < 1e-6, name)
+      assert.is_true(
+        worst[1] > 0 and worst[1] < 0.05 and worst[2] + worst[3] + worst[4] < 1e-6,
+        name
+      )
     end
   end)
 end)

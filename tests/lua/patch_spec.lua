@@ -379,16 +379,16 @@ describe("the race of a patched source", function()
     assert.is_nil(concluded { ratio = HALF, error = { max = 0.2 } })
   end)
 
-  it("makes the copies that other kernels read too, as `update` does", function()
+  it("makes the copies that other instances read too, as `update` does", function()
     local folder = scratch.new { ["k.cu"] = PLAIN }
     local own = patches.edit(folder, { at = { "tex2D" } })
-    local other = tablex.update(tablex.copy(own), { layout = "bricked loads", kernel = "other" })
+    local other = tablex.update(tablex.copy(own), { layout = "bricked loads", kernel = "k<2>" })
     other.lines, other.sites = { { file = "other.cu", line = 9 } }, { "other.cu:9" }
     local plan, found = needs.case(
       { { size = { 8, 8 } } },
       { { file = folder:path "k.cu", line = 5 } }
     )
-    local code, tables = { tables = { tuned_other_table = "a", tuned_other_2_table = "b" } }, {}
+    local code, tables = { tables = { tuned_k_table = "a", tuned_k_2_table = "b" } }, {}
     race.run({ plan = plan, kernel = "k" }, found, function(requests)
       assert.equal(1, #requests[1].parts)
       for place, copy in ipairs(requests[1].parts[1].copies) do

@@ -96,11 +96,12 @@ describe("a header", function()
     assert.equal(30, select(2, header:gsub(edited:gsub("%p", "%%%0"), "")))
   end)
 
-  it("gives a texture one update, and a copy for each way of reading it", function()
+  it("has one update for kernels that share a copy, and for the instances of a template", function()
     local header = generator.write {
       edits = {
         edit_for("rows", { { lines = lines(1, 1) } }, { 8, 8 }),
         edit_for("columns", { { lines = lines(2, 2) } }, { 8, 8 }),
+        edit_for("rows<2>", { { lines = lines(5, 5) } }, { 8, 8 }, 2),
         edit_for("tiles", { { lines = lines(3, 3) } }, { 8, 8 }, 3),
         edit_for("other", { { lines = lines(4, 4) } }, { 9, 8 }),
       },
@@ -112,6 +113,7 @@ describe("a header", function()
     assert.equal(
       "tuned_rows::update tuned_rows::destroy tuned_rows::fetch tuned_rows::fetch "
         .. "tuned_rows::fetch_2 "
+        .. "tuned_tiles::update tuned_tiles::destroy tuned_tiles::fetch "
         .. "tuned_other::update tuned_other::destroy tuned_other::fetch",
       table.concat(calls, " ")
     )

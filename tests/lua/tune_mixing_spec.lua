@@ -19,7 +19,7 @@ local function search(script, kernel, more_code, noise)
   found.files, found.noise = { file }, noise or found.noise
   found.kernels = {
     tablex.update(
-      { symbol = "k", name = "k", file = file, line = 1, lanes = "free" },
+      { symbol = "k", name = "k", file = file, line = 1, lanes = "free", accumulations = {} },
       kernel or {}
     ),
   }
@@ -67,6 +67,32 @@ describe("the search", function()
     local name, _, changes = search({ [MAP] = { 0.5 } }, nil, nil, { max = 0.1, rms = 0.01 })
     assert.is_nil(name)
     assert.matches("a thread map cannot be checked", changes[1].reason)
+  end)
+
+  it("adds atomically if that gains 5% more, and is right but for the last bits", function()
+    local ATOMIC = "atomic add at line 1 of k"
+    local function best(together, code, noise)
+      local script =
+        { [PITCHED] = { 0.7 }, [ATOMIC] = { 0.9 }, [PITCHED .. "; " .. ATOMIC] = { together } }
+      return search(script, { accumulations = { 1, 1 } }, code or "out[i] += sum;", noise)
+    end
+    local name, _, changes = best(0.55)
+    assert.equal("pitched memory + atomic adds", name)
+    assert.matches("+ TEXCOST_ATOMIC(out[i]) += ...", changes[1].header, 1, true)
+    assert.equal("pitched memory", (best(0.68)))
+    assert.equal("pitched memory", (best(0.55, "out[i] = out[i] + sum;")))
+    assert.equal("pitched memory", (best(0.55, nil, { max = 0.1, rms = 0.01 })))
+    local off = scripted.measured(0.5, { error = { max = 1e-4, rms = 1e-5 } })
+    assert.is_nil((search({ [ATOMIC] = { off } }, { accumulations = { 1 } }, "*p += sum;")))
+  end)
+
+  it("gives no map to a kernel that calls into a header of another folder", function()
+    local folder =
+      scratch.new { ["include/ids.h"] = "__device__ int lane() { return threadIdx.x; }" }
+    local file = folder:write("src/k.cu", "#include <ids.h>\n__global__ void k() { lane(); }\n")
+    local files = require("support.core").require("texcost.tune.source").new()
+    local kernel = { name = "k", file = file, line = 2 }
+    assert.equal("hidden", files:use_of_threads(kernel, { file }).lanes)
   end)
 
   it("splits the warps between two paths that gain nothing alone, and moves the share", function()

@@ -16,6 +16,13 @@ end
 function core.new(root)
   return {
     hash = hash,
+    real_path = function(path)
+      return path
+    end,
+    file_type = function(path)
+      local file <close> = io.open(path, "rb")
+      return file and (select(2, file:read(0)) and "folder" or "file")
+    end,
     embedded = function(name)
       local file <close> = io.open(root .. "/" .. name, "rb")
       return file and file:read("a")

@@ -1,5 +1,6 @@
 -- A change as a patch to the user's source: its header, the #include, and the edits to device code.
 
+local atomics = require "texcost.patch.atomics"
 local core = require "texcost.core"
 local diff = require "texcost.patch.diff"
 local draft_of = require "texcost.patch.draft"
@@ -101,6 +102,7 @@ local function edit_device_code(project, list)
       kernels.edit(project, edit, lines, draft)
     end
   end
+  atomics.edit(project, list.atomics, draft)
   fetches.declare(lines, draft)
   unroll.edit(project, lines, draft)
   return draft

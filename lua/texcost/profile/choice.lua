@@ -25,7 +25,7 @@ local CLEARLY = 1.03
 ---@field replays texcost.Replay[]
 ---@field edits texcost.Piece[] chosen so far
 ---@field applied table<texcost.Replay, texcost.Change> what those come to in each case
----@field unmapped table lists of edits to propose without a map; and true by their keys
+---@field unmapped table lists of edits to propose without a map or atomic adds; and true by their keys
 ---@field is_exact boolean?
 ---@field known table<texcost.Replay, table<string, texcost.Change>> by record.key
 
@@ -34,7 +34,7 @@ local CLEARLY = 1.03
 ---@param replay texcost.Replay
 ---@return boolean
 local function may_reach(edit, replay)
-  if edit.warp then
+  if not edit.sites then
     return edit.kernel:gsub("%b<>", "") == replay.class.kernel.plain_name:gsub("%b<>", "")
   end
   local names = {}
@@ -221,7 +221,7 @@ local function add_round(state, race)
   local has_more = false
   for _, proposal in ipairs(proposals) do
     proposal.saved_us = extra_saving(state, proposal)
-    -- A map may slow another size, or another instance of its template.
+    -- A map or an atomic add may slow another size, or another instance of its template.
     local parts = record.of(proposal.edits)
     if
       not proposal.saved_us
@@ -292,7 +292,8 @@ function choice.make(replays, race, is_exact)
   end
   local edits = {}
   for place, edit in ipairs(state.edits) do
-    edits[place] = edit.warp and edit or with_all_kernels(state, edit --[[@as texcost.StoredEdit]])
+    edits[place] = not edit.sites and edit
+      or with_all_kernels(state, edit --[[@as texcost.StoredEdit]])
   end
   return edits[1] and record.of(edits)
 end

@@ -99,6 +99,7 @@ local FINDING = record("Finding", {
 local EDITS = record(nil, {
   { "edits", list(record(nil, {}, true)), "always" },
   { "maps", list(record(nil, {}, true)), "rare" },
+  { "atomics", list(record(nil, {}, true)), "rare" },
 })
 local STORED_CHANGE = typed(EDITS, "texcost.StoredChange")
 

@@ -1,5 +1,6 @@
 -- A change that was found for one launch of a program, as it would run in another.
 
+local atomics = require "texcost.tune.atomics"
 local change = require "texcost.tune.change"
 local descriptor = require "texcost.tune.descriptor"
 local maps = require "texcost.tune.maps"
@@ -96,6 +97,12 @@ function adoption.adopt(launch, stored)
   end
   for _, map in ipairs(stored.maps or {}) do
     failure = adopt_map(launch, map, items) or failure
+  end
+  for _, atomic in ipairs(stored.atomics and atomics.find(launch) or {}) do
+    for _, each in ipairs(stored.atomics) do
+      local is_same = record.key { each } == record.key { atomic.stored }
+      items[#items + 1] = is_same and { stored = each, symbol = atomic.symbol } or nil
+    end
   end
   local candidate = change.new(items)
   candidate.is_elsewhere = not items[1] and not failure

@@ -32,11 +32,12 @@ local MANY_INSTRUCTIONS = 128
 ---@field stored texcost.StoredMap
 ---@field kernel texcost.MappedKernel
 
----@alias texcost.Item texcost.Edit|texcost.Mapping
+---@alias texcost.Item texcost.Edit|texcost.Mapping|texcost.Atomic
 
 ---@class texcost.Candidate a change, before and after it is tried
 ---@field edits texcost.Edit[] with no site in common
 ---@field maps texcost.Mapping[]
+---@field atomics texcost.Atomic[]
 ---@field record texcost.StoredChange
 ---@field key string the same only for the same change
 ---@field is_slow_to_build boolean
@@ -240,7 +241,7 @@ end
 ---@param candidate texcost.Candidate
 ---@return texcost.Item[]
 function change.items(candidate)
-  return change.joined(candidate.edits --[[@as texcost.Item[] ]], candidate.maps)
+  return change.joined(candidate.edits --[[@as texcost.Item[] ]], candidate.maps, candidate.atomics)
 end
 
 ---@param edit texcost.Edit
@@ -257,9 +258,9 @@ end
 ---@param items texcost.Item[]
 ---@return texcost.Candidate
 function change.new(items)
-  local edits, mappings, keys, pieces = {}, {}, {}, {}
+  local edits, mappings, added, keys, pieces = {}, {}, {}, {}, {}
   for _, item in ipairs(items) do
-    table.insert(item.target and edits or mappings, item)
+    table.insert(item.target and edits or item.symbol and added or mappings, item)
   end
   table.sort(edits, function(a, b)
     return a.target.sites[1].index < b.target.sites[1].index
@@ -274,7 +275,11 @@ function change.new(items)
     pieces[#pieces + 1] = mapping.stored
     keys[#keys + 1] = ("%s in %s"):format(maps.name(mapping.stored), mapping.kernel.symbol)
   end
-  local candidate = { edits = edits, maps = mappings }
+  for _, atomic in ipairs(added) do
+    pieces[#pieces + 1] = atomic.stored
+    keys[#keys + 1] = ("atomic add at line %d of %s"):format(atomic.stored.line, atomic.symbol)
+  end
+  local candidate = { edits = edits, maps = mappings, atomics = added }
   candidate.is_slow_to_build = is_slow_to_build(edits)
   candidate.record, candidate.key = record.of(pieces), table.concat(keys, "; ")
   return candidate
@@ -317,6 +322,9 @@ function change.conflict(items)
   local places = change.site_indices(whole.edits) --[[@as (integer|string)[] ]]
   for _, mapping in ipairs(whole.maps) do
     places[#places + 1] = mapping.kernel.symbol
+  end
+  for _, atomic in ipairs(whole.atomics) do
+    places[#places + 1] = atomic.symbol .. " " .. atomic.stored.line
   end
   for _, place in ipairs(places) do
     if is_taken[place] then
@@ -368,7 +376,11 @@ function change.request(candidate)
     parts[place] = variant and { users_file = variant.source } or part.of(edit.stored)
     parts[place].sites = change.site_indices { edit }
   end
-  return { name = candidate.key, parts = parts, openings = openings_of(candidate) }
+  local added = {}
+  for place, atomic in ipairs(candidate.atomics) do
+    added[place] = { kernel = atomic.symbol, line = atomic.stored.line }
+  end
+  return { name = candidate.key, parts = parts, openings = openings_of(candidate), atomics = added }
 end
 
 return change

@@ -99,6 +99,8 @@ local function imprecision(candidate, standards)
     return "less precise than the hardware, and the outputs cannot show by how much"
   elseif noise_of(standards) > STEADY_ERROR and candidate.record.maps then
     return "its outputs differ from run to run, so a thread map cannot be checked"
+  elseif noise_of(standards) > STEADY_ERROR and candidate.record.atomics then
+    return "its outputs differ from run to run, so atomic adds cannot be checked"
   elseif not tolerance and not error then
     return record.needs_tolerance(candidate.record) and "needs --tolerance" or nil
   end
@@ -184,9 +186,9 @@ function judge.objection_to_race(candidate, standards)
   elseif not judge.gains(candidate) then
     return ratio.low > 1 and "slower" or "gains under 3%"
   end
-  -- A map changes how loads and stores coalesce as well, so it may gain more than the fetches cost.
+  -- Maps and atomic adds change loads and stores as well, so may gain more than the fetches cost.
   local exceeds_cost = cost and cost.high <= HIDDEN_COST and 1 - ratio.high > cost.high
-  if exceeds_cost and not candidate.record.maps then
+  if exceeds_cost and not (candidate.record.maps or candidate.record.atomics) then
     return "the gain exceeds the fetches' whole cost, so it comes from different compiler output "
       .. "and may not last"
   end

@@ -29,7 +29,8 @@ end
 
 ---For each texture, its fastest loads in some warps, and its fastest use of the texture unit in the
 ---rest. The loads get the share that their speed suggests, or less, since the other warps need the
----same arithmetic units. A block waits for its slowest warp, so whole blocks may be a better split.
+---same arithmetic units; or more, if they are the faster.
+--- A block waits for its slowest warp, so whole blocks may be a better split.
 ---@param state texcost.Search
 ---@param wholes texcost.Target[]
 ---@return texcost.Edit[][]
@@ -52,7 +53,7 @@ function mixes.both_paths(state, wholes)
     if loads and unequal <= MOST_UNEQUAL_PATHS then
       local middle = math.floor(8 * texture.ratio / (texture.ratio + loads.ratio) + 0.5)
       for _, among in ipairs { "warps", "blocks" } do
-        for eighths = middle - 1, middle do
+        for eighths = middle - 1, middle + (loads.ratio < texture.ratio and 1 or 0) do
           local recipe =
             { layout = texture.layout, loads = loads.layout, among = among, eighths = eighths }
           proposals[#proposals + 1] = { change.edit(state.launch, recipe, whole) }
@@ -138,7 +139,7 @@ local function combine(state, items, more)
     until united or not combined[place]
     combined[place] = united or edit
   end
-  return change.joined(combined, whole.maps)
+  return change.joined(combined, whole.maps, whole.atomics)
 end
 
 ---The best change with each of several others, and with all that gain. One that gained nothing
@@ -151,7 +152,7 @@ local function propose_additions(state, precise)
   local proposals, all = {}, best
   for _, other in ipairs(precise) do
     if #proposals < ADDITIONS and ratio_of(other) < NEARLY_AS_FAST and not other.maps[1] then
-      proposals[#proposals + 1] = combine(state, best, other.edits)
+      proposals[#proposals + 1] = combine(state, best, change.items(other))
     end
     all = ratio_of(other) < GAINS and combine(state, all, change.items(other)) or all
   end
@@ -167,7 +168,7 @@ end
 local function propose_mixed(state, precise)
   local mapped, edited, proposals = {}, {}, {}
   for _, candidate in ipairs(precise) do
-    local is_map, is_edit = not candidate.edits[1], not candidate.maps[1]
+    local is_map, is_edit = #candidate.maps == #change.items(candidate), not candidate.maps[1]
     local may_gain = ratio_of(candidate) < (is_map and 1 + judge.SCREENING_SLACK or GAINS)
     mapped[#mapped + 1] = is_map and may_gain and #mapped < MIXED_MAPS and candidate or nil
     edited[#edited + 1] = is_edit and may_gain and #edited < MIXED_EDITS and candidate or nil
@@ -175,7 +176,7 @@ local function propose_mixed(state, precise)
   for _, map in ipairs(mapped) do
     for _, other in ipairs(edited) do
       local is_worth = judge.gains(map) or not other.is_slow_to_build
-      proposals[#proposals + 1] = is_worth and combine(state, other.edits, map.maps) or nil
+      proposals[#proposals + 1] = is_worth and combine(state, change.items(other), map.maps) or nil
     end
   end
   return proposals

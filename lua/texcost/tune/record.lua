@@ -1,6 +1,7 @@
 -- A change as it is stored in a result. Its race, its header and its sentences are all made from
 -- this, and from nothing else.
 
+local atomics = require "texcost.tune.atomics"
 local descriptor = require "texcost.tune.descriptor"
 local json = require "texcost.result.json"
 local maps = require "texcost.tune.maps"
@@ -59,24 +60,29 @@ local MOST_NAMED_SITES = 3
 ---@class texcost.StoredChange
 ---@field edits texcost.StoredEdit[]
 ---@field maps texcost.StoredMap[]? one for each kernel whose threads are mapped anew
+---@field atomics texcost.StoredAtomic[]? one for each line that gets an atomic add
 
----@alias texcost.Piece texcost.StoredEdit|texcost.StoredMap
+---Only an edit has `sites`, only a map has `warp`, and only an atomic add has `target`.
+---@alias texcost.Piece texcost.StoredEdit|texcost.StoredMap|texcost.StoredAtomic
 
 ---@param stored texcost.StoredChange
 ---@return texcost.Piece[]
 function record.pieces(stored)
-  local all = stored.maps or {}
-  return table.move(all, 1, #all, #stored.edits + 1, { table.unpack(stored.edits) })
+  local all = {}
+  for _, kind in ipairs { stored.edits, stored.maps or {}, stored.atomics or {} } do
+    table.move(kind, 1, #kind, #all + 1, all)
+  end
+  return all
 end
 
 ---@param pieces texcost.Piece[]
 ---@return texcost.StoredChange
 function record.of(pieces)
-  local edits, all = {}, {}
+  local edits, mapped, added = {}, {}, {}
   for _, piece in ipairs(pieces) do
-    table.insert(piece.warp and all or edits, piece)
+    table.insert(piece.warp and mapped or piece.target and added or edits, piece)
   end
-  return { edits = edits, maps = all[1] and all }
+  return { edits = edits, maps = mapped[1] and mapped, atomics = added[1] and added }
 end
 
 ---@param edit texcost.StoredEdit
@@ -86,13 +92,13 @@ function record.conditions(edit)
   return table.move(more, 1, #more, #edit.conditions + 1, { table.unpack(edit.conditions) })
 end
 
----How much a user must take on: a map needs no memory or `update`, and both paths two copies.
+---How much a user must take on: only an edit needs memory and `update`, and both paths two copies.
 ---@param pieces texcost.Piece[]
 ---@return integer
 function record.weight(pieces)
   local sum = 0
   for _, piece in ipairs(pieces) do
-    sum = sum + (piece.warp and 1 or 2) + (piece.loads and 2 or 0)
+    sum = sum + (piece.sites and 2 or 1) + (piece.loads and 2 or 0)
     sum = sum + ((piece.merged_axis or piece.partner) and 1 or 0)
   end
   return sum
@@ -131,6 +137,8 @@ end
 function record.code_key(piece)
   if piece.warp then
     return json.encode { piece.block, piece.warp, piece.quad }
+  elseif piece.target then
+    return atomics.NAME
   end
   ---@cast piece texcost.StoredEdit
   local loads = piece.loads and piece.loads.conditions
@@ -138,11 +146,13 @@ function record.code_key(piece)
 end
 
 ---What a piece rewrites, in words that are the same for every launch of a program.
----@param edit { kernel: string, sites: string[], lines: texcost.SourceLine[] }|texcost.StoredMap
+---@param edit { kernel: string, sites: string[], lines: texcost.SourceLine[] }|texcost.Piece
 ---@return string[]
 function record.places(edit)
   if edit.warp then
     return { ("threads of %s:%d %s"):format(edit.file, edit.line, edit.hash or "") }
+  elseif edit.target then
+    return { ("sum at %s:%d %s"):format(edit.file, edit.line, edit.hash or "") }
   end
   local places = {}
   for index, line in ipairs(edit.lines) do
@@ -172,7 +182,8 @@ end
 function record.name(stored)
   local names, seen = {}, {}
   for _, piece in ipairs(record.pieces(stored)) do
-    local name = (piece.warp and maps.name or record.edit_name)(piece --[[@as any]])
+    local name = piece.target and atomics.NAME
+      or (piece.warp and maps.name or record.edit_name)(piece --[[@as any]])
     names[#names + 1], seen[name] = not seen[name] and name or nil, true
   end
   return table.concat(names, " + ")
@@ -202,7 +213,7 @@ local function phrase_of(edit)
   return layout or ("your " .. record.edit_name(edit))
 end
 
----@param stored { edits: texcost.StoredEdit[], maps: texcost.StoredMap[]? }
+---@param stored texcost.StoredChange|texcost.HeaderCopy
 ---@return string `Plain loads for `transfer` and paired layers for `density``
 function record.describe(stored)
   local phrases = {}
@@ -219,6 +230,7 @@ function record.describe(stored)
   for _, map in ipairs(stored.maps or {}) do
     phrases[#phrases + 1] = "threads mapped to " .. maps.name(map)
   end
+  phrases[#phrases + 1] = stored.atomics and atomics.NAME .. " to its output"
   return (record.listed(phrases):gsub("^%l", string.upper))
 end
 

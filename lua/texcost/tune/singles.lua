@@ -1,5 +1,6 @@
 -- The changes that a search starts with: each does one thing, and needs no earlier result.
 
+local atomics = require "texcost.tune.atomics"
 local change = require "texcost.tune.change"
 local layouts = require "texcost.tune.layouts"
 local maps = require "texcost.tune.maps"
@@ -122,8 +123,13 @@ end
 ---@param wholes texcost.Target[]
 ---@return texcost.Item[][]
 function singles.propose(launch, wholes)
-  local maps_first = propose_maps(launch) --[[@as texcost.Item[][] ]]
-  return change.joined(maps_first, propose_merges(launch, wholes), propose_recipes(launch, wholes))
+  local without_copies = propose_maps(launch) --[[@as texcost.Item[][] ]]
+  table.insert(without_copies, atomics.find(launch))
+  return change.joined(
+    without_copies,
+    propose_merges(launch, wholes),
+    propose_recipes(launch, wholes)
+  )
 end
 
 return singles

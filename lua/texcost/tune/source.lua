@@ -3,6 +3,8 @@
 local core = require "texcost.core"
 local functions = require "texcost.cxx.functions"
 local lanes = require "texcost.cxx.lanes"
+local origin = require "texcost.patch.origin"
+local project = require "texcost.patch.project"
 local text = require "texcost.report.text"
 local tokens = require "texcost.cxx.tokens"
 
@@ -53,18 +55,17 @@ function Files:code(path)
   return file and file.code or nil
 end
 
----The code of some files, and of those that they include from beside themselves.
----@private
+---The code of some files, and of the user's headers that they may include. A capture has only the
+---files that the PTX names, so the rest are looked for around the originals.
 ---@param paths string[]
 ---@return texcost.Code[]
-function Files:with_includes(paths)
-  local pending, all, seen = { table.unpack(paths) }, {}, {}
-  for _, path in ipairs(pending) do
-    local file = self:read(path)
-    if file and not seen[file.hash] then
-      all[#all + 1], seen[file.hash] = self:code(path), true
-      for name in file.text:gmatch('#%s*include%s*"([^"\n]+)"') do
-        pending[#pending + 1] = path:match("^(.-)[^/]*$") .. name
+local function with_includes(paths)
+  local files, all, seen = project.open {}, {}, {}
+  for _, path in ipairs(paths) do
+    for _, each in ipairs { path, (origin.of(path)) } do
+      local top = files:read(each)
+      for _, file in ipairs(top and files:reach(top) or {}) do
+        all[#all + 1], seen[file.hash] = not seen[file.hash] and file:code() or nil, true
       end
     end
   end
@@ -108,7 +109,7 @@ function Files:use_of_threads(kernel, paths)
   if not self.uses[kernel] then
     local use, _, definition = {}, self:kernel_place(kernel)
     if definition then
-      use.lanes, use.may_have_barrier = lanes.use(definition.body, self:with_includes(paths))
+      use.lanes, use.may_have_barrier = lanes.use(definition.body, with_includes(paths))
     end
     self.uses[kernel] = use
   end

@@ -32,6 +32,8 @@ return tc.experiment {
       "slices",
       "parts",
       "apart",
+      "adds",
+      "adds_otherwise",
     },
     address = { "clamp", "border" },
   },
@@ -45,7 +47,11 @@ return tc.experiment {
   launch = function(p)
     local size = (p.name == "slices" or p.name == "parts") and { 64, 64, 64 } or { 64, 64 }
     local args = { texture(p, size, 1), p.name == "parts" and texture(p, size, 2) or nil }
-    args[#args + 1] = tc.buffer { type = "float", count = 200 * 136 }
+    args[#args + 1] = tc.buffer {
+      type = "float",
+      count = (p.name:find "^adds" and 4 or 1) * 200 * 136,
+      data = p.name:find "^adds" and tc.random { seed = 3 } or nil,
+    }
     return { grid = { 13, 9 }, block = { 16, 16 }, args = args }
   end,
 }

@@ -147,3 +147,28 @@ extern "C" __global__ void apart(cudaTextureObject_t image, float *out)
         sum += sample(image, COLUMN * 0.4f, ROW * 0.5f + row);
     store(out, COLUMN, ROW, sum);
 }
+
+// A projector that adds each ray to its output.
+extern "C" __global__ void adds(cudaTextureObject_t image, float *out)
+{
+    for (int view = 0; view < 4 && COLUMN < WIDTH && ROW < HEIGHT; view++) {
+        const float value = tex2D<float>(image, COLUMN * 0.3f + view, ROW * 0.3f);
+        out[(ROW + view * HEIGHT) * WIDTH + COLUMN] += 0.3f * value;
+    }
+}
+
+// None of these sums can be an atomic add: one is used again, one has a store between its load and
+// its own store, one is of integers, and one is not written with +=.
+extern "C" __global__ void adds_otherwise(cudaTextureObject_t image, float *out)
+{
+    if (COLUMN >= WIDTH || ROW >= HEIGHT)
+        return;
+    float *const a = out + ROW * WIDTH + COLUMN, *const b = a + WIDTH * HEIGHT;
+    float *const c = b + WIDTH * HEIGHT, *const d = c + WIDTH * HEIGHT;
+    const float value = tex2D<float>(image, COLUMN * 0.3f, ROW * 0.3f);
+    *a += value;
+    const float total = *a, old = *b;
+    reinterpret_cast<int *>(c)[0] += int(100 * total);
+    *b = old + value;
+    *d = *d + value;
+}

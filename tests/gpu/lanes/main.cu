@@ -36,13 +36,14 @@ static cudaTextureObject_t make_texture(size_t side, size_t depth, unsigned seed
 int main()
 {
     float *out = nullptr;
-    std::vector<float> images(3 * WIDTH * HEIGHT);
+    std::vector<float> images(7 * WIDTH * HEIGHT);
     cudaMalloc(&out, images.size() * sizeof(float));
     for (const size_t side : {64, 37}) {
         const cudaTextureObject_t image = make_texture(side, 0, 1),
                                   real = make_texture(side, side, 2),
                                   imaginary = make_texture(side, side, 3);
         IF_TUNED(tuned_plain::update(image));
+        IF_TUNED(tuned_rows::update(image));
         IF_TUNED(tuned_parts::update(real, imaginary));
         for (const dim3 block : {dim3(16, 16), dim3(20, 5)}) {
             const dim3 grid((WIDTH - 1) / block.x + 1, (HEIGHT - 1) / block.y + 1);
@@ -50,6 +51,8 @@ int main()
             plain<<<grid, block>>>(image, out);
             rows<<<grid, block>>>(image, out + WIDTH * HEIGHT);
             parts<<<grid, block>>>(imaginary, real, out + 2 * WIDTH * HEIGHT);
+            for (int round = 0; round < 2; round++)
+                adds<<<grid, block>>>(image, out + 3 * WIDTH * HEIGHT);
             cudaMemcpy(images.data(), out, images.size() * sizeof(float), cudaMemcpyDefault);
             fwrite(images.data(), sizeof(float), images.size(), stdout);
         }

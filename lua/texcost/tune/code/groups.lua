@@ -1,5 +1,6 @@
 -- How a change's edits are arranged in its header: a namespace for each texture, and in that a
--- copy and a `fetch` for each way of reading it. So a texture has one `update`, whatever reads it.
+-- copy and a `fetch` for each way of reading it. Textures that look alike may yet differ, and
+-- `update` fills all of a namespace's copies. So two kernels share one only if they read one copy.
 
 local json = require "texcost.result.json"
 local record = require "texcost.tune.record"
@@ -45,12 +46,13 @@ function groups.of(stored)
   for _, edit in ipairs(stored.edits) do
     if not edit.variant then
       local texture = json.encode { edit.texture, edit.size, edit.twin, edit.partner }
-      if not known[texture] then
-        known[texture] = { name = new_name(edit, taken), copies = {} }
-        table.insert(all, known[texture])
-      end
-      local copies, code = known[texture].copies, texture .. record.code_key(edit)
+      local code, owner = texture .. record.code_key(edit), texture .. edit.kernel:gsub("%b<>", "")
       if not known[code] then
+        if not known[owner] then
+          known[owner] = { name = new_name(edit, taken), copies = {} }
+          table.insert(all, known[owner])
+        end
+        local copies = known[owner].copies
         local suffix = copies[1] and "_" .. #copies + 1 or ""
         known[code] = { edits = {}, space = "copy_" .. #copies + 1, suffix = suffix }
         table.insert(copies, known[code])

@@ -1,5 +1,6 @@
 -- The header that the user includes: its instructions, the fixed code, and that of its edits.
 
+local atomics = require "texcost.tune.atomics"
 local core = require "texcost.core"
 local cuda = require "texcost.tune.code.cuda"
 local design = require "texcost.tune.design"
@@ -259,7 +260,12 @@ end
 function header.write(stored)
   local all, mapped = groups.of(stored), groups.maps(stored)
   local comment = instructions.write(stored)
-  local code = cuda.join("\n\n", mapped[1] and code_of_maps(mapped), all[1] and code_of_groups(all))
+  local code = cuda.join(
+    "\n\n",
+    stored.atomics and atomics.CODE,
+    mapped[1] and code_of_maps(mapped),
+    all[1] and code_of_groups(all)
+  )
   if code == "" then
     return comment .. "\n"
   end

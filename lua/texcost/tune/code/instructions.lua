@@ -19,6 +19,8 @@ local CHECK = "Build once with -DTEXCOST_CHECK, which compares every fetch with 
 local MAPPED = "Each lane then stands for another thread, whose indices hide threadIdx and "
   .. "blockIdx. Remove the line and tune again if you change how threads work together, as by a "
   .. "shuffle, a barrier or shared memory, or if you call a function that reads those indices."
+local ATOMIC = "Make this sum an atomic add, so that the thread need not wait for the old value. "
+  .. "That may round the last bit differently, and makes a sum under 1.2e-38 zero."
 local HOST = "On the host, call update once each such texture has its data, and whenever that "
   .. "changes. Give it the stream of the kernels that read it; with none, it waits for the GPU."
 local UNROLLED = "It was raced with %d copies of a fetch, as the compiler made them. If they come "
@@ -179,6 +181,13 @@ function instructions.write(stored)
   end
   for _, edit in ipairs(list.kernels) do
     add_kernel(comment, edit)
+  end
+  for _, atomic in ipairs(list.atomics) do
+    comment:add("")
+    comment:say("", ATOMIC)
+    comment:add(("    %s:%d"):format(atomic.file, atomic.line))
+    comment:add(("    - %s += ..."):format(atomic.target))
+    comment:add(("    + TEXCOST_ATOMIC(%s) += ..."):format(atomic.target))
   end
   return table.concat(comment.lines, "\n")
 end

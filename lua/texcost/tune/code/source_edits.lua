@@ -38,6 +38,7 @@ local source_edits = {}
 ---@class texcost.SourceEdits
 ---@field calls texcost.CallEdit[]
 ---@field kernels texcost.KernelEdit[]
+---@field atomics texcost.StoredAtomic[] each line once
 ---@field hosts texcost.HostEdit[]
 ---@field variants texcost.StoredEdit[] whose code is the user's own
 
@@ -149,7 +150,12 @@ end
 ---@param stored texcost.StoredChange
 ---@return texcost.SourceEdits
 function source_edits.of(stored)
-  local list = { calls = {}, kernels = {}, hosts = {}, variants = {} }
+  local list = { calls = {}, kernels = {}, hosts = {}, variants = {}, atomics = {} }
+  local is_listed = {}
+  for _, atomic in ipairs(stored.atomics or {}) do
+    list.atomics[#list.atomics + 1] = not is_listed[record.key { atomic }] and atomic or nil
+    is_listed[record.key { atomic }] = true
+  end
   for _, each in ipairs(groups.maps(stored)) do
     local edit = edit_of_kernel(list, each.map.kernel, each.map)
     table.insert(edit.statements, ("TEXCOST_MAP_THREADS(%s);"):format(each.name))

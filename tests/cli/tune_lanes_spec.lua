@@ -1,4 +1,4 @@
--- Thread maps, both paths, merged fetches and atomic adds on the fake GPU: each is found, and builds.
+-- Thread maps, both paths, merged fetches and atomic adds on the fake GPU: found and built.
 local fake = require "fake"
 local json = require "dkjson"
 local scratch = require "support.scratch"

@@ -1,4 +1,4 @@
--- Thread maps, both paths, merged fetches and atomic adds on the GPU: raced, checked and patched in.
+-- Thread maps, both paths, merged fetches and atomic adds on the GPU, raced and patched in.
 local gpu = require "support.gpu"
 local nvcc = require "support.nvcc"
 local patches = require "support.patches"

@@ -101,7 +101,7 @@ describe("a header", function()
       edits = {
         edit_for("rows", { { lines = lines(1, 1) } }, { 8, 8 }),
         edit_for("columns", { { lines = lines(2, 2) } }, { 8, 8 }),
-        edit_for("rows<2>", { { lines = lines(5, 5) } }, { 8, 8 }, 2),
+        edit_for("rows<2>", { { lines = lines(5, 5) } }, { 8, 8 }, 4),
         edit_for("tiles", { { lines = lines(3, 3) } }, { 8, 8 }, 3),
         edit_for("other", { { lines = lines(4, 4) } }, { 9, 8 }),
       },

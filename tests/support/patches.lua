@@ -22,8 +22,7 @@ local FILES = {
   end,
 }
 
-local patch, project =
-  core.require("texcost.patch", FILES), core.require("texcost.patch.project", FILES)
+local patch, project = core.require("texcost.patch", FILES), core.require("texcost.project", FILES)
 local change, header = core.require "texcost.tune.change", core.require "texcost.tune.code.header"
 local source, hash = core.require "texcost.tune.source", core.new(".").hash
 

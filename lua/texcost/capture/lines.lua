@@ -3,7 +3,7 @@
 
 local copies = require "texcost.capture.copies"
 local core = require "texcost.core"
-local origin = require "texcost.patch.origin"
+local origin = require "texcost.project.origin"
 local system = require "texcost.cxx.system"
 
 local lines = {}

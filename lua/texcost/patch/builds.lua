@@ -4,7 +4,7 @@ local core = require "texcost.core"
 local failure = require "texcost.failure"
 local json = require "texcost.result.json"
 local names = require "texcost.plan.names"
-local paths = require "texcost.patch.paths"
+local paths = require "texcost.project.paths"
 local temporary = require "texcost.temporary"
 
 local builds = {}

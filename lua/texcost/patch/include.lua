@@ -1,7 +1,7 @@
 -- Where a file includes the header: with its first includes, before its own macros can reach into
 -- the header, and under no condition that an edit is not under too.
 
-local paths = require "texcost.patch.paths"
+local paths = require "texcost.project.paths"
 local tokens = require "texcost.cxx.tokens"
 
 local include = {}

@@ -10,7 +10,7 @@ local groups = require "texcost.tune.code.groups"
 local judge = require "texcost.tune.judge"
 local part = require "texcost.tune.code.part"
 local patch = require "texcost.patch"
-local project = require "texcost.patch.project"
+local project = require "texcost.project"
 local record = require "texcost.tune.record"
 local source = require "texcost.tune.source"
 
@@ -25,7 +25,7 @@ race.NO_BUILD = "the patched source does not compile: %s"
 ---@field is_wrong boolean? it gives other outputs than the change that was checked
 
 ---The copies that the header's `update` makes of an edit's texture. They include those that only
----other instances of a template read, and TEXCOST_ASK_ONCE takes its fast path only if all are there.
+---other instances of a template read. TEXCOST_ASK_ONCE is fast only if all are there.
 ---@param stored texcost.StoredChange
 ---@return table<string, table[]> as in texcost.ChangePart, with the header's tables; by record.key
 local function copies_by_edit(stored)

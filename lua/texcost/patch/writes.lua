@@ -2,7 +2,7 @@
 
 local core = require "texcost.core"
 local names = require "texcost.plan.names"
-local paths = require "texcost.patch.paths"
+local paths = require "texcost.project.paths"
 local system = require "texcost.cxx.system"
 
 local writes = {}

@@ -25,7 +25,7 @@ local CLEARLY = 1.03
 ---@field replays texcost.Replay[]
 ---@field edits texcost.Piece[] chosen so far
 ---@field applied table<texcost.Replay, texcost.Change> what those come to in each case
----@field unmapped table lists of edits to propose without a map or atomic adds; and true by their keys
+---@field unmapped table lists of edits to propose with no other piece; and true by their keys
 ---@field is_exact boolean?
 ---@field known table<texcost.Replay, table<string, texcost.Change>> by record.key
 

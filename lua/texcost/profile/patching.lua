@@ -6,7 +6,7 @@ local changes = require "texcost.report.changes"
 local core = require "texcost.core"
 local gain = require "texcost.profile.gain"
 local patch = require "texcost.patch"
-local project = require "texcost.patch.project"
+local project = require "texcost.project"
 local race = require "texcost.patch.race"
 local say = require "texcost.say"
 

@@ -15,7 +15,10 @@ namespace texcost_atomic {
 // Only a float that is added to one in global memory is added atomically.
 struct Sum {
     float &target;
-    template <class T> __device__ __forceinline__ void operator+=(T value) const { target += value; }
+    template <class T> __device__ __forceinline__ void operator+=(T value) const
+    {
+        target += value;
+    }
     __device__ __forceinline__ void operator+=(float value) const
     {
         if (__isGlobal(&target))
@@ -25,8 +28,15 @@ struct Sum {
     }
 };
 
-__device__ __forceinline__ Sum sum_in(float &target) { return {target}; }
-template <class T> __device__ __forceinline__ T &&sum_in(T &&other) { return static_cast<T &&>(other); }
+__device__ __forceinline__ Sum sum_in(float &target)
+{
+    return {target};
+}
+
+template <class T> __device__ __forceinline__ T &&sum_in(T &&other)
+{
+    return static_cast<T &&>(other);
+}
 
 } // namespace texcost_atomic
 #endif]]

@@ -3,8 +3,8 @@
 local core = require "texcost.core"
 local functions = require "texcost.cxx.functions"
 local lanes = require "texcost.cxx.lanes"
-local origin = require "texcost.patch.origin"
-local project = require "texcost.patch.project"
+local origin = require "texcost.project.origin"
+local project = require "texcost.project"
 local text = require "texcost.report.text"
 local tokens = require "texcost.cxx.tokens"
 

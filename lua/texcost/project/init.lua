@@ -2,8 +2,8 @@
 -- include.
 
 local core = require "texcost.core"
-local origin = require "texcost.patch.origin"
-local paths = require "texcost.patch.paths"
+local origin = require "texcost.project.origin"
+local paths = require "texcost.project.paths"
 local system = require "texcost.cxx.system"
 local tokens = require "texcost.cxx.tokens"
 

@@ -12,9 +12,8 @@
 int gpu_lock_open(void)
 {
     char path[PATH_MAX];
-    const char *folder = getenv("TMPDIR");
-    (void)snprintf(path, sizeof path, "%s/texcost-gpus-%u.lock",
-                   folder && *folder ? folder : "/tmp", getuid());
+    /* Not in $TMPDIR, which may differ between ranks, or lie on a network file system. */
+    (void)snprintf(path, sizeof path, "/dev/shm/texcost-gpus-%u.lock", getuid());
     return open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
 }
 

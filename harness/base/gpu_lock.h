@@ -1,5 +1,5 @@
 /* How one user's texcost processes learn of each other on a GPU, as the ranks of a job must. Each
- * GPU has some bytes of one file in the temporary folder, and a process's locks on them end with
+ * GPU has some bytes of one empty file in /dev/shm, and a process's locks on them end with
  * it. Where there are no locks, every process seems to be alone. */
 #pragma once
 

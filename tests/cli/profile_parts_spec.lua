@@ -145,6 +145,7 @@ describe("the ranks of a job", function()
     local gpu = tostring(os.time()) .. folder.root:gsub("%D", ""):sub(-3)
     for rank = 0, 1 do
       local env = { FAKE_GPU_ID = gpu, PMI_RANK = rank, PMI_SIZE = 2 }
+      env.TMPDIR = scratch.new().root -- a scheduler may give each rank its own
       local out = rank == 0 and "job" or "job/rank-%q{PMI_RANK}"
       processes[rank] = profiled.start(folder, { "--out", out }, { HABITS, "rank" }, env)
     end

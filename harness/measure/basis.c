@@ -214,9 +214,8 @@ static bool settle(struct measurement *measurement, struct candidate *candidate,
 static bool cannot_steer(const struct measurement *measurement, const struct ablation *whole,
                          const bool *sites)
 {
-    decision_list decisions;
     return !whole->tape && !whole->plan->needs_flat && !whole->flat_run.steering.any &&
-           trace_find_decisions(measurement, sites, true, &decisions) && !decisions.count;
+           !trace_may_steer(measurement, sites);
 }
 
 static bool start_site(struct measurement *measurement, const struct ablation *whole,

@@ -13,21 +13,36 @@ struct stage {
                 struct error *err);
 };
 
-bool trace_find_decisions(const struct measurement *measurement, const bool *sites, bool slow_paths,
-                          decision_list *decisions)
+static struct decision_request request_for(const struct measurement *measurement, const bool *sites,
+                                           bool slow_paths)
 {
     const struct device_case *device = &measurement->device;
     const struct kernel_code *code = &device->workload->code;
-    const struct decision_request request = {
-        .module = &code->program->module,
-        .functions = code->reach.functions,
-        .points = &device->workload->points,
-        .real = measurement->probe.real,
-        .fetches = &code->fetches,
-        .replaced = kernel_code_fetches_of(device->arena, code, sites),
-        .through_global_memory = resources_timed_launches(&device->resources) > 1,
-        .slow_paths = slow_paths};
-    return decisions_find(device->arena, &request, decisions);
+    return (struct decision_request){.module = &code->program->module,
+                                     .functions = code->reach.functions,
+                                     .points = &device->workload->points,
+                                     .real = measurement->probe.real,
+                                     .fetches = &code->fetches,
+                                     .replaced = kernel_code_fetches_of(device->arena, code, sites),
+                                     .through_global_memory =
+                                         resources_timed_launches(&device->resources) > 1,
+                                     .slow_paths = slow_paths};
+}
+
+bool trace_find_decisions(const struct measurement *measurement, const bool *sites, bool slow_paths,
+                          decision_list *decisions)
+{
+    const struct decision_request request = request_for(measurement, sites, slow_paths);
+    return decisions_find(measurement->device.arena, &request, decisions);
+}
+
+bool trace_may_steer(const struct measurement *measurement, const bool *sites)
+{
+    struct decision_request request = request_for(measurement, sites, true);
+    request.is_one_launch = resources_timed_launches(&measurement->device.resources) == 1;
+    request.through_global_memory = true;
+    decision_list decisions;
+    return !decisions_find(measurement->device.arena, &request, &decisions) || decisions.count;
 }
 
 static bool find_decisions(struct measurement *measurement, struct trace *trace,

@@ -36,3 +36,7 @@ void trace_discard(struct measurement *measurement, struct trace *trace);
 /* The decisions that values from these sites steer (see decisions_find). */
 bool trace_find_decisions(const struct measurement *measurement, const bool *sites, bool slow_paths,
                           decision_list *decisions);
+
+/* Whether the PTX has any way from these sites' values to something that they could steer, even
+ * through global memory or to a slow path. */
+bool trace_may_steer(const struct measurement *measurement, const bool *sites);

@@ -104,7 +104,11 @@ static unsigned memories_of(const struct graph_builder *builder, struct span opc
 {
     static const char *const IMAGES[] = {"tex",  "tld4",  "txq", "suld",
                                          "sust", "sured", "suq", NULL};
+    static const char *const FETCHES[] = {"tex", "tld4", NULL};
     unsigned global = builder->request->through_global_memory ? 1U << NODE_GLOBAL : 0;
+    if (builder->request->is_one_launch &&
+        (token_is_any_mnemonic(opcode, FETCHES) || token_has_part(opcode, "nc")))
+        return 0;
     if (token_has_part(opcode, "param"))
         return is_call_argument(builder, address) ? 1U << NODE_ARGUMENTS : 0;
     if (token_has_part(opcode, "const"))

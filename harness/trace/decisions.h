@@ -27,9 +27,11 @@ struct decision_request {
     const fetch_list *fetches;
     const bool *replaced; /* for each fetch */
     /* Whether to follow values through global memory and surfaces. Nearly every kernel stores some
-     * there, so every load would count as fetched. It is for launches that feed each other. */
+     * there, so every load would count as fetched. A trace does so only for launches that feed
+     * each other. */
     bool through_global_memory;
-    bool slow_paths; /* the operands of divisions and square roots count as steering too */
+    bool slow_paths;    /* the operands of divisions and square roots count as steering too */
+    bool is_one_launch; /* so no fetch and no `ld.global.nc` may read what it stores */
 };
 
 /* In the order of the text. There are none if the values steer nothing. False if some way cannot be

@@ -69,7 +69,7 @@ static void trace_all(struct arena *arena, struct rewrite *rewrite)
     (void)decisions_find(arena,
                          &(struct decision_request){rewrite->module, rewrite->functions,
                                                     rewrite->points, &real, rewrite->fetches,
-                                                    replaced, true, true},
+                                                    replaced, true, .slow_paths = true},
                          &decisions);
     struct tape_format *format = ARENA_NEW(arena, struct tape_format, 1);
     *format = (struct tape_format){.value_bytes = 2, .longest = {99, 99, 99}};

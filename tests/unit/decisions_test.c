@@ -32,7 +32,7 @@ static const char *decided(struct arena *arena, const char *body, struct options
     if (!decisions_find(arena,
                         &(struct decision_request){module, ALL, &points, &real, &fetches, REPLACED,
                                                    options.through_global_memory,
-                                                   options.slow_paths},
+                                                   .slow_paths = options.slow_paths},
                         &decisions))
         return "none possible";
     struct text names = {.arena = arena};

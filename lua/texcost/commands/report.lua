@@ -8,6 +8,7 @@ local flags = require "texcost.commands.flags"
 local json_file = require "texcost.output.json_file"
 local kinds = require "texcost.output.kinds"
 local merge = require "texcost.result.merge"
+local old_sources = require "texcost.result.old_sources"
 local say = require "texcost.say"
 
 local report = { summary = "Show stored results, merge shards or ranks, or write HTML and CSV." }
@@ -105,6 +106,7 @@ function report.main(args)
   local results, paths = {}, {}
   for index, path in ipairs(args.results) do
     results[index] = require("texcost.result.store").load(path)
+    old_sources.trim(results[index])
     -- Ranks are named by their folders, and one that is given twice must be seen to be.
     paths[index] = results[index].program and core.real_path(path) or path
   end

@@ -194,12 +194,12 @@ static enum swap_outcome create(struct tracker *tracker, struct live_copy *copy,
     struct tc_description second = textures[1] ? describe(driver, textures[1]) : copy->original;
     if (!second.channels || memcmp(&second, &copy->original, sizeof second) != 0)
         return SWAP_UNSUITED;
-    /* Writes from before a texture was made have no event in order.h, so they must end first. */
-    CUresult result = wait_for_device(tracker, lane.context);
-    result = result ? result : plan(tracker, copy, lane);
+    CUresult result = plan(tracker, copy, lane);
     if (result != CUDA_SUCCESS || !copy->shape.channels)
         return result ? target_outcome_of(result) : SWAP_UNSUITED;
-    result = allocate(driver, copy);
+    /* Writes from before a texture was made have no event in order.h, so they must end first. */
+    result = wait_for_device(tracker, lane.context);
+    result = result ? result : allocate(driver, copy);
     result = result ? result : open_readers(driver, copy, textures);
     if (result != CUDA_SUCCESS)
         free_storage(driver, copy);
@@ -256,9 +256,9 @@ static CUresult fill(struct live_copies *copies, struct live_copy *copy,
     return CUDA_SUCCESS;
 }
 
-enum swap_outcome copies_refresh(struct live_copies *copies, const struct target *target,
-                                 const char *setup, const struct object *const textures[2],
-                                 struct lane lane, struct live_copy **found)
+enum swap_outcome copies_find(struct live_copies *copies, const struct target *target,
+                              const char *setup, const struct object *const textures[2],
+                              struct lane lane, struct live_copy **found)
 {
     struct live_copy wanted = {
         .serials = {textures[0]->serial, textures[1] ? textures[1]->serial : 0}};
@@ -279,11 +279,17 @@ enum swap_outcome copies_refresh(struct live_copies *copies, const struct target
         copy = &copies->all.items[copies->all.count - 1];
     }
     *found = copy;
+    return copy->outcome;
+}
+
+enum swap_outcome copies_refresh(struct live_copies *copies, struct live_copy *copy,
+                                 const struct object *const textures[2], struct lane lane)
+{
     copy->has_other_lanes |= !order_is_same(copy->lane, lane);
     bool is_stale = textures[0]->version > copy->version ||
                     (textures[1] && textures[1]->version > copy->version);
-    if (copy->outcome || !is_stale)
-        return copy->outcome;
+    if (!is_stale)
+        return SWAP_OK;
     for (int i = 0; i < 2 && textures[i]; i++)
         if (!is_mapped(&copies->tracker->driver, textures[i], &copy->original))
             return SWAP_UNSUITED;

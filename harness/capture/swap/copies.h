@@ -39,11 +39,15 @@ struct live_copies {
     uint64_t fillings;
 };
 
-/* Finds or makes the copy of one texture or two. If it is stale, its filling is queued in the lane.
- * Making one waits for the device. The pointer lasts until the next call. */
-enum swap_outcome copies_refresh(struct live_copies *copies, const struct target *target,
-                                 const char *setup, const struct object *const textures[2],
-                                 struct lane lane, struct live_copy **found);
+/* Finds or makes the copy of one texture or two. Making one waits for the device. The pointer lasts
+ * until the next call. */
+enum swap_outcome copies_find(struct live_copies *copies, const struct target *target,
+                              const char *setup, const struct object *const textures[2],
+                              struct lane lane, struct live_copy **found);
+
+/* If the copy of these textures is stale, queues its filling in the lane. */
+enum swap_outcome copies_refresh(struct live_copies *copies, struct live_copy *copy,
+                                 const struct object *const textures[2], struct lane lane);
 
 /* Queues the writing of its entry into a table. What follows in the lane finds the copy filled. */
 CUresult copies_enter(const struct live_copies *copies, const struct live_copy *copy,

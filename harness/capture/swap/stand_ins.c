@@ -230,18 +230,25 @@ static enum swap_outcome inspect(struct tracker *tracker, const struct live_copy
     return SWAP_OK;
 }
 
+static void find_textures(const struct tracker *tracker, const struct target_read *read,
+                          const struct launch *launch, const struct object *textures[2])
+{
+    textures[0] = texture_at(tracker, launch, read->handles.items[0]);
+    textures[1] =
+        read->handles.count > 1 ? texture_at(tracker, launch, read->handles.items[1]) : NULL;
+}
+
 static enum swap_outcome prepare_read(struct live_copies *copies, struct stand_in *stand_in,
                                       size_t index, const struct launch *launch, float *slack)
 {
     const struct target_read *read = &stand_in->target->reads.items[index];
     const struct stand_in_table *table = &stand_in->tables[index];
-    const struct object *textures[2] = {
-        texture_at(copies->tracker, launch, read->handles.items[0])};
-    if (read->handles.count > 1)
-        textures[1] = texture_at(copies->tracker, launch, read->handles.items[1]);
+    const struct object *textures[2];
+    find_textures(copies->tracker, read, launch, textures);
     struct live_copy *copy = NULL;
     enum swap_outcome outcome =
-        copies_refresh(copies, stand_in->target, read->setup, textures, stand_in->lane, &copy);
+        copies_find(copies, stand_in->target, read->setup, textures, stand_in->lane, &copy);
+    outcome = outcome ? outcome : copies_refresh(copies, copy, textures, stand_in->lane);
     if (!outcome && slack)
         outcome = inspect(copies->tracker, copy, launch->context, slack);
     if (outcome == SWAP_UNSUITED)
@@ -255,6 +262,43 @@ static enum swap_outcome prepare_read(struct live_copies *copies, struct stand_i
     return target_outcome_of(result);
 }
 
+static bool fit_block(const struct tracker *tracker, struct stand_in *stand_in,
+                      const struct launch *launch)
+{
+    if ((double)launch->block[0] * launch->block[1] * launch->block[2] > stand_in->most_threads)
+        return false;
+    if (launch->shared_bytes > stand_in->most_shared_bytes) {
+        if (tracker->driver.cuFuncSetAttribute(stand_in->function,
+                                               CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                               (int)launch->shared_bytes))
+            return false;
+        stand_in->most_shared_bytes = launch->shared_bytes;
+    }
+    return true;
+}
+
+enum swap_outcome stand_ins_may_check(struct stand_ins *stand_ins, const struct target *target,
+                                      const struct launch *launch)
+{
+    struct tracker *tracker = stand_ins->copies->tracker;
+    struct lane lane = order_lane(launch->context, launch->stream);
+    if (turns_stream_obstacle(tracker, launch).cause)
+        return SWAP_SPECIAL;
+    LIST_EACH (each, &stand_ins->all)
+        if ((*each)->target == target && (*each)->build == CHECKED_BUILD &&
+            (*each)->lane.context == lane.context && !fit_block(tracker, *each, launch))
+            return SWAP_BLOCK;
+    enum swap_outcome outcome = review_textures(tracker, target, launch);
+    for (size_t i = 0; !outcome && i < target->reads.count; i++) {
+        const struct target_read *read = &target->reads.items[i];
+        const struct object *textures[2];
+        struct live_copy *copy = NULL;
+        find_textures(tracker, read, launch, textures);
+        outcome = copies_find(stand_ins->copies, target, read->setup, textures, lane, &copy);
+    }
+    return outcome;
+}
+
 /* An entry may be left in a table after its copy has gone stale or was freed. It is never read,
  * since each launch first enters every texture that it is given. */
 enum swap_outcome stand_ins_prepare(struct stand_ins *stand_ins, struct stand_in *stand_in,
@@ -262,15 +306,8 @@ enum swap_outcome stand_ins_prepare(struct stand_ins *stand_ins, struct stand_in
 {
     struct live_copies *copies = stand_ins->copies;
     struct tracker *tracker = copies->tracker;
-    if ((double)launch->block[0] * launch->block[1] * launch->block[2] > stand_in->most_threads)
+    if (!fit_block(tracker, stand_in, launch))
         return SWAP_BLOCK;
-    if (launch->shared_bytes > stand_in->most_shared_bytes) {
-        if (tracker->driver.cuFuncSetAttribute(stand_in->function,
-                                               CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                                               (int)launch->shared_bytes))
-            return SWAP_BLOCK;
-        stand_in->most_shared_bytes = launch->shared_bytes;
-    }
     enum swap_outcome outcome = review_textures(tracker, stand_in->target, launch);
     for (size_t i = 0; !outcome && i < stand_in->target->reads.count; i++)
         outcome = prepare_read(copies, stand_in, i, launch, slack);

@@ -43,6 +43,11 @@ enum swap_outcome stand_ins_find(struct stand_ins *stand_ins, const struct targe
                                  enum swap_build build, const struct kernel *kernel,
                                  const struct launch *launch, struct stand_in **found);
 
+/* What stops a check of this launch, if that shows without the wait of stand_ins_find. It makes the
+ * copies that the launch needs, but fills none. */
+enum swap_outcome stand_ins_may_check(struct stand_ins *stand_ins, const struct target *target,
+                                      const struct launch *launch);
+
 /* Queues what must come before the launch: new constants, fillings and entries of tables. With a
  * `slack`, it also waits for them, and finds how far narrower texels may move a value. */
 enum swap_outcome stand_ins_prepare(struct stand_ins *stand_ins, struct stand_in *stand_in,

@@ -170,10 +170,16 @@ static enum swap_outcome decide(struct swapper *swapper, struct target *target,
     bool checks = is_due && !may_outlast_watchdog(swapper->tracker, target, launch);
     if (!checks && target->reads.count && !target->has_matched)
         return is_due ? SWAP_WATCHDOG : SWAP_UNCHECKED;
-    struct stand_in *stand_in = NULL;
+    /* A check stays due until some launch suits it, so those that do not must not wait. */
     enum swap_outcome outcome =
-        stand_ins_find(&swapper->stand_ins, target, checks ? CHECKED_BUILD : SWAPPED_BUILD,
-                       known->kernel, launch, &stand_in);
+        checks ? stand_ins_may_check(&swapper->stand_ins, target, launch) : SWAP_OK;
+    if (outcome == SWAP_WAITING)
+        target->stop = outcome;
+    if (outcome)
+        return outcome;
+    struct stand_in *stand_in = NULL;
+    outcome = stand_ins_find(&swapper->stand_ins, target, checks ? CHECKED_BUILD : SWAPPED_BUILD,
+                             known->kernel, launch, &stand_in);
     /* Trying again at each launch would hold the program up. */
     if (outcome && outcome != SWAP_SPECIAL)
         return target->stop = outcome;

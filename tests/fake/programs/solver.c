@@ -68,8 +68,8 @@ int main(int argc, char **argv)
     CUDA_RESOURCE_DESC resource = {.resType = CU_RESOURCE_TYPE_ARRAY};
     CUDA_ARRAY3D_DESCRIPTOR shape = {
         .Width = WORDS, .Height = WORDS, .Format = CU_AD_FORMAT_UNSIGNED_INT32, .NumChannels = 1};
-    CUDA_TEXTURE_DESC sampling = {.flags =
-                                      CU_TRSF_READ_AS_INTEGER | (is("srgb") ? CU_TRSF_SRGB : 0)};
+    CUDA_TEXTURE_DESC sampling = {.flags = CU_TRSF_READ_AS_INTEGER |
+                                           (strstr(mode, "srgb") ? CU_TRSF_SRGB : 0)};
     CUtexObject texture = 0;
     CHECK(cuStreamCreate(&streams[0], 0));
     CHECK(cuStreamCreate(&streams[1], 0));
@@ -86,7 +86,7 @@ int main(int argc, char **argv)
             CHECK(cuMemcpyHtoD(address_of("gain"), &step, sizeof step));
         if (step % 10 == 9 && (is("surface") || is("streams-surface")))
             launch("paint", NULL, surface);
-        if (step % 10 == 9 && is("new-texture")) {
+        if ((step % 10 == 9 && is("new-texture")) || is("new-srgb")) {
             CHECK(cuTexObjectDestroy(texture));
             CHECK(cuTexObjectCreate(&texture, &resource, &sampling, NULL));
         }

@@ -133,6 +133,13 @@ describe("profile", function()
     assert.matches("under the name of an unloaded kernel, and are left out", run.text)
   end)
 
+  it("leaves them out too if that name is in use again", function()
+    local run = profile("exchange", { flags = { "--once" } })
+    assert.equal(2, kernel_named(run, "accumulate_counted").launches)
+    assert.matches("under the name of an unloaded kernel, and are left out", run.text)
+    assert.is_true(run.result.program.partial)
+  end)
+
   it("records several nodes of a graph that is launched once, and runs each once", function()
     local run = profile "one-graph"
     assert.equal(alone "one-graph", run.stdout:match "^[^\n]*\n")

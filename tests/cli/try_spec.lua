@@ -78,10 +78,10 @@ describe("try", function()
   end)
 
   -- The program alone never waits for the device.
-  local function count_waits(env)
+  local function count_waits(env, expected)
     local log = scratch.new()
     env.FAKE_GPU_USAGE, env.FAKE_GPU_LOGS_WAITS = log:path "usage", 1
-    assert.same({ 0, 26, 4, 0, {} }, counts(try(env)))
+    assert.same(expected or { 0, 26, 4, 0, {} }, counts(try(env)))
     return select(2, log:read("usage"):gsub("wait 1", ""))
   end
 
@@ -92,6 +92,26 @@ describe("try", function()
   it("waits for other streams' launches before it gives narrower texels a new scale", function()
     local usual = count_waits { MODE = "streams-surface" }
     assert.equal(usual + 3, count_waits { MODE = "streams-surface", FAKE_GPU_COPY_BITS = 8 })
+  end)
+
+  for mode, cause in pairs {
+    srgb = "unsuited",
+    ["new-srgb"] = "unsuited",
+    overlong = "unsuited",
+    ["large-blocks"] = "block",
+  } do
+    it("does not wait at each launch that it cannot check, in the mode " .. mode, function()
+      local waits = count_waits({ MODE = mode }, { 2, 0, 0, 0, { [cause] = 30 } })
+      assert.is_true(waits < count_waits {}, waits)
+    end)
+  end
+
+  it("converts again after a kernel is given a later part of the texels' allocation", function()
+    local command = { fake.program "pool" }
+    local pool = profiled.run(command, { flags = { "--tune" } })
+    assert.near(26, try({ MODE = "kernel" }, command, nil, pool).tried.prepare_us, 0.01)
+    -- Unlike a kernel, a copy cannot write before its address.
+    assert.near(8, try({ MODE = "copy" }, command, nil, pool).tried.prepare_us, 0.01)
   end)
 
   it("converts a texture over a buffer, unless it reaches past all memory", function()

@@ -31,6 +31,8 @@ struct seen_launch counting_classify(struct tracker *tracker, struct kernel *ker
     memcpy(described.grid, launch->grid, sizeof described.grid);
     memcpy(described.block, launch->block, sizeof described.block);
     struct timed_class *class = timeline_class(described);
+    if (kernel && kernel->is_reloaded)
+        timeline_note_reload(class);
     class->is_wanted = kernel && kernel->fact.wanted;
     if (class->is_wanted && tracker->settings.counts_writes && !class->fresh_counts)
         add_fresh_counts(tracker, kernel, class);

@@ -1,11 +1,13 @@
 #include "capture/timing/graph_names.h"
 
 #include <search.h>
+#include <stdbool.h>
 #include <string.h>
 
 struct launched {
     const char *symbol, *code;
-    size_t unloads; /* how many came before its latest launch */
+    size_t unloads;        /* how many came before its latest launch */
+    size_t reloaded_after; /* so many unloads, or 0 if no second kernel has taken the name */
 };
 
 static int compare_launched(const void *one, const void *other)
@@ -39,6 +41,13 @@ void graph_names_note_launch(struct graph_names *names, const char *symbol, cons
         launched->code = !launched->code || strcmp(launched->code, code) == 0 ? code : "";
 }
 
+void graph_names_note_reload(struct graph_names *names, const char *symbol)
+{
+    struct launched *launched = find_launched(names, symbol);
+    if (launched && !launched->reloaded_after)
+        launched->reloaded_after = names->unloads.count;
+}
+
 /* Correlations wrap around, so only their difference tells their order. */
 static size_t count_unloads_before(const struct graph_names *names, uint32_t correlation)
 {
@@ -52,7 +61,11 @@ const char *graph_names_find(struct graph_names *names, uint32_t correlation, co
 {
     /* A name that no call launched, as of the driver's own kernels, cannot be checked. */
     const struct launched *launched = find_launched(names, reported);
-    if (launched && correlation && launched->unloads < count_unloads_before(names, correlation))
+    if (!launched)
+        return "";
+    size_t unloads = correlation ? count_unloads_before(names, correlation) : 0;
+    bool is_reloaded = launched->reloaded_after && launched->reloaded_after <= unloads;
+    if (launched->unloads < unloads || is_reloaded)
         return NULL;
-    return launched && launched->code ? launched->code : "";
+    return launched->code ? launched->code : "";
 }

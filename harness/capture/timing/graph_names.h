@@ -22,6 +22,10 @@ void graph_names_note_unload(struct graph_names *names, uint32_t correlation);
  * graph launches it. */
 void graph_names_note_launch(struct graph_names *names, const char *symbol, const char *code);
 
+/* After that, if an unloaded kernel had the name too. Any other kernel's records may now bear it.
+ */
+void graph_names_note_reload(struct graph_names *names, const char *symbol);
+
 /* The code of the kernel that graphs launch under this name: empty if none or several are known,
- * and NULL if the name is that of an unloaded kernel. */
+ * and NULL if the name is, or was, that of an unloaded kernel. */
 const char *graph_names_find(struct graph_names *names, uint32_t correlation, const char *reported);

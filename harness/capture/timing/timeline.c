@@ -160,6 +160,13 @@ void timeline_note_unload(uint32_t correlation)
     pthread_mutex_unlock(&timeline.lock);
 }
 
+void timeline_note_reload(const struct timed_class *class)
+{
+    pthread_mutex_lock(&timeline.lock);
+    graph_names_note_reload(&timeline.names, class->class.symbol);
+    pthread_mutex_unlock(&timeline.lock);
+}
+
 void timeline_note_texture(void)
 {
     pthread_mutex_lock(&timeline.lock);

@@ -49,6 +49,9 @@ void timeline_cancel_call(uint32_t correlation);
 /* Before a call that may unload code. */
 void timeline_note_unload(uint32_t correlation);
 
+/* The class's kernel has the name of one that was unloaded. */
+void timeline_note_reload(const struct timed_class *class);
+
 /* Launches until this call cannot have fetched. */
 void timeline_note_texture(void);
 

@@ -69,6 +69,7 @@ static void forget_objects_of(struct tracker *tracker, const void *owner)
 
 void calls_forget_context(struct tracker *tracker, CUcontext context)
 {
+    tracker->contexts_ended++;
     forget_objects_of(tracker, context);
     struct stream_capture *captures = tracker->stream_captures.items;
     for (size_t i = tracker->stream_captures.count; i-- > 0;)
@@ -136,6 +137,8 @@ static void describe_memory(struct tracker *tracker, struct object *texture)
     tracker->driver.cuPointerGetAttribute(&start, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
                                           texture->memory);
     texture->allocation = start;
+    tracker->driver.cuPointerGetAttribute(&texture->allocation_bytes,
+                                          CU_POINTER_ATTRIBUTE_RANGE_SIZE, texture->memory);
     texture->host_may_write = calls_is_host_memory(tracker, texture->memory);
     tracker->has_writable_textures = true;
 }

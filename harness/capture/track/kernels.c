@@ -90,6 +90,18 @@ static bool describe(const struct tracker *tracker, struct kernel *kernel)
            tracker->driver.cuFuncGetName(&kernel->symbol, kernel->function) == CUDA_SUCCESS;
 }
 
+static bool has_unloaded_namesake(const struct tracker *tracker, const char *symbol)
+{
+    LIST_EACH (each, &tracker->kernels) {
+        const struct kernel *known = *each;
+        bool may_be_unloaded = (known->image && !known->image->owner) ||
+                               known->contexts_ended != tracker->contexts_ended;
+        if (may_be_unloaded && strcmp(known->symbol, symbol) == 0)
+            return true;
+    }
+    return false;
+}
+
 struct kernel *kernel_identify(struct tracker *tracker, CUfunction launched)
 {
     if (!launched || (!tracker->has_textures && !tracker->settings.kernel))
@@ -110,6 +122,8 @@ struct kernel *kernel_identify(struct tracker *tracker, CUfunction launched)
     *kernel = seen;
     kernel->number = tracker->kernels.count;
     kernel->symbol = span_copy(tracker->arena, span_of(seen.symbol));
+    kernel->contexts_ended = tracker->contexts_ended;
+    kernel->is_reloaded = has_unloaded_namesake(tracker, kernel->symbol);
     examine(tracker, kernel);
     LIST_PUSH(tracker->arena, &tracker->kernels, kernel);
     return kernel;

@@ -123,6 +123,8 @@ struct kernel {
     bool fetches;
     enum polling polling;
     size_t number;           /* in the order of identifying */
+    size_t contexts_ended;   /* the tracker's, when it was identified */
+    bool is_reloaded;        /* an earlier kernel of its name may have been unloaded */
     struct uses *uses;       /* see writes_uses */
     struct fact_kernel fact; /* whether it is wanted, and how often it was launched */
     uint64_t saved_launches;
@@ -142,6 +144,7 @@ struct object {
     /* For writes.h. */
     uint64_t read_by;    /* a bit for each kernel that has read it since it last changed */
     uint64_t allocation; /* where that of its linear or pitched memory starts */
+    size_t allocation_bytes;
     bool host_may_write;
     struct callers *changed_by; /* what made it or last wrote its texels, if that is known */
     uint64_t serial, version; /* the tracker's version when it was made, and when it last changed */
@@ -190,6 +193,7 @@ struct tracker {
     struct image source;
     LIST(struct image *) images;
     LIST(struct kernel *) kernels;
+    size_t contexts_ended;
     SHRINKING_LIST(struct object) objects;
     SHRINKING_LIST(struct stream_capture) stream_captures;
     bool has_textures; /* until it does, no kernel can fetch, so no PTX need be read */

@@ -107,14 +107,19 @@ void writes_watch_constant(struct tracker *tracker, const struct kernel *kernel,
     tracker->has_writable_textures = true;
 }
 
+static void mark_written_here(struct tracker *tracker, struct object *object)
+{
+    writes_mark(tracker, object);
+    object->changed_by = object->is_surface ? NULL : callers_now(tracker);
+}
+
 void writes_note_memory(struct tracker *tracker, uint64_t memory, bool is_array)
 {
     bool is_known = false;
     LIST_EACH (object, &tracker->objects) {
         if (is_array ? object->memory == memory
                      : object_is_linear(object) && may_reach(object, memory)) {
-            writes_mark(tracker, object);
-            object->changed_by = object->is_surface ? NULL : callers_now(tracker);
+            mark_written_here(tracker, object);
             is_known |= !object->is_surface;
         }
     }
@@ -237,6 +242,15 @@ static void note_surfaces(struct tracker *tracker, CUcontext context, uint64_t h
             writes_note_memory(tracker, object->memory, true);
 }
 
+/* A kernel's index may be negative, so its pointer also reaches texels that lie before it. */
+static void note_pointer(struct tracker *tracker, uint64_t address)
+{
+    LIST_EACH (object, &tracker->objects)
+        if (object_is_linear(object) &&
+            (may_reach(object, address) || address - object->allocation < object->allocation_bytes))
+            mark_written_here(tracker, object);
+}
+
 void writes_note_launch(struct tracker *tracker, struct kernel *kernel, const struct launch *launch)
 {
     if (!tracker->has_writable_textures)
@@ -253,7 +267,7 @@ void writes_note_launch(struct tracker *tracker, struct kernel *kernel, const st
                 read_word(kernel, launch, &uses->handles.items[i], EXTENT_WORD, &word) ? word : 0);
     for (size_t i = 0; uses && i < uses->addresses.count; i++) {
         if (read_word(kernel, launch, &uses->addresses.items[i], EXTENT_BUFFER, &word))
-            writes_note_memory(tracker, word, false);
+            note_pointer(tracker, word);
         else
             may_store_anywhere = true;
     }

@@ -94,9 +94,23 @@ static void launch_around_reload(void)
         launch_graph(3);
 }
 
+/* accumulate_plain and accumulate_counted each get the address that the other had. */
+static void launch_graph_after_exchange(void)
+{
+    launch("accumulate_other", 8, WORDS, NULL);
+    launch("accumulate_counted", 2, WORDS, NULL);
+    CHECK(cuModuleUnload(module));
+    CHECK(cuModuleLoadData(&module, CODE));
+    launch("accumulate_counted", 2, WORDS, NULL);
+    launch("accumulate_other", 8, WORDS, NULL);
+    launch_graph(3);
+}
+
 static void launch_by_mode(void)
 {
-    if (is("reload") || is("reload-graph")) {
+    if (is("exchange")) {
+        launch_graph_after_exchange();
+    } else if (is("reload") || is("reload-graph")) {
         launch_around_reload();
     } else if (is("warm-up") || is("slow-start")) {
         launch_after_warm_up();

@@ -10,7 +10,7 @@ build_fuzzer() {
     if [[ -f tests/fuzz/$1.lua ]]; then
         read -ra sources < <(pkg-config --cflags --libs lua5.4 libpng zlib)
         sources+=(harness/bind/{data,readers,values}.c harness/data/*.c
-            harness/base/{arena,error,library,span}.c)
+            harness/base/{arena,error,file,library,process,span}.c)
         sources+=(tests/fuzz/script.c "-DFUZZ_SCRIPT=\"tests/fuzz/$1.lua\"")
     else
         sources=("tests/fuzz/$1.c" harness/{cubin,ptx,rewrite,trace}/*.c harness/base/{arena,demangle,error,file,span,text}.c)

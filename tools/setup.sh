@@ -98,18 +98,11 @@ need_conda_program() {
         die "$1 is needed. Put it on PATH, or install micromamba, mamba or conda."
 }
 
-# tests/unit/overwrite_test.c looks in these two places.
-want_nvdisasm() {
-    [[ -x $CUDA_HOME/bin/nvdisasm || -x .deps/cuda-nvdisasm/bin/nvdisasm ]] ||
-        (conda_install .deps/cuda-nvdisasm cuda-nvdisasm) ||
-        say "there is no nvdisasm, so the test of overwritten machine code will be skipped"
-}
-
-# tests/cli/capture_cubin_spec.lua looks in these two places.
-want_cuobjdump() {
-    [[ -x $CUDA_HOME/bin/cuobjdump || -x .deps/cuda-cuobjdump/bin/cuobjdump ]] ||
-        (conda_install .deps/cuda-cuobjdump cuda-cuobjdump) ||
-        say "there is no cuobjdump, so the tests of capture from fat binaries will be skipped"
+# Usage: want_cuda_tool PROGRAM    The tests look in these two places.
+want_cuda_tool() {
+    [[ -x $CUDA_HOME/bin/$1 || -x .deps/cuda-$1/bin/$1 ]] ||
+        (conda_install ".deps/cuda-$1" "cuda-$1") ||
+        say "there is no $1, so the tests that need it will be skipped"
 }
 
 need_stylua() {

@@ -2,23 +2,17 @@
 -- fat binaries are real. On the fake GPU, free fetches save 75%, and overwritten ones 73%.
 local cubins = require "support.cubins"
 local fake = require "fake"
-local json = require "dkjson"
 local nvcc = require "support.nvcc"
 local path = require "pl.path"
 local profiled = require "support.profiled"
 local scratch = require "support.scratch"
 local shell = require "support.shell"
 local tablex = require "pl.tablex"
-local texcost = require "support.texcost"
 local utils = require "pl.utils"
 
-local PATH = cubins.PATH .. ":" .. texcost.root .. "/.deps/cuda-cuobjdump/bin"
+local PATH = cubins.PATH
 
-local function found(tool)
-  return shell.run({ "which", tool }, { env = { PATH = PATH } }).status == 0
-end
-
-if not (found "cuobjdump" and found "nvdisasm") then
+if not (cubins.has "cuobjdump" and cubins.has "nvdisasm") then
   return pending("other builds (no cuobjdump or nvdisasm)")
 end
 
@@ -143,12 +137,9 @@ end
 
 -- Gives the result, the run and its folder.
 local function profile(how, files, ...)
-  local out = scratch.new()
-  local args = tablex.insertvalues({ "profile", "--out", out.root, ... }, { "--" })
-  tablex.insertvalues(args, command(how, files))
-  local run = texcost.run(args, { env = fake.environment { PATH = PATH } })
-  assert.is_true(out:exists "result.json", run.stderr)
-  return json.decode(out:read "result.json"), run, out
+  local run = profiled.run(command(how, files), { flags = { ... }, env = { PATH = PATH } })
+  assert.is_table(run.result, run.stderr)
+  return run.result, run, run.out
 end
 
 local function assert_line(result, site)

@@ -1,14 +1,9 @@
 -- Captures of programs that have no PTX for the GPU, from real fat binaries on the fake GPU.
+local cubins = require "support.cubins"
 local fake = require "fake"
 local nvcc = require "support.nvcc"
-local path = require "pl.path"
 local scratch = require "support.scratch"
 local shell = require "support.shell"
-local texcost = require "support.texcost"
-
-local BIN = path.dirname(nvcc.PATH)
-local TOOLS = path.isfile(BIN .. "/cuobjdump") and BIN
-  or texcost.root .. "/.deps/cuda-cuobjdump/bin"
 
 -- The kernels that tests/fake/programs/launches.c launches.
 local SOURCE = [[
@@ -29,8 +24,7 @@ local function capture(build, flags)
   local code = folder:path "code"
   local built = shell.run { nvcc.PATH, "-o", code, folder:path "k.cu", table.unpack(build) }
   assert.equal(0, built.status, built.stderr)
-  local env = { PATH = TOOLS .. ":" .. os.getenv("PATH") }
-  return fake.capture({ fake.program "launches", "code", code }, flags, env)
+  return fake.capture({ fake.program "launches", "code", code }, flags, { PATH = cubins.PATH })
 end
 
 local function assert_replays(run, out)
@@ -49,7 +43,7 @@ describe("capture of machine code", function()
   end)
 
   it("takes this GPU's cubin from a fat binary, and says that its PTX is too new", function()
-    if not path.isfile(TOOLS .. "/cuobjdump") then
+    if not cubins.has "cuobjdump" then
       return pending("no cuobjdump")
     end
     local run, out = capture {
@@ -64,7 +58,7 @@ describe("capture of machine code", function()
   end)
 
   it("prefers PTX that suits the GPU", function()
-    if not path.isfile(TOOLS .. "/cuobjdump") then
+    if not cubins.has "cuobjdump" then
       return pending("no cuobjdump")
     end
     local run, out = capture { "-fatbin", "--no-compress", "-arch=sm_90" }

@@ -1,8 +1,8 @@
 -- How large data gets from a program to its captures: what takes room, what is shared, and what is
 -- refused. The real injected library records tests/fake/programs/large.c on the fake GPU.
 local fake = require "fake"
-local json = require "dkjson"
 local lfs = require "lfs"
+local profiled = require "support.profiled"
 local scratch = require "support.scratch"
 local shell = require "support.shell"
 local texcost = require "support.texcost"
@@ -23,12 +23,10 @@ local function captured(...)
 end
 
 local function profile(flags, env, mode)
-  local out = scratch.new()
-  local args = { "profile", "--once", "--out", out.root, table.unpack(flags) }
-  table.move({ "--", PROGRAM, mode or "steps" }, 1, 3, #args + 1, args)
-  local run = texcost.run(args, { env = fake.environment(env) })
+  local options = { flags = { "--once", table.unpack(flags) }, env = env }
+  local run = profiled.run({ PROGRAM, mode or "steps" }, options)
   assert.equal(0, run.status, run.stderr)
-  return out, json.decode(out:read "result.json")
+  return run.out, run.result
 end
 
 local function mib_on_disk(out)

@@ -1,12 +1,11 @@
 -- A capture keeps the options with which the program was built.
+local cache = require "support.cache"
 local cubins = require "support.cubins"
-local dir = require "pl.dir"
 local fake = require "fake"
 local nvcc = require "support.nvcc"
 local recorded = require "support.recorded"
 local scratch = require "support.scratch"
 local texcost = require "support.texcost"
-local utils = require "pl.utils"
 
 local function built_with(line)
   return { launch = { "\toptions=", "%0" .. line } }
@@ -23,15 +22,10 @@ end
 
 -- Whether ptxas made this code in a dry run of the capture. The cache has all that it made.
 local function is_replayed(out, code)
-  local cache = scratch.new()
+  local folder = scratch.new()
   local args = { "run", out:path "experiment.lua", "--dry-run", "--out", scratch.new().root }
-  texcost.json(args, { env = { TEXCOST_CACHE_DIR = cache.root } })
-  for _, file in ipairs(dir.getallfiles(cache.root)) do
-    if assert(utils.readfile(file, true)):find(code, 1, true) then
-      return true
-    end
-  end
-  return false
+  texcost.json(args, { env = { TEXCOST_CACHE_DIR = folder:path "cache" } })
+  return #cache.entries_with(code, folder) > 0
 end
 
 describe("a capture's machine code", function()

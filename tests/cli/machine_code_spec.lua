@@ -1,26 +1,20 @@
 -- What texcost compiles, seen in its cache.
+local cache = require "support.cache"
 local cubins = require "support.cubins"
-local dir = require "pl.dir"
 local fake = require "fake"
 local nvcc = require "support.nvcc"
 local scratch = require "support.scratch"
 local shell = require "support.shell"
 local tablex = require "pl.tablex"
 local texcost = require "support.texcost"
-local utils = require "pl.utils"
 
 -- The compilers' outputs that hold `text`, after a dry run of the folder's e.lua.
 local function outputs_with(text, folder, env)
-  local cache, found = folder:path "cache", {}
   texcost.json({ "run", "e.lua", "--dry-run", "--arch", "sm_90" }, {
     cwd = folder.root,
-    env = tablex.update({ TEXCOST_CACHE_DIR = cache }, env or {}),
+    env = tablex.update({ TEXCOST_CACHE_DIR = folder:path "cache" }, env or {}),
   })
-  for _, file in ipairs(dir.getfiles(cache, "*.entry")) do
-    local bytes = assert(utils.readfile(file, true))
-    found[#found + 1] = bytes:find(text, 1, true) and bytes or nil
-  end
-  return found
+  return cache.entries_with(text, folder)
 end
 
 local function only_code(found)
@@ -177,10 +171,9 @@ return tc.experiment { source = "lookup.cu", kernel = "lookup", variants = { "du
       local run = fake.run(folder, {}, { TEXCOST_CACHE_DIR = folder:path "cache" })
       assert.equal(0, run.status, run.stderr)
       local dummies = 0
-      for _, file in ipairs(dir.getfiles(folder:path "cache", "*.entry")) do
-        local bytes = assert(utils.readfile(file, true))
+      for _, bytes in ipairs(cache.entries_with("%tc_zero", folder)) do
         local start = bytes:find("\x7fELF", 1, true)
-        if start and bytes:find("%tc_zero", 1, true) then
+        if start then
           dummies = dummies + 1
           assert.equal(8, count_multiplies(bytes:sub(start)))
         end

@@ -1,19 +1,10 @@
 -- Work that large inputs must be spared. bench/speed/sizes.py has the times.
-local dir = require "pl.dir"
+local cache = require "support.cache"
 local fake = require "fake"
 local scratch = require "support.scratch"
 local texcost = require "support.texcost"
-local utils = require "pl.utils"
 
--- The entries of a folder's compile cache that hold `text`.
-local function entries_with(text, folder)
-  local found = {}
-  for _, file in ipairs(dir.getfiles(folder:path "cache", "*.entry")) do
-    local bytes = assert(utils.readfile(file, true))
-    found[#found + 1] = bytes:find(text, 1, true) and bytes or nil
-  end
-  return found
-end
+local entries_with = cache.entries_with
 
 local function stats(folder, flags, env)
   env = fake.environment(env)

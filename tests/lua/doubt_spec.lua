@@ -1,4 +1,4 @@
-local html = require "lua.html_renderer"
+local html = require("support.core").require "texcost.report.html"
 local invented = require "lua.invented"
 local scratch = require "support.scratch"
 local store = require "texcost.result.store"

@@ -1,6 +1,6 @@
 local csv = require "texcost.report.csv"
 local failure = require "texcost.failure"
-local html = require "lua.html_renderer"
+local html = require("support.core").require "texcost.report.html"
 local invented = require "lua.invented"
 local json = require "texcost.result.json"
 local merge_shards = require("texcost.result.merge").shards

@@ -1,4 +1,4 @@
--- What the generator of headers needs of the harness, for use outside the executable.
+-- What the reports and the generator of headers need of the harness, outside the executable.
 -- The build runs this too, for tests/headers, so it does without Penlight.
 
 local core = {}

@@ -7,12 +7,17 @@ local shell = require "support.shell"
 
 local cubins = {}
 
--- With the folders in which ./dev leaves or finds nvdisasm.
+-- With the folders in which ./dev leaves or finds nvdisasm and cuobjdump.
 cubins.PATH = table.concat({
   os.getenv("PATH"),
   path.dirname(nvcc.PATH),
   path.abspath(".deps/cuda-nvdisasm/bin"),
+  path.abspath(".deps/cuda-cuobjdump/bin"),
 }, ":")
+
+function cubins.has(tool)
+  return shell.run({ "which", tool }, { env = { PATH = cubins.PATH } }).status == 0
+end
 
 local built = {}
 
@@ -47,7 +52,7 @@ end
 
 -- As `it`, but skipped without nvdisasm.
 function cubins.it(name, body)
-  if shell.run({ "which", "nvdisasm" }, { env = { PATH = cubins.PATH } }).status == 0 then
+  if cubins.has "nvdisasm" then
     busted.it(name, body)
   else
     busted.pending(name .. " (no nvdisasm)")

@@ -211,7 +211,7 @@ static bool settle(struct measurement *measurement, struct candidate *candidate,
 
 /* Whether the run with all sites flat stands for a site's own. It does if it went just as the real
  * one did, and the PTX has no way from this site's values to anything that they could steer. */
-static bool cannot_steer(const struct measurement *measurement, const struct ablation *whole,
+static bool cannot_steer(struct measurement *measurement, const struct ablation *whole,
                          const bool *sites)
 {
     return !whole->tape && !whole->plan->needs_flat && !whole->flat_run.steering.any &&

@@ -18,6 +18,7 @@ struct measurement {
     struct flat_textures *flat_textures; /* NULL unless there is a dummy (constants.h) */
     const struct tape *whole_tape;       /* that the dummy for all the sites follows, or NULL */
     size_t tape_bytes;                   /* of all tapes so far */
+    const bool *reads_input;             /* see kernel/inputs.h; NULL until it is needed */
     timing_list timings;                 /* all that will race */
 };
 

@@ -1,6 +1,7 @@
 #include "measure/trace.h"
 
 #include "judge/checks.h"
+#include "kernel/inputs.h"
 
 enum { MOST_STAGE_BUILDS = 2 };
 
@@ -36,13 +37,21 @@ bool trace_find_decisions(const struct measurement *measurement, const bool *sit
     return decisions_find(measurement->device.arena, &request, decisions);
 }
 
-bool trace_may_steer(const struct measurement *measurement, const bool *sites)
+bool trace_may_steer(struct measurement *measurement, const bool *sites)
 {
+    const struct device_case *device = &measurement->device;
+    const struct case_resources *resources = &device->resources;
     struct decision_request request = request_for(measurement, sites, true);
-    request.is_one_launch = resources_timed_launches(&measurement->device.resources) == 1;
+    if (resources_timed_launches(resources) == 1) {
+        const struct launch_plan *launch = resources->launches.items[resources->first_timed].plan;
+        if (!measurement->reads_input)
+            measurement->reads_input = inputs_find_loads(device->arena, resources->plan, launch);
+        request.only_kernel = launch->kernel;
+        request.reads_input = measurement->reads_input;
+    }
     request.through_global_memory = true;
     decision_list decisions;
-    return !decisions_find(measurement->device.arena, &request, &decisions) || decisions.count;
+    return !decisions_find(device->arena, &request, &decisions) || decisions.count;
 }
 
 static bool find_decisions(struct measurement *measurement, struct trace *trace,

@@ -39,4 +39,4 @@ bool trace_find_decisions(const struct measurement *measurement, const bool *sit
 
 /* Whether the PTX has any way from these sites' values to something that they could steer, even
  * through global memory or to a slow path. */
-bool trace_may_steer(const struct measurement *measurement, const bool *sites);
+bool trace_may_steer(struct measurement *measurement, const bool *sites);

@@ -1,6 +1,5 @@
 #include "ptx/uses.h"
 
-#include "ptx/flow.h"
 #include "ptx/tokens.h"
 
 /* Follows operands of one function back, whatever the control flow. */
@@ -192,6 +191,16 @@ struct uses uses_find(struct arena *arena, const struct module *module,
         }
     }
     return uses;
+}
+
+use_list uses_of_address(struct arena *arena, const struct module *module,
+                         const struct function *function, const struct flow *flow,
+                         const struct statement *access)
+{
+    use_list bases = {0};
+    struct trail trail = {arena, module, function, flow, .found = &bases};
+    follow_bracket(&trail, access, follow_address);
+    return bases;
 }
 
 struct uses uses_assume_any(struct arena *arena, const struct module *module,

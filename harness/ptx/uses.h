@@ -2,7 +2,7 @@
  * only words that can flow into a texture or surface instruction are worth taking for them. */
 #pragma once
 
-#include "ptx/module.h"
+#include "ptx/flow.h"
 
 enum extent {
     EXTENT_WORD,     /* the word at `offset` of the variable */
@@ -32,6 +32,11 @@ struct uses {
 
 struct uses uses_find(struct arena *arena, const struct module *module,
                       const struct function *kernel);
+
+/* The words that the address of one load or store adds, as in `addresses`. */
+use_list uses_of_address(struct arena *arena, const struct module *module,
+                         const struct function *function, const struct flow *flow,
+                         const struct statement *access);
 
 /* For a kernel whose instructions are not known. */
 struct uses uses_assume_any(struct arena *arena, const struct module *module,

@@ -98,17 +98,23 @@ static bool is_call_argument(const struct graph_builder *builder, struct span ad
     return !of_kernel;
 }
 
+static bool reads_only_input(const struct graph_builder *builder, const struct statement *access)
+{
+    static const char *const FETCHES[] = {"tex", "tld4", NULL};
+    const struct function *kernel = builder->request->only_kernel;
+    return kernel && (token_is_any_mnemonic(access->opcode, FETCHES) ||
+                      token_has_part(access->opcode, "nc") ||
+                      (builder->function == kernel &&
+                       builder->request->reads_input[access - kernel->statements.items]));
+}
+
 /* A bit for the node of each kind of memory that an access may touch. */
 static unsigned memories_of(const struct graph_builder *builder, struct span opcode,
                             struct span address)
 {
     static const char *const IMAGES[] = {"tex",  "tld4",  "txq", "suld",
                                          "sust", "sured", "suq", NULL};
-    static const char *const FETCHES[] = {"tex", "tld4", NULL};
     unsigned global = builder->request->through_global_memory ? 1U << NODE_GLOBAL : 0;
-    if (builder->request->is_one_launch &&
-        (token_is_any_mnemonic(opcode, FETCHES) || token_has_part(opcode, "nc")))
-        return 0;
     if (token_has_part(opcode, "param"))
         return is_call_argument(builder, address) ? 1U << NODE_ARGUMENTS : 0;
     if (token_has_part(opcode, "const"))
@@ -136,7 +142,8 @@ static void add_access(struct graph_builder *builder, const struct statement *st
         stores |= !steers;
     }
     bool loads = flow_results(statement).length || token_is_mnemonic(statement->opcode, "cp");
-    unsigned memories = memories_of(builder, statement->opcode, address);
+    unsigned memories =
+        reads_only_input(builder, statement) ? 0 : memories_of(builder, statement->opcode, address);
     for (size_t memory = NODE_SHARED; memory <= NODE_ARGUMENTS; memory++) {
         if (memories >> memory & 1 && stores)
             connect(builder, node, memory);

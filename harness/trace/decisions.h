@@ -30,8 +30,11 @@ struct decision_request {
      * there, so every load would count as fetched. A trace does so only for launches that feed
      * each other. */
     bool through_global_memory;
-    bool slow_paths;    /* the operands of divisions and square roots count as steering too */
-    bool is_one_launch; /* so no fetch and no `ld.global.nc` may read what it stores */
+    bool slow_paths; /* the operands of divisions and square roots count as steering too */
+    /* NULL unless there is one launch. No fetch and no `ld.global.nc` may then read what it stores,
+     * nor the statements of its kernel that have `reads_input` (kernel/inputs.h). */
+    const struct function *only_kernel;
+    const bool *reads_input;
 };
 
 /* In the order of the text. There are none if the values steer nothing. False if some way cannot be

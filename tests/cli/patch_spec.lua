@@ -97,6 +97,14 @@ describe("a profile", function()
     assert.matches("was not raced, as march.cu does not compile alone .*SLICE", run.text)
   end)
 
+  it("finds a header in angle brackets that lies beside the source", function()
+    local source = KERNEL:gsub('"step.h"', "<step.h>")
+    local beside = scratch.new { ["app/march.cu"] = source, ["app/step.h"] = "#define STEP 2\n" }
+    nvcc.run(beside, "-lineinfo", "-DSLICE=0.5f", "-Iapp", "-ptx", "app/march.cu")
+    local patch = profile(beside, "--option=-DSLICE=0.5f").patch
+    assert.is_table(patch.ratio, patch.not_raced)
+  end)
+
   it("withdraws its changes if the patched source gives other outputs", function()
     local folder = built()
     local run = profile(folder, "--option=-DSLICE=0.5f", WRONG_PATCH)

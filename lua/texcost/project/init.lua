@@ -84,17 +84,20 @@ end
 ---@private
 ---@param file texcost.UserFile
 ---@param name string as its #include has it
+---@param is_quoted boolean otherwise the compiler must be told even of the file's own folder
 ---@return texcost.UserFile?
-function Project:find_header(file, name)
+function Project:find_header(file, name, is_quoted)
   local folder = paths.folder(file.path)
-  local found = self:read(name:find("^/") and name or folder .. "/" .. name)
+  local found = name:find("^/") and self:read(name)
+    or is_quoted and self:read(folder .. "/" .. name)
+    or nil
   for _, known in ipairs(self.folders) do
     found = found or self:read(known .. "/" .. name)
   end
   -- A name with no dot, such as <array>, is the standard library's.
-  for level = 0, name:find(".", 1, true) and MOST_LEVELS_UP or -1 do
+  for _ = 0, name:find(".", 1, true) and MOST_LEVELS_UP or -1 do
     for _, usual in ipairs(USUAL_FOLDERS) do
-      if not found and (level > 0 or usual ~= "") and not system.owns(folder .. usual) then
+      if not found and not system.owns(folder .. usual) then
         found = self:read(folder .. usual .. "/" .. name)
         self.folders[#self.folders + 1] = found and folder .. usual or nil
       end
@@ -112,8 +115,8 @@ function Project:reach(file)
   for _, each in ipairs(all) do
     if not each.includes then
       each.includes = {}
-      for at, name in each.text:gmatch('()#[ \t]*include[ \t]*["<]([^\n">]+)') do
-        local header = self:find_header(each, name)
+      for at, opener, name in each.text:gmatch('()#[ \t]*include[ \t]*(["<])([^\n">]+)') do
+        local header = self:find_header(each, name, opener == '"')
         if header then
           header.included_by = header.included_by or { file = each, at = at }
           table.insert(each.includes, header)

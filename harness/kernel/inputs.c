@@ -4,8 +4,6 @@
 #include "ptx/tokens.h"
 #include "ptx/uses.h"
 
-typedef LIST(size_t) buffer_list;
-
 struct search {
     struct arena *arena;
     const struct module *module;
@@ -21,14 +19,14 @@ static bool accesses_global(const struct statement *statement, const char *const
 }
 
 /* The buffers in which an access may lie. Empty unless its address comes from the arguments. */
-static buffer_list buffers_of(const struct search *search, const struct function *function,
-                              const struct flow *flow, const struct statement *access)
+static index_list buffers_of(const struct search *search, const struct function *function,
+                             const struct flow *flow, const struct statement *access)
 {
-    buffer_list buffers = {0};
+    index_list buffers = {0};
     use_list bases = uses_of_address(search->arena, search->module, function, flow, access);
     LIST_EACH (base, &bases) {
         if (base->extent != EXTENT_BUFFER || !span_is(base->variable->space, "param"))
-            return (buffer_list){0};
+            return (index_list){0};
         LIST_EACH (patch, &search->launch->args.patches)
             if (patch->kind == PATCH_BUFFER &&
                 patch->offset == base->variable->offset + base->offset)
@@ -45,7 +43,7 @@ static bool mark_written(const struct search *search, const struct function *fun
     LIST_EACH (statement, &function->statements) {
         if (!accesses_global(statement, STORES))
             continue;
-        buffer_list buffers = buffers_of(search, function, flow, statement);
+        index_list buffers = buffers_of(search, function, flow, statement);
         if (!buffers.count)
             return false;
         LIST_EACH (buffer, &buffers)
@@ -81,7 +79,7 @@ const bool *inputs_find_loads(struct arena *arena, const struct plan *plan,
     LIST_EACH (statement, &kernel->statements) {
         if (!accesses_global(statement, LOADS))
             continue;
-        buffer_list buffers = buffers_of(&search, kernel, flow, statement);
+        index_list buffers = buffers_of(&search, kernel, flow, statement);
         bool is_input = buffers.count > 0;
         LIST_EACH (buffer, &buffers)
             is_input &= !search.is_written[*buffer];

@@ -100,10 +100,8 @@ static bool is_call_argument(const struct graph_builder *builder, struct span ad
 
 static bool reads_only_input(const struct graph_builder *builder, const struct statement *access)
 {
-    static const char *const FETCHES[] = {"tex", "tld4", NULL};
     const struct function *kernel = builder->request->only_kernel;
-    return kernel && (token_is_any_mnemonic(access->opcode, FETCHES) ||
-                      token_has_part(access->opcode, "nc") ||
+    return kernel && (statement_is_fetch(access) || token_has_part(access->opcode, "nc") ||
                       (builder->function == kernel &&
                        builder->request->reads_input[access - kernel->statements.items]));
 }

@@ -49,9 +49,8 @@ static const CUpti_ActivityKind KIND = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
  * come fast. The smallest holds about eight. */
 enum { TICK_MS = 50, LEAST_BUFFER_BYTES = 1 << 11, MOST_DOUBLINGS = 6, MOST_GPUS = 64 };
 
-/* Flushing after the program's waits may take this long, and this share of its time. It gets less
- * under `try`, whose user looks at how fast the program runs. */
-static const double FLUSH_ALLOWANCE_S = 0.05, TRY_FLUSH_ALLOWANCE_S = 0.005, FLUSH_SHARE = 0.01;
+/* Flushing after the program's waits may take this long, and this share of its time. */
+static const double FLUSH_ALLOWANCE_S = 0.05, FLUSH_SHARE = 0.01;
 
 static struct {
     struct {
@@ -250,8 +249,7 @@ static void flush_after_wait(void)
 {
     double start_s = process_clock_s();
     uint64_t calls = timeline_count_calls();
-    double allowance_s = activity.settings->swaps ? TRY_FLUSH_ALLOWANCE_S : FLUSH_ALLOWANCE_S;
-    if (activity.flushing_s > allowance_s + FLUSH_SHARE * (start_s - activity.start_s) ||
+    if (activity.flushing_s > FLUSH_ALLOWANCE_S + FLUSH_SHARE * (start_s - activity.start_s) ||
         calls == activity.flushed_calls)
         return;
     activity.flushed_calls = calls;

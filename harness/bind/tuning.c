@@ -253,6 +253,7 @@ static struct change read_change(lua_State *L, const struct tuning *tuning)
         read_atomic(L, tuning, &change.atomics);
     change.ptx = bind_get_bytes(L, device->arena, "ptx").at;
     change.is_likely_checked = bind_get_boolean(L, "is_likely_checked");
+    change.omits_fallback = bind_get_boolean(L, "omits_fallback");
     return change;
 }
 

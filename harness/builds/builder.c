@@ -250,8 +250,10 @@ static void start_rewrite(const struct builder *builder, struct build *build,
                                 .tape = build->request.tape,
                                 .loads_operands = form && form->loads_operands,
                                 .kept_registers = count_kept_registers(build->request.change)};
-    if (build->request.change)
+    if (build->request.change) {
         rewrite->atomics = build->request.change->atomics;
+        rewrite->omits_fallback = build->request.change->omits_fallback;
+    }
     LIST_EACH (kernel, &code->kernels)
         LIST_PUSH(builder->arena, &rewrite->kernels,
                   (struct rewritten_kernel){.function = *kernel});

@@ -50,6 +50,7 @@ struct change {
     accumulation_list atomics; /* that become atomic adds */
     const bool *sites;         /* of all its parts */
     bool is_likely_checked;    /* screening then compiles its check too, to save a wait later */
+    bool omits_fallback;       /* see rewrite/ask_once.h; only for screening */
     /* Unless 0, only so many fetches are rewritten, the first in the text. */
     size_t most_instructions;
     /* If set, this module is timed in place of the rewritten one. It has the same kernels and

@@ -77,8 +77,9 @@ void ask_once_add(struct edits *edits, const struct rewrite *rewrite)
             kernel->splits ? arena_format(arena, BY_LOADS, edits_apply(edits, code).at) : "";
         edits_insert(edits, code.at, lookups_of(arena, rewrite, function));
         edits_insert(edits, code.at, kernel->splits ? SPLIT : "");
+        struct span fallback = rewrite->omits_fallback ? span_of("ret;") : code;
         edits_insert(edits, span_end(code),
                      arena_format(arena, "%s\nret;\n$Ltc_as_before:\n{\n%.*s\n}\n", by_loads,
-                                  SPAN_ARGS(code)));
+                                  SPAN_ARGS(fallback)));
     }
 }

@@ -2,7 +2,10 @@
  * looking its textures up in the change's tables. If all are there, it runs with bodies that do not
  * ask again; if not, it runs a second copy of its code, with the real fetches. A kernel that splits
  * its warps between two paths gets a third copy, so that no fetch asks which path it is on. That
- * copy has the edits of the other passes, so this one comes last. */
+ * copy has the edits of the other passes, so this one comes last.
+ *
+ * The second copy never runs in a trial, but more than doubles the time that ptxas takes over a
+ * long kernel. A build that only screens a change may omit it. */
 #pragma once
 
 #include "rewrite/rewrite.h"

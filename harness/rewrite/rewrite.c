@@ -76,7 +76,7 @@ static bool check_fetches_left(const struct rewrite *rewrite, struct span ptx, s
         expected += count_after_pasting(rewrite, function);
     LIST_EACH (kernel, &rewrite->kernels)
         if (rewrite_asks_once(rewrite, kernel->function))
-            expected += function_count_fetches(kernel->function) +
+            expected += (rewrite->omits_fallback ? 0 : function_count_fetches(kernel->function)) +
                         (kernel->splits ? count_after_pasting(rewrite, kernel->function) : 0);
     struct arena *scratch = arena_create();
     body_list bodies = rewrite_bodies(scratch, rewrite);

@@ -57,6 +57,7 @@ struct rewrite {
     enum block_space space;
     size_t block_bytes;
     bool loads_operands;   /* a dummy sets no registers aside for its operands (see operands.h) */
+    bool omits_fallback;   /* see ask_once.h */
     size_t kept_registers; /* %tc_kept0 and so on, in which a body leaves values for a later one */
 };
 

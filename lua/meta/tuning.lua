@@ -78,7 +78,8 @@
 ---@field openings texcost.ChangeOpening[]?
 ---@field atomics { kernel: string, line: integer }[]? a symbol, and one of its accumulations
 ---@field is_likely_checked boolean?
----@field ptx string? as in harness/builds/change.h
+---@field omits_fallback boolean? as in harness/builds/change.h
+---@field ptx string? likewise
 ---@field most_instructions integer? only so many fetches are rewritten
 
 ---@class texcost.ChangeOutcome what its trials have shown

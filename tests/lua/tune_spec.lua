@@ -236,6 +236,16 @@ describe("a change that is screened out", function()
       end
     end)
 
+    it("may lack its fallback, which a race and a check never do", function()
+      for instructions, omits in pairs { [1] = false, [256] = true } do
+        local plan, found = two_textures()
+        found.sites[2].executed = tablex.new(instructions, found.sites[2].executed[1])
+        local changes, _, _, counts = run({ [PITCHED_B] = { 0.5 } }, plan, found)
+        assert.is_true(changes[1].recommended)
+        assert.same({ screen = omits }, counts.without_fallback)
+      end
+    end)
+
     it("is not one whose part hardly runs", function()
       local outcomes = { 0.5, in_part = { [16] = 1, [48] = 1.02 }, instructions = 4000 }
       assert.is_true(loads(outcomes).recommended)

@@ -27,12 +27,13 @@ local function run(script, plan, found, request)
   if not plan then
     plan, found = two_textures()
   end
-  local counts, clock = { screen = {}, race = {}, check = {} }, 0
+  local counts, clock = { screen = {}, race = {}, check = {}, without_fallback = {} }, 0
   local function try(each, trial, deadline)
     if clock >= (deadline or math.huge) then
       return { is_late = true }
     end
     clock, counts[trial][each.name] = clock + 1, (counts[trial][each.name] or 0) + 1
+    counts.without_fallback[trial] = counts.without_fallback[trial] or each.omits_fallback
     local outcomes = script[each.name] or { 1.1 }
     local outcome = outcomes[math.min(counts.race[each.name] or 1, #outcomes)]
     outcome = type(outcome) == "number" and measured(outcome) or tablex.copy(outcome)

@@ -1,6 +1,7 @@
 -- The changes that a search goes on with: each is made from those that were screened before it.
 
 local change = require "texcost.tune.change"
+local difference = require "texcost.result.difference"
 local judge = require "texcost.tune.judge"
 local layouts = require "texcost.tune.layouts"
 local maps = require "texcost.tune.maps"
@@ -150,11 +151,12 @@ end
 local function propose_additions(state, precise)
   local best = change.items(precise[1])
   local proposals, all = {}, best
+  local gains = precise[1].is_slow_to_build and difference.WORTHWHILE_RATIO or GAINS
   for _, other in ipairs(precise) do
     if #proposals < ADDITIONS and ratio_of(other) < NEARLY_AS_FAST and not other.maps[1] then
       proposals[#proposals + 1] = combine(state, best, change.items(other))
     end
-    all = ratio_of(other) < GAINS and combine(state, all, change.items(other)) or all
+    all = ratio_of(other) < gains and combine(state, all, change.items(other)) or all
   end
   proposals[#proposals + 1] = all
   return proposals

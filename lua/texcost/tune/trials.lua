@@ -34,12 +34,22 @@ function trials.new(settings)
   return setmetatable(settings, Trials)
 end
 
+---@param candidate texcost.Candidate
+---@return texcost.ChangeRequest
+local function screening_request(candidate)
+  local request = change.request(candidate)
+  request.is_likely_checked = candidate.is_plainer
+  request.omits_fallback = candidate.is_slow_to_build
+  return request
+end
+
 ---@param candidates texcost.Candidate[]
+---@param request_of (fun(candidate: texcost.Candidate): texcost.ChangeRequest)?
 ---@return texcost.ChangeRequest[]
-local function requests_of(candidates)
+local function requests_of(candidates, request_of)
   local requests = {}
   for place, candidate in ipairs(candidates) do
-    requests[place] = change.request(candidate)
+    requests[place] = (request_of or change.request)(candidate)
   end
   return requests
 end
@@ -134,12 +144,15 @@ end
 
 ---@private
 ---@param candidates texcost.Candidate[]
-function Trials:screen(candidates)
-  local requests, place_of_fewer = requests_of(candidates), {}
+---@param finalist texcost.Candidate? whose builds for a race and a check are made beside theirs
+function Trials:screen(candidates, finalist)
+  local requests, place_of_fewer = requests_of(candidates, screening_request), {}
+  if finalist then
+    table.insert(requests, change.copy_with(change.request(finalist), { is_likely_checked = true }))
+  end
   for place, candidate in ipairs(candidates) do
-    requests[place].is_likely_checked = candidate.is_plainer
     if starts_in_part(candidate) then
-      local fewer = change.request(candidate)
+      local fewer = screening_request(candidate)
       fewer.most_instructions = FEWER_INSTRUCTIONS
       requests[place].most_instructions = FEW_INSTRUCTIONS
       requests[#requests + 1], place_of_fewer[place] = fewer, #requests + 1
@@ -162,7 +175,8 @@ function Trials:screen(candidates)
     local may_win = fewer and few.rough_ratio and lowest_ratio(fewer, few) < to_beat
     again[#again + 1] = may_win and candidate or nil
   end
-  for place, outcome in ipairs(self:run(requests_of(again), "screen", self.deadline)) do
+  requests = requests_of(again, screening_request)
+  for place, outcome in ipairs(self:run(requests, "screen", self.deadline)) do
     again[place].outcome = outcome
   end
 end
@@ -171,6 +185,7 @@ end
 ---@param fresh texcost.Candidate[]
 ---@param leader texcost.Candidate? whose plainer forms are screened too, but not added
 function Trials:add(fresh, leader)
+  local finalist = leader and leader.is_slow_to_build and not leader.plainer and leader or nil
   local batch = leader and add_plainer(leader) or {}
   table.move(fresh, 1, #fresh, #batch + 1, batch)
   table.move(fresh, 1, #fresh, #self.all + 1, self.all)
@@ -178,7 +193,7 @@ function Trials:add(fresh, leader)
     self:race(fresh)
     self:check(fresh)
   else
-    self:screen(batch)
+    self:screen(batch, finalist)
   end
   self:rank()
 end

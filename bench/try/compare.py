@@ -13,6 +13,8 @@ import tempfile
 EXECUTABLE = os.path.abspath(os.environ.get("TEXCOST", "build/texcost"))
 SOURCE = os.path.dirname(os.path.abspath(__file__)) + "/launches.cu"
 MOST_US, RUNS = 3, 3
+# A run's first waits are slower, at a cost of 50 ms in all. Most batches must come after those.
+BATCHES = "2000"
 
 
 def first_line(*command: str) -> str:
@@ -20,7 +22,7 @@ def first_line(*command: str) -> str:
 
 
 def launch_us(*command: str) -> float:
-    return statistics.median(float(first_line(*command, "1", "1", "500")) for _ in range(RUNS))
+    return float(first_line(*command, "1", "1", BATCHES))
 
 
 def main(folder: str) -> bool:
@@ -28,7 +30,9 @@ def main(folder: str) -> bool:
     arch = first_line("nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader").replace(".", "")
     subprocess.run(["nvcc", f"-arch=sm_{arch}", "-lineinfo", "-o", program, SOURCE], check=True)
     first_line(EXECUTABLE, "profile", "--tune", "--out", out, "--", program, "2048", "128", "1")
-    alone, tried = launch_us(program), launch_us(EXECUTABLE, "try", out, "--", program)
+    # In turns, since a shared host's speed drifts.
+    runs = [(launch_us(program), launch_us(EXECUTABLE, "try", out, "--", program)) for _ in range(RUNS)]
+    alone, tried = map(statistics.median, zip(*runs, strict=True))
     with open(f"{out}/result.json", encoding="utf-8") as file:
         counts = json.load(file)["program"]["tried"]
     print(f"{counts['swapped']:,} of {counts['launches']:,} launches were swapped")

@@ -108,6 +108,14 @@ struct estimate cost_allow_for_tape(struct estimate cost, struct tape_overhead o
     return (struct estimate){fmin(fmax(cost.value + likely, low), 1), fmin(low, 1), fmin(high, 1)};
 }
 
+struct estimate cost_allow_for_stream(struct estimate cost, double kernel_us)
+{
+    static const double MOST_US = 0.6, MOST_SHARE = 0.01;
+    if (cost.low > 0)
+        cost.low /= 1 + fmin(MOST_US / kernel_us, MOST_SHARE);
+    return cost;
+}
+
 struct estimate cost_allow_for_witness(struct estimate cost, struct estimate witness)
 {
     return (struct estimate){cost.value, fmin(cost.low, witness.low),

@@ -80,6 +80,10 @@ struct tape_overhead {
  * far more than a second one, so the interval reaches up to a tape as costly as a guard. */
 struct estimate cost_allow_for_tape(struct estimate cost, struct tape_overhead overhead);
 
+/* A race times each launch alone. In a stream, a launch that writes much memory takes a little
+ * longer, with or without its fetches, so their share of it is smaller. */
+struct estimate cost_allow_for_stream(struct estimate cost, double kernel_us);
+
 /* Widens the interval to cover the figure of the overwritten machine code. */
 struct estimate cost_allow_for_witness(struct estimate cost, struct estimate witness);
 

@@ -35,6 +35,8 @@ static struct cost cost_of(struct measurement *measurement, const struct ablatio
     if (isnan(cost.share.value))
         outcome_find(measurement->outcome, "work-changed", ablation->about,
                      FACTS(.cause = "slower"));
+    cost.share =
+        cost_allow_for_stream(cost.share, stats_median(evidence.kernel_us, evidence.rounds).value);
     return cost;
 }
 

@@ -72,6 +72,14 @@ static void the_guard_is_allowed_for_only_where_instructions_take_time(void **st
     assert_estimate(cost_allow_for_guard(exactly(0.8), 0), 0.2, 0.2, 0.2);
 }
 
+static void a_stream_may_add_a_little_time_that_is_not_the_fetches(void **state)
+{
+    (void)state;
+    assert_estimate(cost_allow_for_stream(exactly(0.5), 120), 0.5, 60 / 120.6, 0.5);
+    assert_estimate(cost_allow_for_stream(exactly(0.5), 10), 0.5, 5 / 10.1, 0.5);
+    assert_estimate(cost_allow_for_stream(exactly(-0.02), 10), -0.02, -0.02, -0.02);
+}
+
 static void without_doubled_guards_the_whole_variation_is_allowed_for(void **state)
 {
     const struct dummy_times once[] = {usual(*state, 91), usual(*state, 90)};
@@ -284,6 +292,7 @@ int main(void)
         ARENA_TEST(a_form_with_another_occupancy_does_not_win),
         ARENA_TEST(before_the_race_the_first_form_with_the_right_occupancy_stands),
         cmocka_unit_test(the_guard_is_allowed_for_only_where_instructions_take_time),
+        cmocka_unit_test(a_stream_may_add_a_little_time_that_is_not_the_fetches),
         cmocka_unit_test(a_doubled_guard_that_is_faster_gives_the_cost),
         ARENA_TEST(a_doubled_guard_with_another_occupancy_only_bounds_the_cost),
         ARENA_TEST(a_second_guard_that_saves_time_shows_variation_between_builds),

@@ -50,12 +50,14 @@ function stats.main(args)
   end
   local record = require("texcost.result.record").new("stats", args.file:match("[^/]*$"), ".")
   record.result.arch, record.result.total_cases = request.arch, #kernels
+  local cases = {}
   for index, kernel in ipairs(kernels) do
     local case = survey(program, kernel, #kernels == 1)
     case.index, case.compiler = index, info.compiler
     require("texcost.result.findings").word(case)
-    record:add(case, info.sources)
+    cases[index] = case
   end
+  record:add_all(cases, info.sources)
   json_file.check(args.json, "stats", record:source_paths())
   common.show(record.result, args.json)
   require("texcost.run.compilers").trim_cache()

@@ -116,19 +116,28 @@ end
 
 ---A source's path, and a site's file, is absolute or from the record's folder. The lines near the
 ---sites are read from there, and added to those of earlier cases.
----@param case texcost.Case
+---@param added texcost.Case[] adding them together reads each source only once
 ---@param sources texcost.Source[]?
-function Record:add(case, sources)
+function Record:add_all(added, sources)
   for _, source in ipairs(sources or {}) do
     self:add_source(source)
   end
-  self:quote(case.sites or {})
-  local cases = self.result.cases
-  local place = #cases + 1
-  while place > 1 and cases[place - 1].index > case.index do
-    place = place - 1
+  local cases, sites = self.result.cases, {}
+  for _, case in ipairs(added) do
+    table.move(case.sites or {}, 1, #(case.sites or {}), #sites + 1, sites)
+    local place = #cases + 1
+    while place > 1 and cases[place - 1].index > case.index do
+      place = place - 1
+    end
+    table.insert(cases, place, case)
   end
-  table.insert(cases, place, case)
+  self:quote(sites)
+end
+
+---@param case texcost.Case
+---@param sources texcost.Source[]?
+function Record:add(case, sources)
+  self:add_all({ case }, sources)
 end
 
 ---@param command "run"|"stats"|"selfcheck"|"profile"

@@ -36,6 +36,7 @@ static void set_loop(lua_State *L, struct fetch_loop loop)
     if (loop.end) {
         bind_set_string(L, "file", loop.file);
         bind_set_integer(L, "line", loop.line);
+        bind_set_number(L, "times", loop.times);
     }
     lua_setfield(L, -2, "loop");
 }

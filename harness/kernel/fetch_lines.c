@@ -106,6 +106,23 @@ static void count_copy(fetch_line_list *lines, const struct traced_fetch *copy)
             line->loop.copies += 1 / sharing;
 }
 
+/* The loop for the rounds that are left over is written in the same place, and is not unrolled. */
+static double times_unrolled(struct fetch_loop loop, traced_list copies)
+{
+    size_t own = 0, least = SIZE_MAX, run = 0;
+    LIST_EACH (copy, &copies) {
+        struct fetch_loop other = (*copy)->loop;
+        run++;
+        if (copy + 1 < copies.items + copies.count && copy[1]->loop.end == other.end)
+            continue;
+        own += other.end == loop.end ? run : 0;
+        if (other.line == loop.line && other.file == loop.file && run < least)
+            least = run;
+        run = 0;
+    }
+    return (double)own / (double)least;
+}
+
 /* An unrolled loop has more copies of a line than the code before or after it, for the rounds that
  * are left over. `copies` are the site's fetches. */
 static void find_loops(fetch_line_list *lines, traced_list copies)
@@ -120,6 +137,7 @@ static void find_loops(fetch_line_list *lines, traced_list copies)
                 line->loop = (*copy)->loop;
             }
         }
+        line->loop.times = times_unrolled(line->loop, copies);
     }
     LIST_EACH (copy, &copies)
         count_copy(lines, *copy);

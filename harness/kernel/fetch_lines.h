@@ -12,6 +12,7 @@ struct fetch_loop {
     const char *file;            /* where that branch is written; NULL if it is not known */
     int line;
     double copies; /* the line's share of its site's fetches in that loop, or outside all loops */
+    double times;  /* that it was unrolled, if another loop takes the rounds left over; else 1 */
 };
 
 struct fetch_line {

@@ -32,7 +32,7 @@
 ---@field file string
 ---@field line integer
 ---@field centres ("unproven"|"or nan"|"proven")[] for x, y and z
----@field loop { file: string?, line: integer?, copies: number }? nil if it is not known
+---@field loop { file: string?, line: integer?, copies: number, times: number? }? nil if it is not known
 
 ---@class texcost.SiteNeeds: texcost.StaticSite
 ---@field index integer in the list of sites

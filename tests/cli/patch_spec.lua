@@ -97,6 +97,14 @@ describe("a profile", function()
     assert.matches("was not raced, as march.cu does not compile alone .*SLICE", run.text)
   end)
 
+  it("keeps the unrolling of a loop around another", function()
+    local folder = built()
+    local nest = KERNEL:gsub("sum %+= (.-)SLICE", "for (int k = 0; k < 3; k++)\n sum += %1k")
+    folder:write("src/march.cu", nest)
+    nvcc.run(folder, "-lineinfo", "-Iinclude", "-ptx", "src/march.cu")
+    assert.matches("%+ +#pragma unroll 4\n +for %(int i", profile(folder, "--once").patch.text)
+  end)
+
   it("finds a header in angle brackets that lies beside the source", function()
     local source = KERNEL:gsub('"step.h"', "<step.h>")
     local beside = scratch.new { ["app/march.cu"] = source, ["app/step.h"] = "#define STEP 2\n" }

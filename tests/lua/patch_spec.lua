@@ -299,6 +299,13 @@ describe("a patch unrolls", function()
     )
   end)
 
+  it("a loop around one that was gone, if its count is known", function()
+    assert.equal(
+      "#pragma unroll 4\n" .. NEST:gsub("for %(j", "#pragma unroll\n%0"),
+      loops(NEST, { copies = 24, times = 4, at = "(i" })
+    )
+  end)
+
   it("the loop that calls a fetch's function", function()
     local body = "if (n) do a += at(t) - at(u); while (a);"
     local text = loops(body, { copies = 8, at = "while" })

@@ -38,7 +38,7 @@ function patches.edit(folder, wanted)
   local file, lines = folder:path(wanted.file or "k.cu"), {}
   local text = folder:read(wanted.file or "k.cu")
   for place, at in ipairs(wanted.at) do
-    local loop = wanted.loop and { copies = wanted.loop.copies }
+    local loop = wanted.loop and { copies = wanted.loop.copies, times = wanted.loop.times }
     if loop and wanted.loop.at then
       loop.file, loop.line = file, patches.line_of(text, wanted.loop.at)
     end

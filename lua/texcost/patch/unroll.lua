@@ -16,6 +16,7 @@ local KEYWORDS = { ["if"] = true, ["else"] = true, ["for"] = true, ["while"] = t
 ---@field is_whole boolean the compiler left nothing of it
 ---@field copies number of their fetches, in one round of what the compiler made
 ---@field written integer their fetches in one round of the source
+---@field times number? for a loop around others, whose count its fetches do not tell
 
 ---@param loop texcost.Loop
 ---@param line integer
@@ -74,11 +75,13 @@ local function unrolled_around(line, file, loops_of)
     local loop = own[place]
     if loop.first.at < token.at and token.at < loop.last.at then
       local is_left = file == line.file and spans(loop, assert(left))
-      -- The count of a loop around others cannot be told from their fetches.
-      if not (is_left and found[1]) then
-        found[#found + 1] =
-          { file = line.file, loop = loop, is_whole = not is_left, written = line.count }
-      end
+      found[#found + 1] = {
+        file = line.file,
+        loop = loop,
+        is_whole = not is_left,
+        written = line.count,
+        times = is_left and found[1] and (line.line.loop.times or 1) or nil,
+      }
       if is_left then
         return found
       end
@@ -113,7 +116,7 @@ local function gather(project, lines)
       each.copies = line.line.loop.copies
       if known then
         known.copies, known.written = known.copies + each.copies, known.written + each.written
-        known.is_whole = known.is_whole and each.is_whole
+        known.is_whole, known.times = known.is_whole and each.is_whole, known.times or each.times
       else
         all[#all + 1], by_loop[each.loop] = each, each
       end
@@ -127,7 +130,8 @@ end
 ---@param draft texcost.Draft
 function unroll.edit(project, lines, draft)
   for _, each in ipairs(gather(project, lines)) do
-    local file, keyword, times = each.file, each.loop.first, each.copies / each.written
+    local file, keyword, times =
+      each.file, each.loop.first, each.times or each.copies / each.written
     local count = math.floor(times + 0.5)
     local is_clear = each.is_whole or math.abs(times - count) < 0.01
     if count > 1 and is_clear and not has_pragma(file, keyword) then

@@ -23,6 +23,7 @@ local MOST_NAMED_SITES = 3
 ---@field hash string?
 ---@field line integer?
 ---@field copies number of the line's fetches, in one round of it
+---@field times number? that it was unrolled, if another loop takes the rounds left over; else 1
 
 ---@class texcost.HandleParameter where a kernel gets a texture
 ---@field kernel string

@@ -83,7 +83,13 @@ function Files:line(line)
     hash = file and file.hash or nil,
     line = line.line,
     text = written and written:match("^%s*(.-)%s*$"),
-    loop = loop and { file = head.file, hash = head.hash, line = head.line, copies = loop.copies },
+    loop = loop and {
+      file = head.file,
+      hash = head.hash,
+      line = head.line,
+      copies = loop.copies,
+      times = loop.times,
+    },
   }
 end
 

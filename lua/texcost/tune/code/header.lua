@@ -48,7 +48,9 @@ struct Answer {
             asm volatile("// by loads");
             return;
         }
-        __builtin_assume(takes_loads <= 0);
+        // The vote has ruled this out. A compiler heeds the branch where it may ignore an assumption.
+        if (takes_loads > 0)
+            return;
         asm volatile("");
         body();
         asm volatile("");

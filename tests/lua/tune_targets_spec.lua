@@ -1,4 +1,5 @@
 -- Which sites `tune` can rewrite, and how it groups them.
+local layouts = require "texcost.tune.layouts"
 local needs = require "support.needs"
 local scripted = require "support.scripted_tune"
 local tablex = require "pl.tablex"
@@ -20,6 +21,17 @@ describe("the targets", function()
       { name = "c", fetches = 20, texture = 2 },
     }))
     assert.same({ { "b", "c" }, { "a" } }, site_names(wholes))
+  end)
+
+  it("get bricks only if the texture has more than one row", function()
+    local bricks = layouts.named(layouts.ALL, "bricked loads")
+    local function suits(size)
+      return bricks.applies(targets.find(needs.launch({ { size = size } }, { {} }))[1])
+    end
+    assert.same(
+      { false, false, true, true },
+      tablex.imap(suits, { { 9 }, { 9, 1 }, { 9, 2 }, { 9, 1, 2 } })
+    )
   end)
 
   it("leave out a texture that the launch writes, and the result says so", function()

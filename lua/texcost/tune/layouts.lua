@@ -79,7 +79,10 @@ layouts.ALL = {
     uses_centres = true,
     suits_one_site = true,
     applies = function(target)
-      return target.texture.dimensions > 1
+      -- Tiles of a single row are only that row, with more arithmetic.
+      return any_axis(target, function(axis)
+        return axis ~= target.axes[1] and axis.size > 1
+      end)
     end,
   },
   {

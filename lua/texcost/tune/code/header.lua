@@ -48,7 +48,7 @@ struct Answer {
             asm volatile("// by loads");
             return;
         }
-        // The vote has ruled this out. A compiler heeds the branch where it may ignore an assumption.
+        // The vote rules this out. The compiler heeds a branch, where it may ignore an assumption.
         if (takes_loads > 0)
             return;
         asm volatile("");

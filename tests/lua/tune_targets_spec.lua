@@ -34,6 +34,11 @@ describe("the targets", function()
     )
   end)
 
+  it("get no bricks for layers of one row", function()
+    local launch = needs.launch({ { size = { 9 }, layers = 4 } }, { {} })
+    assert.is_false(layouts.named(layouts.ALL, "bricked loads").applies(targets.find(launch)[1]))
+  end)
+
   it("leave out a texture that the launch writes, and the result says so", function()
     local plan, found = scripted.two_textures()
     found.textures[1].written = true

@@ -81,7 +81,7 @@ layouts.ALL = {
     applies = function(target)
       -- Tiles of a single row are only that row, with more arithmetic.
       return any_axis(target, function(axis)
-        return axis ~= target.axes[1] and axis.size > 1
+        return axis.slot > 1 and axis.slot <= target.texture.dimensions and axis.size > 1
       end)
     end,
   },

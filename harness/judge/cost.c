@@ -124,8 +124,8 @@ struct estimate cost_allow_for_witness(struct estimate cost, struct estimate wit
 
 struct cost cost_of_machine_code(struct estimate saved)
 {
-    /* In the samples' recorded results, a dummy's figure lies from 1.5 points below this to 9.4
-     * above: an overwritten fetch still takes its turn, and its operands are still moved. */
+    /* In the samples' recorded results, a dummy's figure lies no further than these from this
+     * one: an overwritten fetch still takes its turn, and its operands are still moved. */
     static const double BELOW = 0.02, ABOVE = 0.10;
     if (saved.high < 0)
         return NO_COST;

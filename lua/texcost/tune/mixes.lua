@@ -151,6 +151,7 @@ end
 local function propose_additions(state, precise)
   local best = change.items(precise[1])
   local proposals, all = {}, best
+  -- One more mix with a long change costs seconds of compiling, which a slight gain is not worth.
   local gains = precise[1].is_slow_to_build and difference.WORTHWHILE_RATIO or GAINS
   for _, other in ipairs(precise) do
     if #proposals < ADDITIONS and ratio_of(other) < NEARLY_AS_FAST and not other.maps[1] then
